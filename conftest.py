@@ -1,0 +1,37 @@
+"""Fixtures for the core's tests and the plugins' alike."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real corpora, whose licences keep them out of the repository."""
+    folder = Path(os.environ.get("TEXTCAT_DATA") or Path(__file__).parent / "../shared/data")
+    if not folder.is_dir():
+        pytest.skip("needs the real corpora: set TEXTCAT_DATA to their folder")
+    return folder.resolve()
+
+
+@pytest.fixture
+def textcat(tmp_path, monkeypatch):
+    """Run the command line in an empty folder, and check its exit status."""
+    from click.testing import CliRunner
+    from textcat_core.cli.main import cli
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, input=None):
+        result = CliRunner().invoke(
+            cli, [str(a) for a in arguments], input=input, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

@@ -1,0 +1,1 @@
+"""Rules from scores to label sets for textcat."""

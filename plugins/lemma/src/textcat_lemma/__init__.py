@@ -1,0 +1,1 @@
+"""Lemmatizers for textcat."""

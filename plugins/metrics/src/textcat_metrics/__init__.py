@@ -1,0 +1,1 @@
+"""Multi-label metrics for textcat."""

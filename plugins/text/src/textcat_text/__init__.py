@@ -1,0 +1,1 @@
+"""Text representations for textcat."""

@@ -1,0 +1,1 @@
+"""VG-RAM weightless neural networks for textcat."""

@@ -1,0 +1,103 @@
+"""Multi-label text categorization. Names load on first use, so importing this is cheap."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textcat_core.data.contracts import PredictedBatches, ReadOptions
+    from textcat_core.data.corpus import Corpus
+    from textcat_core.data.labels import LabelTable
+    from textcat_core.data.reading import read_corpus, read_label_table
+    from textcat_core.errors import (
+        ConfigError,
+        DataError,
+        ModelError,
+        PluginError,
+        TextcatError,
+        note,
+    )
+    from textcat_core.evaluation.crossval import cross_validate, evaluate
+    from textcat_core.evaluation.results import Evaluation
+    from textcat_core.model.config import Config
+    from textcat_core.model.context import Context
+    from textcat_core.model.contracts import (
+        Classifier,
+        Combiner,
+        Explanation,
+        MemberScores,
+        Metric,
+        Preprocessor,
+        Representation,
+    )
+    from textcat_core.model.pipeline import Pipeline
+    from textcat_core.model.prediction import Prediction
+    from textcat_core.plugin.hooks import API_VERSION, Component, hookimpl
+    from textcat_core.plugin.parameters import check_parameters, param
+    from textcat_core.plugin.registry import registry
+    from textcat_core.plugin.spec import Spec
+
+__all__ = [
+    "API_VERSION",
+    "Classifier",
+    "Combiner",
+    "Component",
+    "Config",
+    "ConfigError",
+    "Context",
+    "Corpus",
+    "DataError",
+    "Evaluation",
+    "Explanation",
+    "LabelTable",
+    "MemberScores",
+    "Metric",
+    "ModelError",
+    "Pipeline",
+    "PluginError",
+    "PredictedBatches",
+    "Prediction",
+    "Preprocessor",
+    "ReadOptions",
+    "Representation",
+    "Spec",
+    "TextcatError",
+    "check_parameters",
+    "cross_validate",
+    "evaluate",
+    "hookimpl",
+    "note",
+    "param",
+    "read_corpus",
+    "read_label_table",
+    "registry",
+]
+
+_MODULES = {
+    "data.contracts": "PredictedBatches ReadOptions",
+    "data.corpus": "Corpus",
+    "data.labels": "LabelTable",
+    "data.reading": "read_corpus read_label_table",
+    "errors": "ConfigError DataError ModelError PluginError TextcatError note",
+    "evaluation.crossval": "cross_validate evaluate",
+    "evaluation.results": "Evaluation",
+    "model.config": "Config",
+    "model.context": "Context",
+    "model.contracts": "Classifier Combiner Explanation MemberScores Metric Preprocessor Representation",
+    "model.pipeline": "Pipeline",
+    "model.prediction": "Prediction",
+    "plugin.hooks": "API_VERSION Component hookimpl",
+    "plugin.parameters": "check_parameters param",
+    "plugin.registry": "registry",
+    "plugin.spec": "Spec",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

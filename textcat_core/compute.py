@@ -1,0 +1,104 @@
+"""Plumbing for fast kernels: compiling, threading, and the checks that must come first.
+
+Kernels are serial and release the GIL; `run_chunks` spreads them over a thread pool. numba's own
+`parallel=True` can abort the process under concurrent callers, fork or torch's OpenMP. Do not call
+a kernel from a kernel in another file: numba's cache misses edits there.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.errors import ConfigError, DataError
+
+__all__ = ["as_csr", "as_indicator", "check_indices", "check_memory", "kernel", "run_chunks"]
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """`numba.njit` without the GIL, compiled on first call and cached where a disk allows."""
+    import numba
+
+    def decorate(function: F) -> Any:
+        try:
+            return numba.njit(nogil=True, cache=True, **options)(function)
+        except RuntimeError:  # no writable cache folder
+            return numba.njit(nogil=True, **options)(function)
+
+    return decorate
+
+
+def available_threads() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_chunks(work: Callable[[int, int], T], total: int, *, size: int, threads: int) -> list[T]:
+    """`work(start, stop)` over `range(total)` in chunks of `size`; the results in order.
+
+    The chunks do not depend on `threads`, so neither does a sum of their results.
+    """
+    starts = range(0, total, size)
+    stops = [min(start + size, total) for start in starts]
+    if threads == 1 or len(starts) <= 1:
+        return list(map(work, starts, stops))
+    with ThreadPoolExecutor(min(threads, len(starts))) as pool:
+        return list(pool.map(work, starts, stops))
+
+
+def check_indices(indices: NDArray[Any], bound: int, what: str) -> None:
+    """Refuse indices outside `range(bound)`: a kernel would read past its arrays."""
+    if indices.dtype.kind not in "iu":
+        raise DataError(f"{what} must hold whole numbers, not {indices.dtype}.")
+    if indices.size and (indices.min() < 0 or indices.max() >= bound):
+        raise DataError(f"{what} has an index outside 0 to {bound - 1}.")
+
+
+def check_memory(n_bytes: float, what: str) -> None:
+    """Refuse at once what cannot fit, before anything is allocated."""
+    total = psutil.virtual_memory().total
+    if n_bytes > total:
+        raise ConfigError(
+            f"{what} would need {n_bytes / 1e9:,.1f} GB of memory; "
+            f"this machine has {total / 1e9:,.1f} GB."
+        )
+
+
+def as_csr(X: Any, *, columns: int | None = None, dtype: Any = np.float32) -> sparse.csr_matrix:
+    """`X` as CSR that a kernel can trust: finite, indices in range, sorted and not repeated.
+
+    It may share memory with `X`, which is never changed.
+    """
+    if not sparse.issparse(X):
+        X = np.asarray(X, dtype=dtype)
+    if X.ndim != 2:
+        raise DataError(f"Features must be a matrix, documents × features; got shape {X.shape}.")
+    if columns is not None and X.shape[1] != columns:
+        raise DataError(f"The model was fitted on {columns} features; got {X.shape[1]}.")
+    matrix = sparse.csr_matrix(X, dtype=dtype)
+    check_indices(matrix.indices, matrix.shape[1], "The matrix")
+    if (np.diff(matrix.indptr) < 0).any():
+        raise DataError("The matrix has row pointers that run backwards.")
+    if not np.isfinite(matrix.data).all():
+        raise DataError("The matrix holds NaN or infinite values.")
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def as_indicator(Y: Any, *, rows: int | None = None) -> sparse.csr_matrix:
+    """`Y` as a checked CSR matrix of float32 ones, with no stored zero."""
+    matrix = (as_csr(Y) != 0).astype(np.float32)
+    if rows is not None and matrix.shape[0] != rows:
+        raise DataError(f"There are {rows} documents but {matrix.shape[0]} rows of labels.")
+    return matrix

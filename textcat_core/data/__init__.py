@@ -1,0 +1,1 @@
+"""Documents, labels and the ways to split them."""

@@ -1,0 +1,283 @@
+"""Documents with their ids and labels."""
+
+import dataclasses
+import math
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from textcat_core.compute import as_csr
+from textcat_core.data.labels import LabelTable, check_label_count, count_labels
+from textcat_core.errors import DataError, note, some
+
+MAX_CHARACTERS = 10_000_000
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Corpus:
+    """Ids, label sets, and either texts or ready features. Lists, arrays and Series all do."""
+
+    texts: list[str] | None = None
+    features: Any = None
+    """Documents × features, CSR or dense. Features skip preprocessing and representation."""
+    labels: list[list[str]] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    """Row numbers from 1 when none are given."""
+    has_ids: bool = True
+    """False when the ids are only row numbers, which say nothing across files."""
+    name: str = "data"
+    table: LabelTable | None = None
+    declared_labels: Sequence[str] = ()
+    """Labels that the file declares, whether or not a document has them."""
+    numeric_labels: frozenset[str] = frozenset()
+    """Labels that were numbers in the file, and so may have lost leading zeros."""
+    feature_names: Sequence[str] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How the file was read, as JSON values: format, encoding, text_columns, id_column, …"""
+    header: Sequence[str] = ()
+    cells: Sequence[Sequence[Any]] = ()
+    """When a table is streamed: its own header and rows, for the output to keep."""
+    test: "Corpus | None" = None
+    """The test part of a data set with a fixed split."""
+    lang: str | None = None
+    """A data set's language."""
+
+    def __post_init__(self) -> None:
+        if (self.texts is None) == (self.features is None):
+            raise DataError("A corpus has either texts or features.")
+        if self.texts is not None:
+            self.texts = [_as_text(text, row) for row, text in enumerate(_listed(self.texts), 1)]
+        else:
+            self.features = _as_features(self.features)
+        n = len(self.texts) if self.texts is not None else self.features.shape[0]
+        self.labels = [_as_label_set(row) for row in _listed(self.labels)] or [[] for _ in range(n)]
+        self.ids = [str(id_) for id_ in _listed(self.ids)]
+        if not self.ids:
+            self.ids, self.has_ids = [str(row + 1) for row in range(n)], False
+        for what, count in ("label sets", len(self.labels)), ("ids", len(self.ids)):
+            if count != n:
+                raise DataError(f"There are {n} documents but {count} {what}.")
+
+    @classmethod
+    def of(cls, documents: Any, labels: Any = None, ids: Any = None) -> "Corpus":
+        """A corpus from what a caller has: a corpus, texts, or a matrix of numbers."""
+        given = {key: v for key, v in (("labels", labels), ("ids", ids)) if v is not None}
+        if isinstance(documents, Corpus):
+            extra: dict[str, Any] = {"has_ids": True} if ids is not None else {}
+            return dataclasses.replace(documents, **given, **extra) if given else documents
+        if getattr(documents, "ndim", 1) == 2:
+            return cls(features=documents, **given)
+        return cls(texts=documents, **given)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name}: {len(self)} documents, {len(self.label_names())} labels>"
+
+    def label_names(self) -> list[str]:
+        names = {label for labels in self.labels for label in labels}.union(self.declared_labels)
+        check_label_count(len(names))
+        return sorted(names)
+
+    def take(self, rows: Iterable[int]) -> Self:
+        rows = list(rows)
+        return dataclasses.replace(
+            self,
+            texts=None if self.texts is None else [self.texts[row] for row in rows],
+            features=None if self.features is None else self.features[rows],
+            labels=[self.labels[row] for row in rows],
+            ids=[self.ids[row] for row in rows],
+            cells=[self.cells[row] for row in rows] if self.cells else (),
+        )
+
+    def keep_labels(self, names: Iterable[str]) -> Self:
+        """Drop every other label. A document left with none stays, as a negative example."""
+        kept = set(names)
+        table = self.table and LabelTable(
+            {label: title for label, title in self.table.titles.items() if label in kept},
+            self.table.parents,
+        )
+        labels = [[label for label in row if label in kept] for row in self.labels]
+        return dataclasses.replace(self, labels=labels, table=table, declared_labels=())
+
+    def match_labels(self, known: Iterable[str]) -> Self:
+        """Give back the leading zeros that a spreadsheet took, where only one label fits."""
+        known = set(known)
+        padded = defaultdict(list)
+        for label in known:
+            if label.isdigit():
+                padded[label.lstrip("0")].append(label)
+        fits = {label: padded[label.lstrip("0")] for label in self.numeric_labels - known}
+        fixed = {label: found[0] for label, found in fits.items() if len(found) == 1}
+        if not fixed:
+            return self
+        note(f"{self.name}: matched {len(fixed)} numeric labels to codes with leading zeros.")
+        labels = [[fixed.get(label, label) for label in row] for row in self.labels]
+        table = self.table and LabelTable(
+            {fixed.get(k, k): title for k, title in self.table.titles.items()}, self.table.parents
+        )
+        return dataclasses.replace(self, labels=labels, table=table)
+
+    def with_table(self, table: LabelTable) -> Self:
+        """Attach a label table, and report the labels that it lacks."""
+        corpus = self.match_labels(table.titles)
+        used = count_labels(corpus.labels)
+        missing = [label for label in used if label not in table.titles]
+        if len(missing) > len(used) / 2:
+            raise DataError(
+                f"{len(missing)} of the {len(used)} labels in {self.name} are not in the label "
+                f"table ({some(missing)}; the table has {some(table.leaves, 3)}). "
+                "Is it another edition of the codes?"
+            )
+        if missing:
+            warnings.warn(
+                f"{len(missing)} label(s) in {self.name} are not in the label table: "
+                f"{some(missing)}. They are kept, without titles.",
+                stacklevel=2,
+            )
+        return dataclasses.replace(corpus, table=(corpus.table or LabelTable()) | table)
+
+
+def concatenate(parts: Sequence[Corpus]) -> Corpus:
+    """All the documents of all the parts, in order."""
+    first = parts[0]
+    if len({part.texts is None for part in parts}) > 1:
+        raise DataError(f"Cannot mix texts and ready features: {some(p.name for p in parts)}.")
+    features = None
+    if first.texts is None:
+        width = max(part.features.shape[1] for part in parts)
+        blocks = [fit_width(part.features, width, part.name) for part in parts]
+        dense = not any(map(sparse.issparse, blocks))
+        features = np.vstack(blocks) if dense else sparse.vstack(list(map(as_csr, blocks)), "csr")
+    table = None
+    for part in parts:
+        table = (table or LabelTable()) | part.table if part.table else table
+    return dataclasses.replace(
+        first,
+        texts=None if first.texts is None else [t for part in parts for t in part.texts or ()],
+        features=features,
+        labels=[labels for part in parts for labels in part.labels],
+        ids=[id_ for part in parts for id_ in part.ids],
+        table=table,
+        declared_labels=sorted({label for part in parts for label in part.declared_labels}),
+        numeric_labels=frozenset().union(*(part.numeric_labels for part in parts)),
+    )
+
+
+def merge(parts: Sequence[Corpus]) -> tuple[Corpus, list[int]]:
+    """One corpus in which a later part wins per id, and which of all the rows it kept.
+
+    Row numbers are no ids: a part without ids replaces nothing, and nothing replaces it.
+    """
+    known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
+    whole = concatenate([part.match_labels(known) for part in parts])
+    last_part = {id_: i for i, part in enumerate(parts) if part.has_ids for id_ in part.ids}
+    taken = set(last_part)
+    ids, kept = [], []
+    for i, part in enumerate(parts):
+        for id_ in part.ids:
+            if not part.has_ids:
+                id_ = f"{part.name}:{id_}"
+                while id_ in taken:
+                    id_ += "+"
+                taken.add(id_)
+            if last_part.get(id_, i) == i:
+                kept.append(len(ids))
+            ids.append(id_)
+    if replaced := len(ids) - len(kept):
+        note(f"{replaced} earlier document(s) were replaced by later ones with the same id.")
+    return dataclasses.replace(whole, ids=ids, has_ids=True).take(kept), kept
+
+
+def fit_width(features: Any, width: int, name: str) -> Any:
+    """Features with `width` columns. A sparse file only reveals the columns that it uses."""
+    if features.shape[1] == width:
+        return features
+    if not sparse.issparse(features):
+        raise DataError(f"{name} has {features.shape[1]} features, where {width} are expected.")
+    resized = features.copy()
+    resized.resize(features.shape[0], width)
+    return resized
+
+
+def describe(corpus: Corpus) -> dict[str, Any]:
+    """The counts that `inspect` shows."""
+    counts = count_labels(corpus.labels)
+    summary: dict[str, Any] = {
+        "documents": len(corpus),
+        "labels": len(corpus.label_names()),
+        "labels_per_document": sum(counts.values()) / max(1, len(corpus)),
+        "unlabelled_documents": sum(not labels for labels in corpus.labels),
+    }
+    if corpus.texts is None:
+        summary["features"] = corpus.features.shape[1]
+    else:
+        copies = Counter(plain_form(text) for text in corpus.texts)
+        summary["empty_texts"] = copies.pop("", 0)
+        summary["duplicate_texts"] = sum(copies.values()) - len(copies)
+    return summary | {
+        "reading": corpus.reading,
+        "rare_labels": [label for label, count in counts.items() if count < 3],
+        "label_counts": counts | {k: 0 for k in corpus.declared_labels if k not in counts},
+    }
+
+
+def plain_form(text: str) -> str:
+    """Texts count as equal when they differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def _listed(values: Any) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise DataError(f"Expected one item per document, in a list; got {type(values).__name__}.")
+    if _is_matrix(values):
+        raise DataError("Labels are names, one list per document; got a matrix of numbers.")
+    return list(np.asarray(values) if hasattr(values, "columns") else values)
+
+
+def _is_matrix(values: Any) -> bool:
+    return sparse.issparse(values) or (
+        getattr(values, "ndim", 1) == 2 and np.asarray(values).dtype.kind in "biuf"
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def _as_text(text: Any, row: int) -> str:
+    if _is_missing(text):
+        return ""
+    if not isinstance(text, str):
+        raise DataError(f"Document {row} is not text but {type(text).__name__}.")
+    if len(text) > MAX_CHARACTERS:
+        raise DataError(
+            f"Document {row} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
+        )
+    return str(text)
+
+
+def _as_label_set(labels: Any) -> list[str]:
+    if isinstance(labels, set | frozenset):
+        labels = sorted(labels, key=str)
+    elif isinstance(labels, str) or not isinstance(labels, Iterable):
+        labels = [labels]
+    # pandas turns a column of whole numbers into floats as soon as one is missing.
+    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in labels)
+    return list(dict.fromkeys(str(v) for v in whole if not _is_missing(v) and str(v)))
+
+
+def _as_features(features: Any) -> Any:
+    if sparse.issparse(features):
+        return as_csr(features, dtype=np.float64 if features.dtype == np.float64 else np.float32)
+    matrix = np.asarray(features)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():
+        raise DataError("Features must be a matrix of finite numbers; give texts as one column.")
+    return matrix if matrix.dtype == np.float64 else matrix.astype(np.float32, copy=False)

@@ -1,0 +1,69 @@
+"""Label tables, and label sets as indicator matrices."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from textcat_core.errors import DataError
+
+MAX_LABELS = 100_000
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """Every known label with its title (which may be empty), and the parents of those with one."""
+
+    titles: dict[str, str] = field(default_factory=dict)
+    parents: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_label_count(len(self.titles))
+        for label in self.parents:
+            self.lineage(label)
+
+    @functools.cached_property
+    def leaves(self) -> list[str]:
+        inner = set(self.parents.values())
+        return [label for label in self.titles if label not in inner]
+
+    def lineage(self, label: str) -> list[str]:
+        """The label's ancestors from the top level down, and then the label itself."""
+        line = {label: None}
+        while label in self.parents:
+            label = self.parents[label]
+            if label in line:
+                raise DataError(f"In the label table, {label} is its own ancestor.")
+            line[label] = None
+        return list(reversed(line))
+
+    def __or__(self, other: "LabelTable") -> "LabelTable":
+        titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
+        return LabelTable(self.titles | titles, self.parents | other.parents)
+
+
+def check_label_count(count: int) -> None:
+    if count > MAX_LABELS:
+        raise DataError(f"There are {count:,} distinct labels; the limit is {MAX_LABELS:,}.")
+
+
+def count_labels(label_sets: Iterable[Sequence[str]]) -> dict[str, int]:
+    """Documents per label, most frequent first and then by name."""
+    counts = Counter(label for labels in label_sets for label in labels)
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def to_indicator(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> sparse.csr_matrix:
+    column = {name: i for i, name in enumerate(names)}
+    rows = [sorted(column[label] for label in labels) for labels in label_sets]
+    indptr = np.cumsum([0, *map(len, rows)])
+    indices = np.fromiter((i for row in rows for i in row), dtype=np.int32, count=indptr[-1])
+    ones = np.ones(len(indices), dtype=np.float32)
+    return sparse.csr_matrix((ones, indices, indptr), shape=(len(rows), len(names)))
+
+
+def to_label_sets(Y: sparse.csr_matrix, names: Sequence[str]) -> list[list[str]]:
+    return [[names[i] for i in row] for row in np.split(Y.indices, Y.indptr[1:-1])][: Y.shape[0]]

@@ -1,0 +1,108 @@
+"""From a path or a data set's name to a corpus, through whichever reader claims it."""
+
+import dataclasses
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from textcat_core.data.contracts import Reader, ReadOptions
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelTable
+from textcat_core.errors import ConfigError, DataError, note
+from textcat_core.plugin.registry import registry
+
+Source = str | os.PathLike[str]
+
+_COMPRESSED = (".gz", ".bz2")
+
+
+def read_corpus(source: Source, **options: Any) -> Corpus:
+    """Read a labelled file or folder or, where there is none, the data set of that name.
+
+    The options are the fields of `ReadOptions`, such as `text_columns=["description"]`.
+    """
+    source, settings = os.fspath(source), _settings(options)
+    if is_dataset(source):
+        dataset = registry.create("dataset", source)
+        return dataclasses.replace(dataset.load(), name=source, lang=dataset.lang)
+    corpus = _reader(source, settings).read(source, settings)
+    corpus.name = _name(source)
+    if not len(corpus):
+        raise DataError(f"{source} holds no documents.")
+    if not any(corpus.labels):
+        raise DataError(f"{source}: no document has a label.")
+    counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
+    note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")
+    return corpus
+
+
+def stream_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
+    """Documents to label, in batches. Without ids they are numbered from 1 across batches."""
+    source, settings = os.fspath(source), _settings(options)
+    if is_dataset(source):
+        corpus = read_corpus(source)
+        yield corpus.test or corpus
+        return
+    seen = 0
+    for batch in _reader(source, settings).stream(source, settings):
+        batch.name = _name(source)
+        if not seen:
+            note(f"Reading {batch.name}: {describe_reading(batch.reading)}.")
+        if not batch.has_ids:
+            batch.ids = [str(seen + row + 1) for row in range(len(batch))]
+        seen += len(batch)
+        yield batch
+
+
+def read_label_table(source: Source, **options: Any) -> LabelTable:
+    """Read a table with the columns label, title and, optionally, parent."""
+    source, settings = os.fspath(source), _settings(options)
+    reader: Any = _reader(source, settings)
+    if not hasattr(reader, "read_labels"):
+        raise DataError(f"{source} cannot be a label table: use CSV or a spreadsheet.")
+    return reader.read_labels(source, settings)
+
+
+def is_dataset(source: str) -> bool:
+    return not os.path.exists(source) and bool(registry.matches("dataset", source))
+
+
+def describe_reading(reading: dict[str, Any]) -> str:
+    def show(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return " + ".join(map(show, value[:4])) + (" + …" if len(value) > 4 else "")
+        return str(value) if str(value).replace("-", "").isalnum() else repr(value)
+
+    known = {key: value for key, value in reading.items() if value not in (None, [], ())}
+    return ", ".join(f"{key.replace('_', ' ')} {show(value)}" for key, value in known.items())
+
+
+def _name(source: str) -> str:
+    return "standard input" if source == "-" else Path(source).name or source
+
+
+def _settings(options: dict[str, Any]) -> ReadOptions:
+    for plural in "text_columns", "label_columns":
+        columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
+        options[plural] = (columns,) if isinstance(columns, str) else tuple(columns)
+    return ReadOptions(**options)
+
+
+def _reader(source: str, options: ReadOptions) -> Reader:
+    if source != "-" and not os.path.exists(source):
+        names = ", ".join(registry.names("dataset")) or "none"
+        hint = "" if Path(source).suffix else f" Nor is it a data set ({names})."
+        raise DataError(f"No such file or folder: {source}.{hint}")
+    if options.format:
+        return registry.create("reader", options.format)
+    path = Path(source.lower())
+    suffix = (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
+    for wanted in ("*",) if os.path.isdir(source) else (suffix, "*"):
+        claims = [e for e in registry.entries("reader") if wanted in e.record.suffixes]
+        if len(claims) > 1:
+            names = " or ".join(map(registry.shortest_name, claims))
+            raise ConfigError(f"Several readers claim {source}. Pass --format {names}.")
+        if claims:
+            return registry.create("reader", registry.shortest_name(claims[0]))
+    raise ConfigError(f"No installed plugin reads {source}.{registry.faults()}")

@@ -1,0 +1,87 @@
+"""Seeded splits that are stratified by label and keep equal texts together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.errors import DataError
+
+Rows = NDArray[np.intp]
+
+
+class Split(NamedTuple):
+    train: Rows
+    held: Rows
+
+
+def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> list[Split]:
+    distinct = len(np.unique(groups))
+    if k > distinct:
+        raise DataError(
+            f"Cannot make {k} folds from {distinct} distinct documents. "
+            "Use fewer folds, or give a test file with --test."
+        )
+    fold = _assign_folds(Y, groups, k, seed)
+    return [Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
+
+
+def hold_out(Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int) -> Split:
+    """Hold out `count` documents, or as near as whole groups allow, but never all of them.
+
+    They are drawn from equal folds. Stratifying straight into a large and a small part would put
+    every rare label in the large one, and so make the held-out documents too easy.
+    """
+    _, first, group, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    k = max(1, min(len(groups) // count, len(sizes), 20))
+    fold = _assign_folds(Y, groups, k, seed)[first]
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    candidates = shuffled[np.argsort(fold[shuffled], kind="stable")][:-1]
+    chosen = np.zeros(len(sizes), dtype=bool)
+    room = count
+    for candidate in candidates:
+        if sizes[candidate] <= room:
+            chosen[candidate] = True
+            room -= sizes[candidate]
+    if not chosen.any():
+        chosen[candidates[:1]] = True
+    return Split(np.flatnonzero(~chosen[group]), np.flatnonzero(chosen[group]))
+
+
+def _assign_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> Rows:
+    """Iterative stratification (Sechidis et al., 2011) over groups of equal texts.
+
+    Groups are placed rarest label first, each in the fold that has least of that label, and then
+    fewest documents. A fold that has its share of the documents takes no more.
+    """
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rows = np.arange(len(group))
+    counts = sparse.csr_matrix((np.ones(len(group)), (group, rows))) @ Y
+    rarity = np.argsort(np.argsort(np.asarray(counts.sum(axis=0)).ravel(), kind="stable"))
+    counts = sparse.csr_matrix((counts.data, rarity[counts.indices], counts.indptr), counts.shape)
+    counts.sort_indices()
+    unlabelled = Y.shape[1]
+    rarest = np.append(counts.indices, unlabelled)[counts.indptr[:-1]]
+    rarest[np.diff(counts.indptr) == 0] = unlabelled
+
+    rng = np.random.default_rng(seed)
+    order = np.lexsort((rng.random(len(sizes)), rarest))
+    orders = [rng.permutation(k).tolist() for _ in range(64)]
+    starts, labels, amounts = counts.indptr.tolist(), counts.indices.tolist(), counts.data.tolist()
+    have = [[0.0] * k for _ in range(unlabelled + 1)]
+    filled = [0] * k
+    full = len(group) / k
+    fold = np.empty(len(sizes), dtype=np.intp)
+    for turn, g in enumerate(order.tolist()):
+        # The last groups go to folds that are still empty.
+        limit = 1 if len(sizes) - turn <= filled.count(0) else full
+        of_label = have[rarest[g]]
+        best = min(orders[turn % 64], key=lambda f: (filled[f] >= limit, of_label[f], filled[f]))
+        fold[g] = best
+        filled[best] += int(sizes[g])
+        for at in range(starts[g], starts[g + 1]):
+            have[labels[at]][best] += amounts[at]
+    return fold[group]

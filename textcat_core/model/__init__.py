@@ -1,0 +1,1 @@
+"""Configs, training, prediction and the model file."""

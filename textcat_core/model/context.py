@@ -1,0 +1,50 @@
+"""What a component may know about the run it is part of."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core.compute import as_indicator, available_threads
+from textcat_core.data.splits import Split, hold_out
+
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """The progress callback of a run that nobody watches."""
+
+
+@dataclass(kw_only=True)
+class Context:
+    """Never saved, and may gain fields. A component given `None` uses `Context()`."""
+
+    seed: int = 0
+    threads: int = field(default_factory=available_threads)
+    device: str = "auto"
+    progress: Progress = no_progress
+    """Call as `progress(task, done, total)`; the bar goes when `done` reaches `total`."""
+    label_frequencies: NDArray[np.int64] | None = None
+    """Training documents per label, titles not counted."""
+    groups: NDArray[np.uint64] | None = None
+    """In `fit`: a key per document, equal for equal texts. Rows of `X` past these are titles."""
+    make_titles: Callable[[], Any] | None = None
+
+    @functools.cached_property
+    def titles(self) -> Any:
+        """A row per label (its title, else its name) in the member's representation, or None."""
+        return self.make_titles() if self.make_titles else None
+
+    def split(self, Y: Any, share: float = 0.1) -> Split:
+        """Rows to fit on and rows to stop on; the second is empty with only one distinct text.
+
+        The split is stratified and seeded, keeps equal texts together and holds out no title.
+        """
+        Y = as_indicator(Y)
+        groups = np.arange(Y.shape[0], dtype=np.uint64) if self.groups is None else self.groups
+        count = max(1, round(share * len(groups)))
+        held = hold_out(Y[: len(groups)], groups, count, self.seed + 1).held
+        return Split(np.setdiff1d(np.arange(Y.shape[0]), held), held)

@@ -1,0 +1,87 @@
+"""What each of the five kinds of component must do. Nothing has to inherit from these.
+
+A component is a keyword-only dataclass of typed, JSON-able parameters whose constructor does no
+work. One that learns also has `state_version`, `get_state()` and `set_state(state, version)`. A
+state is a dict of JSON values, NumPy arrays and CSR matrices, nested at will. It comes from a
+file, so `set_state` checks sizes and indices before any kernel reads them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.model.context import Context
+from textcat_core.model.prediction import Prediction, Scores
+
+
+@dataclass(frozen=True, eq=False)
+class MemberScores:
+    """What a combiner reads."""
+
+    scores: Sequence[Scores]
+    """One documents × labels array per member."""
+    lengths: NDArray[np.int64]
+    """Words per document."""
+
+    def take(self, rows: NDArray[np.intp]) -> "MemberScores":
+        return MemberScores([scores[rows] for scores in self.scores], self.lengths[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Why a classifier scored some (document, label) pairs as it did."""
+
+    weights: sparse.csr_matrix
+    """Pairs × features: how much each feature of the document spoke for the label."""
+    rows: Sequence[Sequence[int]]
+    """For each pair, the nearest training rows that have the label, nearest first."""
+
+
+class Preprocessor(Protocol):
+    """Stateless, and keeps line breaks."""
+
+    def transform(self, texts: Sequence[str]) -> list[str]: ...
+
+
+class Representation(Protocol):
+    """May set `subword = True`: then its features are no sign that a text has a known word."""
+
+    output: ClassVar[str]
+    """`sparse` (CSR), `dense`, or `sequence` (word ids, 0 for padding or an unknown word)."""
+
+    def fit(self, texts: Sequence[str], Y: sparse.csr_matrix) -> Self: ...
+
+    def transform(self, texts: Sequence[str]) -> Any: ...
+
+    def feature_names(self) -> Sequence[str]: ...
+
+
+class Classifier(Protocol):
+    """May add `explain(X, pairs, context=None) -> Explanation`, for (row of X, label) pairs."""
+
+    inputs: ClassVar[tuple[str, ...]]
+    default_representation: ClassVar[str]
+    keeps_documents: ClassVar[bool]
+    """Whether fitting only stores the documents, so that `learn` can add to them."""
+
+    def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self: ...
+
+    def scores(self, X: Any, context: Context | None = None) -> Scores: ...
+
+
+class Combiner(Protocol):
+    """May add `fit(members, Y, context=None)`, `default_decision` and `min_members`."""
+
+    def combine(self, members: MemberScores, context: Context | None = None) -> Scores: ...
+
+
+class Metric(Protocol):
+    """May add `per_document(truth, prediction)`: values whose mean, NaN left out, is the metric."""
+
+    higher_is_better: ClassVar[bool]
+
+    def __call__(self, truth: sparse.csr_matrix, prediction: Prediction) -> float: ...

@@ -1,0 +1,83 @@
+"""Scores for a set of documents, with the one tie order that everything downstream shares."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.compute import as_indicator
+
+Scores = NDArray[np.float32]
+
+_CELLS_PER_SORT = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What a decision or a metric reads: scores, ranks and, once decided, label sets."""
+
+    scores: Scores
+    """Documents × labels, in [0, 1]; 0 means no belief."""
+    sets: sparse.csr_matrix = None
+    """The decided labels, as a CSR indicator matrix; None on the way into a decision."""
+    lengths: NDArray[np.int64] | None = None
+    """Words per document."""
+    document_keys: NDArray[np.uint64] | None = None
+    label_keys: NDArray[np.uint64] | None = None
+    """Ties fall in the order of a hash of the two keys; row and column numbers by default."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float32))
+        if self.sets is not None:
+            object.__setattr__(self, "sets", as_indicator(self.sets, rows=len(self.scores)))
+
+    @functools.cached_property
+    def ranks(self) -> NDArray[np.int32]:
+        """Ordinal ranks, 1 for the best label; ties are in seeded random order."""
+        ranks = np.empty(self.scores.shape, dtype=np.int32)
+        places = np.arange(1, ranks.shape[1] + 1, dtype=np.int32)
+        for rows in self._chunks():
+            np.put_along_axis(ranks[rows], np.argsort(self._sort_keys(rows), axis=1), places, 1)
+        return ranks
+
+    def top(self, k: int) -> NDArray[np.intp]:
+        """The columns of each document's `k` best labels, best first, in the order of `ranks`."""
+        k = min(k, self.scores.shape[1])
+        best = np.empty((len(self.scores), k), dtype=np.intp)
+        for rows in self._chunks() if k else ():
+            keys = self._sort_keys(rows)
+            chosen = np.argpartition(keys, k - 1, axis=1)[:, :k]
+            order = np.argsort(np.take_along_axis(keys, chosen, 1), axis=1)
+            best[rows] = np.take_along_axis(chosen, order, 1)
+        return best
+
+    def with_sets(self, sets: Any) -> Self:
+        decided = dataclasses.replace(self, sets=sets)
+        if "ranks" in vars(self):
+            vars(decided)["ranks"] = self.ranks
+        return decided
+
+    def _chunks(self) -> list[slice]:
+        size = max(1, _CELLS_PER_SORT // max(1, self.scores.shape[1]))
+        return [slice(start, start + size) for start in range(0, len(self.scores), size)]
+
+    def _sort_keys(self, rows: slice) -> NDArray[np.uint64]:
+        """Keys that ascend from the best label: the score's bits above 32 random ones."""
+        n, width = self.scores.shape
+        documents = np.arange(n) if self.document_keys is None else self.document_keys
+        labels = np.arange(width) if self.label_keys is None else self.label_keys
+        noise = _mix(_mix(documents[rows].astype(np.uint64))[:, None] + labels.astype(np.uint64))
+        bits = ~(self.scores[rows] + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
+        return (bits.astype(np.uint64) << np.uint64(32)) | (noise >> np.uint64(32))
+
+
+def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 finalizer."""
+    x = x + np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))

@@ -1,0 +1,1 @@
+"""Finding plugins, naming their components and checking their parameters."""
