@@ -1,0 +1,125 @@
+"""From one word to its dictionary form.
+
+simplemma trusts a word's case and accents. Portuguese and Czech are often typed without either, so
+for them the word is first matched to its likeliest spelling in simplemma's dictionary.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import ClassVar
+
+from simplemma import Lemmatizer
+from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+from textcat_core import ConfigError
+from textcat_lemma.prepositions import PORTUGUESE_CONTRACTIONS, PORTUGUESE_CRASES
+from textcat_lemma.spelling import Spellings, unaccented
+
+_SHORTEST_STEM = 3
+
+
+@functools.cache
+def lemmatizer_for(lang: str) -> Callable[[str], str]:
+    if lang not in SUPPORTED_LANGUAGES:
+        raise ConfigError(
+            f"There is no lemmatizer for the language '{lang}'. "
+            f"Available: {', '.join(sorted(SUPPORTED_LANGUAGES))}."
+        )
+    if lang == "pt":
+        return _Portuguese(lang)
+    if lang == "cs":
+        return _Czech(lang)
+    lemmatizer = Lemmatizer(cache_max_size=0)
+    return lambda word: lemmatizer.lemmatize(word.lower() if word.isupper() else word, lang)
+
+
+def _endings(rules: str) -> dict[str, str]:
+    """`old,old>new` rules, keyed by the unaccented old ending."""
+    pairs = (rule.split(">") for rule in rules.split())
+    return {unaccented(old): new for olds, new in pairs for old in olds.split(",")}
+
+
+class _AccentBlind:
+    infinitives: ClassVar[tuple[str, ...]]
+    endings: ClassVar[dict[str, str]]
+    """Regular inflections, for words that the dictionary lacks."""
+
+    def __init__(self, lang: str) -> None:
+        self._lemmas = DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
+        self._spellings = Spellings(self._lemmas)
+
+    def __call__(self, word: str) -> str:
+        lower, name = word.lower(), word.capitalize()
+        if word == name and name in self._lemmas:
+            return self._lemma(name)
+        common, proper = self._spelling(lower), self._spelling(name)
+        if common and proper and word != lower and self._is_name(word, common, proper):
+            return self._lemma(proper)
+        spelling = common or proper
+        return self._lemma(spelling) if spelling else self._guess(lower)
+
+    def _is_name(self, word: str, common: str, proper: str) -> bool:
+        """Capitals or missing accents hide whether BRNE is a town or a verb's rare form."""
+        accents_agree = proper.lower() in (common, word.lower())
+        return accents_agree and len(word) > 3 and self._is_conjugated(common)
+
+    def _spelling(self, word: str) -> str | None:
+        """Accents that were typed are believed; their absence says little."""
+        if not word.isascii() and word in self._lemmas:
+            return word
+        return min(self._spellings.of(word), key=lambda s: self._cost(s, word), default=None)
+
+    def _cost(self, spelling: str, word: str) -> tuple[int, ...]:
+        changes = sum(a != b for a, b in zip(spelling, word, strict=True))
+        return self._is_conjugated(spelling), changes
+
+    def _lemma(self, spelling: str) -> str:
+        return self._lemmas[spelling]
+
+    def _is_conjugated(self, spelling: str) -> bool:
+        lemma = self._lemma(spelling)
+        return lemma.endswith(self.infinitives) and not spelling.startswith(lemma)
+
+    def _guess(self, word: str) -> str:
+        """Replace the longest known ending, whichever accents it was typed with."""
+        for cut in range(_SHORTEST_STEM, len(word)):
+            ending = unaccented(word[cut:])
+            if ending in self.endings and len(ending) == len(word) - cut:
+                return word[:cut] + self.endings[ending]
+        return word
+
+
+class _Portuguese(_AccentBlind):
+    infinitives = ("ar", "er", "ir", "por", "pôr")
+    endings = _endings(
+        "ões,ão>ão ções,ção>ção ais>al áveis,ável>ável íveis,ível>ível ns>m ores,ora,oras>or "
+        "as>a es>e os>o ica,icas>ico iva,ivas>ivo osa,osas>oso "
+        "ado,ada,ados,adas,ando,ou,aram,ava,avam>ar"
+    )
+
+    def __call__(self, word: str) -> str:
+        lower = word.lower()
+        if lower in PORTUGUESE_CONTRACTIONS:
+            return PORTUGUESE_CONTRACTIONS[lower]
+        return super().__call__(PORTUGUESE_CRASES.get(lower, word))
+
+    def _lemma(self, spelling: str) -> str:
+        """The dictionary has one reading a word: peça as `pedir`, but peças as `peça`."""
+        is_noun = self._lemmas.get(spelling + "s") == spelling and len(spelling) > 3
+        return spelling if is_noun else self._lemmas[spelling]
+
+
+class _Czech(_AccentBlind):
+    infinitives = ("at", "át", "et", "ět", "it", "ít", "ýt", "out", "ci", "st")
+    endings = _endings(
+        "ský,ská,ské,skou,ského,skému,ském,ským,ských,skými>ský "
+        "cký,cká,cké,ckou,ckého,ckému,ckém,ckým,ckých,ckými>cký "
+        "ový,ové,ovou,ového,ovému,ovém,ovým,ových,ovými>ový "
+        "ného,nému,ném,ným,ných,nými>ný ního,nímu,ním,ních,ními>ní "
+        "uje,ují,ujeme,ujete,oval,ovala,ovalo,ovali,ovaly>ovat "
+        "osti,ostí,ostem,ostech,ostmi>ost"
+    )
+
+    def _cost(self, spelling: str, word: str) -> tuple[int, ...]:
+        return spelling != word, *super()._cost(spelling, word)

@@ -1,0 +1,69 @@
+"""What each Unicode character means to the tokenizer."""
+
+import functools
+import re
+import sys
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A table entry is one of these, or the character to write, negated when it is a combining mark.
+UNSEEN, SEPARATOR, LINE_BREAK, IGNORED = range(4)
+
+_LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"  # soft hyphen and joiners: they split no word
+_STROKED = str.maketrans("łøđħı", "lodhi")  # Unicode does not decompose these
+_LONG_MARK_RUN = re.compile(r"[^\w\s]{64}")
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+
+def composed(text: str) -> str:
+    """NFC. A joiner cuts huge runs of marks, whose reordering would take quadratic time."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _LONG_MARK_RUN.sub("\\g<0>\u034f", text))
+
+
+def classify(text: str, fold_accents: bool) -> NDArray[np.int32]:
+    """The table entry of every character of `text`."""
+    table, codes = _table(fold_accents), code_points(text)
+    entries = table.take(codes)
+    if not entries.all():
+        # Threads that race here write the same values.
+        for code in np.unique(codes[entries == UNSEEN]).tolist():
+            table[code] = _entry(chr(code), fold_accents)
+        entries = table.take(codes)
+    return entries
+
+
+@functools.cache
+def _table(fold_accents: bool) -> NDArray[np.int32]:
+    """Filled as characters are met: all of Unicode would take a second at start-up."""
+    table = np.full(sys.maxunicode + 1, UNSEEN, dtype=np.int32)
+    table[:256] = [_entry(chr(code), fold_accents) for code in range(256)]
+    return table
+
+
+def _entry(character: str, fold_accents: bool) -> int:
+    if character in _LINE_BREAKS:
+        return LINE_BREAK
+    if character in _INVISIBLE or (fold_accents and _is_accent(character)):
+        return IGNORED
+    if unicodedata.category(character).startswith("M"):
+        return -ord(character)
+    if not character.isalnum():
+        return SEPARATOR
+    letter = character.lower()[0].replace("ς", "σ")
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if fold_accents and all(map(_is_accent, marks)):
+        letter = base.translate(_STROKED)
+    return ord(letter)
+
+
+def _is_accent(character: str) -> bool:
+    """Latin, Greek and Cyrillic diacritics; other scripts' marks are vowels and must stay."""
+    return "\u0300" <= character <= "\u036f"

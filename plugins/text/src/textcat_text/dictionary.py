@@ -1,0 +1,89 @@
+"""The networks' inputs: two views of one dictionary of the most frequent words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import ModelError, check_parameters, param
+from textcat_core.compute import check_memory
+from textcat_text import counts as counting
+from textcat_text.tokens import Terms, tokenize
+from textcat_text.vocabulary import Vocabulary
+
+
+@dataclass(kw_only=True)
+class _Dictionary:
+    words: int = param(20000, "how many of the most frequent words to keep", min=1)
+    fold_accents: bool = param(True, "read accented letters as plain ones")
+    _vocabulary: Vocabulary | None = field(default=None, init=False, repr=False, compare=False)
+
+    state_version: ClassVar[int] = 1
+
+    def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
+        check_parameters(self)
+        counts, names = counting.count_all(self._terms(texts))
+        if not names:
+            raise counting.no_words(len(texts))
+        columns = counting.alphabetical(np.arange(len(names)), names)
+        columns = columns[counting.most_frequent(counts, columns, self.words)]
+        self._vocabulary = Vocabulary.of([names[column] for column in columns.tolist()])
+        return self
+
+    def get_state(self) -> dict[str, Any]:
+        return {"terms": self._fitted().to_state()}
+
+    def set_state(self, state: dict[str, Any], version: int) -> None:
+        check_parameters(self)
+        vocabulary = Vocabulary.from_state(state.get("terms"))
+        if version != self.state_version or not 0 < len(vocabulary) <= self.words:
+            raise ModelError("The saved dictionary does not match its version or parameters.")
+        self._vocabulary = vocabulary
+
+    def _fitted(self) -> Vocabulary:
+        if self._vocabulary is None:
+            raise ModelError("The dictionary is not fitted yet: call fit first.")
+        return self._vocabulary
+
+    def _terms(self, texts: Sequence[str]) -> Iterator[Terms]:
+        return (words.ngrams("word", (1, 1)) for words in tokenize(texts, self.fold_accents))
+
+
+@dataclass(kw_only=True)
+class BagOfWords(_Dictionary):
+    output: ClassVar[str] = "sparse"
+
+    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        matrix = counting.count_known(self._terms(texts), self._fitted())
+        matrix.data[:] = 1
+        return matrix
+
+    def feature_names(self) -> list[str]:
+        return self._fitted().names()
+
+
+@dataclass(kw_only=True)
+class WordSequence(_Dictionary):
+    length: int = param(400, "words kept from the start of each text", min=1)
+
+    output: ClassVar[str] = "sequence"
+
+    def transform(self, texts: Sequence[str]) -> NDArray[np.int32]:
+        vocabulary = self._fitted()
+        check_memory(4 * len(texts) * self.length, f"sequence:length={self.length}")
+        sequences = np.zeros((len(texts), self.length), np.int32)
+        row = 0
+        for terms in self._terms(texts):
+            ids = vocabulary.find(terms) + 1
+            for start, stop in zip(terms.indptr[:-1], terms.indptr[1:], strict=True):
+                kept = ids[start:stop][: self.length]
+                sequences[row, : len(kept)] = kept
+                row += 1
+        return sequences
+
+    def feature_names(self) -> list[str]:
+        """Indexed by id, so the first name, for padding and unknown words, is empty."""
+        return ["", *self._fitted().names()]

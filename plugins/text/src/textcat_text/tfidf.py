@@ -1,0 +1,184 @@
+"""TF-IDF over word or character n-grams, with the first line as an optional second block."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import ConfigError, DataError, ModelError, check_parameters, param
+from textcat_core.compute import kernel
+from textcat_text import counts as counting
+from textcat_text.tokens import Terms, tokenize
+from textcat_text.vocabulary import Vocabulary
+
+_DEFAULT_NGRAMS = {"word": (1, 1), "char": (3, 5)}
+_PREFIXES = {"text": "", "first_line": "first-line:"}
+
+
+class _Block(NamedTuple):
+    vocabulary: Vocabulary
+    idf: NDArray[np.float32]
+
+
+@dataclass(kw_only=True)
+class Tfidf:
+    analyzer: Literal["word", "char"] = param("word", "n-grams of words, or of a word's characters")
+    ngrams: tuple[int, ...] | None = param(
+        None, "n-gram sizes, MINxMAX; none is 1x1 for words and 3x5 for characters", min=1, max=10
+    )
+    idf: Literal["smooth", "plain", "none"] = param(
+        "smooth", "smooth is 1 + log((1 + N) / (1 + df)); plain is log(N / df)"
+    )
+    sublinear: bool = param(True, "use 1 + log(tf) in place of the count tf")
+    fold_accents: bool = param(True, "read accented letters as plain ones")
+    min_df: int = param(1, "fewest training documents that a term must be in", min=1)
+    max_features: int | None = param(None, "keep only this many of the commonest terms", min=1)
+    first_line: float = param(
+        0.0, "weight of the first line's words and word pairs as extra features", min=0, max=100
+    )
+    first_line_only: bool = param(False, "read nothing but the first line")
+    _blocks: dict[str, _Block] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    output: ClassVar[str] = "sparse"
+    state_version: ClassVar[int] = 1
+
+    @property
+    def subword(self) -> bool:
+        return self.analyzer == "char"
+
+    def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
+        self._learn(texts)
+        return self
+
+    def fit_transform(self, texts: Sequence[str], Y: Any = None) -> sparse.csr_matrix:
+        return self._weigh(self._learn(texts))
+
+    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        counts = {
+            name: counting.count_known(self._terms(texts, name), block.vocabulary)
+            for name, block in self._fitted().items()
+        }
+        return self._weigh(counts)
+
+    def feature_names(self) -> list[str]:
+        return [
+            _PREFIXES[name] + term
+            for name, block in self._fitted().items()
+            for term in block.vocabulary.names()
+        ]
+
+    def get_state(self) -> dict[str, Any]:
+        return {
+            name: {"terms": block.vocabulary.to_state(), "idf": block.idf}
+            for name, block in self._fitted().items()
+        }
+
+    def set_state(self, state: dict[str, Any], version: int) -> None:
+        self._check()
+        if version != self.state_version or set(state) != set(self._block_names()):
+            raise ModelError("The saved tfidf state does not match its version or parameters.")
+        self._blocks = {name: _load_block(state[name]) for name in self._block_names()}
+
+    def _check(self) -> None:
+        check_parameters(self)
+        self._sizes()
+
+    def _sizes(self) -> tuple[int, int]:
+        given: Any = _DEFAULT_NGRAMS[self.analyzer] if self.ngrams is None else self.ngrams
+        sizes = np.ravel(given.split("x") if isinstance(given, str) else given).astype(int).tolist()
+        if len(sizes) not in (1, 2) or sizes[0] > sizes[-1]:
+            raise ConfigError(
+                "Parameter 'ngrams' of tfidf must be one size, or MINxMAX with the smaller first "
+                f"such as 1x2; got {'x'.join(map(str, sizes))!r}."
+            )
+        return sizes[0], sizes[-1]
+
+    def _block_names(self) -> list[str]:
+        return ["text", "first_line"] if self.first_line else ["text"]
+
+    def _fitted(self) -> dict[str, _Block]:
+        if not self._blocks:
+            raise ModelError("tfidf is not fitted yet: call fit first.")
+        return self._blocks
+
+    def _terms(self, texts: Sequence[str], block: str) -> Iterator[Terms]:
+        if block == "text":
+            shape = str(self.analyzer), self._sizes(), self.first_line_only
+        else:
+            shape = "word", (1, 2), True
+        return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents))
+
+    def _learn(self, texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
+        self._check()
+        blocks, kept = {}, {}
+        for block in self._block_names():
+            counts, names = counting.count_all(self._terms(texts, block))
+            df = np.bincount(counts.indices, minlength=len(names))
+            columns = counting.alphabetical(np.flatnonzero(df >= self.min_df), names)
+            if block == "text" and not len(columns):
+                raise self._nothing_left(texts, len(names))
+            if self.max_features is not None:
+                top = counting.most_frequent(counts, columns, self.max_features)
+                columns = columns[np.sort(top)]
+            kept[block], vocabulary = counting.select(counts, names, columns)
+            blocks[block] = _Block(vocabulary, self._idf(df[columns], len(texts)))
+        self._blocks = blocks
+        return kept
+
+    def _nothing_left(self, texts: Sequence[str], terms: int) -> DataError:
+        if terms:
+            return DataError(
+                f"No term is in {self.min_df} of the {len(texts)} training texts; lower min-df."
+            )
+        if any(words.indptr[-1] for words in tokenize(texts, self.fold_accents)):
+            return DataError(f"No training text has {self._sizes()[0]} words; lower ngrams.")
+        return counting.no_words(len(texts))
+
+    def _idf(self, df: NDArray[np.intp], documents: int) -> NDArray[np.float32]:
+        if self.idf == "smooth":
+            return (1 + np.log((1 + documents) / (1 + df))).astype(np.float32)
+        if self.idf == "plain":
+            return np.log(documents / df).astype(np.float32)
+        return np.ones(len(df), np.float32)
+
+    def _weigh(self, counts: dict[str, sparse.csr_matrix]) -> sparse.csr_matrix:
+        """Each block gets a length of its own first, so a long text cannot drown its headline."""
+        for name, matrix in counts.items():
+            if self.sublinear:
+                np.log(matrix.data, out=matrix.data)
+                matrix.data += 1
+            matrix.data *= self._blocks[name].idf.take(matrix.indices)
+            _scale_rows(matrix.data, matrix.indptr, float(1 if name == "text" else self.first_line))
+        features = counts["text"]
+        if len(counts) > 1:
+            features = sparse.hstack(list(counts.values()), format="csr")
+            _scale_rows(features.data, features.indptr, 1.0)
+        features.eliminate_zeros()  # log(N / df) is 0 for a term in every document
+        return features
+
+
+def _load_block(state: Any) -> _Block:
+    if not isinstance(state, dict):
+        raise ModelError("The saved tfidf state has no terms and weights.")
+    vocabulary, idf = Vocabulary.from_state(state.get("terms")), state.get("idf")
+    if not isinstance(idf, np.ndarray) or idf.dtype != np.float32 or idf.shape != (len(vocabulary),):
+        raise ModelError("The saved tfidf state does not have one float32 weight for each term.")
+    if not ((idf >= 0) & (idf < 100)).all():  # the logarithm of any number of documents
+        raise ModelError("The saved tfidf state has an impossible weight.")
+    return _Block(vocabulary, idf)
+
+
+@kernel()
+def _scale_rows(data: NDArray[np.float32], indptr: NDArray[np.int32], length: float) -> None:
+    """Give every row that is not all zero this Euclidean length."""
+    for row in range(len(indptr) - 1):
+        squares = 0.0
+        for position in range(indptr[row], indptr[row + 1]):
+            squares += np.float64(data[position]) ** 2
+        if squares > 0:
+            factor = length / np.sqrt(squares)
+            for position in range(indptr[row], indptr[row + 1]):
+                data[position] *= factor

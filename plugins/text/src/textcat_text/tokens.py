@@ -1,0 +1,145 @@
+"""From texts to terms.
+
+Texts become one stream of code points, ` word word word `. Every term is then a slice of that
+stream, be it a word, a run of words, or a character n-gram with its padding, and no Python string
+is made for it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core import DataError
+from textcat_core.compute import kernel
+from textcat_text.characters import IGNORED, LINE_BREAK, classify, composed
+
+Positions = NDArray[np.int64]
+
+_SPACE = ord(" ")
+_BATCH_CHARACTERS = 1 << 16  # small enough for a batch's arrays to stay in the CPU's cache
+
+
+class Terms(NamedTuple):
+    """Term `i` is `stream[starts[i]:stops[i]]`; `indptr` groups the terms by document."""
+
+    stream: NDArray[np.int32]
+    starts: Positions
+    stops: Positions
+    indptr: Positions
+
+
+class Words(NamedTuple):
+    """A batch of tokenized documents."""
+
+    stream: NDArray[np.int32]
+    spaces: Positions
+    """Word `i` lies between `spaces[i]` and `spaces[i + 1]`."""
+    indptr: Positions
+    line_ends: Positions
+    """Per document, the word after the last of its first line that has any."""
+
+    def ngrams(self, analyzer: str, sizes: tuple[int, int], first_line: bool = False) -> Terms:
+        ends = self.line_ends if first_line else self.indptr[1:]
+        cut = _char_ngrams if analyzer == "char" else _word_ngrams
+        return Terms(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
+
+
+def tokenize(texts: Sequence[str], fold_accents: bool) -> Iterator[Words]:
+    """The texts in batches, of which there is at least one."""
+    if isinstance(texts, str):
+        raise DataError("Expected a list of texts, not one string; put it in a list.")
+    batch: list[str] = []
+    bounds = [0]
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise DataError(f"Document {row + 1} must be text, not {type(text).__name__}.")
+        if bounds[-1] >= _BATCH_CHARACTERS:
+            yield _tokenize_batch(batch, bounds, fold_accents)
+            batch, bounds = [], [0]
+        batch.append(composed(text))
+        bounds.append(bounds[-1] + len(batch[-1]))
+    yield _tokenize_batch(batch, bounds, fold_accents)
+
+
+def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool) -> Words:
+    entries = classify("".join(texts), fold_accents)
+    room = len(entries) + len(texts) + 1
+    words = Words(
+        stream=np.empty(room, np.int32),
+        spaces=np.empty(room // 2 + 1, np.int64),
+        indptr=np.zeros(len(texts) + 1, np.int64),
+        line_ends=np.empty(len(texts), np.int64),
+    )
+    _split_words(entries, np.array(bounds, np.int64), *words)
+    return words
+
+
+@kernel()
+def _split_words(
+    entries: NDArray[np.int32],
+    bounds: Positions,
+    stream: NDArray[np.int32],
+    spaces: Positions,
+    indptr: Positions,
+    line_ends: Positions,
+) -> None:
+    stream[0], spaces[0] = _SPACE, 0
+    end, words = 1, 0
+    for document in range(len(bounds) - 1):
+        line_end, in_word, stop = -1, False, bounds[document + 1]
+        for position in range(bounds[document], stop + 1):
+            entry = entries[position] if position < stop else LINE_BREAK
+            if entry > IGNORED or (entry < 0 and in_word):  # a mark cannot start a word
+                stream[end] = abs(entry)
+                end += 1
+                in_word = True
+            elif entry != IGNORED:
+                if in_word:
+                    words += 1
+                    stream[end], spaces[words] = _SPACE, end
+                    end += 1
+                    in_word = False
+                if entry == LINE_BREAK and line_end < 0 and words > indptr[document]:
+                    line_end = words
+        indptr[document + 1] = words
+        line_ends[document] = words if line_end < 0 else line_end
+
+
+@kernel()
+def _word_ngrams(
+    spaces: Positions, firsts: Positions, ends: Positions, shortest: int, longest: int
+) -> tuple[Positions, Positions, Positions]:
+    room = (ends[-1] if len(ends) else 0) * (longest - shortest + 1)
+    starts, stops = np.empty(room, np.int64), np.empty(room, np.int64)
+    indptr = np.empty(len(ends) + 1, np.int64)
+    indptr[0] = count = 0
+    for document in range(len(ends)):
+        for size in range(shortest, longest + 1):
+            for word in range(firsts[document], ends[document] - size + 1):
+                starts[count], stops[count] = spaces[word] + 1, spaces[word + size]
+                count += 1
+        indptr[document + 1] = count
+    return starts[:count], stops[:count], indptr
+
+
+@kernel()
+def _char_ngrams(
+    spaces: Positions, firsts: Positions, ends: Positions, shortest: int, longest: int
+) -> tuple[Positions, Positions, Positions]:
+    words = ends[-1] if len(ends) else 0
+    room = (spaces[words] + words) * (longest - shortest + 1)
+    starts, stops = np.empty(room, np.int64), np.empty(room, np.int64)
+    indptr = np.empty(len(ends) + 1, np.int64)
+    indptr[0] = count = 0
+    for document in range(len(ends)):
+        for word in range(firsts[document], ends[document]):
+            left, right = spaces[word], spaces[word + 1] + 1
+            # A padded word shorter than the shortest n-gram still counts, once and whole.
+            for size in range(min(shortest, right - left), min(longest, right - left) + 1):
+                for start in range(left, right - size + 1):
+                    starts[count], stops[count] = start, start + size
+                    count += 1
+        indptr[document + 1] = count
+    return starts[:count], stops[:count], indptr
