@@ -1,0 +1,125 @@
+"""Eight 64-bit words as one value, for kernels.
+
+Their loops are too short for LLVM to vectorize by itself. These are LLVM's generic vectors, which
+it lowers to what the CPU has: one AVX-512 register, two of AVX2, four of SSE2 or NEON. numba's
+cache does not see edits here: after one, delete the `__pycache__` beside this file.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="textcat_vgram.Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_lanes: Any = _LanesType()
+_int: Any = types.int64
+_word: Any = types.uint64
+_words: Any = types.Array(types.uint64, 1, "C")
+
+
+def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make `emit(builder, *values)` callable in kernels; an array arrives as its address."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            plain = [
+                context.make_array(kind)(context, builder, value).data if kind == _words else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            result = emit(builder, *plain)
+            return context.get_dummy_value() if result is None else result
+
+        typed = signature, generate
+        by_arity = [lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed]
+        return intrinsic(by_arity[len(signature.args) - 1])
+
+    return decorate
+
+
+def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+
+def _address(builder: Any, words: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(words, [at]), _VECTOR.as_pointer())
+
+
+def _repeat(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), word, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+repeat = _instruction(_lanes(_word))(_repeat)
+
+
+@_instruction(_lanes(_words, _int))
+def load(builder: Any, words: Any, at: Any) -> Any:
+    return builder.load(_address(builder, words, at), align=8)
+
+
+@_instruction(types.void(_words, _int, _lanes))
+def store(builder: Any, words: Any, at: Any, value: Any) -> None:
+    builder.store(value, _address(builder, words, at), align=8)
+
+
+@_instruction(_lanes(_int))
+def low_bits(builder: Any, count: Any) -> Any:
+    """The first `count` of the 512 bits set."""
+    zeros, ones = _VECTOR(None), _VECTOR([-1] * LANES)
+    left = builder.sub(_repeat(builder, count), _VECTOR([64 * i for i in range(LANES)]))
+    part = builder.not_(builder.shl(ones, builder.and_(left, _VECTOR([63] * LANES))))
+    part = builder.select(builder.icmp_signed(">", left, _VECTOR([63] * LANES)), ones, part)
+    return builder.select(builder.icmp_signed("<", left, zeros), zeros, part)
+
+
+@_instruction(_int(_lanes))
+def any_set(builder: Any, value: Any) -> Any:
+    """1 if any bit is set, else 0."""
+    flags = builder.bitcast(builder.icmp_unsigned("!=", value, _VECTOR(None)), ir.IntType(LANES))
+    return builder.zext(builder.icmp_unsigned("!=", flags, flags.type(0)), _WORD)
+
+
+@_instruction(_lanes(_lanes))
+def lane_counts(builder: Any, value: Any) -> Any:
+    return _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, value)
+
+
+@_instruction(_int(_lanes))
+def total(builder: Any, value: Any) -> Any:
+    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, value)
+
+
+@_instruction(_int(_word))
+def popcount(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+def _define(symbol: Any, name: str) -> None:
+    apply = _instruction(_lanes(_lanes, _lanes))(lambda builder, a, b: getattr(builder, name)(a, b))
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
+
+
+_define(operator.and_, "and_")
+_define(operator.xor, "xor")
+_define(operator.add, "add")

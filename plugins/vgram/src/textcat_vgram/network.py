@@ -1,0 +1,117 @@
+"""A layer of neurons: which stored entry each one answers with, by whichever search is faster."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.compute import check_memory, run_chunks
+from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
+from textcat_vgram.bitmap_search import search_bitmaps
+from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
+from textcat_vgram.patterns import Documents
+from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
+
+CACHE_BYTES = 1 << 30
+"""The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
+
+_BLOCK_BYTES = 4 << 20
+_BLOCK_NEURONS = 64
+_BATCH_BYTES = 128 << 20
+_FEW_QUERIES = 16
+
+Index = BitmapIndex | PackedIndex
+
+
+class Answers(NamedTuple):
+    """Each is neurons × documents."""
+
+    entries: NDArray[np.uint32]
+    ties: NDArray[np.uint32]
+    distances: NDArray[np.uint32]
+
+
+def prefers_packed(entries: int, synapses: int, weight: float) -> bool:
+    """Compare the two searches' cycles per query, for patterns with about `weight` bits set."""
+    tiles = entries / TILE + min(entries, 2 * weight)
+    return entries * (synapses / 512 + 0.5) < tiles * (20 + 4 * weight)
+
+
+class Network:
+    """Neurons are indexed and searched in blocks, which are also the threads' units of work."""
+
+    def __init__(self, entries: sparse.csr_matrix, neurons: int, synapses: int, seed: int) -> None:
+        count, features = entries.shape
+        check_memory(
+            4 * neurons * (synapses + 3) + synapses * (32 + count / 4) + 32 * features,
+            f"A VG-RAM of {neurons:,} neurons with {synapses:,} synapses on {features:,} features",
+        )
+        self.wiring = wire(seed, neurons, synapses, features)
+        self._seed = np.uint64(seed)
+        self._entries = Documents(entries)
+        self._packed = prefers_packed(count, synapses, self._entries.density * synapses)
+        per_neuron = count * self._pattern_bytes(self._entries.density) + 1
+        self._block = int(np.clip(_BLOCK_BYTES / per_neuron, 1, _BLOCK_NEURONS))
+        self._cache: dict[int, Index] = {}
+        self._cache_bytes = 0
+        self._used = False
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for another process leaves the indexes and their lock behind."""
+        return vars(self) | {"_cache": {}, "_cache_bytes": 0, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    def answer(self, X: sparse.csr_matrix, threads: int) -> Iterator[tuple[slice, Answers]]:
+        """The answers to the rows of `X`, in batches of bounded memory."""
+        count, features = X.shape
+        per_pattern = self._pattern_bytes(X.nnz / max(1, count * features))
+        size = max(1, int(_BATCH_BYTES / (12 * len(self.wiring) + self._block * per_pattern)))
+        # A model that scores one large batch and is dropped, as in a fold, has no use for a cache.
+        keep = self._used or count <= _FEW_QUERIES or count > size
+        self._used = True
+        for start in range(0, count if self._entries.count else 0, size):
+            rows = slice(start, start + size)
+            yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
+
+    def _pattern_bytes(self, density: float) -> float:
+        synapses = self.wiring.shape[1]
+        return 8 + (synapses / 8 if self._packed else 4 * density * synapses)
+
+    def _search(self, queries: Documents, threads: int, keep: bool) -> Answers:
+        shape = len(self.wiring), queries.count
+        answers = Answers(*(np.empty(shape, np.uint32) for _ in Answers._fields))
+
+        def search_block(start: int, stop: int) -> None:
+            index, wiring = self._index(start, stop, keep), self.wiring[start:stop]
+            out = Answers(*(array[start:stop] for array in answers))
+            if self._packed:
+                words = queries.words(wiring)
+                search_packed(index, words, draw_for_words(words, self._seed, start), out)
+            else:
+                postings = queries.postings(wiring)
+                search_bitmaps(index, postings, draw_for_postings(postings, self._seed, start), out)
+
+        run_chunks(search_block, len(self.wiring), size=self._block, threads=threads)
+        return answers
+
+    def _index(self, start: int, stop: int, keep: bool) -> Index:
+        index = self._cache.get(start)
+        if index is None:
+            index = self._build(self.wiring[start:stop])
+            size = sum(array.nbytes for array in index)
+            with self._lock:
+                if keep and start not in self._cache and self._cache_bytes + size <= CACHE_BYTES:
+                    self._cache[start] = index
+                    self._cache_bytes += size
+        return index
+
+    def _build(self, wiring: NDArray[np.uint32]) -> Index:
+        if self._packed:
+            return build_packed(self._entries.words(wiring))
+        return build_index(self._entries.postings(wiring), wiring.shape[1])

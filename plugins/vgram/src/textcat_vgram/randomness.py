@@ -1,0 +1,91 @@
+"""The wiring and the tie draws. Both are SplitMix64 of the seed, so no library can change them.
+
+A saved model holds only the seed: any change to these numbers needs a new `state_version`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core.compute import kernel
+
+Array = NDArray[Any]
+
+_WIRING, _DRAWS = 1, 2
+
+
+@kernel()
+def _random(key: Any, counter: Any) -> Any:
+    x = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+def wire(seed: int, neurons: int, synapses: int, features: int) -> Array:
+    """Neurons × synapses: the feature that each synapse reads."""
+    wiring = np.empty((neurons, synapses), np.uint32)
+    _deal(np.uint64(seed), np.arange(features, dtype=np.uint32), wiring)
+    return wiring
+
+
+@kernel()
+def _deal(seed: Any, deck: Array, wiring: Array) -> None:
+    """Fisher–Yates; a feature comes again only once a neuron has used them all."""
+    for neuron in range(wiring.shape[0]):
+        key = _random(_random(seed, np.uint64(_WIRING)), np.uint64(neuron))
+        dealt = 0
+        for synapse in range(wiring.shape[1]):
+            draw = _random(key, np.uint64(synapse)) >> np.uint64(32)
+            pick = np.uint64(dealt) + (draw * np.uint64(len(deck) - dealt) >> np.uint64(32))
+            deck[dealt], deck[pick] = deck[pick], deck[dealt]
+            wiring[neuron, synapse] = deck[dealt]
+            dealt = dealt + 1 if dealt + 1 < len(deck) else 0
+
+
+# A pattern's hash is a sum over its 32-bit pieces of piece × an odd key, which comes out the same
+# bit by bit and word by word. Its draw is 32 random bits from that hash, the seed and the neuron.
+
+
+@kernel()
+def _piece_key(piece: int) -> Any:
+    return _random(np.uint64(0), np.uint64(piece)) | np.uint64(1)
+
+
+@kernel()
+def _draws(hashes: Array, seed: Any, neuron: int, draws: Array) -> None:
+    key = _random(_random(seed, np.uint64(_DRAWS)), np.uint64(neuron))
+    for row in range(len(hashes)):
+        draws[row] = _random(key, hashes[row]) >> np.uint64(32)
+
+
+@kernel()
+def draw_for_postings(patterns: Any, seed: Any, first_neuron: int) -> Array:
+    """Neurons × documents: the draw of each pattern of a `Postings`."""
+    bits, starts, rows, first_run, weights = patterns
+    draws = np.empty(weights.shape, np.uint32)
+    for neuron in range(len(weights)):
+        hashes = np.zeros(weights.shape[1], np.uint64)
+        for run in range(first_run[neuron], first_run[neuron + 1]):
+            key = _piece_key(bits[run] >> 5) << np.uint64(bits[run] & 31)
+            for at in range(starts[run], starts[run + 1]):
+                hashes[rows[at]] += key
+        _draws(hashes, seed, first_neuron + neuron, draws[neuron])
+    return draws
+
+
+@kernel()
+def draw_for_words(patterns: Array, seed: Any, first_neuron: int) -> Array:
+    """The same draws, from packed patterns: neurons × words × documents."""
+    neurons, words, documents = patterns.shape
+    draws = np.empty((neurons, documents), np.uint32)
+    for neuron in range(neurons):
+        hashes = np.zeros(documents, np.uint64)
+        for word in range(words):
+            low, high = _piece_key(2 * word), _piece_key(2 * word + 1)
+            for row in range(documents):
+                bits = patterns[neuron, word, row]
+                hashes[row] += (bits & np.uint64(0xFFFFFFFF)) * low + (bits >> np.uint64(32)) * high
+        _draws(hashes, seed, first_neuron + neuron, draws[neuron])
+    return draws

@@ -1,0 +1,57 @@
+"""From the neurons' answers to scores. Votes are whole numbers, so their sums are exact."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.compute import kernel, run_chunks
+from textcat_vgram.network import Answers
+
+Array = NDArray[Any]
+
+_WHOLE_VOTE = 1 << 30
+_ROWS_AT_ONCE = 32
+
+
+class Ballot:
+    """What each entry votes for, and what a vote is worth."""
+
+    def __init__(self, labels: sparse.csr_matrix, weighted: bool) -> None:
+        self.labels = labels
+        self._starts = labels.indptr.astype(np.uint64)
+        self._columns = labels.indices.astype(np.uint32)
+        ties = np.arange(labels.shape[0] + 1).clip(min=1)
+        self.worth = np.rint(_WHOLE_VOTE / np.sqrt(ties if weighted else np.ones_like(ties)))
+        self.worth = self.worth.astype(np.int64)
+        """The worth of a vote, by its number of ties."""
+
+    def count(self, answers: Answers, scores: Array, threads: int) -> None:
+        """Write each label's votes over all votes into `scores`, which starts as zeros."""
+
+        def count_rows(start: int, stop: int) -> None:
+            _count(answers, self.worth, self._starts, self._columns, start, stop, scores)
+
+        run_chunks(count_rows, len(scores), size=8 * _ROWS_AT_ONCE, threads=threads)
+
+
+@kernel()
+def _count(
+    answers: Any, worth: Array, starts: Array, columns: Array, start: int, stop: int, scores: Array
+) -> None:
+    entries, ties, _ = answers
+    for first in range(start, stop, _ROWS_AT_ONCE):
+        votes = np.zeros((min(_ROWS_AT_ONCE, stop - first), scores.shape[1]), np.int64)
+        for neuron in range(len(entries)):
+            for i in range(len(votes)):
+                row = np.uint64(first + i)
+                entry, vote = entries[neuron, row], worth[ties[neuron, row]]
+                for at in range(starts[entry], starts[entry + 1]):
+                    votes[i, columns[at]] += vote
+        for i in range(len(votes)):
+            cast = 0
+            for label in range(votes.shape[1]):
+                cast += votes[i, label]
+            for label in range(votes.shape[1] if cast else 0):
+                scores[first + i, label] = votes[i, label] / cast
