@@ -1,0 +1,134 @@
+"""Which columns hold what: the flags first, then the training file's columns, then a guess."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from textcat_core import DataError, ReadOptions
+from textcat_formats.cells import quoted
+from textcat_formats.labelling import flag_share
+from textcat_formats.names import find_name, known_columns
+from textcat_formats.table import Row, Table
+
+
+@dataclass
+class Columns:
+    """Positions in a table's header, by role."""
+
+    table: Table
+    roles: dict[str, list[int]] = field(default_factory=dict)
+
+    def __getitem__(self, role: str) -> list[int]:
+        return self.roles.get(role, [])
+
+    def names(self, role: str) -> list[str]:
+        return [self.table.header[i] or str(i + 1) for i in self[role]]
+
+    def taken(self) -> list[int]:
+        return [i for columns in self.roles.values() for i in columns]
+
+    def free(self) -> list[int]:
+        taken = set(self.taken())
+        return [i for i, name in enumerate(self.table.header) if name and i not in taken]
+
+    def reading(self) -> dict[str, Any]:
+        several = {f"{role}_columns": self.names(role) for role in ("text", "label") if self[role]}
+        return several | {f"{r}_column": self.names(r)[0] for r in ("id", "title") if self[r]}
+
+    def assign(self, role: str, names: Sequence[str | None]) -> None:
+        """Take the columns that a flag names."""
+        found = list(dict.fromkeys(i for n in names if n for i in self._locate(role, n)))
+        if role == "label" and (both := set(found) & set(self["text"])):
+            name = self.table.header[min(both)]
+            raise DataError(f"{self.table.name}: {name!r} cannot be both text and label.")
+        self.roles[role] = found
+
+    def recall(self, role: str, names: Sequence[str | None]) -> None:
+        """Take the columns of those names, if the role is open and all of them are there."""
+        found = [find_name(name, self.table.header) for name in names if name]
+        columns = list(dict.fromkeys(i for each in found for i in each))
+        if not self[role] and all(found) and not set(columns) & set(self.taken()):
+            self.roles[role] = columns
+
+    def guess(self, role: str, *, single: bool = False) -> None:
+        """Take the columns with a usual name, if the role is open."""
+        if self[role]:
+            return
+        groups = known_columns(role, self.table.header, self.taken())
+        rivals = [self.table.header[i] for group in groups for i in group]
+        is_twice = role != "label" and len(set(rivals)) < len(rivals)
+        if len(groups) > 1 or (single and len(rivals) > 1) or is_twice:
+            raise self.error(f"the {role} could be in any of {quoted(rivals)}", role)
+        self.roles[role] = groups[0] if groups else []
+
+    def error(self, problem: str, *roles: str) -> DataError:
+        flags = " and ".join(f"--{role}-column NAME" for role in roles if role != "parent")
+        advice = f"Pass {flags}" if flags else "Rename one"
+        if self.table.is_grid and flags:
+            advice += " (or a number from 1, if the table has no header)"
+        kind = "columns" if self.table.is_grid else "keys"
+        header = quoted(self.table.header, 30)
+        return DataError(f"{self.table.name}: {problem}. Its {kind} are {header}. {advice}.")
+
+    def _locate(self, role: str, name: str) -> list[int]:
+        header = self.table.header
+        found = find_name(name, header)
+        if not found and name.isdecimal() and 1 <= int(name[:9]) <= len(header):
+            return [int(name) - 1]
+        if not found:
+            raise self.error(f"there is no column {name!r}", role)
+        if len(found) > 1 and role != "label":
+            numbers = " or ".join(f"--{role}-column {i + 1}" for i in found)
+            raise DataError(f"{self.table.name}: several columns are {name!r}. Pass {numbers}.")
+        return found
+
+
+def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) -> Columns:
+    columns = Columns(table)
+    columns.assign("text", options.text_columns)
+    columns.assign("label", options.label_columns)
+    columns.assign("title", [options.title_column])
+    columns.recall("label", options.hints.get("label_columns") or ())
+    _find_text_and_id(columns, options)
+    columns.guess("label")
+    flags = [i for i in columns.free() if flag_share(cells[i] for _, cells in rows) > 0.5]
+    # Among 0/1 columns, one that happens to be called `class` or `code` is just another label.
+    all_flags = all(flag_share(cells[i] for _, cells in rows) > 0.5 for i in columns["label"])
+    if not columns["label"] and len(flags) > 1:
+        columns.roles["label"] = flags
+    elif flags and all_flags and columns["label"] and not options.label_columns:
+        if not options.hints.get("label_columns"):
+            names = quoted(table.header[i] for i in sorted(columns["label"] + flags))
+            raise columns.error(f"the labels could be in any of {names}", "label")
+    missing = [role for role in ("text", "label") if not columns[role]]
+    if missing == ["text"] and len(columns.free()) == 1:
+        columns.roles["text"] = columns.free()
+    elif missing:
+        raise columns.error(f"cannot tell where the {' and the '.join(missing)} is", *missing)
+    return columns
+
+
+def prediction_columns(table: Table, options: ReadOptions) -> Columns:
+    columns = Columns(table)
+    columns.assign("text", options.text_columns)
+    columns.recall("title", [options.title_column or options.hints.get("title_column")])
+    _find_text_and_id(columns, options)
+    columns.roles.pop("title", None)
+    if not columns["text"]:
+        labels = {i for group in known_columns("label", table.header) for i in group}
+        free = [i for i in columns.free() if i not in labels]
+        if len(free) != 1:
+            error = columns.error("cannot tell where the text is", "text")
+            raise DataError(f"{error} For one text a line, pass --format lines.")
+        columns.roles["text"] = free
+    return columns
+
+
+def _find_text_and_id(columns: Columns, options: ReadOptions) -> None:
+    no_ids = options.id_column == "none" and not find_name("none", columns.table.header)
+    columns.assign("id", [None if no_ids else options.id_column])
+    columns.recall("text", options.hints.get("text_columns") or ())
+    if not no_ids:
+        columns.recall("id", [options.hints.get("id_column")])
+        columns.guess("id", single=True)
+    columns.guess("text")

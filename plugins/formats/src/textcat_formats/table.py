@@ -1,0 +1,138 @@
+"""Rows under a header, whatever format they came from, and the one way to find that header."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from textcat_core import DataError, ReadOptions
+from textcat_formats.cells import cell_name, count_filled, is_blank
+from textcat_formats.names import count_roles, find_name
+
+Row = tuple[int, Any]
+"""A line number, and cells indexed by column."""
+
+TOP_ROWS = 40
+"""How far down a header is looked for."""
+
+
+@dataclass(kw_only=True)
+class Table:
+    name: str
+    header: list[str]
+    rows: Iterator[Row]
+    reading: dict[str, Any]
+    unit: str = "line"
+    is_grid: bool = True
+    """False for JSON, whose records need not all have the same keys."""
+    has_header: bool = True
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a header is recognised by."""
+
+    roles: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    hinted: tuple[str, ...] = ()
+
+    @classmethod
+    def documents(cls, options: ReadOptions) -> "Wanted":
+        named = (*options.text_columns, *options.label_columns)
+        named += tuple(filter(None, (options.id_column, options.title_column)))
+        return cls(("text", "label", "id"), named, tuple(options.hints.get("text_columns") or ()))
+
+
+@dataclass(frozen=True, order=True)
+class Header:
+    """A candidate for the header; a greater one is likelier."""
+
+    named: int
+    roles: int
+    position: int
+
+
+def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> Header:
+    """The header among a table's first rows, none of them blank, under any title lines."""
+    widths = [count_filled(row) for row in rows]
+    widest = max(widths)
+    first_wide = next(i for i, n in enumerate(widths) if n >= min(2, widest) and 2 * n >= widest)
+    best = None
+    for position, row in enumerate(rows[:TOP_ROWS]):
+        names = [cell_name(cell) for cell in row]
+        named = sum(bool(find_name(n, names)) for n in wanted.names if not n.isdigit())
+        hinted = any(find_name(name, names) for name in wanted.hinted if not name.isdigit())
+        roles = max(count_roles(names, wanted.roles), hinted)
+        # One familiar word may be a title above the table, or a value further down.
+        is_likely = position == first_wide or (position == 0 and widths.count(1) > len(rows) / 2)
+        is_likely = is_likely or (
+            roles == 1 and len(row) > max(map(len, rows[:position]), default=len(row))
+        )
+        if (named or roles > 1 or is_likely) and (
+            best is None or (named, roles) > (best.named, best.roles)
+        ):
+            best = Header(named, roles, position)
+    return best or Header(0, 0, first_wide)
+
+
+def grid_table(
+    name: str, rows: Iterator[Row], wanted: Wanted, reading: dict[str, Any], unit: str = "line"
+) -> Table:
+    """A table from the rows of a delimited file or a sheet."""
+    top: list[Row] = []
+    filled: list[Row] = []
+    for row in rows:
+        if filled or count_filled(row[1]):
+            top.append(row)
+            filled += [row] if count_filled(row[1]) else []
+        if len(filled) == TOP_ROWS or len(top) > 100 * TOP_ROWS:
+            break
+    if not filled:
+        raise DataError(f"{name} is empty.")
+    found = find_header([cells for _, cells in filled], wanted)
+    line, cells = filled[found.position]
+    header = [cell_name(cell) for cell in cells]
+    has_header = bool(found.named or found.roles) or not _is_data(header, wanted)
+    if not has_header:
+        header, line = [str(i + 1) for i in range(len(cells))], 0
+    table = Table(
+        name=name, header=header, rows=rows, reading=reading, unit=unit, has_header=has_header
+    )
+    reading["header_line"] = line or "none"
+    table.rows = _body(table, itertools.chain((row for row in top if row[0] > line), rows))
+    return table
+
+
+def _is_data(first: list[str], wanted: Wanted) -> bool:
+    """Whether a first row with no familiar name is better taken for data than for a header."""
+    if "title" in wanted.roles:
+        return any(map(str.isdigit, first[0]))
+    if numbers := wanted.names or wanted.hinted:
+        return all(map(str.isdigit, numbers)) or len(first) == 1
+    return len(first) == 1
+
+
+def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
+    """Rows as wide as the header. A blank one counts only as an empty text in a single column."""
+    header, width = table.header, len(table.header)
+    needed = max(i for i, name in enumerate(header) if name) + 1
+    blank_from = None
+    for line, cells in rows:
+        if not cells:
+            blank_from = blank_from or line
+            continue
+        if width == 1:
+            yield from ((blank, [""]) for blank in range(blank_from or line, line))
+            blank_from = None
+        elif all(map(is_blank, cells)) or cells == header:
+            continue
+        if len(cells) < needed or count_filled(cells[width:]):
+            cause = "Is one missing" if len(cells) < needed else "Does a cell need quotes"
+            raise DataError(
+                f"{table.at(line)}: {len(cells)} cell(s), where the table has {needed} columns. "
+                f"{cause}?"
+            )
+        yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
