@@ -74,6 +74,15 @@ def _fill(patterns: Any, index: Any) -> None:
 
 
 @kernel()
+def order_by_weight(weights: Array) -> Array:
+    """For each neuron, the rows by weight and then by number."""
+    order, place_of = np.empty(weights.shape, np.uint32), np.empty(weights.shape[1], np.uint32)
+    for neuron in range(len(weights)):
+        _sort_by_weight(weights[neuron], order[neuron], place_of)
+    return order
+
+
+@kernel()
 def _sort_by_weight(weights: Array, order: Array, place_of: Array) -> Array:
     """A stable counting sort; returns the place at which each weight ends."""
     heaviest = np.uint32(0)

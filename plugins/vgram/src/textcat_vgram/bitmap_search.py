@@ -4,7 +4,7 @@ distance = |q| + |t| − 2·|q ∩ t|. Within a tile |t| is constant, so its nea
 that share most bits with the query, and none is nearer than ||t| − |q||.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +12,41 @@ from numpy.typing import NDArray
 from textcat_core.compute import kernel
 from textcat_vgram.lanes import (
     LANES,
-    any_set,
     lane_counts,
+    largest,
     load,
     low_bits,
     popcount,
     repeat,
     store,
     total,
+    where,
 )
 
 Array = NDArray[Any]
 
 _FAR = 1 << 40
 _RECENT_BITS = 12
+_CREW = 32
 _DISTANCE, _TIES = 0, 1
 
 
+class _Crew(NamedTuple):
+    """Working space for up to `_CREW` queries of one weight."""
+
+    ends: Array
+    best: Array
+    ties: Array
+    active: Array
+    found: Array
+    """Tiles × queries: the least distance in the tile, and how many entries have it."""
+    members: Array
+    """Tiles × queries, flattened: those entries, as a bitmap."""
+    planes: Array
+
+
 @kernel()
-def search_bitmaps(index: Any, queries: Any, draws: Array, answers: Any) -> None:
+def search_bitmaps(index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any) -> None:
     """Fill `answers` (an `Answers`) for `queries` (a `Postings`) from `index` (a `BitmapIndex`)."""
     most_runs = most_bits = most_tiles = 0
     for neuron in range(len(draws)):
@@ -43,22 +59,42 @@ def search_bitmaps(index: Any, queries: Any, draws: Array, answers: Any) -> None
     offsets = np.empty(most_bits, np.uint64)
     ends = np.empty(draws.shape[1], np.uint64)
     keys = np.empty(draws.shape[1], np.uint64)
-    scratch = (
-        np.empty((most_tiles, 2), np.int64),
-        np.empty(most_tiles * LANES, np.uint64),
-        np.empty(32 * LANES, np.uint64),
-        np.zeros(1 << _RECENT_BITS, np.uint32),
+    twins, distinct = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
+    recent = np.zeros(1 << _RECENT_BITS, np.uint32)
+    crew = _Crew(
+        ends=np.empty(_CREW, np.uint64),
+        best=np.empty(_CREW, np.int64),
+        ties=np.empty(_CREW, np.int64),
+        active=np.empty(_CREW, np.uint32),
+        found=np.empty((most_tiles, _CREW, 2), np.int64),
+        members=np.empty(most_tiles * _CREW * LANES, np.uint64),
+        planes=np.empty(32 * LANES, np.uint64),
     )
+    entries, ties, distances = answers
     for neuron in range(len(draws)):
         _expand_bitmaps(index, queries, neuron, bitmaps)
         _list_query_bits(queries, neuron, stride, offsets, ends, keys)
-        _answer(
-            index.tiles[index.first_tile[neuron] : index.first_tile[neuron + 1]],
-            index.order[neuron],
-            (bitmaps, offsets, ends, keys, queries.weights[neuron], draws[neuron]),
-            (answers.entries[neuron], answers.ties[neuron], answers.distances[neuron]),
-            scratch,
-        )
+        count = _distinct(by_weight[neuron], keys, recent, twins, distinct)
+        tiles = index.tiles[index.first_tile[neuron] : index.first_tile[neuron + 1]]
+        weights, done = queries.weights[neuron], 0
+        while done < count:
+            weight, size = np.int64(weights[distinct[done]]), 0
+            while size < min(_CREW, count - done) and weights[distinct[done + size]] == weight:
+                crew.ends[size] = ends[distinct[done + size]]
+                size += 1
+            lowest = _scan(tiles, bitmaps, offsets, weight, size, crew)
+            for i in range(size):
+                row = distinct[done + i]
+                rank = np.int64(draws[neuron, row]) * crew.ties[i] >> 32
+                entries[neuron, row] = _find_tie(tiles, crew, i, lowest, rank)
+                ties[neuron, row], distances[neuron, row] = crew.ties[i], crew.best[i]
+            done += size
+        for row in distinct[:count]:  # in a loop of their own, these cache misses overlap
+            entries[neuron, row] = index.order[neuron, entries[neuron, row]]
+        for row in range(len(twins)):
+            twin = twins[row]
+            entries[neuron, row], ties[neuron, row] = entries[neuron, twin], ties[neuron, twin]
+            distances[neuron, row] = distances[neuron, twin]
 
 
 @kernel()
@@ -108,65 +144,70 @@ def _list_query_bits(
 
 
 @kernel()
-def _answer(tiles: Array, order: Array, queries: Any, answers: Any, scratch: Any) -> None:
-    """One neuron's answers. Short patterns repeat often, and equal patterns get equal answers."""
-    bitmaps, offsets, ends, keys, weights, draws = queries
-    entries, tie_counts, distances = answers
-    found, members, planes, recent = scratch
-    for row in range(len(weights)):
+def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distinct: Array) -> int:
+    """Short patterns repeat often and get equal answers: list one of each, and note its twins."""
+    count = 0
+    for row in by_weight:
         slot = keys[row] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _RECENT_BITS)
         twin = recent[slot]
-        if twin < row and keys[twin] == keys[row] and keys[row]:
-            entries[row], tie_counts[row] = entries[twin], tie_counts[twin]
-            distances[row] = distances[twin]
-            continue
-        recent[slot] = row
-
-        # Go down from the query's own weight, then up, while a tile could still hold a tie.
-        weight = np.int64(weights[row])
-        lowest = above = _first_heavier(tiles, weight)
-        best, ties = _FAR, 0
-        while True:
-            if lowest > 0 and weight - tiles[np.uint64(lowest - 1), 0] <= best:
-                lowest -= 1
-                tile = np.uint64(lowest)
-            elif above < len(tiles) and tiles[np.uint64(above), 0] - weight <= best:
-                tile = np.uint64(above)
-                above += 1
-            else:
-                break
-            shared, nearest = _most_shared(
-                bitmaps, offsets, ends[row], weight, tiles[tile, 1], tiles[tile, 2], planes
-            )
-            distance, count = weight + tiles[tile, 0] - 2 * shared, total(lane_counts(nearest))
-            found[tile, _DISTANCE], found[tile, _TIES] = distance, count
-            store(members, tile * LANES, nearest)
-            ties = ties * (distance >= best) + count * (distance <= best)
-            best = min(best, distance)
-
-        place = _find_tie(tiles, found, members, lowest, best, np.int64(draws[row]) * ties >> 32)
-        entries[row], tie_counts[row], distances[row] = order[np.uint64(place)], ties, best
+        repeated = (twin < row) & (keys[twin] == keys[row]) & (keys[row] != 0)
+        twins[row] = twin if repeated else row
+        recent[slot] = distinct[np.uint64(count)] = row
+        count += not repeated
+    return count
 
 
-@kernel(inline="always")
-def _first_heavier(tiles: Array, weight: int) -> int:
-    low, size = 0, len(tiles)
-    while size > 1:
-        half = size >> 1
-        low += half * (tiles[np.uint64(low + half), 0] <= weight)
-        size -= half
-    return low + (tiles[np.uint64(low), 0] <= weight)
+@kernel()
+def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, count: int, crew: Any) -> int:
+    """Visit tiles outwards from `weight`, each for the queries that could still tie there.
+
+    Taking a crew of queries through one tile at a time leaves the CPU no branch to guess.
+    Returns the lowest tile visited.
+    """
+    ends, best, ties, active, found, members, planes = crew
+    for i in range(count):
+        best[i], ties[i], active[i] = _FAR, 0, i
+    lowest = 0
+    while lowest < len(tiles) and tiles[lowest, 0] <= weight:
+        lowest += 1
+    above = lowest
+    while lowest > 0 or above < len(tiles):
+        down = weight - tiles[lowest - 1, 0] if lowest > 0 else _FAR
+        up = tiles[above, 0] - weight if above < len(tiles) else _FAR
+        left = 0
+        for at in range(count):
+            i = active[at]
+            active[np.uint64(left)] = i
+            left += best[i] >= min(down, up)
+        count = left
+        if not count:
+            break
+        tile = np.uint64(lowest - 1 if down <= up else above)
+        lowest, above = lowest - (down <= up), above + (down > up)
+
+        word, apart = tiles[tile, 1] >> 6, weight + tiles[tile, 0]
+        inside = low_bits(tiles[tile, 2] - 64 * word) ^ low_bits(tiles[tile, 1] - 64 * word)
+        for i in range(_CREW):
+            found[tile, i, _DISTANCE] = _FAR
+        for at in range(count):
+            i = active[at]
+            shared, nearest = _most_shared(bitmaps, offsets, ends[i], weight, word, inside, planes)
+            distance, tied = apart - 2 * shared, total(lane_counts(nearest))
+            found[tile, i, _DISTANCE], found[tile, i, _TIES] = distance, tied
+            store(members, (np.int64(tile) * _CREW + i) * LANES, nearest)
+            ties[i] = ties[i] * (distance >= best[i]) + tied * (distance <= best[i])
+            best[i] = min(best[i], distance)
+    return lowest
 
 
 @kernel(inline="always")
 def _most_shared(
-    bitmaps: Array, offsets: Array, last: Any, weight: int, start: int, end: int, planes: Array
+    bitmaps: Array, offsets: Array, last: Any, weight: int, word: int, inside: Any, planes: Array
 ) -> tuple[int, Any]:
     """The most bits that an entry of a tile shares with the query, and the entries that do.
 
     The counters are bit-sliced: four binary digits in registers, and any more in `planes`.
     """
-    word = start >> 6
     ones = twos = fours = eights = repeat(0)
     extra = 0
     while weight >> (4 + extra):
@@ -183,37 +224,40 @@ def _most_shared(
             store(planes, plane * LANES, digits ^ carry)
             carry = digits & carry
 
-    shared, nearest = 0, low_bits(end - 64 * word) ^ low_bits(start - 64 * word)
+    most, leaders = repeat(0), inside
     for plane in range(extra - 1, -1, -1):
-        shared, nearest = _narrow(shared, nearest, load(planes, plane * LANES))
-    shared, nearest = _narrow(shared, nearest, eights)
-    shared, nearest = _narrow(shared, nearest, fours)
-    shared, nearest = _narrow(shared, nearest, twos)
-    return _narrow(shared, nearest, ones)
+        most, leaders = _narrow(most, leaders, load(planes, plane * LANES))
+    most, leaders = _narrow(most, leaders, eights)
+    most, leaders = _narrow(most, leaders, fours)
+    most, leaders = _narrow(most, leaders, twos)
+    most, leaders = _narrow(most, leaders, ones)
+    shared = largest(most)
+    return shared, where(most ^ repeat(shared), repeat(0), leaders)
 
 
 @kernel()
-def _narrow(most: int, leaders: Any, digits: Any) -> tuple[int, Any]:
-    """Take the next binary digit of a maximum: keep the leaders that have a 1 there, if any do."""
+def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
+    """The next binary digit of each lane's maximum: keep the leaders with a 1 there, if any."""
     ahead = leaders & digits
-    digit = any_set(ahead)
-    return 2 * most + digit, ahead if digit else leaders
+    return most + most + where(ahead, repeat(1), repeat(0)), where(ahead, ahead, leaders)
 
 
 @kernel(inline="always")
-def _find_tie(tiles: Array, found: Array, members: Array, tile: int, best: int, rank: int) -> int:
-    """The place of the tie with `rank` others before it, looking from `tile` on."""
+def _find_tie(tiles: Array, crew: Any, i: int, tile: int, rank: int) -> int:
+    """The place of query i's tie with `rank` others before it, looking from `tile` on."""
+    _, best, _, _, found, members, _ = crew
     while True:
-        count = found[np.uint64(tile), _TIES] * (found[np.uint64(tile), _DISTANCE] == best)
-        if rank < count:
+        tied = found[np.uint64(tile), i, _TIES] * (found[np.uint64(tile), i, _DISTANCE] == best[i])
+        if rank < tied:
             break
-        rank, tile = rank - count, tile + 1
+        rank, tile = rank - tied, tile + 1
+    first = (tile * _CREW + i) * LANES
     lane = skipped = running = 0
-    for i in range(LANES - 1):
-        running += popcount(members[np.uint64(tile * LANES + i)])
+    for word in range(LANES - 1):
+        running += popcount(members[np.uint64(first + word)])
         lane += running <= rank
         skipped = running if running <= rank else skipped
-    bit = _nth_set_bit(members[np.uint64(tile * LANES + lane)], rank - skipped)
+    bit = _nth_set_bit(members[np.uint64(first + lane)], rank - skipped)
     return (tiles[np.uint64(tile), 1] & ~63) + 64 * lane + bit
 
 

@@ -93,11 +93,14 @@ def low_bits(builder: Any, count: Any) -> Any:
     return builder.select(builder.icmp_signed("<", left, zeros), zeros, part)
 
 
+@_instruction(_lanes(_lanes, _lanes, _lanes))
+def where(builder: Any, test: Any, nonzero: Any, zero: Any) -> Any:
+    return builder.select(builder.icmp_unsigned("!=", test, _VECTOR(None)), nonzero, zero)
+
+
 @_instruction(_int(_lanes))
-def any_set(builder: Any, value: Any) -> Any:
-    """1 if any bit is set, else 0."""
-    flags = builder.bitcast(builder.icmp_unsigned("!=", value, _VECTOR(None)), ir.IntType(LANES))
-    return builder.zext(builder.icmp_unsigned("!=", flags, flags.type(0)), _WORD)
+def largest(builder: Any, value: Any) -> Any:
+    return _call(builder, f"llvm.vector.reduce.umax.v{LANES}i64", _WORD, value)
 
 
 @_instruction(_lanes(_lanes))
@@ -113,6 +116,15 @@ def total(builder: Any, value: Any) -> Any:
 @_instruction(_int(_word))
 def popcount(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
+
+
+@_instruction(types.void(_word))
+def prefetch(builder: Any, address: Any) -> None:
+    """Start loading a cache line; any address is harmless."""
+    small, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, small, small, small])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.inttoptr(address, pointer), small(0), small(3), small(1)])
 
 
 def _define(symbol: Any, name: str) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import check_memory, run_chunks
-from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
+from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index, order_by_weight
 from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
@@ -45,15 +45,17 @@ class Network:
 
     def __init__(self, entries: sparse.csr_matrix, neurons: int, synapses: int, seed: int) -> None:
         count, features = entries.shape
+        density = entries.nnz / max(1, count * features)
+        per_synapse = 4 * neurons + 32 + count * (0.5 + 8 * density)
         check_memory(
-            4 * neurons * (synapses + 3) + synapses * (32 + count / 4) + 32 * features,
+            synapses * per_synapse + 12 * neurons + 32 * features,
             f"A VG-RAM of {neurons:,} neurons with {synapses:,} synapses on {features:,} features",
         )
         self.wiring = wire(seed, neurons, synapses, features)
         self._seed = np.uint64(seed)
         self._entries = Documents(entries)
-        self._packed = prefers_packed(count, synapses, self._entries.density * synapses)
-        per_neuron = count * self._pattern_bytes(self._entries.density) + 1
+        self._packed = prefers_packed(count, synapses, density * synapses)
+        per_neuron = count * self._pattern_bytes(density) + 8 * synapses
         self._block = int(np.clip(_BLOCK_BYTES / per_neuron, 1, _BLOCK_NEURONS))
         self._cache: dict[int, Index] = {}
         self._cache_bytes = 0
@@ -95,7 +97,8 @@ class Network:
                 search_packed(index, words, draw_for_words(words, self._seed, start), out)
             else:
                 postings = queries.postings(wiring)
-                search_bitmaps(index, postings, draw_for_postings(postings, self._seed, start), out)
+                draws = draw_for_postings(postings, self._seed, start)
+                search_bitmaps(index, postings, order_by_weight(postings.weights), draws, out)
 
         run_chunks(search_block, len(self.wiring), size=self._block, threads=threads)
         return answers

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import kernel
+from textcat_vgram.lanes import prefetch
 
 Array = NDArray[Any]
 
+_AHEAD = 6
 _DENSE_SHARE = 0.2
 """From this share of stored values on, comparing whole columns beats walking the stored ones."""
 
@@ -33,6 +35,7 @@ class Documents:
 
     def __init__(self, X: sparse.csr_matrix) -> None:
         columns = X.tocsc()
+        columns.eliminate_zeros()
         self.count, self._features = X.shape
         self.density = X.nnz / max(1, self.count * self._features)
         self._starts = columns.indptr.astype(np.uint64)
@@ -86,40 +89,56 @@ def _count_postings(sizes: Array, wiring: Array, signed: bool) -> tuple[int, int
 def _encode(
     starts: Array, sizes: Array, rows: Array, values: Array, signed: bool, wiring: Array, out: Any
 ) -> None:
-    """Walk the synapses backwards, each row remembering its last stored value and where it was."""
-    out_bits, out_starts, out_rows, first_run, all_weights = out
+    out_bits, out_starts, out_rows, first_run, weights = out
     synapses = wiring.shape[1]
-    seen_at = np.empty(all_weights.shape[1], np.int32)
-    seen = np.zeros(all_weights.shape[1], np.float64)
     run, end = 0, np.uint64(0)
     for neuron in range(len(wiring)):
-        features, weights = wiring[neuron], all_weights[neuron]
-        seen_at[:] = -1
-        following = features[0]
-        for at in range(starts[following], starts[following + 1]):
-            seen_at[rows[at]], seen[rows[at]] = synapses, values[at]
-        for bit in range(synapses - 1, -1, -1):
-            feature = features[np.uint64(bit)]
-            if not (sizes[feature] or signed):
-                continue
-            for at in range(starts[feature], starts[feature + 1]):
-                row, value = rows[at], values[at]
-                is_set = value > seen[row] * (seen_at[row] == bit + 1)
-                seen_at[row], seen[row] = bit, value
-                out_rows[end] = row  # written always and kept if set, to spare a branch
-                end += np.uint64(is_set)
-                weights[row] += is_set
-            if signed:  # an absent value, being 0, is greater than a negative one
-                for at in range(starts[following], starts[following + 1]):
-                    if values[at] < 0 and seen_at[rows[at]] != bit:
-                        out_rows[end] = rows[at]
-                        end += np.uint64(1)
-                        weights[rows[at]] += 1
-                following = feature
-            if end > out_starts[run]:
-                out_bits[run], out_starts[run + 1] = bit, end
-                run += 1
+        first = end
+        for bit in range(synapses):
+            own = wiring[neuron, bit]
+            if sizes[own] or signed:
+                soon = starts[wiring[neuron, np.uint64(min(bit + _AHEAD, synapses - 1))]]
+                prefetch(rows.ctypes.data + soon * np.uint64(rows.itemsize))
+                following = wiring[neuron, np.uint64(bit + 1 if bit + 1 < synapses else 0)]
+                start = end
+                end = _greater(starts, rows, values, own, following, signed, out_rows, end)
+                if end > start:
+                    out_bits[run], out_starts[run + 1] = bit, end
+                    run += 1
         first_run[neuron + 1] = run
+        for at in range(first, end):
+            weights[neuron, out_rows[at]] += 1
+
+
+@kernel(inline="always")
+def _greater(
+    starts: Array,
+    rows: Array,
+    values: Array,
+    own: int,
+    other: int,
+    signed: bool,
+    out: Array,
+    end: Any,
+) -> Any:
+    """Append to `out` the rows in which column `own` exceeds column `other`, by merging the two."""
+    one = np.uint64(1)
+    rival, last_rival = starts[other], starts[other + one]
+    for at in range(starts[own], starts[own + one]):
+        row = rows[at]
+        while rival < last_rival and rows[rival] < row:
+            if signed and values[rival] < 0:  # an absent value, being 0, exceeds a negative one
+                out[end], end = rows[rival], end + one
+            rival += one
+        if rival < last_rival and rows[rival] == row:
+            out[end], end = row, end + np.uint64(values[at] > values[rival])
+            rival += one
+        elif not signed or values[at] > 0:
+            out[end], end = row, end + one
+    for at in range(rival, last_rival if signed else rival):
+        if values[at] < 0:
+            out[end], end = rows[at], end + one
+    return end
 
 
 @kernel()
