@@ -8,8 +8,20 @@ __all__: list[str] = []
 @hookimpl
 def textcat_readers() -> list[Component]:
     readers = [
-        ("csv", "Csv", ".csv .tsv .tab", "A table split by commas, semicolons, tabs or pipes"),
+        ("csv", "Table", ".csv", "A table split by commas, semicolons, tabs or pipes"),
+        ("tsv", "Table", ".tsv .tab", "A table split by tabs"),
+        ("xlsx", "Table", ".xlsx .xlsm", "An Excel workbook"),
+        ("xls", "Table", ".xls", "An Excel 97-2003 workbook"),
+        ("ods", "Table", ".ods", "An OpenDocument spreadsheet"),
         ("jsonl", "Json", ".jsonl .ndjson", "JSON Lines: an object a line"),
+        ("json", "Json", ".json", "A JSON array of objects"),
+        ("fasttext", "FastText", ".ft", "A text a line, with __label__ tokens"),
+        ("arff", "Arff", ".arff", "Features from Mulan or MEKA, dense or sparse"),
+        ("libsvm", "Libsvm", ".svm .libsvm", "Sparse features in multi-label LIBSVM"),
+        ("xmc", "Libsvm", ".xmc", "LIBSVM under a line of counts, as in the XMC repository"),
+        ("lines", "Lines", "", "A text a line, without labels"),
+        ("folder", "Folder", "", "Text files labelled by a cats.txt, subfolders or file names"),
+        ("auto", "Auto", "*", "Any of the others, told by its content"),
     ]
     return [
         Component(
@@ -26,6 +38,8 @@ def textcat_readers() -> list[Component]:
 def textcat_writers() -> list[Component]:
     writers = [
         ("jsonl", "writers:JsonLinesWriter", "Predictions as JSON Lines"),
+        ("csv", "writers:CsvWriter", "Predictions as CSV, beside the input's columns"),
+        ("xlsx", "xlsx_writer:XlsxWriter", "Predictions for Excel, beside the input's columns"),
     ]
     return [
         Component(
@@ -48,4 +62,25 @@ def textcat_datasets() -> list[Component]:
             "model-labelled demo on which no accuracy claim rests",
             target="textcat_formats.datasets:Demo",
         ),
+        Component(
+            name="reuters21578",
+            summary="English news with 90 topics, in the fixed ApteMod split",
+            target="textcat_formats.datasets:Reuters",
+        ),
+        Component(
+            name="cnae-companies",
+            summary="3,281 Brazilian companies' stated purposes with 764 CNAE codes and titles",
+            target="textcat_formats.datasets:CnaeCompanies",
+        ),
+    ]
+
+
+@hookimpl
+def textcat_commands() -> list[Component]:
+    return [
+        Component(
+            name="datasets",
+            summary="List the data sets that can be named as DATA, with their terms.",
+            target="textcat_formats.command:datasets",
+        )
     ]

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textcat_core import DataError, ReadOptions
-from textcat_formats.cells import quoted
+from textcat_formats.cells import is_blank, quoted
 from textcat_formats.labelling import flag_share
 from textcat_formats.names import find_name, known_columns
 from textcat_formats.table import Row, Table
+
+_SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -90,16 +92,8 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
     columns.assign("title", [options.title_column])
     columns.recall("label", options.hints.get("label_columns") or ())
     _find_text_and_id(columns, options)
-    columns.guess("label")
-    flags = [i for i in columns.free() if flag_share(cells[i] for _, cells in rows) > 0.5]
-    # Among 0/1 columns, one that happens to be called `class` or `code` is just another label.
-    all_flags = all(flag_share(cells[i] for _, cells in rows) > 0.5 for i in columns["label"])
-    if not columns["label"] and len(flags) > 1:
-        columns.roles["label"] = flags
-    elif flags and all_flags and columns["label"] and not options.label_columns:
-        if not options.hints.get("label_columns"):
-            names = quoted(table.header[i] for i in sorted(columns["label"] + flags))
-            raise columns.error(f"the labels could be in any of {names}", "label")
+    if not columns["label"]:
+        _guess_labels(columns, rows)
     missing = [role for role in ("text", "label") if not columns[role]]
     if missing == ["text"] and len(columns.free()) == 1:
         columns.roles["text"] = columns.free()
@@ -132,3 +126,18 @@ def _find_text_and_id(columns: Columns, options: ReadOptions) -> None:
         columns.recall("id", [options.hints.get("id_column")])
         columns.guess("id", single=True)
     columns.guess("text")
+
+
+def _guess_labels(columns: Columns, rows: Sequence[Row]) -> None:
+    """Columns with a usual name or, failing that, all those that hold 0 and 1."""
+    shares = {i: flag_share(cells[i] for _, cells in rows[:_SAMPLE_ROWS]) for i in columns.free()}
+    unseen = (i for i in shares if all(is_blank(cells[i]) for _, cells in rows[:_SAMPLE_ROWS]))
+    shares |= {i: flag_share(cells[i] for _, cells in rows) for i in unseen}
+    flags = [i for i, share in shares.items() if share > 0.5]
+    columns.guess("label")
+    if not columns["label"] and len(flags) > 1:
+        columns.roles["label"] = flags
+    elif columns["label"] and set(columns["label"]) < set(flags):
+        # Among 0/1 columns, one that happens to be called `class` may be just another label.
+        names = quoted(columns.table.header[i] for i in flags)
+        raise columns.error(f"the labels could be in any of {names}", "label")

@@ -43,7 +43,8 @@ class File:
         self._is_pipe = source == "-" or not os.path.isfile(source)
         chunks = self._unpack()
         self.head = b"".join(itertools.islice(chunks, _HEAD_CHUNKS))
-        self._rest = chunks if self._is_pipe else None
+        self._is_whole = len(self.head) < _CHUNK * _HEAD_CHUNKS
+        self._rest = chunks if self._is_pipe or self._is_whole else None
 
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"
@@ -61,7 +62,7 @@ class File:
         if not known and b"\0" in self.head[:1024]:
             raise DataError(f"{self.name} is not text, nor a spreadsheet that can be read.")
         # A pass over the whole file also refuses a compression bomb before any of it is parsed.
-        survey = [self.head] if self._is_pipe else self._unpack()
+        survey = self._survey()
         if not known:
             return guess_encoding(survey, self.options.lang, self.name)
         for _ in survey:
@@ -72,7 +73,7 @@ class File:
     def first_lines(self) -> list[str]:
         """Enough whole lines to tell the format by; at least one, even if it is cut short."""
         lines = "".join(self._decode([self.head], final=False)).split("\n")
-        is_cut = len(self.head) >= _CHUNK * _HEAD_CHUNKS and len(lines) > 1
+        is_cut = not self._is_whole and len(lines) > 1
         return [line.lstrip("\ufeff") for line in (lines[:-1] if is_cut else lines)[:500]]
 
     @property
@@ -104,6 +105,12 @@ class File:
 
     def reading(self, format_name: str) -> dict[str, Any]:
         return {"format": format_name, "encoding": self.encoding}
+
+    def _survey(self) -> Iterable[bytes]:
+        """As much as can be seen beforehand, which of a pipe is only its first lines."""
+        if self._is_pipe and not self._is_whole:
+            return [self.head.rpartition(b"\n")[0] or self.head]
+        return self.chunks()
 
     def _decode(self, chunks: Iterable[bytes], *, final: bool) -> Iterator[str]:
         codec = codecs.getincrementaldecoder(self.encoding)()

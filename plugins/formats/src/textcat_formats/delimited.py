@@ -20,15 +20,18 @@ class Layout:
     """What the first lines look like when split at one delimiter."""
 
     delimiter: str
-    header: Header = Header(0, 0, 0)
+    header: Header
     width: int = 0
     regularity: float = 0.0
     """The share of rows that are as wide as the header."""
     is_spaced: bool = False
 
+    @property
+    def is_regular(self) -> bool:
+        return self.width > 1 and self.regularity > 0.7
+
     def merit(self) -> tuple[int, int, bool, float, int]:
-        is_table = self.width > 1 and self.regularity > 0.7
-        return self.header.named, self.header.roles, is_table, self.regularity, self.width
+        return self.header.named, self.header.roles, self.is_regular, self.regularity, self.width
 
 
 def delimited_table(file: File, wanted: Wanted) -> Table:
@@ -37,6 +40,17 @@ def delimited_table(file: File, wanted: Wanted) -> Table:
     if layout.width > 1:
         reading["delimiter"] = layout.delimiter
     return grid_table(file.name, _rows(file, layout), wanted, reading)
+
+
+def is_table(file: File, wanted: Wanted) -> bool:
+    """Whether a file of no known ending is surely a table, and not lines of prose with commas."""
+    layout = find_layout(file, wanted)
+    header, is_regular = layout.header, layout.is_regular
+    if header.named or _declared_delimiter(file.first_lines[0]):
+        return True
+    if header.position == 0:
+        return header.roles > 1 or (header.roles == 1 and is_regular)
+    return header.roles > 1 and is_regular
 
 
 def find_layout(file: File, wanted: Wanted) -> Layout:
@@ -56,7 +70,7 @@ def _layout(lines: list[str], delimiter: str, wanted: Wanted) -> Layout:
     parsed = csv.reader((line + "\n" for line in lines), delimiter=delimiter)
     rows = list(itertools.islice(filter(count_filled, parsed), TOP_ROWS))
     if not rows:
-        return Layout(delimiter)
+        return Layout(delimiter, Header(0, 0, 0))
     header = find_header(rows, wanted)
     names, *body = rows[header.position :]
     regularity = sum(len(row) == len(names) for row in body) / len(body) if body else 1.0

@@ -21,10 +21,16 @@ _ITEM = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\d[\d./-]*+)"""
 _LIST = re.compile(rf"""(?:\[|[({{](?=["']))\s*+(?:{_ITEM}[\s,]*+)*+[\])}}]""")
 
 
+def as_flag(text: str) -> bool | None:
+    """Whether a cell says yes or no; None if it says something else."""
+    text = text.lower()
+    return text in _YES if text in _YES or text in _NO else None
+
+
 def flag_share(values: Iterable[Any]) -> float:
     """The share of the filled cells that say yes or no."""
-    texts = [text for value in values if (text := cell_name(value).lower())]
-    return sum(text in _YES or text in _NO for text in texts) / max(1, len(texts))
+    texts = [text for value in values if (text := cell_name(value))]
+    return sum(as_flag(text) is not None for text in texts) / max(1, len(texts))
 
 
 class LabelCells:
@@ -68,12 +74,12 @@ class LabelCells:
 
     def _is_set(self, row: Row, column: int) -> bool:
         text = cell_name(row[1][column])
-        if text and text.lower() not in _YES and text.lower() not in _NO:
+        if text and as_flag(text) is None:
             raise DataError(
                 f"{self.table.at(row[0])}: {quoted([text])} in the 0/1 column "
                 f"{self.table.header[column]!r}. Mend it, or pick the columns with --label-column."
             )
-        return text.lower() in _YES
+        return bool(as_flag(text))
 
     def _split(self, value: Any, line: int) -> list[str]:
         if isinstance(value, list):

@@ -1,34 +1,151 @@
-"""The readers."""
+"""A reader for each format, and one that tells the format from the content."""
 
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from textcat_core import Corpus, LabelTable, ReadOptions
+from textcat_core import Corpus, DataError, LabelTable, ReadOptions
+from textcat_formats.arff import Arff
+from textcat_formats.arff_header import is_arff
 from textcat_formats.decoding import File
-from textcat_formats.delimited import delimited_table
+from textcat_formats.delimited import delimited_table, find_layout, is_table
+from textcat_formats.documents import batches, collect
+from textcat_formats.folders import Folder
+from textcat_formats.libsvm import is_libsvm, libsvm_vectors
+from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
 from textcat_formats.records import json_table
 from textcat_formats.table import Table, Wanted
 from textcat_formats.tabular import read_label_rows, read_table, stream_table
+from textcat_formats.workbooks import is_workbook, workbook_table
 
 
 @dataclass(kw_only=True)
-class CsvReader:
-    def table(self, file: File, wanted: Wanted) -> Table:
-        return delimited_table(file, wanted)
+class FileReader:
+    """Formats work on an open `File`, because standard input cannot be opened twice."""
 
     def read(self, source: str, options: ReadOptions) -> Corpus:
-        return read_table(self.table(File(source, options), Wanted.documents(options)), options)
+        return self.read_file(File(source, options))
 
     def stream(self, source: str, options: ReadOptions) -> Iterator[Corpus]:
-        return stream_table(self.table(File(source, options), Wanted.documents(options)), options)
+        return self.stream_file(File(source, options))
+
+    def read_file(self, file: File) -> Corpus:
+        raise NotImplementedError
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        raise NotImplementedError
+
+
+class TableReader(FileReader):
+    """Spreadsheets and delimited text, by content: many an exported .xls is really a CSV."""
+
+    def table(self, file: File, wanted: Wanted) -> Table:
+        if is_workbook(file):
+            return workbook_table(file, wanted)
+        if re.match(r"<(\?xml|!doctype|html|table)", file.first_line, re.IGNORECASE):
+            raise DataError(f"{file.name} is HTML or XML. Open it and save it as xlsx or CSV.")
+        return delimited_table(file, wanted)
+
+    def read_file(self, file: File) -> Corpus:
+        return read_table(self.table(file, Wanted.documents(file.options)), file.options)
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        return stream_table(self.table(file, Wanted.documents(file.options)), file.options)
 
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
-        return read_label_rows(
-            self.table(File(source, options), Wanted(("parent", "label", "title")))
+        wanted = Wanted(("parent", "label", "title"))
+        return read_label_rows(self.table(File(source, options), wanted))
+
+
+class JsonReader(TableReader):
+    def table(self, file: File, wanted: Wanted) -> Table:
+        return json_table(file)
+
+
+class ArffReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        return Arff(file, labelled=True).whole()
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        return Arff(file, labelled=False).batches()
+
+
+class LibsvmReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        return libsvm_vectors(file).whole()
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        return libsvm_vectors(file).batches()
+
+
+class FastTextReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        return collect(fasttext_documents(file), file.name, reading=file.reading("fasttext"))
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        return batches(fasttext_documents(file), file.name, reading=file.reading("fasttext"))
+
+
+class LinesReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        if not file.first_line:
+            raise DataError(f"{file.name} is empty.")
+        raise DataError(
+            f"{file.name} holds plain lines with no labels, which only `predict` takes. "
+            "If it is in another format, pass --format."
         )
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        return batches(plain_documents(file), file.name, reading=file.reading("lines"))
 
 
 @dataclass(kw_only=True)
-class JsonReader(CsvReader):
+class FolderReader:
+    def read(self, source: str, options: ReadOptions) -> Corpus:
+        folder = Folder(source, options)
+        return collect(folder.labelled_documents(), source, reading=folder.reading())
+
+    def stream(self, source: str, options: ReadOptions) -> Iterator[Corpus]:
+        folder = Folder(source, options)
+        return batches(folder.documents(), source, reading=folder.reading())
+
+
+class AutoReader(TableReader):
+    def read(self, source: str, options: ReadOptions) -> Corpus:
+        if os.path.isdir(source):
+            return FolderReader().read(source, options)
+        file = File(source, options)
+        reader = _recognize(file)
+        if reader is None and find_layout(file, Wanted.documents(options)).is_regular:
+            reader = TableReader()  # which lists the columns, and the flags to pick them with
+        return (reader or LinesReader()).read_file(file)
+
+    def stream(self, source: str, options: ReadOptions) -> Iterator[Corpus]:
+        if os.path.isdir(source):
+            return FolderReader().stream(source, options)
+        file = File(source, options)
+        return (_recognize(file) or LinesReader()).stream_file(file)
+
     def table(self, file: File, wanted: Wanted) -> Table:
-        return json_table(file)
+        is_json = not is_workbook(file) and _is_json(file)
+        return json_table(file) if is_json else super().table(file, wanted)
+
+
+def _recognize(file: File) -> FileReader | None:
+    if is_workbook(file):
+        return TableReader()
+    if _is_json(file):
+        return JsonReader()
+    if is_arff(file):
+        return ArffReader()
+    if file.options.text_columns or is_table(file, Wanted.documents(file.options)):
+        return TableReader()
+    if any(map(FASTTEXT_LABEL.search, file.first_lines)):
+        return FastTextReader()
+    return LibsvmReader() if is_libsvm(file) else None
+
+
+def _is_json(file: File) -> bool:
+    start = "\n".join(line[:200] for line in file.first_lines[:20])
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"(?:[^"\\]|\\.)*("\s*[,\]]|$)', start))

@@ -1,0 +1,116 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+import contextlib
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from textcat_core import DataError, TextcatError
+from textcat_formats import limits
+from textcat_formats.cells import count_filled, quoted
+from textcat_formats.decoding import File
+from textcat_formats.names import find_name
+from textcat_formats.table import TOP_ROWS, Row, Table, Wanted, find_header, grid_table
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
+_BYTES_PER_CELL = 80
+
+
+def is_workbook(file: File) -> bool:
+    return file.head.startswith((_ZIP, _OLE))
+
+
+def workbook_table(file: File, wanted: Wanted) -> Table:
+    data = b"".join(file.chunks())
+    with _parsing(file.name):
+        kind = _check_archive(data, file.name) if data.startswith(_ZIP) else "xls"
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, file, wanted)
+        grid = sheet.to_python(skip_empty_area=False)
+        _fill_merged(grid, sheet.merged_cell_ranges or ())
+    reading = {"format": kind, "sheet": sheet.name}
+    return grid_table(file.name, _rows(grid), wanted, reading, unit="row")
+
+
+@contextlib.contextmanager
+def _parsing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (TextcatError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in calamine's Rust is no Exception
+        raise DataError(
+            f"{name} cannot be read as a spreadsheet ({error}). "
+            "Is it damaged, protected by a password, or an archive to unpack first?"
+        ) from None
+
+
+def _check_archive(data: bytes, name: str) -> str:
+    """Refuse what calamine would run out of memory on, since that ends the process."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        limits.check_expansion(len(data), sum(member.file_size for member in members), name)
+        for member in members:
+            # Reading each to its end also exposes a member that understates its size.
+            with archive.open(member) as stream:
+                rows, columns = _extent(stream)
+            what = f"{name}: a sheet of {rows:,} rows and {columns:,} columns"
+            limits.check_fits(rows * columns * _BYTES_PER_CELL, what)
+        return "ods" if "content.xml" in archive.namelist() else "xlsx"
+
+
+def _extent(stream: Any) -> tuple[int, int]:
+    """The last row and column that hold a value: calamine allocates the whole rectangle."""
+    rows, letters, tail = 0, {b""}, b""
+    while chunk := stream.read(1 << 20):
+        cells = _FILLED_CELL.findall(tail + chunk)
+        rows = max(rows, max((int(row) for _, row in cells), default=0))
+        letters.update(column for column, _ in cells)
+        tail = chunk[-1024:]
+    columns = 0
+    for letter in max(letters, key=lambda column: (len(column), column.upper())).upper():
+        columns = 26 * columns + letter - ord("A") + 1
+    return rows, columns
+
+
+def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if asked := file.options.sheet:
+        numbered = [i for i in range(len(names)) if str(i + 1) == asked]
+        for index in find_name(asked, names) or numbered:
+            return book.get_sheet_by_name(names[index])
+        raise DataError(f"{file.name} has no sheet {asked!r}. Pass --sheet with {quoted(names)}.")
+    hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
+    merits = {}
+    sheets = {name: book.get_sheet_by_name(name) for name in names if name not in hidden}
+    for name, sheet in sheets.items():
+        if top := list(filter(count_filled, sheet.to_python(nrows=2 * TOP_ROWS))):
+            header = find_header(top, wanted)
+            merits[name] = header.named, header.roles
+    if not merits:
+        raise DataError(f"{file.name} is empty.")
+    best = [name for name, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        raise DataError(f"{file.name} has several sheets: {quoted(best)}. Pass --sheet NAME.")
+    return sheets[best[0]]
+
+
+def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
+    """A cell merged down over several rows belongs to each of them."""
+    for (top, left), (bottom, right) in ranges:
+        if left == right and top < len(grid) and left < len(grid[top]):
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
+
+
+def _rows(grid: list[list[Any]]) -> Iterator[Row]:
+    """The rows, without the empty margin to the left of a table."""
+    margin = min(
+        (next((i for i, cell in enumerate(row) if cell != ""), len(row)) for row in grid), default=0
+    )
+    return ((number, row[margin:]) for number, row in enumerate(grid, 1))

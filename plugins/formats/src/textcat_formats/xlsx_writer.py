@@ -1,0 +1,129 @@
+"""Predictions as an Excel workbook."""
+
+import contextlib
+import datetime
+import itertools
+import math
+import shutil
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from textcat_core import DataError, PredictedBatches
+from textcat_formats.cells import cell_text, is_number
+from textcat_formats.output import Output, tabulate
+
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CELL = 32_767
+
+_DATE_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+@dataclass(kw_only=True)
+class XlsxWriter:
+    def write(self, result: PredictedBatches, file: BinaryIO) -> None:
+        output = tabulate(result)
+        if len(output.header) > MAX_COLUMNS:
+            raise DataError(f"Excel holds at most {MAX_COLUMNS:,} columns. Write CSV instead.")
+        with tempfile.TemporaryDirectory(prefix="textcat-") as scratch:
+            path = Path(scratch, "predictions.xlsx")
+            options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+            book = xlsxwriter.Workbook(path, options)
+            try:
+                _Sheets(book, output).fill()
+                book.close()
+            except FileCreateError as error:
+                raise error.args[0] from None  # the OSError that it wraps
+            finally:
+                for sheet in book.worksheets():
+                    with contextlib.suppress(OSError):
+                        sheet.row_data_fh.close()
+            with path.open("rb") as workbook:
+                shutil.copyfileobj(workbook, file)
+        file.flush()
+
+
+class _Sheets:
+    def __init__(self, book: Any, output: Output) -> None:
+        self.book, self.output = book, output
+        heading = {"bold": True, "bottom": 1}
+        self.own_heading = book.add_format(heading | {"bg_color": "#EDEDED"})
+        self.our_heading = book.add_format(heading | {"bg_color": "#DDEBF7"})
+        # A code corrected in a cell of this format keeps its leading zeros.
+        self.code = book.add_format({"num_format": "@"})
+        self.share = book.add_format({"num_format": "0.00"})
+        self.dates = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
+        self.cut = 0
+
+    def fill(self) -> None:
+        first = next(self.output.batches, [])
+        widths = [_width(name, first, column) for column, name in enumerate(self.output.header)]
+        sheet, line = self._add_sheet(widths), 0
+        for row in itertools.chain(first, itertools.chain.from_iterable(self.output.batches)):
+            if line == MAX_ROWS - 1:
+                sheet.autofilter(0, 0, line, len(widths) - 1)
+                sheet, line = self._add_sheet(widths), 0
+            line += 1
+            for column, value in enumerate(row):
+                self._write(sheet, line, column, value)
+        sheet.autofilter(0, 0, line, len(widths) - 1)
+        if (count := len(self.book.worksheets())) > 1:
+            message = f"A sheet holds {MAX_ROWS:,} rows, so the predictions fill {count} sheets."
+            warnings.warn(message, stacklevel=2)
+        if self.cut:
+            warnings.warn(
+                f"{self.cut:,} cell(s) were cut at Excel's limit of {MAX_CELL:,} characters. "
+                "The predictions used the whole text; CSV output keeps it.",
+                stacklevel=2,
+            )
+
+    def _add_sheet(self, widths: list[int]) -> Any:
+        count = len(self.book.worksheets())
+        sheet = self.book.add_worksheet(f"Predictions {count + 1}" if count else "Predictions")
+        sheet.freeze_panes(1, 0)
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        for column, name in enumerate(self.output.header):
+            sheet.set_column(column, column, widths[column])
+            style = self.own_heading if column < self.output.own_columns else self.our_heading
+            self._write_text(sheet, 0, column, name, style)
+        return sheet
+
+    def _write(self, sheet: Any, line: int, column: int, value: Any) -> None:
+        is_ours = column >= self.output.own_columns
+        if isinstance(value, bool):
+            sheet.write_boolean(line, column, value)
+        elif is_number(value) and math.isfinite(value):
+            sheet.write_number(line, column, value, self.share if is_ours else None)
+        elif type(value) in self.dates:
+            sheet.write_datetime(line, column, value, self.dates[type(value)])
+        else:
+            text = value if isinstance(value, str) else cell_text(value)
+            style = self.code if column == self.output.own_columns else None
+            self._write_text(sheet, line, column, text, style)
+
+    def _write_text(self, sheet: Any, line: int, column: int, text: str, style: Any) -> None:
+        if len(text) > MAX_CELL:
+            text, self.cut = text[: MAX_CELL - 1] + "…", self.cut + 1
+        if not text:
+            sheet.write_blank(line, column, None, style)
+        elif text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter takes such a string for its own markup, and writes it unescaped.
+            sheet.write_rich_string(line, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(line, column, text, style)
+
+
+def _width(name: str, rows: list[list[Any]], column: int) -> int:
+    lengths = sorted(len(cell_text(row[column])) for row in rows[:200]) or [0]
+    return min(60, max(len(name) + 4, lengths[len(lengths) * 9 // 10] + 2))
