@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel
+from textcat_vgram.bitmap_index import BitmapIndex, order_by_weight
 from textcat_vgram.lanes import (
     LANES,
     lane_counts,
@@ -22,6 +23,7 @@ from textcat_vgram.lanes import (
     total,
     where,
 )
+from textcat_vgram.patterns import Postings
 
 Array = NDArray[Any]
 
@@ -45,44 +47,65 @@ class _Crew(NamedTuple):
     planes: Array
 
 
-@kernel()
-def search_bitmaps(index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any) -> None:
-    """Fill `answers` (an `Answers`) for `queries` (a `Postings`) from `index` (a `BitmapIndex`)."""
-    most_runs = most_bits = most_tiles = 0
-    for neuron in range(len(draws)):
-        first, end = queries.first_run[neuron], queries.first_run[neuron + 1]
-        most_runs = max(most_runs, np.int64(end - first))
-        most_bits = max(most_bits, np.int64(queries.starts[end] - queries.starts[first]))
-        most_tiles = max(most_tiles, index.first_tile[neuron + 1] - index.first_tile[neuron])
-    stride = index.bitmaps.shape[1]
-    bitmaps = np.empty(most_runs * stride + LANES, np.uint64)
-    offsets = np.empty(most_bits, np.uint64)
-    ends = np.empty(draws.shape[1], np.uint64)
-    keys = np.empty(draws.shape[1], np.uint64)
-    twins, distinct = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
-    recent = np.zeros(1 << _RECENT_BITS, np.uint32)
+class _Space(NamedTuple):
+    """Working space for one neuron at a time."""
+
+    bitmaps: Array
+    offsets: Array
+    """Where the bitmap of each bit starts, query after query; `ends` has each query's end."""
+    ends: Array
+    keys: Array
+    recent: Array
+    twins: Array
+    distinct: Array
+
+
+def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers: Any) -> None:
+    """Fill `answers`, an `Answers`."""
+    documents, first_run = draws.shape[1], queries.first_run
+    runs, bits, tiles = (
+        int((bounds[1:] - bounds[:-1]).max())
+        for bounds in (first_run, queries.starts[first_run], index.first_tile)
+    )
+    space = _Space(
+        bitmaps=np.empty(runs * index.bitmaps.shape[1] + LANES, np.uint64),
+        offsets=np.empty(bits, np.uint64),
+        ends=np.empty(documents, np.uint64),
+        keys=np.empty(documents, np.uint64),
+        recent=np.zeros(1 << _RECENT_BITS, np.uint32),
+        twins=np.empty(documents, np.uint32),
+        distinct=np.empty(documents, np.uint32),
+    )
     crew = _Crew(
         ends=np.empty(_CREW, np.uint64),
         best=np.empty(_CREW, np.int64),
         ties=np.empty(_CREW, np.int64),
         active=np.empty(_CREW, np.uint32),
-        found=np.empty((most_tiles, _CREW, 2), np.int64),
-        members=np.empty(most_tiles * _CREW * LANES, np.uint64),
+        found=np.empty((tiles, _CREW, 2), np.int64),
+        members=np.empty(tiles * _CREW * LANES, np.uint64),
         planes=np.empty(32 * LANES, np.uint64),
     )
+    _search(index, queries, order_by_weight(queries.weights), draws, answers, space, crew)
+
+
+@kernel()
+def _search(
+    index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any, space: Any, crew: Any
+) -> None:
+    bitmaps, offsets, ends, keys, recent, twins, distinct = space
     entries, ties, distances = answers
     for neuron in range(len(draws)):
         _expand_bitmaps(index, queries, neuron, bitmaps)
-        _list_query_bits(queries, neuron, stride, offsets, ends, keys)
+        _list_query_bits(queries, neuron, index.bitmaps.shape[1], offsets, ends, keys)
         count = _distinct(by_weight[neuron], keys, recent, twins, distinct)
         tiles = index.tiles[index.first_tile[neuron] : index.first_tile[neuron + 1]]
         weights, done = queries.weights[neuron], 0
         while done < count:
-            weight, size = np.int64(weights[distinct[done]]), 0
+            weight, size = weights[distinct[done]], 0
             while size < min(_CREW, count - done) and weights[distinct[done + size]] == weight:
                 crew.ends[size] = ends[distinct[done + size]]
                 size += 1
-            lowest = _scan(tiles, bitmaps, offsets, weight, size, crew)
+            lowest = _scan(tiles, bitmaps, offsets, np.int64(weight), size, crew)
             for i in range(size):
                 row = distinct[done + i]
                 rank = np.int64(draws[neuron, row]) * crew.ties[i] >> 32
@@ -158,7 +181,7 @@ def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distin
 
 
 @kernel()
-def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, count: int, crew: Any) -> int:
+def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int, crew: Any) -> int:
     """Visit tiles outwards from `weight`, each for the queries that could still tie there.
 
     Taking a crew of queries through one tile at a time leaves the CPU no branch to guess.

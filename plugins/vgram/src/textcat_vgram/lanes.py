@@ -5,10 +5,12 @@ it lowers to what the CPU has: one AVX-512 register, two of AVX2, four of SSE2 o
 cache does not see edits here: after one, delete the `__pycache__` beside this file.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -18,6 +20,13 @@ LANES = 8
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Any:
+    """Words that start on a cache line, so that no load has to read two lines."""
+    size = math.prod(shape)
+    spare = np.zeros(size + LANES, np.uint64)
+    return spare[-spare.ctypes.data // 8 % LANES :][:size].reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -111,6 +120,11 @@ def lane_counts(builder: Any, value: Any) -> Any:
 @_instruction(_int(_lanes))
 def total(builder: Any, value: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, value)
+
+
+@_instruction(_int(_lanes, _int))
+def lane(builder: Any, value: Any, which: Any) -> Any:
+    return builder.extract_element(value, which)
 
 
 @_instruction(_int(_word))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import check_memory, run_chunks
-from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index, order_by_weight
+from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
 from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
@@ -22,6 +22,7 @@ _BLOCK_BYTES = 4 << 20
 _BLOCK_NEURONS = 64
 _BATCH_BYTES = 128 << 20
 _FEW_QUERIES = 16
+_FEW_PAIRS = 20_000
 
 Index = BitmapIndex | PackedIndex
 
@@ -35,9 +36,9 @@ class Answers(NamedTuple):
 
 
 def prefers_packed(entries: int, synapses: int, weight: float) -> bool:
-    """Compare the two searches' cycles per query, for patterns with about `weight` bits set."""
+    """Compare costs per query at about `weight` bits set; the constants are fitted to timings."""
     tiles = entries / TILE + min(entries, 2 * weight)
-    return entries * (synapses / 512 + 0.5) < tiles * (20 + 4 * weight)
+    return entries * (synapses / 512 + 0.5) < tiles * (30 + 7 * weight)
 
 
 class Network:
@@ -92,14 +93,17 @@ class Network:
         def search_block(start: int, stop: int) -> None:
             index, wiring = self._index(start, stop, keep), self.wiring[start:stop]
             out = Answers(*(array[start:stop] for array in answers))
-            if self._packed:
+            if isinstance(index, PackedIndex):
                 words = queries.words(wiring)
                 search_packed(index, words, draw_for_words(words, self._seed, start), out)
             else:
                 postings = queries.postings(wiring)
                 draws = draw_for_postings(postings, self._seed, start)
-                search_bitmaps(index, postings, order_by_weight(postings.weights), draws, out)
+                search_bitmaps(index, postings, draws, out)
 
+        indexed = len(self._cache) * self._block >= len(self.wiring)
+        if indexed and not self._packed and queries.count * self._entries.count < _FEW_PAIRS:
+            threads = 1  # starting threads would take longer than the search
         run_chunks(search_block, len(self.wiring), size=self._block, threads=threads)
         return answers
 
