@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from textcat_core import DataError, ReadOptions
+from textcat_formats.archives import safe_parser
 from textcat_formats.cells import quoted
 from textcat_formats.decoding import File, normalize
 from textcat_formats.names import find_name
@@ -129,11 +130,8 @@ def _xml_labels(path: Path, *, strict: bool) -> list[str]:
         if tag.rpartition(":")[2] == "label" and "name" in attributes:
             names.append(normalize(attributes["name"]))
 
-    def refuse_entity(*_: object) -> None:
-        raise DataError(f"{path}, line {parser.CurrentLineNumber}: XML entities are not allowed.")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EntityDeclHandler = start, refuse_entity
+    parser = safe_parser()
+    parser.StartElementHandler = start
     try:
         file = File(str(path), ReadOptions())
         if not strict and b"<labels" not in file.head[:4096]:

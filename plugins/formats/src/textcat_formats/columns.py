@@ -1,6 +1,6 @@
 """Which columns hold what: the flags first, then the training file's columns, then a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ class Columns:
     """Positions in a table's header, by role."""
 
     table: Table
+    hints: Mapping[str, Any] = field(default_factory=dict)
     roles: dict[str, list[int]] = field(default_factory=dict)
 
     def __getitem__(self, role: str) -> list[int]:
@@ -38,7 +39,14 @@ class Columns:
         return several | {f"{r}_column": self.names(r)[0] for r in ("id", "title") if self[r]}
 
     def assign(self, role: str, names: Sequence[str | None]) -> None:
-        """Take the columns that a flag names."""
+        """Take the columns that a flag names.
+
+        One set of flags serves all of a command's files. Those that fitted the training file do
+        not bind another, such as a feedback file, that lacks the columns.
+        """
+        earlier = self.hints.get(f"{role}_columns") or [self.hints.get(f"{role}_column") or ""]
+        if all(n and find_name(n, earlier) and not find_name(n, self.table.header) for n in names):
+            return
         found = list(dict.fromkeys(i for n in names if n for i in self._locate(role, n)))
         if role == "label" and (both := set(found) & set(self["text"])):
             name = self.table.header[min(both)]
@@ -86,7 +94,7 @@ class Columns:
 
 
 def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) -> Columns:
-    columns = Columns(table)
+    columns = Columns(table, options.hints)
     columns.assign("text", options.text_columns)
     columns.assign("label", options.label_columns)
     columns.assign("title", [options.title_column])
@@ -103,7 +111,7 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
 
 
 def prediction_columns(table: Table, options: ReadOptions) -> Columns:
-    columns = Columns(table)
+    columns = Columns(table, options.hints)
     columns.assign("text", options.text_columns)
     columns.recall("title", [options.title_column or options.hints.get("title_column")])
     _find_text_and_id(columns, options)

@@ -26,7 +26,8 @@ def datasets(as_json: bool) -> None:
 
 def _describe(entry: Any) -> dict[str, Any]:
     """`terms` and `cache_path` are optional, since any plugin may add a data set."""
-    dataset, error = None, None
+    dataset: Any = None
+    error = None
     try:
         dataset = entry.load()
     except PluginError as fault:

@@ -17,7 +17,7 @@ from typing import Any
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats import limits
-from textcat_formats.encoding import guess_encoding, marked_encoding, named_encoding
+from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding, named_encoding
 
 _CHUNK = 1 << 16
 _HEAD_CHUNKS = 4
@@ -57,8 +57,12 @@ class File:
     def encoding(self) -> str:
         marked = marked_encoding(self.head)
         known = named_encoding(self.options.encoding) if self.options.encoding else marked
-        if marked == "utf-8":
+        # A flag that served the training file must not garble a Unicode file that comes after it.
+        is_inherited = known == self.options.hints.get("encoding")
+        if marked == "utf-8" or (marked and is_inherited):
             known = marked
+        elif known and is_inherited and is_utf8(self.head):
+            known = "utf-8" if self._is_whole or not self.head.isascii() else known
         if not known and b"\0" in self.head[:1024]:
             raise DataError(f"{self.name} is not text, nor a spreadsheet that can be read.")
         # A pass over the whole file also refuses a compression bomb before any of it is parsed.
@@ -73,7 +77,7 @@ class File:
     def first_lines(self) -> list[str]:
         """Enough whole lines to tell the format by; at least one, even if it is cut short."""
         lines = "".join(self._decode([self.head], final=False)).split("\n")
-        is_cut = not self._is_whole and len(lines) > 1
+        is_cut = not self._is_whole and sum(map(bool, lines[:-1])) > 1
         return [line.lstrip("\ufeff") for line in (lines[:-1] if is_cut else lines)[:500]]
 
     @property

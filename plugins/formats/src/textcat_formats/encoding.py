@@ -52,6 +52,15 @@ def marked_encoding(head: bytes) -> str | None:
     return None
 
 
+def is_utf8(head: bytes) -> bool:
+    """Whether a file's beginning, which may stop inside a character, is UTF-8."""
+    try:
+        head.decode("utf-8")
+    except UnicodeDecodeError as error:
+        return error.start > len(head) - 4 > 100_000
+    return True
+
+
 def guess_encoding(chunks: Iterable[bytes], lang: str | None, name: str) -> str:
     """UTF-8 if it holds throughout; an accent may first appear on the last line."""
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")

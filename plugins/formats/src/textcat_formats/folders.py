@@ -11,7 +11,7 @@ from textcat_core import DataError, ReadOptions, note
 from textcat_formats import limits
 from textcat_formats.decoding import File, normalize
 from textcat_formats.documents import Document
-from textcat_formats.encoding import guess_encoding, marked_encoding
+from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding
 
 _PACKED = r"(?:\.gz|\.bz2)?"
 _TEXT_FILE = re.compile(rf"(?:.*\.(?:txt|text|md)|[^.]+){_PACKED}", re.IGNORECASE)
@@ -138,9 +138,4 @@ def _named_member(path: Path) -> Member | None:
 
 
 def _is_unicode(head: bytes) -> bool:
-    try:
-        head.decode("utf-8")
-    except UnicodeDecodeError as error:
-        is_cut = error.start > len(head) - 4 > 100_000
-        return is_cut or marked_encoding(head) is not None
-    return True
+    return is_utf8(head) or marked_encoding(head) is not None

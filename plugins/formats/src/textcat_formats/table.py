@@ -14,6 +14,7 @@ Row = tuple[int, Any]
 
 TOP_ROWS = 40
 """How far down a header is looked for."""
+_TITLE_ROWS = 2
 
 
 @dataclass(kw_only=True)
@@ -60,22 +61,21 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> Header:
     widths = [count_filled(row) for row in rows]
     widest = max(widths)
     first_wide = next(i for i, n in enumerate(widths) if n >= min(2, widest) and 2 * n >= widest)
-    best = None
+    # One familiar word may be a title above the table, or a value further down: it counts only
+    # in the first wide row, or near the top of a single column.
+    likely = {first_wide}
+    if widths.count(1) > len(rows) / 2:
+        likely.update(range(_TITLE_ROWS + 1))
+    best = Header(0, 0, first_wide)
     for position, row in enumerate(rows[:TOP_ROWS]):
         names = [cell_name(cell) for cell in row]
-        named = sum(bool(find_name(n, names)) for n in wanted.names if not n.isdigit())
+        named = sum(bool(find_name(name, names)) for name in wanted.names if not name.isdigit())
         hinted = any(find_name(name, names) for name in wanted.hinted if not name.isdigit())
-        roles = max(count_roles(names, wanted.roles), hinted)
-        # One familiar word may be a title above the table, or a value further down.
-        is_likely = position == first_wide or (position == 0 and widths.count(1) > len(rows) / 2)
-        is_likely = is_likely or (
-            roles == 1 and len(row) > max(map(len, rows[:position]), default=len(row))
-        )
-        if (named or roles > 1 or is_likely) and (
-            best is None or (named, roles) > (best.named, best.roles)
-        ):
+        roles = max(count_roles(names, wanted.roles), int(hinted))
+        counts = named or roles > 1 or position in likely
+        if counts and (named, roles) > (best.named, best.roles):
             best = Header(named, roles, position)
-    return best or Header(0, 0, first_wide)
+    return best
 
 
 def grid_table(

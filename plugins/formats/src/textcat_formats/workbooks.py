@@ -2,23 +2,19 @@
 
 import contextlib
 import io
-import re
-import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from textcat_core import DataError, TextcatError
-from textcat_formats import limits
+from textcat_formats.archives import check_workbook
 from textcat_formats.cells import count_filled, quoted
 from textcat_formats.decoding import File
 from textcat_formats.names import find_name
 from textcat_formats.table import TOP_ROWS, Row, Table, Wanted, find_header, grid_table
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
-_BYTES_PER_CELL = 80
 
 
 def is_workbook(file: File) -> bool:
@@ -28,7 +24,7 @@ def is_workbook(file: File) -> bool:
 def workbook_table(file: File, wanted: Wanted) -> Table:
     data = b"".join(file.chunks())
     with _parsing(file.name):
-        kind = _check_archive(data, file.name) if data.startswith(_ZIP) else "xls"
+        kind = check_workbook(data, file.name) if data.startswith(_ZIP) else "xls"
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, file, wanted)
         grid = sheet.to_python(skip_empty_area=False)
@@ -48,34 +44,6 @@ def _parsing(name: str) -> Iterator[None]:
             f"{name} cannot be read as a spreadsheet ({error}). "
             "Is it damaged, protected by a password, or an archive to unpack first?"
         ) from None
-
-
-def _check_archive(data: bytes, name: str) -> str:
-    """Refuse what calamine would run out of memory on, since that ends the process."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        limits.check_expansion(len(data), sum(member.file_size for member in members), name)
-        for member in members:
-            # Reading each to its end also exposes a member that understates its size.
-            with archive.open(member) as stream:
-                rows, columns = _extent(stream)
-            what = f"{name}: a sheet of {rows:,} rows and {columns:,} columns"
-            limits.check_fits(rows * columns * _BYTES_PER_CELL, what)
-        return "ods" if "content.xml" in archive.namelist() else "xlsx"
-
-
-def _extent(stream: Any) -> tuple[int, int]:
-    """The last row and column that hold a value: calamine allocates the whole rectangle."""
-    rows, letters, tail = 0, {b""}, b""
-    while chunk := stream.read(1 << 20):
-        cells = _FILLED_CELL.findall(tail + chunk)
-        rows = max(rows, max((int(row) for _, row in cells), default=0))
-        letters.update(column for column, _ in cells)
-        tail = chunk[-1024:]
-    columns = 0
-    for letter in max(letters, key=lambda column: (len(column), column.upper())).upper():
-        columns = 26 * columns + letter - ord("A") + 1
-    return rows, columns
 
 
 def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:

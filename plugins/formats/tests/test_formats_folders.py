@@ -1,0 +1,74 @@
+import gzip
+
+import pytest
+
+from textcat_core import DataError, read_corpus
+
+
+@pytest.fixture
+def folder(write, tmp_path):
+    def build(files, **options):
+        for name, content in files.items():
+            write(name, content)
+        corpus = read_corpus(tmp_path, **options)
+        return list(zip(corpus.ids, corpus.texts, corpus.labels, strict=True))
+
+    return build
+
+
+def test_cats_file(folder):
+    files = {
+        "cats.txt": "test/1 gas crude\r\n\r\n2\r\n",
+        "test/1": "oil\r\nup\r\n",
+        "2.txt": "none",
+    }
+    assert folder(files | {"README": "x"}) == [
+        ("test/1", "oil\nup", ["gas", "crude"]),
+        ("2", "none", []),
+    ]
+
+
+def test_subfolders(folder):
+    files = {"A/1.txt": "both", "B/1.txt": "both", "C/1.txt.gz": gzip.compress(b"other")}
+    ignored = {"README.txt": "x", "A/.DS_Store": b"\0", "A/logo.png": b"\0", ".git/HEAD": "x"}
+    assert folder(files | ignored) == [
+        ("A/1.txt", "both", ["A", "B"]),
+        ("C/1.txt.gz", "other", ["C"]),
+    ]
+
+
+def test_file_names_with_one_guess_of_encoding_for_all(folder):
+    files = {
+        "00123_pol_spo.txt": "příliš žluťoučký".encode("iso-8859-2"),
+        "00124_pol.txt": "©".encode("cp1250"),
+        "00125.txt": "kůň",
+        "00123_pol_spo.lemma": "x",
+        "notes.txt": "x",
+    }
+    assert folder(files) == [
+        ("00123", "příliš žluťoučký", ["pol", "spo"]),
+        ("00124", "Š", ["pol"]),
+        ("00125", "kůň", []),
+    ]
+
+
+def test_a_folder_to_label_needs_no_labels(write, stream, tmp_path):
+    write("b.txt", "")
+    write("a.txt", "pão")
+    (batch,) = stream(tmp_path)
+    assert (batch.ids, batch.texts) == (["a.txt", "b.txt"], ["pão", ""])
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"data.csv": "x"}, "holds no text files"),
+        ({"a.txt": "x"}, "has no labels"),
+        ({"cats.txt": "\nmissing A\n"}, "cats.txt, line 2: there is no file missing"),
+        ({"cats.txt": "../other A\n"}, "line 1: ../other is outside the folder"),
+        ({"train/A/1.txt": "x", "test/A/2.txt": "y"}, "the parts test, train: name one"),
+    ],
+)
+def test_faults_are_named(folder, files, message):
+    with pytest.raises(DataError, match=message):
+        folder(files)

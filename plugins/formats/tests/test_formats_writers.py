@@ -1,0 +1,110 @@
+import csv
+import datetime
+import errno
+import io
+import json
+import zipfile
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from textcat_core import Corpus, LabelTable, PredictedBatches, registry
+from textcat_formats import xlsx_writer
+
+TABLE = LabelTable({"01": "Pães", "=B": ""})
+RECORD = {
+    "id": "7",
+    "labels": ["01", "=B"],
+    "suggestions": [{"label": "01", "score": 0.934, "words": ["pão"], "neighbours": ["d1"]}],
+    "confidence": 0.75,
+    "status": "review",
+}
+
+
+def written(name, *corpora, file=None):
+    file = file or io.BytesIO()
+    batches = ((corpus, [RECORD] * len(corpus)) for corpus in corpora)
+    registry.create("writer", name).write(PredictedBatches(batches, TABLE), file)
+    return file.getvalue()
+
+
+def sheets(data):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+
+
+def test_json_lines():
+    data = written("jsonl", Corpus(texts=["a", "b"]), Corpus(texts=["c"]))
+    assert list(map(json.loads, data.splitlines())) == [RECORD] * 3
+
+
+def test_csv_keeps_the_users_columns_and_delimiter(stream):
+    data = written("csv", *stream(b'id;text;Status;saldo\n007;=1+1;"a\nb";-1,5\n'))
+    assert data.startswith(b"\xef\xbb\xbf")
+    (row,) = csv.DictReader(io.StringIO(data.decode("utf-8-sig")), delimiter=";")
+    assert row == {
+        "id": "007",
+        "text": "'=1+1",
+        "Status": "a\nb",
+        "saldo": "-1,5",
+        "predicted_labels": "01;=B",
+        "predicted_titles": "Pães | =B",
+        "confidence": "0,75",
+        "status_2": "review",
+        "suggestions": "01 Pães (0.93; words: pão; neighbours: d1)",
+    }
+
+
+def test_plain_input_gets_an_id_and_its_text():
+    lines = written("csv", Corpus(texts=["@bar"])).decode("utf-8-sig").splitlines()
+    assert lines[0].startswith("id,text,predicted_labels,")
+    assert lines[1].startswith("7,'@bar,01;=B,Pães | =B,0.75,")
+
+
+def test_xlsx_keeps_types_and_makes_no_formula(stream, xlsx):
+    own = [
+        ["id", "text", "since", "active"],
+        [5, "=1+1", datetime.date(2020, 1, 2), True],
+        ["007", "<script> https://example.org", "", 1.5],
+    ]
+    data = written("xlsx", *stream(xlsx(s=own)))
+    (rows,) = sheets(data)
+    assert [row[:4] for row in rows] == own
+    assert rows[1][4:8] == ["01;=B", "Pães | =B", 0.75, "review"]
+    xml = zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
+    assert b"<f>" not in xml
+    assert b"<hyperlink" not in xml
+    assert b'state="frozen"' in xml
+
+
+def test_xlsx_escapes_what_looks_like_its_own_markup():
+    texts = ["<r>a & b</r>", "bell\x07"]
+    (rows,) = sheets(written("xlsx", Corpus(texts=texts)))
+    assert [row[1] for row in rows[1:]] == texts
+
+
+def test_excels_limits_are_reported(monkeypatch):
+    with pytest.warns(UserWarning, match="1 cell.s. were cut"):
+        (rows,) = sheets(written("xlsx", Corpus(texts=["a" * 40_000])))
+    assert rows[1][1] == "a" * 32_766 + "…"
+    monkeypatch.setattr(xlsx_writer, "MAX_ROWS", 3)
+    with pytest.warns(UserWarning, match="fill 2 sheets"):
+        found = sheets(written("xlsx", Corpus(texts=["a", "b", "c"])))
+    assert [[row[1] for row in rows] for rows in found] == [["text", "a", "b"], ["text", "c"]]
+
+
+class FullDisk(io.BytesIO):
+    def write(self, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv", "xlsx"])
+def test_a_full_disk_surfaces(name):
+    with pytest.raises(OSError, match="No space"):
+        written(name, Corpus(texts=["a"]), file=FullDisk())
+
+
+def test_a_full_scratch_disk_surfaces(monkeypatch):
+    monkeypatch.setattr(zipfile.ZipFile, "write", lambda *_: FullDisk().write(b""))
+    with pytest.raises(OSError, match="No space"):
+        written("xlsx", Corpus(texts=["a"]))
