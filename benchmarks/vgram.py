@@ -59,19 +59,15 @@ def faiss_seconds(model: Any, X: Any, queries: Any) -> tuple[float, float]:
 
 
 def race(title: str, X: Any, Y: Any, queries: Any, neurons: int, synapses: int) -> list[str]:
-    def fit_and_score() -> Any:
-        model = fit(X, Y, neurons=neurons, synapses=synapses)
-        model.scores(queries, CONTEXT)
-        return model
-
-    model = fit_and_score()
-    ours = common.median_seconds(fit_and_score)
-    theirs, weight = faiss_seconds(model, X, queries)
+    fresh = functools.partial(fit, X, Y, neurons=neurons, synapses=synapses)
+    theirs, weight = faiss_seconds(fresh(), X, queries)  # which also warms our search up
+    ours = common.median_seconds(lambda: fresh().scores(queries, CONTEXT))
     figures = [f"{weight:.1f}", f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×"]
     return [title, f"{neurons} × {synapses}", *figures]
 
 
 def races(data: Path) -> Iterator[list[str]]:
+    fit(np.eye(2), np.eye(2)).scores(np.eye(2))  # loads the kernel that counts votes
     for name in CORPORA:
         yield race(name, *features(data, name), 1024, 1024)
     X, Y, queries = features(data, "reuters21578", terms=2000)

@@ -13,6 +13,7 @@ from textcat_core.compute import kernel
 from textcat_vgram.bitmap_index import BitmapIndex, order_by_weight
 from textcat_vgram.lanes import (
     LANES,
+    aligned_zeros,
     lane_counts,
     largest,
     load,
@@ -45,6 +46,7 @@ class _Crew(NamedTuple):
     members: Array
     """Tiles × queries, flattened: those entries, as a bitmap."""
     planes: Array
+    halfway: Array
 
 
 class _Space(NamedTuple):
@@ -83,7 +85,8 @@ def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers:
         active=np.empty(_CREW, np.uint32),
         found=np.empty((tiles, _CREW, 2), np.int64),
         members=np.empty(tiles * _CREW * LANES, np.uint64),
-        planes=np.empty(32 * LANES, np.uint64),
+        planes=aligned_zeros((32 * LANES,)),
+        halfway=aligned_zeros((2 * _CREW * LANES,)),
     )
     _search(index, queries, order_by_weight(queries.weights), draws, answers, space, crew)
 
@@ -187,7 +190,7 @@ def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int,
     Taking a crew of queries through one tile at a time leaves the CPU no branch to guess.
     Returns the lowest tile visited.
     """
-    ends, best, ties, active, found, members, planes = crew
+    ends, best, ties, active, found, members, planes, halfway = crew
     for i in range(count):
         best[i], ties[i], active[i] = _FAR, 0, i
     lowest = 0
@@ -214,7 +217,13 @@ def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int,
             found[tile, i, _DISTANCE] = _FAR
         for at in range(count):
             i = active[at]
-            shared, nearest = _most_shared(bitmaps, offsets, ends[i], weight, word, inside, planes)
+            most, leaders = _most_shared(bitmaps, offsets, ends[i], weight, word, inside, planes)
+            store(halfway, 2 * at * LANES, most)
+            store(halfway, (2 * at + 1) * LANES, leaders)
+        for at in range(count):  # two short loops overlap better in the CPU than one long one
+            i, most = active[at], load(halfway, 2 * at * LANES)
+            shared = largest(most)
+            nearest = where(most ^ repeat(shared), repeat(0), load(halfway, (2 * at + 1) * LANES))
             distance, tied = apart - 2 * shared, total(lane_counts(nearest))
             found[tile, i, _DISTANCE], found[tile, i, _TIES] = distance, tied
             store(members, (np.int64(tile) * _CREW + i) * LANES, nearest)
@@ -226,8 +235,8 @@ def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int,
 @kernel(inline="always")
 def _most_shared(
     bitmaps: Array, offsets: Array, last: Any, weight: int, word: int, inside: Any, planes: Array
-) -> tuple[int, Any]:
-    """The most bits that an entry of a tile shares with the query, and the entries that do.
+) -> tuple[Any, Any]:
+    """In each lane of a tile: the most bits shared with the query, and the entries that do so.
 
     The counters are bit-sliced: four binary digits in registers, and any more in `planes`.
     """
@@ -250,12 +259,12 @@ def _most_shared(
     most, leaders = repeat(0), inside
     for plane in range(extra - 1, -1, -1):
         most, leaders = _narrow(most, leaders, load(planes, plane * LANES))
-    most, leaders = _narrow(most, leaders, eights)
-    most, leaders = _narrow(most, leaders, fours)
+    if weight >= 8:
+        most, leaders = _narrow(most, leaders, eights)
+    if weight >= 4:
+        most, leaders = _narrow(most, leaders, fours)
     most, leaders = _narrow(most, leaders, twos)
-    most, leaders = _narrow(most, leaders, ones)
-    shared = largest(most)
-    return shared, where(most ^ repeat(shared), repeat(0), leaders)
+    return _narrow(most, leaders, ones)
 
 
 @kernel()
@@ -268,7 +277,7 @@ def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
 @kernel(inline="always")
 def _find_tie(tiles: Array, crew: Any, i: int, tile: int, rank: int) -> int:
     """The place of query i's tie with `rank` others before it, looking from `tile` on."""
-    _, best, _, _, found, members, _ = crew
+    _, best, _, _, found, members, _, _ = crew
     while True:
         tied = found[np.uint64(tile), i, _TIES] * (found[np.uint64(tile), i, _DISTANCE] == best[i])
         if rank < tied:
