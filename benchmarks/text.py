@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from common import arguments, in_fresh_process, load, median_seconds, print_table
-
 from textcat_core import registry
 
 TREEBANKS = {"cs": "cs_pud-ud-test.conllu.gz", "pt": "pt_bosque-ud-test.conllu.gz"}

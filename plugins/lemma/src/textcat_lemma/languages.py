@@ -5,6 +5,7 @@ for them the word is first matched to its likeliest spelling in simplemma's dict
 """
 
 import functools
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ from textcat_lemma.prepositions import PORTUGUESE_CONTRACTIONS, PORTUGUESE_CRASE
 from textcat_lemma.spelling import Spellings, unaccented
 
 _SHORTEST_STEM = 3
+_LONGEST_NAME = 8  # a longer unknown word with a capital is taken for a common one
 
 
 @functools.cache
@@ -40,8 +42,7 @@ def _endings(rules: str) -> dict[str, str]:
     return {unaccented(old): new for olds, new in pairs for old in olds.split(",")}
 
 
-class _AccentBlind:
-    infinitives: ClassVar[tuple[str, ...]]
+class _AccentBlind(ABC):
     endings: ClassVar[dict[str, str]]
     """Regular inflections, for words that the dictionary lacks."""
 
@@ -51,18 +52,19 @@ class _AccentBlind:
 
     def __call__(self, word: str) -> str:
         lower, name = word.lower(), word.capitalize()
-        if word == name and name in self._lemmas:
+        if word == name != word.upper() and name in self._lemmas:
             return self._lemma(name)
         common, proper = self._spelling(lower), self._spelling(name)
-        if common and proper and word != lower and self._is_name(word, common, proper):
+        if common and proper and word != lower and self._is_name(common, proper):
             return self._lemma(proper)
         spelling = common or proper
-        return self._lemma(spelling) if spelling else self._guess(lower)
+        if spelling:
+            return self._lemma(spelling)
+        return lower if word == name and len(word) <= _LONGEST_NAME else self._guess(lower)
 
-    def _is_name(self, word: str, common: str, proper: str) -> bool:
-        """Capitals or missing accents hide whether BRNE is a town or a verb's rare form."""
-        accents_agree = proper.lower() in (common, word.lower())
-        return accents_agree and len(word) > 3 and self._is_conjugated(common)
+    def _is_name(self, common: str, proper: str) -> bool:
+        """BRNE is the town, though the same letters spell forms of a verb."""
+        return len(proper) > _SHORTEST_STEM and self._is_conjugated(common)
 
     def _spelling(self, word: str) -> str | None:
         """Accents that were typed are believed; their absence says little."""
@@ -79,7 +81,10 @@ class _AccentBlind:
 
     def _is_conjugated(self, spelling: str) -> bool:
         lemma = self._lemma(spelling)
-        return lemma.endswith(self.infinitives) and not spelling.startswith(lemma)
+        return lemma != spelling and self._is_verb(lemma)
+
+    @abstractmethod
+    def _is_verb(self, lemma: str) -> bool: ...
 
     def _guess(self, word: str) -> str:
         """Replace the longest known ending, whichever accents it was typed with."""
@@ -91,7 +96,6 @@ class _AccentBlind:
 
 
 class _Portuguese(_AccentBlind):
-    infinitives = ("ar", "er", "ir", "por", "pôr")
     endings = _endings(
         "ões,ão>ão ções,ção>ção ais>al áveis,ável>ável íveis,ível>ível ns>m ores,ora,oras>or "
         "as>a es>e os>o ica,icas>ico iva,ivas>ivo osa,osas>oso "
@@ -104,14 +108,16 @@ class _Portuguese(_AccentBlind):
             return PORTUGUESE_CONTRACTIONS[lower]
         return super().__call__(PORTUGUESE_CRASES.get(lower, word))
 
+    def _is_verb(self, lemma: str) -> bool:
+        return lemma.endswith("r") and self._lemmas.get(unaccented(lemma[:-1]) + "ndo") is not None
+
     def _lemma(self, spelling: str) -> str:
         """The dictionary has one reading a word: peça as `pedir`, but peças as `peça`."""
-        is_noun = self._lemmas.get(spelling + "s") == spelling and len(spelling) > 3
+        is_noun = self._lemmas.get(spelling + "s") == spelling and not spelling.isascii()
         return spelling if is_noun else self._lemmas[spelling]
 
 
 class _Czech(_AccentBlind):
-    infinitives = ("at", "át", "et", "ět", "it", "ít", "ýt", "out", "ci", "st")
     endings = _endings(
         "ský,ská,ské,skou,ského,skému,ském,ským,ských,skými>ský "
         "cký,cká,cké,ckou,ckého,ckému,ckém,ckým,ckých,ckými>cký "
@@ -122,4 +128,9 @@ class _Czech(_AccentBlind):
     )
 
     def _cost(self, spelling: str, word: str) -> tuple[int, ...]:
-        return spelling != word, *super()._cost(spelling, word)
+        is_locative_name = spelling.istitle() and spelling.endswith("ě")  # v Brně
+        return spelling != word, *super()._cost(spelling, word), not is_locative_name
+
+    def _is_verb(self, lemma: str) -> bool:
+        declined = (self._lemmas.get(lemma + ending) for ending in ("em", "ech", "mi"))
+        return lemma.endswith(("t", "ci")) and lemma not in declined

@@ -164,7 +164,11 @@ def _load_block(state: Any) -> _Block:
     if not isinstance(state, dict):
         raise ModelError("The saved tfidf state has no terms and weights.")
     vocabulary, idf = Vocabulary.from_state(state.get("terms")), state.get("idf")
-    if not isinstance(idf, np.ndarray) or idf.dtype != np.float32 or idf.shape != (len(vocabulary),):
+    if (
+        not isinstance(idf, np.ndarray)
+        or idf.dtype != np.float32
+        or idf.shape != (len(vocabulary),)
+    ):
         raise ModelError("The saved tfidf state does not have one float32 weight for each term.")
     if not ((idf >= 0) & (idf < 100)).all():  # the logarithm of any number of documents
         raise ModelError("The saved tfidf state has an impossible weight.")

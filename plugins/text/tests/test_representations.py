@@ -1,0 +1,63 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from textcat_core import DataError, ModelError
+from textcat_text.dictionary import BagOfWords, WordSequence
+from textcat_text.tfidf import Tfidf
+
+TEXTS = st.lists(st.text("abcABé1 ,\n\0", max_size=300), max_size=20)
+
+
+@pytest.mark.parametrize(("analyzer", "sizes"), [("word", (1, 2)), ("char", (4, 6))])
+@given(train=TEXTS, test=TEXTS)
+def test_tfidf_matches_scikit_learn(analyzer, sizes, train, test):
+    train, test = [*train, "a b"], [*test, ""]
+    peer = TfidfVectorizer(
+        analyzer=analyzer.replace("char", "char_wb"),
+        ngram_range=sizes,
+        sublinear_tf=True,
+        preprocessor=lambda text: " ".join(re.findall(r"\w+", text.lower().replace("é", "e"))),
+        token_pattern=r"\w+",
+    )
+    ours, loaded = (Tfidf(analyzer=analyzer, ngrams=sizes) for _ in range(2))
+    assert abs(ours.fit_transform(train) - peer.fit_transform(train)).max() < 1e-5
+    assert ours.feature_names() == list(peer.get_feature_names_out())
+    loaded.set_state(ours.get_state(), 1)
+    assert abs(loaded.transform(test) - peer.transform(test)).max() < 1e-5
+
+
+def test_plain_idf_is_the_papers():
+    X = Tfidf(idf="plain", sublinear=False).fit_transform(["a a b c", "b c", "c"])
+    row = np.array([2 * np.log(3), np.log(1.5), 0])
+    assert np.allclose(X[0].toarray()[0], row / np.linalg.norm(row))
+
+
+def test_first_line():
+    names = Tfidf(first_line=0.5).fit(["\na b\nc"]).feature_names()
+    assert names == ["a", "b", "c", "first-line:a", "first-line:a b", "first-line:b"]
+    assert Tfidf(first_line_only=True).fit(["a\nc"]).feature_names() == ["a"]
+
+
+def test_bow_and_sequence_share_a_dictionary():
+    train = ["PÃO pa\u0303o\ud800sal sal sal mel"]
+    bow = BagOfWords(words=2).fit(train)
+    assert bow.feature_names() == ["sal", "pao"]
+    assert bow.transform(["pão pão"]).toarray().tolist() == [[0, 1]]
+    sequence = WordSequence(words=2, length=4).fit(train)
+    assert sequence.transform(["pão mel sal"]).tolist() == [[2, 0, 1, 0]]
+
+
+@pytest.mark.parametrize("cls", [Tfidf, BagOfWords])
+def test_no_words(cls):
+    with pytest.raises(DataError, match="has a word"):
+        cls().fit(["", "???"])
+
+
+def test_repeated_saved_term_is_refused():
+    with pytest.raises(ModelError, match="repeats"):
+        BagOfWords().set_state({"terms": np.frombuffer(b"a\na\n", np.uint8)}, 1)
