@@ -68,9 +68,14 @@ class _AccentBlind(ABC):
 
     def _spelling(self, word: str) -> str | None:
         """Accents that were typed are believed; their absence says little."""
-        if not word.isascii() and word in self._lemmas:
+        if word in self._lemmas and (len(word) <= _SHORTEST_STEM or not word.isascii()):
             return word
-        return min(self._spellings.of(word), key=lambda s: self._cost(s, word), default=None)
+        fitting = (
+            spelling
+            for spelling in self._spellings.of(word)
+            if all(a.isascii() or a == b for a, b in zip(word, spelling, strict=True))
+        )
+        return min(fitting, key=lambda spelling: self._cost(spelling, word), default=None)
 
     def _cost(self, spelling: str, word: str) -> tuple[int, ...]:
         changes = sum(a != b for a, b in zip(spelling, word, strict=True))
@@ -113,8 +118,10 @@ class _Portuguese(_AccentBlind):
 
     def _lemma(self, spelling: str) -> str:
         """The dictionary has one reading a word: peça as `pedir`, but peças as `peça`."""
-        is_noun = self._lemmas.get(spelling + "s") == spelling and not spelling.isascii()
-        return spelling if is_noun else self._lemmas[spelling]
+        lemma = self._lemmas[spelling]
+        is_noun = self._lemmas.get(spelling + "s") == spelling and not spelling.endswith("do")
+        is_noun = is_noun and len(spelling) > _SHORTEST_STEM and self._is_verb(lemma)
+        return spelling if is_noun else lemma
 
 
 class _Czech(_AccentBlind):

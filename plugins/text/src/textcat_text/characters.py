@@ -58,9 +58,9 @@ def _entry(character: str, fold_accents: bool) -> int:
     if not character.isalnum():
         return SEPARATOR
     letter = character.lower()[0].replace("ς", "σ")
-    base, *marks = unicodedata.normalize("NFD", letter)
-    if fold_accents and all(map(_is_accent, marks)):
-        letter = base.translate(_STROKED)
+    parts = unicodedata.normalize("NFD", letter)
+    if fold_accents and all(map(_is_accent, parts[1:])):
+        letter = parts[0].translate(_STROKED)
     return ord(letter)
 
 

@@ -85,7 +85,9 @@ class Vocabulary:
 
     def _look_up(self, terms: Terms, ids: NDArray[np.int32], first: int, *, learn: bool) -> int:
         table = self._slots, self._pool, self._offsets, self._size
-        done, self._size = _look_up(*terms[:3], ids, first, *table, learn)
+        done, self._size = _look_up(
+            terms.stream, terms.starts, terms.stops, ids, first, *table, learn
+        )
         return done
 
     def _reserve(self, capacity: int) -> None:
