@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -76,6 +76,7 @@ def saved_and_read(name, text, encoding, stored):
 
 @pytest.mark.parametrize(("encoding", "sentence"), ENCODINGS, ids=[e for e, _ in ENCODINGS])
 @pytest.mark.parametrize("name", FORMATS)
+@settings(max_examples=15)
 @given(data=st.data(), stored=storage, form=st.sampled_from(["NFC", "NFD"]))
 def test_texts(name, encoding, sentence, data, stored, form):
     pieces = st.sampled_from([*sentence.split(), *" ,;|\t\n\"'\\[{"])

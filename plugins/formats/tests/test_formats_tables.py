@@ -35,6 +35,8 @@ def content(corpus):
         "id,text,label\n1,pão,A\n2,bar,B\n1,pã,B\n1,,A\n3,nada,\n",
         ",id,text,labels,,\n0,1,pão,A;B,,\n1,2,bar,B\n2,3,nada,,,,\n",
         "id,text,labels\n1,pão,A;B\n\ufeffid,text,labels\n2,bar,B\n3,nada,\n",
+        "id,text,labels\n1\xa0,pão\0\0,A;\u200bB\n2,bar,B\n3,nada,\n",
+        "uuid,id,body,text,tags,labels\nu,1,b,pão,t,A;B\nv,2,b,bar,t,B\nw,3,b,nada,t,\n",
         "id,ramo,labels\n1,pão,A;B\n2,bar,B\n3,nada,\n",
     ],
 )
@@ -80,6 +82,12 @@ def test_numbers_as_labels(read, write, xlsx):
     assert corpus.labels == [["6.10", "6.1", "111301"]]
     corpus = read("a.csv", 'text,labels\na,"[06.10, 0111301]"\nb,111301\n')
     assert (corpus.labels, corpus.numeric_labels) == ([["06.10", "0111301"], ["111301"]], set())
+
+
+def test_a_column_that_pandas_wrote_as_floats(read):
+    corpus = read("a.csv", "text,cnae1,cnae2\na,111301,5611201.0\nb,5611201,\n")
+    assert corpus.labels == [["111301", "5611201"], ["5611201"]]
+    assert read("a.csv", "text,label\na,10.0\nb,10.1\n").labels == [["10.0"], ["10.1"]]
 
 
 def test_a_label_turned_into_a_date_is_refused(read, xlsx):
@@ -164,11 +172,14 @@ def test_a_long_cell_and_an_unquoted_quotation(read):
         ("a.csv", 'text,label\na,A\n"b,B\nc,C\n', "line 3: a quote is not closed"),
         ("a.csv", 'text,label\n"b,B\n"c",C\n', "line 2: a quote is not closed"),
         ("a.tsv", 'text\tlabel\n"b\tB\nc\tC\n', "line 2: a quote is not closed"),
+        ("a.csv", "\n\0 \u200b", "is empty"),
         ("a.csv", "text,label\n", "has only a header"),
         ("a.csv", "text,label\na,\nb, \n", "no row has a label in 'label'"),
         ("a.csv", "foo,bar\na,b\n", "'foo', 'bar'. Pass --text-column NAME and --label-column"),
         ("a.txt", "foo,bar\na,b\n", "'foo', 'bar'. Pass --text-column"),
         ("a.csv", "text,tags,category\na,b,c\n", "'tags', 'category'.*--label-column"),
+        ("a.csv", "text,topic,topic_id\na,b,3\n", "'topic', 'topic_id'.*--label-column"),
+        ("a.csv", "text,label\n,A\n", "no row has a text in 'text'"),
         ("a.csv", "text,text,label\na,b,c\n", "--text-column"),
         ("a.csv", "text,class,sport\na,0,1\nb,1,1\n", "'class', 'sport'.*--label-column"),
         ("a.csv", "text,label\na,A;B\nb,A|B\n", "line 3.*--label-sep"),

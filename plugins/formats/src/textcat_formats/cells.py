@@ -3,11 +3,14 @@
 import datetime
 import json
 import math
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 from textcat_formats.decoding import normalize
+
+_BLANK = re.compile(r"[\s\0\u200b]*+")
 
 
 def cell_text(value: Any) -> str:
@@ -33,7 +36,7 @@ def cell_name(value: Any) -> str:
 
 
 def is_blank(value: Any) -> bool:
-    return not (value.strip() if isinstance(value, str) else cell_text(value))
+    return bool(_BLANK.fullmatch(value)) if isinstance(value, str) else not cell_text(value)
 
 
 def count_filled(cells: Iterable[Any]) -> int:

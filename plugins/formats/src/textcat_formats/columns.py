@@ -6,11 +6,9 @@ from typing import Any
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats.cells import is_blank, quoted
-from textcat_formats.labelling import flag_share
+from textcat_formats.labelling import SAMPLE_ROWS, flag_share
 from textcat_formats.names import find_name, known_columns
 from textcat_formats.table import Row, Table
-
-_SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -83,7 +81,7 @@ class Columns:
     def _locate(self, role: str, name: str) -> list[int]:
         header = self.table.header
         found = find_name(name, header)
-        if not found and name.isdecimal() and 1 <= int(name[:9]) <= len(header):
+        if not found and name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(header):
             return [int(name) - 1]
         if not found:
             raise self.error(f"there is no column {name!r}", role)
@@ -111,7 +109,7 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
 
 
 def prediction_columns(table: Table, options: ReadOptions) -> Columns:
-    columns = Columns(table, options.hints)
+    columns = Columns(table)
     columns.assign("text", options.text_columns)
     columns.recall("title", [options.title_column or options.hints.get("title_column")])
     _find_text_and_id(columns, options)
@@ -138,8 +136,8 @@ def _find_text_and_id(columns: Columns, options: ReadOptions) -> None:
 
 def _guess_labels(columns: Columns, rows: Sequence[Row]) -> None:
     """Columns with a usual name or, failing that, all those that hold 0 and 1."""
-    shares = {i: flag_share(cells[i] for _, cells in rows[:_SAMPLE_ROWS]) for i in columns.free()}
-    unseen = (i for i in shares if all(is_blank(cells[i]) for _, cells in rows[:_SAMPLE_ROWS]))
+    shares = {i: flag_share(cells[i] for _, cells in rows[:SAMPLE_ROWS]) for i in columns.free()}
+    unseen = (i for i in shares if all(is_blank(cells[i]) for _, cells in rows[:SAMPLE_ROWS]))
     shares |= {i: flag_share(cells[i] for _, cells in rows) for i in unseen}
     flags = [i for i, share in shares.items() if share > 0.5]
     columns.guess("label")

@@ -28,10 +28,16 @@ def normalize(text: str) -> str:
     """Every text, label, id and column name passes through here, whatever its format."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "")  # the padding of fixed-width exports
     if text.isascii():
         return text
+    text = text.replace("\xa0", " ").replace("\u200b", "")
     # JSON can spell half an emoji, which no output could encode.
     return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
+
+
+def _is_binary(head: bytes) -> bool:
+    return b"\0" in head and len(set(re.findall(rb"[\x01-\x08\x0e-\x1a]", head))) > 1
 
 
 class File:
@@ -63,7 +69,7 @@ class File:
             known = marked
         elif known and is_inherited and is_utf8(self.head):
             known = "utf-8" if self._is_whole or not self.head.isascii() else known
-        if not known and b"\0" in self.head[:1024]:
+        if not known and _is_binary(self.head[:1024]):
             raise DataError(f"{self.name} is not text, nor a spreadsheet that can be read.")
         # A pass over the whole file also refuses a compression bomb before any of it is parsed.
         survey = self._survey()

@@ -73,7 +73,11 @@ def _layout(lines: list[str], delimiter: str, wanted: Wanted) -> Layout:
         return Layout(delimiter, Header(0, 0, 0))
     header = find_header(rows, wanted)
     names, *body = rows[header.position :]
-    regularity = sum(len(row) == len(names) for row in body) / len(body) if body else float(header.position == 0)
+    regularity = (
+        sum(len(row) == len(names) for row in body) / len(body)
+        if body
+        else float(header.position == 0)
+    )
     is_spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
     return Layout(delimiter, header, len(names), regularity, is_spaced)
 

@@ -11,6 +11,9 @@ from textcat_core import DataError, ReadOptions
 from textcat_formats.cells import cell_name, is_blank, is_date, is_number, quoted
 from textcat_formats.table import Row, Table
 
+SAMPLE_ROWS = 1000
+"""Enough to tell a 0/1 column by; every row is checked afterwards."""
+
 _YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda"}
 _NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda"}
 _NONE = "none"
@@ -48,9 +51,12 @@ class LabelCells:
         self.table, self.columns = table, columns
         self.numeric: set[str] = set()
         """Labels that were numbers in the file."""
-        values = [(line, cells[i]) for line, cells in rows for i in columns]
-        self.are_flags = len(columns) > 1 and flag_share(value for _, value in values) >= 0.8
-        texts = {cell_name(v): line for line, v in reversed(values) if isinstance(v, str)}
+        sample = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in columns)
+        self.are_flags = len(columns) > 1 and flag_share(sample) >= 0.8
+        named = [] if self.are_flags else columns
+        self._floats = {i for i in named if _are_floats(cells[i] for _, cells in rows)}
+        values = ((line, cells[i]) for line, cells in reversed(rows) for i in named)
+        texts = {cell_name(value): line for line, value in values if isinstance(value, str)}
         texts = {text: line for text, line in texts.items() if text and not _LIST.fullmatch(text)}
         # [a, b] is a list only where every cell looks so: [red] alone is a label.
         self._bracketed = all(t[0] + t[-1] == "[]" for t in texts) and any("," in t for t in texts)
@@ -70,9 +76,12 @@ class LabelCells:
         line, cells = row
         if self.are_flags:
             return [self.table.header[i] for i in self.columns if self._is_set(row, i)]
-        return [name for i in self.columns for name in self._split(cells[i], line) if name]
+        values = (_as_number(cells[i]) if i in self._floats else cells[i] for i in self.columns)
+        return [name for value in values for name in self._split(value, line) if name]
 
     def _is_set(self, row: Row, column: int) -> bool:
+        if row[1][column] in ("0", 0, ""):  # nearly every cell
+            return False
         text = cell_name(row[1][column])
         if text and as_flag(text) is None:
             raise DataError(
@@ -114,6 +123,15 @@ def label_name(value: Any, table: Table, line: int) -> str:
             f"{quoted([cell_name(value)])}. Is --label-column right?"
         )
     return cell_name(value)
+
+
+def _are_floats(values: Iterable[Any]) -> bool:
+    """pandas writes a column of whole numbers as 111301.0 throughout, once a cell is empty."""
+    return all(re.fullmatch(r"([1-9]\d{0,14}\.0|0\.0)?", cell_name(value)) for value in values)
+
+
+def _as_number(value: Any) -> float | None:
+    return None if is_blank(value) else float(cell_name(value))
 
 
 def _unquote(item: str) -> str:

@@ -1,8 +1,11 @@
 """What people call their columns, in English, Portuguese and Czech."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+
+from textcat_formats.cells import cell_name
 
 _CODE = "codigos?|cod|codes?|kody?"
 _LABEL = (
@@ -18,7 +21,8 @@ _ORDINAL = r"(?:\d+|principal|primary|main|secondary|secundari[ao]s?\d*|hlavni|v
 # (cnae1, cnae2) belong together.
 _PATTERNS = {
     "text": (
-        "(?P<stem>texts?|textos?|texty|fulltext|objetosocial|objeto|predmet(?:podnikani|cinnosti)"
+        r"(?P<stem>texts?)\d*",
+        "(?P<stem>textos?|texty|fulltext|objetosocial|objeto|predmet(?:podnikani|cinnosti)"
         r"|body|contents?|conteudo|obsah|commenttext)\d*",
         f"(?P<stem>description|(?:descricao|descricoes)(?:{_OF}(?:atividades?|empresa|objeto))?"
         "|popis(?:cinnosti)?|abstract|summary|resumo|ementa|abstrakt|comments?|comentario|komentar"
@@ -27,11 +31,13 @@ _PATTERNS = {
         "|activity|atividades?|cinnost)",
     ),
     "label": (
-        f"(?:{_CODE})?{_OF}(?P<stem>{_LABEL})(?:{_CODE}|ids?)?{_ORDINAL}",
+        f"(?P<stem>labels?){_ORDINAL}",
+        f"(?P<stem>(?:{_CODE})?{_OF}(?:{_LABEL})(?:{_CODE}|ids?)?){_ORDINAL}",
         f"(?P<stem>{_CODE}|targets?|keywords?|palavraschaves?|klicovaslova|assuntos?){_ORDINAL}",
     ),
     "id": (
-        "(?P<stem>id|(?:doc|document|text|row|record)id|id(?:documento|dokumentu)"
+        "(?P<stem>id)",
+        "(?P<stem>(?:doc|document|text|row|record)id|id(?:documento|dokumentu)"
         "|(?:no?|num|numero)?(?:do)?identificador|identifier|identifikator|uu?id|guid)",
         "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
     ),
@@ -44,14 +50,19 @@ _PATTERNS = {
 _TIERS = {role: [re.compile(p) for p in patterns] for role, patterns in _PATTERNS.items()}
 
 
+@functools.lru_cache(maxsize=1 << 14)
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
 def name_key(name: str) -> str:
     """Names are equal when they differ only in case, accents, spaces and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
+    return _key(name[:200])
 
 
 def find_name(name: str, header: Sequence[str]) -> list[int]:
     """The columns of that name; the very spelling wins where several are alike."""
-    name = unicodedata.normalize("NFC", name).strip()
+    name = cell_name(name)
     exact = [i for i, column in enumerate(header) if column == name]
     key = name_key(name)
     return exact or [i for i, column in enumerate(header) if key and name_key(column) == key]

@@ -35,6 +35,8 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     corpus = collect(documents(), table.name, declared_labels=labels.declared())
     if not any(corpus.labels):
         raise DataError(f"{table.name}: no row has a label in {quoted(columns.names('label'))}.")
+    if not any(text.strip() for text in corpus.texts or ()):
+        raise columns.error(f"no row has a text in {quoted(columns.names('text'))}", "text")
     corpus.reading = table.reading | columns.reading()
     if labels.separator:
         corpus.reading["label_sep"] = labels.separator
