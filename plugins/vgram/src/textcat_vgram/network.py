@@ -15,7 +15,7 @@ from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
 from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
 
-CACHE_BYTES = 1 << 30
+CACHE_BYTES = 1_500_000_000
 """The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
 
 _BLOCK_BYTES = 4 << 20
