@@ -82,7 +82,9 @@ _MODULES = {
     "evaluation.results": "Evaluation",
     "model.config": "Config",
     "model.context": "Context",
-    "model.contracts": "Classifier Combiner Explanation MemberScores Metric Preprocessor Representation",
+    "model.contracts": (
+        "Classifier Combiner Explanation MemberScores Metric Preprocessor Representation"
+    ),
     "model.pipeline": "Pipeline",
     "model.prediction": "Prediction",
     "plugin.hooks": "API_VERSION Component hookimpl",

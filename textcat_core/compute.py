@@ -98,6 +98,8 @@ def as_csr(X: Any, *, columns: int | None = None, dtype: Any = np.float32) -> sp
 
 def as_indicator(Y: Any, *, rows: int | None = None) -> sparse.csr_matrix:
     """`Y` as a checked CSR matrix of float32 ones, with no stored zero."""
+    if isinstance(Y, np.ndarray) and Y.dtype == bool and Y.ndim == 2:
+        Y = sparse.csr_matrix(Y)  # spares a dense copy in floats
     matrix = (as_csr(Y) != 0).astype(np.float32)
     if rows is not None and matrix.shape[0] != rows:
         raise DataError(f"There are {rows} documents but {matrix.shape[0]} rows of labels.")

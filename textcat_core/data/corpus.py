@@ -1,18 +1,22 @@
 """Documents with their ids and labels."""
 
 import dataclasses
+import hashlib
 import math
+import unicodedata
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr
-from textcat_core.data.labels import LabelTable, check_label_count, count_labels
+from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
+from textcat_core.data.splits import hold_out
 from textcat_core.errors import DataError, note, some
 
 MAX_CHARACTERS = 10_000_000
@@ -96,6 +100,22 @@ class Corpus:
             cells=[self.cells[row] for row in rows] if self.cells else (),
         )
 
+    def document_keys(self) -> NDArray[np.uint64]:
+        """A hash per document, equal for equal texts or features."""
+        if self.texts is not None:
+            return hash_texts(map(plain_form, self.texts))
+        X = as_csr(self.features)
+        rows = zip(X.indptr, X.indptr[1:], strict=False)
+        return _hash(
+            X.indices[a:b].astype("<i8").tobytes() + X.data[a:b].tobytes() for a, b in rows
+        )
+
+    def split(self, share: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
+        """The rest, and a held-out share: stratified by label, with equal texts kept together."""
+        Y = to_indicator(self.labels, self.label_names())
+        rest, held = hold_out(Y, self.document_keys(), max(1, round(share * len(self))), seed)
+        return self.take(rest), self.take(held)
+
     def keep_labels(self, names: Iterable[str]) -> Self:
         """Drop every other label. A document left with none stays, as a negative example."""
         kept = set(names)
@@ -144,93 +164,18 @@ class Corpus:
         return dataclasses.replace(corpus, table=(corpus.table or LabelTable()) | table)
 
 
-def concatenate(parts: Sequence[Corpus]) -> Corpus:
-    """All the documents of all the parts, in order."""
-    first = parts[0]
-    if len({part.texts is None for part in parts}) > 1:
-        raise DataError(f"Cannot mix texts and ready features: {some(p.name for p in parts)}.")
-    features = None
-    if first.texts is None:
-        width = max(part.features.shape[1] for part in parts)
-        blocks = [fit_width(part.features, width, part.name) for part in parts]
-        dense = not any(map(sparse.issparse, blocks))
-        features = np.vstack(blocks) if dense else sparse.vstack(list(map(as_csr, blocks)), "csr")
-    table = None
-    for part in parts:
-        table = (table or LabelTable()) | part.table if part.table else table
-    return dataclasses.replace(
-        first,
-        texts=None if first.texts is None else [t for part in parts for t in part.texts or ()],
-        features=features,
-        labels=[labels for part in parts for labels in part.labels],
-        ids=[id_ for part in parts for id_ in part.ids],
-        table=table,
-        declared_labels=sorted({label for part in parts for label in part.declared_labels}),
-        numeric_labels=frozenset().union(*(part.numeric_labels for part in parts)),
-    )
-
-
-def merge(parts: Sequence[Corpus]) -> tuple[Corpus, list[int]]:
-    """One corpus in which a later part wins per id, and which of all the rows it kept.
-
-    Row numbers are no ids: a part without ids replaces nothing, and nothing replaces it.
-    """
-    known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
-    whole = concatenate([part.match_labels(known) for part in parts])
-    last_part = {id_: i for i, part in enumerate(parts) if part.has_ids for id_ in part.ids}
-    taken = set(last_part)
-    ids, kept = [], []
-    for i, part in enumerate(parts):
-        for id_ in part.ids:
-            if not part.has_ids:
-                id_ = f"{part.name}:{id_}"
-                while id_ in taken:
-                    id_ += "+"
-                taken.add(id_)
-            if last_part.get(id_, i) == i:
-                kept.append(len(ids))
-            ids.append(id_)
-    if replaced := len(ids) - len(kept):
-        note(f"{replaced} earlier document(s) were replaced by later ones with the same id.")
-    return dataclasses.replace(whole, ids=ids, has_ids=True).take(kept), kept
-
-
-def fit_width(features: Any, width: int, name: str) -> Any:
-    """Features with `width` columns. A sparse file only reveals the columns that it uses."""
-    if features.shape[1] == width:
-        return features
-    if not sparse.issparse(features):
-        raise DataError(f"{name} has {features.shape[1]} features, where {width} are expected.")
-    resized = features.copy()
-    resized.resize(features.shape[0], width)
-    return resized
-
-
-def describe(corpus: Corpus) -> dict[str, Any]:
-    """The counts that `inspect` shows."""
-    counts = count_labels(corpus.labels)
-    summary: dict[str, Any] = {
-        "documents": len(corpus),
-        "labels": len(corpus.label_names()),
-        "labels_per_document": sum(counts.values()) / max(1, len(corpus)),
-        "unlabelled_documents": sum(not labels for labels in corpus.labels),
-    }
-    if corpus.texts is None:
-        summary["features"] = corpus.features.shape[1]
-    else:
-        copies = Counter(plain_form(text) for text in corpus.texts)
-        summary["empty_texts"] = copies.pop("", 0)
-        summary["duplicate_texts"] = sum(copies.values()) - len(copies)
-    return summary | {
-        "reading": corpus.reading,
-        "rare_labels": [label for label, count in counts.items() if count < 3],
-        "label_counts": counts | {k: 0 for k in corpus.declared_labels if k not in counts},
-    }
-
-
 def plain_form(text: str) -> str:
     """Texts count as equal when they differ only in case and spacing."""
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def hash_texts(texts: Iterable[str]) -> NDArray[np.uint64]:
+    return _hash(text.encode("utf-8", "surrogatepass") for text in texts)
+
+
+def _hash(items: Iterable[bytes]) -> NDArray[np.uint64]:
+    digests = b"".join(hashlib.blake2b(item, digest_size=8).digest() for item in items)
+    return np.frombuffer(digests, dtype="<u8")
 
 
 def _listed(values: Any) -> list[Any]:

@@ -39,7 +39,7 @@ class Prediction:
     def ranks(self) -> NDArray[np.int32]:
         """Ordinal ranks, 1 for the best label; ties are in seeded random order."""
         ranks = np.empty(self.scores.shape, dtype=np.int32)
-        places = np.arange(1, ranks.shape[1] + 1, dtype=np.int32)
+        places = np.arange(1, self.scores.shape[-1] + 1, dtype=np.int32)
         for rows in self._chunks():
             np.put_along_axis(ranks[rows], np.argsort(self._sort_keys(rows), axis=1), places, 1)
         return ranks
@@ -54,6 +54,19 @@ class Prediction:
             order = np.argsort(np.take_along_axis(keys, chosen, 1), axis=1)
             best[rows] = np.take_along_axis(chosen, order, 1)
         return best
+
+    def is_right(self, truth: sparse.csr_matrix, on: str = "set") -> NDArray[np.bool_]:
+        """Whether each document's whole label `set`, or its `top` (first) label, is right.
+
+        A document that was given no label has no first one, and is right only if it has none.
+        """
+        same = np.diff((self.sets != truth).indptr) == 0
+        if on == "set":
+            return same
+        chosen = dataclasses.replace(self, scores=self.sets.multiply(self.scores).toarray())
+        first = chosen.top(1)[:, 0]
+        hit = np.asarray(truth[np.arange(len(first)), first]).ravel() > 0
+        return np.where(np.diff(self.sets.indptr) > 0, hit, same)
 
     def with_sets(self, sets: Any) -> Self:
         decided = dataclasses.replace(self, sets=sets)

@@ -64,6 +64,10 @@ class Hooks:
         """Provisional. Estimates of the chance that a prediction is right."""
 
     @hookspec
+    def textcat_analyses(self) -> Iterable[Component] | None:
+        """Provisional. Further findings about an evaluation, for its JSON and its report."""
+
+    @hookspec
     def textcat_readers(self) -> Iterable[Component] | None:
         """Provisional. Input formats, chosen by name or suffix."""
 
@@ -89,8 +93,19 @@ class Hooks:
 
 
 HOOKS = {
-    name.removeprefix("textcat_").removesuffix("s"): name
-    for name in vars(Hooks)
-    if name.startswith("textcat_")
+    "preprocessor": "textcat_preprocessors",
+    "representation": "textcat_representations",
+    "classifier": "textcat_classifiers",
+    "combiner": "textcat_combiners",
+    "metric": "textcat_metrics",
+    "decision": "textcat_decisions",
+    "confidence": "textcat_confidences",
+    "analysis": "textcat_analyses",
+    "reader": "textcat_readers",
+    "writer": "textcat_writers",
+    "dataset": "textcat_datasets",
+    "preset": "textcat_presets",
+    "executor": "textcat_executors",
+    "command": "textcat_commands",
 }
 """The hook of each kind of component."""

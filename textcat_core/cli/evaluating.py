@@ -1,0 +1,167 @@
+"""`textcat pipeline` and `textcat evaluate`."""
+
+import statistics
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textcat_core.cli import options
+from textcat_core.cli.experiment import Experiment, experiment_options
+from textcat_core.cli.output import Output, print_json, print_table, print_text
+from textcat_core.cli.running import Running, running_options
+from textcat_core.errors import note
+from textcat_core.plugin.step import Step
+
+if TYPE_CHECKING:
+    from textcat_core.evaluation.results import Evaluation
+    from textcat_core.model.config import Config
+
+
+@click.command()
+@experiment_options
+def pipeline(experiment: Experiment) -> None:
+    """Evaluate a pipeline by cross-validation or on a test file.
+
+    DATA is a file, a folder or a data set's name. Without it, a small model-written,
+    model-labelled demo is used.
+    """
+    report = experiment.output("evaluation", experiment.report) if experiment.report else None
+    [result] = experiment.run([experiment.pipeline()])
+    _show(result, experiment.as_json, report)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@options.metrics_option
+@options.json_option
+@options.report_option
+@options.reading_options
+@running_options
+def evaluate(
+    model: str,
+    data: str,
+    metrics: str,
+    as_json: bool,
+    report: str | None,
+    reading: dict[str, Any],
+    running: Running,
+) -> None:
+    """Measure a saved model on labelled documents."""
+    from textcat_core.cli.models import reading_like
+    from textcat_core.data.reading import read_corpus
+    from textcat_core.evaluation import crossval, scoring
+
+    scoring.choose_metrics(metrics)
+    output = Output("evaluation", report, inputs=[model, data]) if report else None
+    fitted = running.load(model)
+    corpus = read_corpus(data, **reading, **reading_like(fitted))
+    _show(crossval.evaluate(fitted, corpus, metrics=metrics), as_json, output)
+
+
+def _show(result: "Evaluation", as_json: bool, report: Output | None) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_evaluation(result)
+    if report:
+        report.write(result)
+        note(f"Wrote {report.path}.")
+
+
+def _print_evaluation(result: "Evaluation") -> None:
+    data = result.data
+    tested = (
+        f"tested on {data['test']}, {sum(data['test_documents']):,} documents"
+        if "test" in data
+        else f"{data['folds']} folds"
+    )
+    about = [
+        (
+            "Data",
+            f"{data['name']}: {data['documents']:,} documents, {data['labels']:,} labels; {tested}",
+        )
+    ]
+    about += describe_config(result.config)
+    if sizes := data["vocabulary"]:
+        about.append(("Features", _spread(sizes, "{:,.0f}") + " per fold" * (len(sizes) > 1)))
+    about.append(("Seconds", "fit {fit:.1f}, predict {predict:.1f}".format(**result.seconds)))
+    print_facts(about)
+
+    levels = [f"level {n}" for n in range(1, len(result.levels) + 1)]
+    rows = [
+        [name, _spread(folds, "{:.4f}"), "higher" if result.higher_is_better[name] else "lower"]
+        + [f"{statistics.fmean(level[name]):.4f}" for level in result.levels]
+        for name, folds in result.metrics.items()
+    ]
+    print_text()
+    print_table(
+        ["metric", "mean ± deviation" if data["folds"] > 1 else "value", "better", *levels], rows
+    )
+    _print_remarks(result)
+    if result.acceptance:
+        _print_acceptance(result.acceptance)
+
+
+def _print_remarks(result: "Evaluation") -> None:
+    data, remarks = result.data, []
+    if data["reads_truth"]:
+        remarks.append("The decision reads the true number of labels: no real model does that.")
+    if data["macro_ceiling"] < 1 and any(
+        n.startswith("macro") and "-doc" not in n for n in result.metrics
+    ):
+        remarks.append(
+            f"Per-category macro figures cannot pass {data['macro_ceiling']:.2f}: "
+            "the other labels are absent from the test part."
+        )
+    if count := data["unlabelled_test_documents"]:
+        remarks.append(f"{count:,} test document(s) have no true label; ranking metrics skip them.")
+    if remarks:
+        print_text("\n" + "\n".join(remarks))
+
+
+def _print_acceptance(acceptance: dict[str, Any]) -> None:
+    what = "label set" if acceptance["on"] == "set" else "first label"
+    right = (
+        ""
+        if acceptance["accuracy"] is None
+        else f"; their {what} is right in {acceptance['accuracy']:.1%}"
+    )
+    print_text(
+        f"\nAccepted {acceptance['accepted']:.1%} of the documents{right} "
+        f"(target {acceptance['target']:.1%}).\n"
+    )
+    points = acceptance["curve"][::-2][::-1]
+    print_table(
+        ["most confident", f"{what} right"],
+        [[f"{p['accepted']:.0%}", f"{p['accuracy']:.1%}"] for p in points],
+    )
+
+
+def describe_config(config: "Config") -> list[tuple[str, str]]:
+    """The steps in brief, without the parameters that are at their defaults."""
+    facts = []
+    for number, member in enumerate(config.members, 1):
+        steps = [("preprocessor", spec) for spec in member.pre]
+        steps += [("representation", member.rep)] if member.rep else []
+        chain = " → ".join(
+            Step.create(*step).brief for step in [*steps, ("classifier", member.clf)]
+        )
+        name = f"Member {number}" if len(config.members) > 1 else "Pipeline"
+        facts.append((name, chain + ", with titles" * member.titles))
+    if config.combiner:
+        facts.append(("Combiner", Step.create("combiner", config.combiner).brief))
+    decision = Step.create("decision", config.decision)
+    return [*facts, ("Decision", f"{decision.brief} ({decision.entry.record.summary.rstrip('.')})")]
+
+
+def print_facts(facts: Sequence[tuple[str, Any]]) -> None:
+    width = max(len(name) for name, _ in facts)
+    for name, value in facts:
+        print_text(f"{name:<{width}}  {value}")
+
+
+def _spread(values: Sequence[float], style: str) -> str:
+    parts = [statistics.fmean(values)] + ([statistics.stdev(values)] if len(values) > 1 else [])
+    return " ± ".join(map(style.format, parts))

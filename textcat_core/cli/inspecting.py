@@ -1,0 +1,96 @@
+"""`textcat inspect`."""
+
+from typing import Any
+
+import click
+
+from textcat_core.cli import options
+from textcat_core.cli.evaluating import print_facts
+from textcat_core.cli.output import print_json, print_table, print_text
+from textcat_core.errors import some
+
+_LABELS_SHOWN = 15
+
+
+@click.command()
+@click.argument("source", metavar="DATA|MODEL")
+@click.option("--labels", metavar="TABLE", help="Check the labels against this table.")
+@click.option("--lang", metavar="XX", help="Language; helps to guess the encoding.")
+@options.json_option
+@options.reading_options
+def inspect(
+    source: str, labels: str | None, lang: str | None, as_json: bool, reading: dict[str, Any]
+) -> None:
+    """Show how a data file is read, or what a model holds."""
+    from textcat_core.data.reading import read_corpus, read_label_table
+    from textcat_core.data.summary import describe
+    from textcat_core.model.modelfile import describe_model, is_model_file
+
+    titles: dict[str, str] = {}
+    if is_model_file(source):
+        summary = describe_model(source)
+        facts = _model_facts(summary)
+    else:
+        corpus = read_corpus(source, **reading, lang=lang)
+        if labels:
+            corpus = corpus.with_table(read_label_table(labels, lang=lang))
+        summary = describe(corpus)
+        if corpus.table:
+            titles = corpus.table.titles
+            summary["labels_not_in_table"] = [k for k in summary["label_counts"] if k not in titles]
+        facts = _data_facts(summary)
+        if corpus.texts:
+            facts.append(("First text", " ".join(corpus.texts[0][:200].split())))
+    if as_json:
+        print_json(summary)
+        return
+    print_facts(facts)
+    print_text()
+    counts = list(summary["label_counts"].items())
+    rows = [[k, f"{n:,}", titles.get(k, "")] for k, n in counts[:_LABELS_SHOWN]]
+    print_table(["label", "documents", "title" if titles else ""], rows)
+    if len(counts) > _LABELS_SHOWN:
+        print_text(f"… and {len(counts) - _LABELS_SHOWN:,} more; --json lists them all.")
+
+
+def _data_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
+    from textcat_core.data.reading import describe_reading
+
+    rare = summary["rare_labels"]
+    facts = [
+        ("Read as", describe_reading(summary["reading"])),
+        ("Documents", f"{summary['documents']:,}"),
+        ("Labels", f"{summary['labels']:,}; {summary['labels_per_document']:.2f} per document"),
+        (
+            "Rare labels",
+            f"{len(rare):,} with one or two documents" + f": {some(rare)}" * bool(rare),
+        ),
+    ]
+    counts = ("unlabelled_documents", "duplicate_texts", "empty_texts", "features")
+    return facts + [
+        (k.replace("_", " ").capitalize(), f"{summary[k]:,}") for k in counts if k in summary
+    ]
+
+
+def _model_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
+    config = summary["config"]
+    facts = [
+        ("Format", f"textcat model, version {summary['format_version']}"),
+        ("Trained on", f"{summary['trained_on']}: {summary['documents']:,} documents"),
+        ("Labels", f"{summary['labels']:,}; {summary['titles']:,} titles"),
+        ("Can learn", "yes; it contains the training text" if summary["can_learn"] else "no"),
+        (
+            "Plugins",
+            ", ".join(
+                dict.fromkeys(f"{s['plugin']} ({s['distribution']})" for s in summary["steps"])
+            ),
+        ),
+    ]
+    for member in config["members"]:
+        steps = filter(None, [*member["pre"], member.get("rep"), member["clf"]])
+        facts.append(("Member", " → ".join(steps) + ", with titles" * member["titles"]))
+    return facts + [
+        (k.capitalize(), config[k])
+        for k in ("combiner", "decision", "accept", "seed")
+        if k in config
+    ]

@@ -1,0 +1,84 @@
+"""Results on standard output, and in files. Whatever came from the user's data stays text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textcat_core.errors import ConfigError
+from textcat_core.files import atomic_write, check_output
+from textcat_core.plugin.registry import registry
+from textcat_core.plugin.step import Step
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+−]?[\d.,]+( ?%| ± [\d.,]+)?[ *]*|–|")
+_PIPED_WIDTH = 10_000
+
+
+def printable(text: str) -> str:
+    """`text` without the control characters that a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def print_text(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A table; columns of numbers, other than the first, are set flush right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
+    for at, title in enumerate(header):
+        numeric = at > 0 and all(_NUMBER.fullmatch(row[at]) for row in cells)
+        table.add_column(
+            Text(printable(title)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in cells:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+class Output:
+    """A place for one type of result, checked before the work that fills it is done."""
+
+    def __init__(
+        self, result: str, path: str, *, inputs: Iterable[Any] = (), suffix: str | None = None
+    ) -> None:
+        """`path` may be `-`, for standard output; then `suffix` picks the writer."""
+        writers = [entry for entry in registry.entries("writer") if result in entry.record.tags]
+        wanted = suffix or Path(path).suffix.lower()
+        found = [entry for entry in writers if wanted in entry.record.suffixes]
+        if path != "-":
+            check_output(path, inputs)
+        if not found:
+            known = ", ".join(sorted({s for entry in writers for s in entry.record.suffixes}))
+            advice = f"end its name with one of {known}" if known else "no plugin writes that"
+            raise ConfigError(f"Cannot write {result} to {path}: {advice}.{registry.faults()}")
+        if len(found) > 1:
+            raise ConfigError(f"Several plugins write {wanted}: {'; '.join(map(str, found))}.")
+        self._writer = Step(found[0], {})
+        self.path = path
+
+    def write(self, result: Any) -> None:
+        if self.path == "-":
+            sys.stdout.flush()
+            self._writer.call("write", result, sys.stdout.buffer)
+            return
+        with atomic_write(self.path) as file:
+            self._writer.call("write", result, file)

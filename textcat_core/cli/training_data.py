@@ -1,0 +1,57 @@
+"""The files that a training command reads, and the pipelines that it makes from its flags."""
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from textcat_core.cli.running import Running
+from textcat_core.errors import ConfigError
+
+if TYPE_CHECKING:
+    from textcat_core.data.corpus import Corpus
+    from textcat_core.model.pipeline import Pipeline
+
+
+@dataclass
+class Training:
+    model: dict[str, Any]
+    """The model options as given; `clf`, `pre` and `combiner` are tuples."""
+    reading: dict[str, Any]
+    running: Running
+
+    def read(self, source: str, like: "Corpus | None" = None) -> "Corpus":
+        """Read a file with the reading flags; the columns of `like` beat a guess."""
+        from textcat_core.data.reading import read_corpus
+
+        hints = like.reading if like else {}
+        return read_corpus(source, **self.reading, lang=self.model["lang"], hints=hints)
+
+    def pipeline(self, **overrides: Any) -> "Pipeline":
+        """A pipeline from the model options, some of which may be replaced."""
+        options = self.model | overrides
+        if isinstance(combiners := options["combiner"], tuple):
+            if len(combiners) > 1:
+                raise ConfigError("Only `textcat compare` takes more than one --combiner.")
+            options["combiner"] = combiners[0] if combiners else None
+        pipeline = self.running.pipeline(**options)
+        if isinstance(options["dev"], str) and options["dev"] == self.model["dev"]:
+            pipeline._dev = self._dev  # read with the reading flags, which a pipeline lacks
+        return pipeline
+
+    @functools.cached_property
+    def _dev(self) -> "Corpus":
+        return self.read(self.model["dev"])
+
+    @property
+    def inputs(self) -> list[Any]:
+        """The files that the model options name, directly or through a config."""
+        from textcat_core.model.config import read_toml
+
+        configs = [self.model["config"], *self.model["clf"]]
+        configs = [
+            path for path in configs if path and (path.endswith(".toml") or path is configs[0])
+        ]
+        named = [
+            v.get(key) for v in [self.model, *map(read_toml, configs)] for key in ("labels", "dev")
+        ]
+        return [path for path in configs + named if isinstance(path, str)]

@@ -1,0 +1,48 @@
+"""Counts that describe a corpus, for people and for presets."""
+
+import statistics
+from collections import Counter
+from typing import Any
+
+from scipy import sparse
+
+from textcat_core.data.corpus import Corpus, plain_form
+from textcat_core.data.labels import count_labels
+
+
+def describe(corpus: Corpus) -> dict[str, Any]:
+    """The counts that `inspect` shows."""
+    counts = count_labels(corpus.labels)
+    summary: dict[str, Any] = {
+        "documents": len(corpus),
+        "labels": len(corpus.label_names()),
+        "labels_per_document": sum(counts.values()) / max(1, len(corpus)),
+        "unlabelled_documents": sum(not labels for labels in corpus.labels),
+    }
+    if corpus.texts is None:
+        summary["features"] = corpus.features.shape[1]
+    else:
+        copies = Counter(plain_form(text) for text in corpus.texts)
+        summary["empty_texts"] = copies.pop("", 0)
+        summary["duplicate_texts"] = sum(copies.values()) - len(copies)
+    return summary | {
+        "reading": corpus.reading,
+        "rare_labels": [label for label, count in counts.items() if count < 3],
+        "label_counts": counts | {k: 0 for k in corpus.declared_labels if k not in counts},
+    }
+
+
+def measure(corpus: Corpus) -> dict[str, Any]:
+    """What a preset may adapt to: sizes and lengths, never a name."""
+    texts = corpus.texts or [""]
+    sample = texts[:: max(1, len(texts) // 2000)]
+    return {
+        "documents": len(corpus),
+        "labels": len(corpus.label_names()),
+        "labels_per_document": sum(map(len, corpus.labels)) / max(1, len(corpus)),
+        "input": "texts" if corpus.texts is not None else "features",
+        "dense": corpus.texts is None and not sparse.issparse(corpus.features),
+        "median_words": statistics.median(len(text.split()) for text in sample),
+        "multiline_share": sum("\n" in text.strip() for text in sample) / len(sample),
+        "titles": corpus.table is not None,
+    }

@@ -1,0 +1,105 @@
+"""The result of evaluating one config."""
+
+import functools
+import statistics
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textcat_core.data.labels import LabelTable
+from textcat_core.errors import TextcatError
+from textcat_core.evaluation.outcome import Outcome
+from textcat_core.model.config import Config
+from textcat_core.plugin.registry import registry
+from textcat_core.plugin.step import Step
+
+CURVE_POINTS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    metrics: dict[str, list[float]]
+    """Each metric's value in each fold; a fixed test part is one fold."""
+    higher_is_better: dict[str, bool]
+    levels: list[dict[str, list[float]]]
+    """The same for each level of parents in the label table, from the top."""
+    seconds: dict[str, float]
+    """`fit` and `predict`, summed over folds; shared work counts for each config that uses it."""
+    data: dict[str, Any]
+    config: Config
+    table: LabelTable
+    outcome: Outcome | None
+    """Every tested document with its truth and prediction, unless `details=False`."""
+
+    def __repr__(self) -> str:
+        means = ", ".join(f"{name} {self.mean(name):.4f}" for name in self.metrics)
+        return f"<Evaluation {means}>"
+
+    def mean(self, metric: str) -> float:
+        return statistics.fmean(self.metrics[metric])
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """A table with one row per metric, as `pandas.DataFrame` or `csv.DictWriter` take it."""
+        return [
+            {
+                "metric": name,
+                "mean": s["mean"],
+                "std": s["std"],
+                "higher_is_better": self.higher_is_better[name],
+            }
+            for name, s in _summaries(self.metrics).items()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        result = {
+            "metrics": _summaries(self.metrics),
+            "seconds": self.seconds,
+            "data": self.data,
+            "config": self.config.to_dict(),
+        }
+        levels = [{"level": n, "metrics": _summaries(m)} for n, m in enumerate(self.levels, 1)]
+        more = {"levels": levels, "acceptance": self.acceptance, "analysis": self.analysis}
+        return result | {key: value for key, value in more.items() if value}
+
+    @functools.cached_property
+    def acceptance(self) -> dict[str, Any] | None:
+        """With `accept`: the share accepted, its accuracy, and the curve of one on the other."""
+        outcome = self.outcome
+        if outcome is None or outcome.confidence is None or outcome.accepted is None:
+            return None
+        right = outcome.right(self.config.accept_on)
+        order, n = np.argsort(-outcome.confidence, kind="stable"), len(right)
+        counts = sorted({max(1, round(n * i / CURVE_POINTS)) for i in range(1, CURVE_POINTS + 1)})
+        return {
+            "target": self.config.accept,
+            "on": self.config.accept_on,
+            "accepted": float(outcome.accepted.mean()),
+            "accuracy": float(right[outcome.accepted].mean()) if outcome.accepted.any() else None,
+            "curve": [
+                {"accepted": k / n, "accuracy": float(right[order[:k]].mean())} for k in counts
+            ],
+        }
+
+    @functools.cached_property
+    def analysis(self) -> dict[str, Any]:
+        """The findings of every installed analysis that has something to say, by name."""
+        findings = {}
+        for entry in registry.entries("analysis") if self.outcome else ():
+            try:
+                findings[registry.shortest_name(entry)] = Step(entry, {}).call("analyse", self)
+            except TextcatError as error:
+                warnings.warn(str(error), stacklevel=2)
+        return {name: found for name, found in findings.items() if found is not None}
+
+
+def _summaries(metrics: dict[str, list[float]]) -> dict[str, dict[str, Any]]:
+    return {name: _summary(folds) for name, folds in metrics.items()}
+
+
+def _summary(folds: Sequence[float]) -> dict[str, Any]:
+    deviation = statistics.stdev(folds) if len(folds) > 1 else 0.0
+    return {"mean": statistics.fmean(folds), "std": deviation, "folds": list(folds)}

@@ -1,0 +1,56 @@
+"""Writing files so that a crash, a full disk or a slip never costs the user an earlier one."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from textcat_core.errors import ConfigError
+
+FilePath = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
+    """A file under a temporary name, which replaces `path` only once it is whole and on disk."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be replaced
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(path).resolve()
+    temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    except OSError as error:
+        if error.filename in (None, str(temporary)):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is an input."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise ConfigError(f"Cannot write {path}: it is a folder.")
+    if not target.parent.is_dir():
+        raise ConfigError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+    if not target.is_file():
+        return
+    for source in inputs:
+        if source is None or not os.path.exists(source):
+            continue
+        inside = not isinstance(source, int) and Path(source).resolve() in target.parents
+        if inside or os.path.samestat(os.stat(source), target.stat()):
+            raise ConfigError(f"Refusing to overwrite {path}: it is an input of this command.")

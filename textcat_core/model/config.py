@@ -1,0 +1,92 @@
+"""A resolved config: every step named, every default spelled out."""
+
+import dataclasses
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+
+from textcat_core.errors import ConfigError
+from textcat_core.files import FilePath
+from textcat_core.plugin.parameters import param
+
+_PATHS = ("labels", "dev")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    pre: tuple[str, ...] = ()
+    rep: str | None = None
+    """None when the corpus brings ready features."""
+    clf: str
+    titles: bool = False
+
+    @property
+    def view(self) -> tuple[tuple[str, ...], str | None, bool]:
+        """Members with the same view share one fitted representation."""
+        return self.pre, self.rep, self.titles
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The parts of a config that are plain values."""
+
+    labels: str | None = None
+    top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
+    dev: int | float | str | None = param(None, "held-out count, share or file", above=0)
+    inner_folds: int | None = param(None, "folds for held-out scores", min=2)
+    refit: bool = True
+    accept: float | None = param(None, "wanted accuracy of accepted documents", above=0, below=1)
+    accept_on: Literal["set", "top"] = "set"
+    seed: int = param(0, "seed of every random choice", min=0, below=2**32)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Settings):
+    """What `Pipeline.resolve` gives, and models and results record. `Pipeline` takes one back."""
+
+    members: tuple[Member, ...]
+    combiner: str | None = None
+    decision: str
+
+    def to_dict(self) -> dict[str, Any]:
+        members = [_present(dataclasses.asdict(m) | {"pre": list(m.pre)}) for m in self.members]
+        steps = {"members": members, "combiner": self.combiner, "decision": self.decision}
+        return _present(steps | {k: v for k, v in vars(self).items() if k not in steps})
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        members = tuple(Member(**m | {"pre": tuple(m["pre"])}) for m in values["members"])
+        return cls(**{**values, "members": members})
+
+    def to_toml(self, folder: FilePath = ".") -> str:
+        """The text of a config file kept in `folder`, to which its paths are relative."""
+        values = self.to_dict()
+        for key in _PATHS:
+            if isinstance(values.get(key), str) and not os.path.isabs(values[key]):
+                values[key] = os.path.relpath(values[key], folder)
+        members = values.pop("members")
+        return "\n".join(
+            [tomli_w.dumps(values), *(f"[[members]]\n{tomli_w.dumps(m)}" for m in members)]
+        )
+
+
+def read_toml(path: FilePath) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from error
+    for key in _PATHS:
+        if isinstance(values.get(key), str):
+            values[key] = os.path.normpath(Path(path).parent / values[key])
+    return values
+
+
+def _present(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

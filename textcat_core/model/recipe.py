@@ -1,0 +1,205 @@
+"""From what the user asked for (flags, config files, presets) to a resolved config."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from scipy import sparse
+
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.summary import measure
+from textcat_core.errors import ConfigError, suggest
+from textcat_core.model.config import Config, Member, Settings, read_toml
+from textcat_core.plugin.parameters import bind, parameters_of
+from textcat_core.plugin.registry import registry
+from textcat_core.plugin.spec import Spec
+from textcat_core.plugin.step import Step
+
+DEFAULT_CLASSIFIER = "auto"
+DEFAULT_COMBINER = "average"
+DEFAULT_DECISION = "tuned"
+
+_MEMBER_KEYS = ("pre", "rep", "clf", "titles")
+_KEYS = ("members", "lang", "combiner", "decision", *parameters_of(Settings))
+
+
+class Recipe:
+    """Flags over a config. Names and values are checked at once, before any data is read."""
+
+    def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
+        given = {key: value for key, value in flags.items() if value not in (None, (), [])}
+        self.pre, self.rep = _listed(given.pop("pre", ())), given.pop("rep", None)
+        self.titles = given.pop("titles", None)
+        classifiers = _listed(given.pop("clf", ()))
+        base = _read(config)
+        if classifiers:
+            # A new classifier keeps the config's other choices, where there is one of each.
+            kept = base.pop("members", [])
+            shared = kept[0] if len(kept) == 1 else {}
+            self.sources = [_source(clf, shared) for clf in classifiers]
+            if len(kept) > 1 and len(classifiers) == 1:
+                base.pop("combiner", None)
+        elif "members" in base:
+            self.sources = [{"members": base.pop("members")}]
+        else:
+            self.sources = [_source(DEFAULT_CLASSIFIER, {})]
+        self.values = _override(base, given)
+        self._check()
+
+    def setting(self, key: str) -> Any:
+        """A value that is needed before the corpus is, and so cannot come from a preset."""
+        files = [source for source in self.sources if isinstance(source, dict)]
+        return next((v[key] for v in [self.values, *files] if v.get(key) is not None), None)
+
+    def resolve(self, corpus: Corpus) -> Config:
+        lang = self.setting("lang") or (None if self.pre else corpus.lang)
+        parts, members = [], []
+        for source in self.sources:
+            is_preset = isinstance(source, Step)
+            part = _checked(source.call("config", measure(corpus), lang)) if is_preset else source
+            parts.append(part)
+            for member in part["members"]:
+                pre = _listed(member.get("pre", ()))
+                # A preset chooses its own lemmatizers, so --pre adds to its steps.
+                pre = pre + self.pre if is_preset else _with_lemmatizer(self.pre or pre, lang)
+                members.append(self._member(member, pre, corpus))
+        values = _override(parts[0] if len(parts) == 1 else {}, self.values)
+        values |= {key: self.setting(key) for key in ("labels", "top_labels")}
+        name = values.get("combiner") or (DEFAULT_COMBINER if len(members) > 1 else None)
+        combiner = Step.create("combiner", name) if name else None
+        if combiner and len(members) < (least := combiner.declares("min_members", 1)):
+            raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
+        default = combiner and combiner.declares("default_decision")
+        decision = Step.create("decision", values.get("decision") or default or DEFAULT_DECISION)
+        settings = _settings(values)
+        if settings["accept"] and decision.declares("reads_truth"):
+            raise ConfigError("--accept cannot go with a decision that reads the truth.")
+        return Config(
+            members=tuple(members),
+            combiner=combiner.spec if combiner else None,
+            decision=decision.spec,
+            **settings,
+        )
+
+    def _member(self, member: Mapping[str, Any], pre: list[str], corpus: Corpus) -> Member:
+        clf = Step.create("classifier", member["clf"])
+        inputs = clf.declares("inputs", ("sparse", "dense"))
+        if corpus.texts is None:
+            usable = {"sparse"} if sparse.issparse(corpus.features) else {"sparse", "dense"}
+            if not usable.intersection(inputs):
+                raise ConfigError(
+                    f"The {clf.entry} takes {' or '.join(inputs)} input, "
+                    f"which the ready features of {corpus.name} are not."
+                )
+            return Member(clf=clf.spec)
+        default = clf.declares("default_representation", "tfidf")
+        rep = Step.create("representation", self.rep or member.get("rep") or default)
+        output = rep.declares("output", "sparse")
+        if output not in inputs and not (output == "dense" and "sparse" in inputs):
+            raise ConfigError(
+                f"The classifier '{clf.entry.record.name}' takes {' or '.join(inputs)} input, but "
+                f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try {default}."
+            )
+        titles = member.get("titles", corpus.table is not None)
+        return Member(
+            pre=tuple(Step.create("preprocessor", spec).spec for spec in pre),
+            rep=rep.spec,
+            clf=clf.spec,
+            titles=titles if self.titles is None else self.titles,
+        )
+
+    def _check(self) -> None:
+        _settings(self.values)
+        named: list[tuple[str, Any]] = [
+            ("preprocessor", spec) for spec in _with_lemmatizer(self.pre, self.setting("lang"))
+        ]
+        named += [("representation", self.rep)]
+        named += [(kind, self.values.get(kind)) for kind in ("combiner", "decision")]
+        for source in self.sources:
+            if isinstance(source, dict):
+                named += [("classifier", member["clf"]) for member in source["members"]]
+        for kind, spec in named:
+            if spec is not None:
+                Step.create(kind, spec)
+
+
+def _source(clf: Any, shared: Mapping[str, Any]) -> Any:
+    """What one --clf stands for: a preset's step, or the values of a config."""
+    if isinstance(clf, os.PathLike) or (isinstance(clf, str) and clf.endswith(".toml")):
+        values = _read(clf)
+        if "members" not in values:
+            raise ConfigError(f"{clf} has no [[members]], so it cannot be a --clf.")
+        return values
+    name = Spec.parse(clf).name
+    if registry.matches("preset", name):
+        if registry.matches("classifier", name):
+            owners = " or ".join(entry.full_name for entry in registry.matches(None, name))
+            raise ConfigError(f"'{name}' is both a preset and a classifier. Write {owners}.")
+        return Step.create("preset", clf)
+    same = "clf" in shared and Spec.parse(shared["clf"]).name == name
+    return {"members": [{k: v for k, v in shared.items() if same or k != "rep"} | {"clf": clf}]}
+
+
+def _read(config: Any) -> dict[str, Any]:
+    if isinstance(config, Config):
+        return config.to_dict()
+    if config is None or isinstance(config, Mapping):
+        return _checked(config or {})
+    return _checked(read_toml(config), os.fspath(config))
+
+
+def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str, Any]:
+    values = {key.replace("-", "_"): value for key, value in config.items()}
+    _check_keys(values, _KEYS, origin)
+    if "members" in values:
+        members = values["members"]
+        if not members or not isinstance(members, list | tuple):
+            raise ConfigError(f"In {origin}, write each member under [[members]].")
+        for member in members:
+            if not isinstance(member, Mapping) or "clf" not in member:
+                raise ConfigError(f"In {origin}, every member needs a clf.")
+            _check_keys(member, _MEMBER_KEYS, f"a member of {origin}")
+            if not isinstance(member.get("titles", True), bool):
+                raise ConfigError(f"In {origin}, titles must be true or false.")
+    return values
+
+
+def _check_keys(values: Iterable[str], valid: Iterable[str], origin: str) -> None:
+    for key in set(values).difference(valid):
+        raise ConfigError(f"Unknown key '{key}' in {origin}. {suggest(key, valid)}")
+
+
+def _override(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` on top of `base`. Its way of holding out displaces the other way."""
+    displaced = set()
+    if "dev" in over or over.get("refit") is False:
+        displaced.add("inner_folds")
+    if "inner_folds" in over:
+        displaced.add("dev")
+    return {key: value for key, value in base.items() if key not in displaced} | dict(over)
+
+
+def _settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in values.items() if key in parameters_of(Settings)}
+    settings = bind(Settings, given, "the pipeline")
+    if isinstance(settings["dev"], float) and settings["dev"] >= 1:
+        raise ConfigError("--dev is a share below 1, a whole number of documents, or a file.")
+    if settings["inner_folds"] and (settings["dev"] or not settings["refit"]):
+        raise ConfigError("--inner-folds cannot go with --dev or --no-refit.")
+    return settings
+
+
+def _with_lemmatizer(pre: list[str], lang: str | None) -> list[str]:
+    """`pre` behind the language's lemmatizer, unless it already has that."""
+    if not lang:
+        return pre
+    code = str(lang).lower().replace("_", "-").partition("-")[0]
+    specs = map(Spec.parse, pre)
+    if any(s.name == f"lemma-{code}" or s.parameters.get("lang") == code for s in specs):
+        return pre
+    special = registry.matches("preprocessor", f"lemma-{code}")
+    return [f"lemma-{code}" if special else f"lemma:lang={code}", *pre]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
