@@ -1,0 +1,66 @@
+"""Lenc and Král's two combinations that learn no weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core import ConfigError, Context, DataError, MemberScores, Prediction, registry
+
+
+@dataclass(kw_only=True)
+class Average:
+    def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+        total = np.zeros(members.scores[0].shape, dtype=np.float32)
+        for scores in members.scores:
+            total += scores
+        return total / np.float32(len(members.scores))
+
+
+@dataclass(kw_only=True)
+class Majority:
+    min_members: ClassVar[int] = 3
+    default_decision: ClassVar[str] = "threshold:at=0.5"
+    state_version: ClassVar[int] = 1
+
+    def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
+        if len(members.scores) < self.min_members:
+            raise ConfigError(f"majority needs {self.min_members} members or more: add --clf.")
+        self.decisions = [
+            _decision().fit(Prediction(scores), Y, context) for scores in members.scores
+        ]
+        return self
+
+    def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+        check_member_count(members, len(self.decisions))
+        votes = np.zeros(members.scores[0].shape, dtype=np.float32)
+        for decision, scores in zip(self.decisions, members.scores, strict=True):
+            votes[decision.decide(Prediction(scores)).nonzero()] += 1
+        return votes / np.float32(len(self.decisions))
+
+    def get_state(self) -> dict[str, Any]:
+        return {
+            "decisions": [
+                {"version": decision.state_version, "state": decision.get_state()}
+                for decision in self.decisions
+            ]
+        }
+
+    def set_state(self, state: Mapping[str, Any], version: int) -> None:
+        if len(state["decisions"]) < self.min_members:
+            raise ValueError(f"there must be {self.min_members} thresholds or more")
+        self.decisions = [_decision() for _ in state["decisions"]]
+        for decision, saved in zip(self.decisions, state["decisions"], strict=True):
+            decision.set_state(saved["state"], saved["version"])
+
+
+def check_member_count(members: MemberScores, fitted: int) -> None:
+    if len(members.scores) != fitted:
+        raise DataError(f"The combiner was fitted on {fitted} members; got {len(members.scores)}.")
+
+
+def _decision() -> Any:
+    # A pure threshold, as in the paper: a forced top label would be a vote with no belief behind it.
+    return registry.create("decision", "tuned:keep-top=false")
