@@ -57,7 +57,10 @@ class Network:
         self._entries = Documents(entries)
         self._packed = prefers_packed(count, synapses, density * synapses)
         per_neuron = count * self._pattern_bytes(density) + 8 * synapses
-        self._block = int(np.clip(_BLOCK_BYTES / per_neuron, 1, _BLOCK_NEURONS))
+        fitting = _BLOCK_BYTES / per_neuron
+        # With tiny blocks, Python's cost per block would outweigh a lone document's search.
+        fewest = 1 if self._packed else np.clip(8 * fitting, 1, 8)
+        self._block = int(np.clip(fitting, fewest, _BLOCK_NEURONS))
         self._cache: dict[int, Index] = {}
         self._cache_bytes = 0
         self._used = False
