@@ -1,0 +1,74 @@
+"""Small regressions on the shape of a document's scores, for cardinality and confidence."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from textcat_core import Prediction
+
+Floats = NDArray[np.float64]
+
+_EDGE = 1e-4
+
+
+def logit(scores: Any) -> Floats:
+    return special.logit(np.clip(scores, _EDGE, 1 - _EDGE, dtype=np.float64))
+
+
+def score_profile(prediction: Prediction, depth: int) -> Floats:
+    """The `depth` best scores, plain and as log-odds, their total, and the text's length."""
+    scores = prediction.scores
+    best = np.zeros((len(scores), depth))
+    found = np.sort(scores, axis=1)[:, : -depth - 1 : -1]
+    best[:, : found.shape[1]] = found
+    lengths = np.zeros(len(scores)) if prediction.lengths is None else prediction.lengths
+    total = scores.sum(axis=1, dtype=np.float64)
+    return np.column_stack([best, logit(best), np.log1p(total), np.log1p(lengths)])
+
+
+def linear(evidence: Floats, weights: Floats) -> Floats:
+    """The last weight is the intercept. Not BLAS, whose rounding would depend on the batch."""
+    return (evidence * weights[:-1]).sum(axis=1) + weights[-1]
+
+
+def fit_ridge(evidence: Floats, target: Floats) -> Floats:
+    return _newton(evidence, target, lambda z: (z, np.ones_like(z)), steps=1)
+
+
+def fit_logistic(evidence: Floats, target: Floats) -> Floats:
+    def link(z: Floats) -> tuple[Floats, Floats]:
+        return special.expit(z), special.expit(z) * special.expit(-z)
+
+    return _newton(evidence, target, link, steps=25)
+
+
+def _newton(
+    evidence: Floats, target: Floats, link: Callable[[Floats], tuple[Floats, Floats]], steps: int
+) -> Floats:
+    """Weights for raw evidence, with a unit penalty on the standardised ones."""
+    mean, spread = evidence.mean(axis=0), evidence.std(axis=0)
+    spread[spread < 1e-6] = 1
+    X = np.column_stack([(evidence - mean) / spread, np.ones(len(evidence))])
+    penalty = np.append(np.ones(len(mean)), 0.1)
+    weights = np.zeros(X.shape[1])
+    for _ in range(steps):
+        value, slope = link(np.einsum("ij,j->i", X, weights))
+        gradient = np.einsum("ij,i->j", X, value - target) + penalty * weights
+        curvature = np.einsum("ij,ik->jk", X * slope[:, None], X) + np.diag(penalty)
+        step = np.linalg.solve(curvature, gradient)
+        weights -= step
+        if np.abs(step).max() < 1e-8:
+            break
+    scaled = weights[:-1] / spread
+    return np.append(scaled, weights[-1] - (scaled * mean).sum())
+
+
+def saved_floats(values: Any, size: int | None = None) -> Floats:
+    """Numbers from a saved state, checked."""
+    array = np.asarray(values, dtype=np.float64)
+    if array.ndim != 1 or size not in (None, len(array)) or not np.isfinite(array).all():
+        raise ValueError(f"expected {size or 'a list of'} finite numbers, got shape {array.shape}")
+    return array

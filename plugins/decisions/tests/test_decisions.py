@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from textcat_core import Prediction, registry
+from textcat_decisions.search import best_cut
+
+
+def decide(spec, scores, truth=None, on=None):
+    decision = registry.create("decision", spec)
+    if hasattr(decision, "fit"):
+        decision.fit(Prediction(scores), np.array(truth))
+    extra = [truth] if spec == "oracle" else []
+    return decision.decide(Prediction(scores if on is None else on), *extra).toarray().tolist()
+
+
+def f1(given, truth):
+    given, truth = np.array(given, bool), np.array(truth, bool)
+    return 2 * (given & truth).sum() / max(1, given.sum() + truth.sum())
+
+
+def test_threshold_is_inclusive():
+    assert decide("threshold:at=0.7", [[0.7, 0.69, 0.9]]) == [[1, 0, 1]]
+
+
+@pytest.mark.parametrize("spec", ["threshold:at=0", "top:k=3", "oracle"])
+def test_a_label_scored_zero_is_never_given(spec):
+    assert decide(spec, [[0.2, 0, 0], [0, 0, 0]], [[1, 1, 1]] * 2) == [[1, 0, 0], [0, 0, 0]]
+
+
+def test_oracle_takes_as_many_as_are_true():
+    scores = [[0.5, 0.3, 0.2]] * 3
+    truth = [[0, 1, 1], [0, 0, 1], [0, 0, 0]]
+    assert decide("oracle", scores, truth) == [[1, 1, 0], [1, 0, 0], [0, 0, 0]]
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=30))
+def test_best_cut_equals_trying_every_threshold(pairs):
+    scores = np.array([score / 5 for score, _ in pairs], dtype=np.float32)
+    truth = np.array([true for _, true in pairs])
+    cut = best_cut(scores, truth, truth.sum())
+    plain = max(f1(scores >= at, truth) for at in [*scores[scores > 0], 2])
+    assert cut.f1 == pytest.approx(plain)
+    assert f1(scores >= np.float32(cut.threshold), truth) == pytest.approx(plain)
+
+
+def test_tuned_learns_to_keep_the_top_label():
+    scores, truth = [[0.9, 0.5], [0.2, 0.1]], [[1, 0], [1, 0]]
+    assert decide("tuned", scores, truth, on=[[0.01, 0.02]]) == [[0, 1]]
+
+
+def test_tuned_learns_that_some_documents_have_no_label():
+    scores, truth = [[0.9, 0.8], [0.2, 0.1]], [[1, 1], [0, 0]]
+    assert decide("tuned", scores, truth) == truth
+
+
+def test_per_label_has_own_thresholds_and_a_shared_one_for_rare_and_new_labels():
+    scores = [[0.9, 0.3, 0.0], [0.6, 0.1, 0.0]] * 10 + [[0.9, 0.3, 0.05]]
+    truth = [[1, 1, 0], [0, 0, 0]] * 10 + [[1, 1, 1]]
+    spec = "per-label:keep-top=false"
+    assert decide(spec, scores, truth)[:2] == truth[:2]
+    assert decide("tuned:keep-top=false", scores, truth)[:2] != truth[:2]
+    assert decide(spec, scores, truth, on=[[0.6, 0.3, 0.05, 0.95]]) == [[0, 1, 0, 1]]
+
+
+def test_cardinality_beats_one_threshold_where_scores_share_a_fixed_mass():
+    def softmax_like(seed):
+        rng = np.random.default_rng(seed)
+        truth = rng.random((600, 10)).argsort(axis=1) < rng.integers(1, 6, (600, 1))
+        mass = truth + 0.45 * rng.random(truth.shape) ** 6
+        return mass / mass.sum(axis=1, keepdims=True), truth
+
+    (scores, truth), (new, new_truth) = softmax_like(0), softmax_like(1)
+    single, grouped = (
+        f1(decide(d, scores, truth, new), new_truth) for d in ("tuned", "cardinality")
+    )
+    assert grouped > single + 0.01
+
+
+def calibrated_world(seed, n=4000):
+    """Scores that are true probabilities, for one label that is always given."""
+    rng = np.random.default_rng(seed)
+    chance = rng.uniform(0.3, 1, n)
+    sets = np.tile([1, 0], (n, 1))
+    truth = np.where((rng.random(n) < chance)[:, None], sets, 1 - sets)
+    return Prediction(np.column_stack([chance, 1 - chance]), sets), sparse.csr_matrix(truth), chance
+
+
+@pytest.mark.parametrize("on", ["set", "top"])
+def test_confidence_is_calibrated_and_its_cutoff_meets_the_target(on):
+    model = registry.create("confidence", f"calibrated:accept=0.9,on={on}")
+    model.fit(*calibrated_world(0)[:2])
+    prediction, truth, chance = calibrated_world(1)
+    confidence = model.confidence(prediction)
+    accepted = confidence >= model.cutoff
+    assert np.abs(confidence - chance).mean() < 0.03
+    assert prediction.is_right(truth, on)[accepted].mean() == pytest.approx(0.9, abs=0.03)
+    assert accepted.mean() == pytest.approx(0.2 / 0.7, abs=0.06)
+
+
+def test_an_unreachable_target_is_said():
+    prediction, truth, _ = calibrated_world(0, 500)
+    unrelated = truth[np.random.default_rng(0).permutation(500)]
+    model = registry.create("confidence", "calibrated:accept=0.99")
+    with pytest.warns(UserWarning, match="99.0% is unreachable"):
+        model.fit(prediction, unrelated)
+    assert model.cutoff is None
+
+
+def test_right_on_top_reads_the_first_given_label():
+    prediction = Prediction([[0.9, 0.5]] * 4, [[1, 1], [0, 1], [0, 0], [0, 0]])
+    truth = sparse.csr_matrix([[1, 0], [1, 0], [1, 0], [0, 0]])
+    assert prediction.is_right(truth, "top").tolist() == [True, False, False, True]
+    assert prediction.is_right(truth, "set").tolist() == [False, False, False, True]
