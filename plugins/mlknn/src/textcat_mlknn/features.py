@@ -1,0 +1,98 @@
+"""Feature matrices, sparse or dense: checking them, and the row arithmetic both kinds share."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import DataError, ModelError
+from textcat_core.compute import as_csr, check_indices
+
+_LARGEST = 1e100
+"""Sums of squares stay finite below this."""
+
+
+def as_features(X: Any, columns: int | None = None) -> Any:
+    """A checked CSR matrix or array: float32 stays so, all else becomes float64."""
+    dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
+    if sparse.issparse(X):
+        X = as_csr(X, columns=columns, dtype=dtype)
+        values = X.data
+    else:
+        X = values = np.asarray(X, dtype=dtype)
+        if X.ndim != 2:
+            raise DataError(f"Features must be a matrix, documents × features; got {X.shape}.")
+        if columns is not None and X.shape[1] != columns:
+            raise DataError(f"The model was fitted on {columns} features; got {X.shape[1]}.")
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if not np.isfinite(largest):
+        raise DataError("The matrix holds NaN or infinite values.")
+    if largest > _LARGEST:
+        raise DataError(f"The matrix holds values beyond ±{_LARGEST:g}: scale the features.")
+    return X
+
+
+def as_pairs(pairs: Any, documents: int, labels: int) -> NDArray[np.intp]:
+    if not len(pairs):
+        return np.empty((0, 2), np.intp)
+    pairs = np.asarray(pairs)
+    if pairs.ndim != 2 or pairs.shape[1] != 2:
+        raise DataError(f"Pairs must be rows of (document, label); got shape {pairs.shape}.")
+    check_indices(pairs[:, 0], documents, "The pairs' first column")
+    check_indices(pairs[:, 1], labels, "The pairs' second column")
+    return pairs.astype(np.intp)
+
+
+def squared_norms(X: Any) -> NDArray[np.float64]:
+    if not sparse.issparse(X):
+        return np.einsum("ij,ij->i", X, X, dtype=np.float64)
+    norms, filled = np.zeros(X.shape[0]), np.flatnonzero(np.diff(X.indptr))
+    norms[filled] = np.add.reduceat(np.square(X.data, dtype=np.float64), X.indptr[filled])
+    return norms
+
+
+def divide_rows(X: Any, divisors: NDArray[np.float64]) -> Any:
+    """Each row over its divisor, in float64; a divisor of 0 leaves the row as it is."""
+    divisors = np.where(divisors > 0, divisors, 1.0)
+    if not sparse.issparse(X):
+        return X / divisors[:, None]
+    values = X.data / np.repeat(divisors, np.diff(X.indptr))
+    return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
+
+
+def unit_rows(X: Any) -> Any:
+    return divide_rows(X, np.sqrt(squared_norms(X)))
+
+
+def positive_products(A: Any, B: Any) -> sparse.csr_matrix:
+    """The terms above 0 in the dot products of row i of `A` with row i of `B`."""
+    return sparse.csr_matrix(A, dtype=np.float64).multiply(sparse.csr_matrix(B)).maximum(0)
+
+
+@contextlib.contextmanager
+def reading_state(name: str, version: int) -> Iterator[None]:
+    """Refuse an unknown version, and report bad data inside the block as a damaged model."""
+    if version != 1:
+        raise ModelError(f"This {name} reads state version 1, not {version}: upgrade textcat.")
+    try:
+        yield
+    except DataError as error:
+        raise ModelError(f"The state of {name} is damaged. {error}") from error
+
+
+def stored_matrix(state: dict[str, Any], key: str) -> Any:
+    """A matrix from a model file, safe to hand to SciPy."""
+    matrix: Any = state.get(key)
+    is_csr = sparse.issparse(matrix) and matrix.format == "csr"
+    if not (is_csr or isinstance(matrix, np.ndarray)) or matrix.dtype.kind not in "biuf":
+        raise DataError(f"Its {key} are not a matrix of real numbers.")
+    if is_csr:
+        try:
+            matrix = matrix.copy()
+            matrix.check_format()
+        except ValueError as error:
+            raise DataError(f"Its {key} are inconsistent: {error}.") from error
+    return matrix

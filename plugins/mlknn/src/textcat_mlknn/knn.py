@@ -1,0 +1,74 @@
+"""Cosine k nearest neighbours."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import Context, check_parameters, param
+from textcat_core.compute import kernel
+from textcat_mlknn.features import as_features, reading_state
+from textcat_mlknn.memory import NeighbourClassifier
+from textcat_mlknn.search import Measure
+
+
+@dataclass(kw_only=True)
+class KNN(NeighbourClassifier):
+    """The most similar training documents lend their labels."""
+
+    k: int = param(20, "how many neighbours", min=1)
+    score: Literal["votes", "best"] = param(
+        "votes",
+        "votes is the label's share of the neighbours' summed similarity; "
+        "best is the highest similarity of a neighbour that has the label",
+    )
+    power: float = param(
+        1.0, "similarities are raised to this power; higher favours the nearest", min=0
+    )
+
+    _name: ClassVar[str] = "knn"
+    _measure: ClassVar[Measure] = "cosine"
+
+    def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
+        check_parameters(self)
+        self._memory = self._memorize(X, Y)
+        return self
+
+    def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
+        context, memory = context or Context(), self._fitted()
+        X, Y = as_features(X, memory.X.shape[1]), memory.Y
+        rows, similarities = memory.searcher.nearest(X, self.k, context.threads)
+        best = self.score == "best"
+        weights = similarities.clip(0, 1) ** self.power if best else self._shares(similarities)
+        scores = np.zeros((X.shape[0], Y.shape[1]), np.float32)
+        _lend_labels(rows, weights, Y.indptr, Y.indices, best, scores)
+        return scores
+
+    def set_state(self, state: dict[str, Any], version: int) -> None:
+        check_parameters(self)
+        with reading_state(self._name, version):
+            self._memory = self._recall(state)
+
+    def _shares(self, similarities: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Dividing by the nearest first keeps a high power from rounding every vote to 0."""
+        nearest = similarities.max(axis=1, keepdims=True, initial=np.finfo(float).tiny)
+        votes = np.where(similarities > 0, (similarities / nearest) ** self.power, 0.0)
+        return votes / votes.sum(axis=1, keepdims=True).clip(min=1)
+
+
+@kernel()
+def _lend_labels(
+    neighbours: Any, weights: Any, starts: Any, labels: Any, best: bool, scores: Any
+) -> None:
+    """Give each label the highest, or the sum, of the weights of the neighbours that have it."""
+    for query in range(len(neighbours)):
+        own = scores[query]
+        for place, row in enumerate(neighbours[query]):
+            if row < 0:
+                break
+            weight = weights[query, place]
+            for entry in range(starts[row], starts[row + 1]):
+                label = labels[entry]
+                own[label] = max(own[label], weight) if best else min(own[label] + weight, 1.0)

@@ -1,0 +1,71 @@
+"""What both kinds of kNN do with their training documents: keep them, and point to them."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textcat_core import Context, DataError, Explanation, ModelError
+from textcat_core.compute import as_indicator
+from textcat_mlknn.features import as_features, as_pairs, positive_products, stored_matrix
+from textcat_mlknn.search import Index, Measure
+
+_ROWS_SHOWN = 5
+
+
+class Memory(NamedTuple):
+    X: Any
+    Y: sparse.csr_matrix
+    searcher: Index
+
+
+class NeighbourClassifier:
+    inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
+    default_representation: ClassVar[str] = "tfidf"
+    keeps_documents: ClassVar[bool] = True
+    state_version: ClassVar[int] = 1
+
+    _name: ClassVar[str]
+    _measure: ClassVar[Measure]
+    _memory: Memory
+
+    def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
+        """The nearest rows with the label, and each feature's part in their dot products."""
+        context, memory = context or Context(), self._fitted()
+        X = as_features(X, memory.X.shape[1])
+        pairs = as_pairs(pairs, X.shape[0], memory.Y.shape[1])
+        queries, holders = X[pairs[:, 0]], memory.Y.tocsc()
+        shown = np.full((len(pairs), _ROWS_SHOWN), -1)
+        for label in np.unique(pairs[:, 1]):
+            asked, rows = np.flatnonzero(pairs[:, 1] == label), holders[:, label].indices
+            if len(rows):
+                index = Index(memory.X[rows], self._measure)
+                near, keys = index.nearest(queries[asked], _ROWS_SHOWN, context.threads)
+                near = np.take_along_axis(near, np.argsort(-keys, axis=1, kind="stable"), 1)
+                shown[asked, : near.shape[1]] = np.where(near >= 0, rows[near], -1)
+        weights = sparse.csr_matrix(queries.shape)
+        for place in shown.T:
+            shared = positive_products(queries, memory.X[place])
+            if sparse.issparse(memory.X):  # a text with no word in common explains nothing
+                place[np.diff(shared.indptr) == 0] = -1
+            weights += shared.multiply((place >= 0)[:, None])
+        weights.eliminate_zeros()
+        return Explanation(weights, [rows[rows >= 0].tolist() for rows in shown])
+
+    def get_state(self) -> dict[str, Any]:
+        memory = self._fitted()
+        return {"features": memory.X, "labels": memory.Y}
+
+    def _memorize(self, X: Any, Y: Any) -> Memory:
+        X = as_features(X).copy()
+        if not all(X.shape):
+            raise DataError(f"{self._name} needs documents and features; got shape {X.shape}.")
+        return Memory(X, as_indicator(Y, rows=X.shape[0]), Index(X, self._measure))
+
+    def _recall(self, state: dict[str, Any]) -> Memory:
+        return self._memorize(stored_matrix(state, "features"), stored_matrix(state, "labels"))
+
+    def _fitted(self) -> Memory:
+        if not hasattr(self, "_memory"):
+            raise ModelError(f"This {self._name} is not fitted: call fit first.")
+        return self._memory

@@ -1,0 +1,190 @@
+"""The k training rows with the highest key, a key being q·t plus an offset for the row t.
+
+Rows are offered tile by tile in ascending order. Each query has a shortlist with room for more
+than k of them, kept in that order, and a floor that a key must beat to get in. A full shortlist is
+cut back to k, which raises the floor, so most keys cost one vectorized comparison.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core.compute import kernel
+
+TILE = 2048
+"""Training rows whose keys are summed at once: 16 kB, which stay in the first-level cache."""
+STRIDE = 32
+"""Keys that are compared with the floor at once."""
+
+Floats = NDArray[np.float64]
+
+
+class Shortlists(NamedTuple):
+    """The searches under way, one per query. Make them with `start_shortlists`."""
+
+    k: int
+    rows: NDArray[np.int32]
+    keys: Floats
+    sizes: NDArray[np.int64]
+    floors: Floats
+    skip: NDArray[np.int64]
+    """The training row that each query must not find, or -1."""
+    slack: Floats
+    slope: float
+    """Keys within `slack - slope * key` of the k-th best key are tied with it."""
+
+
+class Postings(NamedTuple):
+    """The training matrix by feature: frequent ones as dense runs, the others as lists."""
+
+    starts: NDArray[np.int64]
+    rows: NDArray[np.uint32]
+    values: NDArray[Any]
+    slots: NDArray[np.int32]
+    """Each feature's place in `block`, or -1."""
+    block: NDArray[Any]
+    """Tiles × frequent features × rows of the tile."""
+
+
+def start_shortlists(
+    k: int, floor: float, skip: NDArray[np.int64], slack: Floats, slope: float
+) -> Shortlists:
+    count, room = len(skip), 2 * k + 2 * STRIDE
+    rows, keys = np.empty((count, room), np.int32), np.empty((count, room))
+    sizes, floors = np.zeros(count, np.int64), np.full(count, floor)
+    return Shortlists(k, rows, keys, sizes, floors, skip, slack, slope)
+
+
+@kernel()
+def _kth_largest(keys: Floats, k: int, scratch: Floats) -> float:
+    """Quickselect that partitions by copying, since a branch here is a coin toss."""
+    size = len(keys)
+    source, above, below = scratch[0], scratch[1], scratch[2]
+    for i in range(size):
+        source[i] = keys[i]
+    while True:
+        a, b, c = source[0], source[size // 2], source[size - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        n_above = n_below = 0
+        for i in range(size):
+            key = source[i]
+            above[np.uint64(n_above)] = below[np.uint64(n_below)] = key
+            n_above += key > pivot
+            n_below += key < pivot
+        if k <= n_above:
+            source, above, size = above, source, n_above
+        elif k <= size - n_below:
+            return pivot
+        else:
+            k -= size - n_below
+            source, below, size = below, source, n_below
+
+
+@kernel()
+def _cut(lists: Shortlists, query: int, size: int, scratch: Floats) -> float:
+    """Keep the rows clearly above the k-th key, then the lowest tied with it; return that key."""
+    keys, rows = lists.keys[query], lists.rows[query]
+    kth = _kth_largest(keys[:size], lists.k, scratch)
+    margin = max(0.0, lists.slack[query] - lists.slope * kth)
+    high, low = kth + margin, kth - margin
+    places = lists.k
+    for i in range(size):
+        places -= keys[i] > high
+    kept = 0
+    for i in range(size):
+        key = keys[i]
+        keys[np.uint64(kept)], rows[np.uint64(kept)] = key, rows[i]
+        tied = (key >= low) & (key <= high) & (places > 0)
+        places -= tied
+        kept += (key > high) | tied
+    return kth
+
+
+@kernel()
+def _offer(lists: Shortlists, query: int, tile: Floats, first: int, scratch: Floats) -> None:
+    """Offer the keys of the rows from `first` on; `tile` is a whole number of strides long."""
+    if 0 <= lists.skip[query] - first < len(tile):
+        tile[lists.skip[query] - first] = -np.inf
+    keys, rows = lists.keys[query], lists.rows[query]
+    size, floor = lists.sizes[query], lists.floors[query]
+    for start in range(0, len(tile), STRIDE):
+        hits = 0
+        for i in range(STRIDE):
+            hits += tile[np.uint64(start + i)] > floor
+        if hits == 0:
+            continue
+        for i in range(STRIDE):
+            key = tile[np.uint64(start + i)]
+            keys[np.uint64(size)], rows[np.uint64(size)] = key, first + start + i
+            size += key > floor
+        if size > len(keys) - STRIDE:
+            floor = max(floor, _cut(lists, query, size, scratch))
+            size = lists.k
+    lists.sizes[query], lists.floors[query] = size, floor
+
+
+@kernel()
+def offer_tiles(lists: Shortlists, tiles: Floats, first: int) -> None:
+    """Offer each query its row of `tiles`."""
+    scratch = np.empty((3, lists.keys.shape[1]))
+    for query in range(len(tiles)):
+        _offer(lists, query, tiles[query], first, scratch)
+
+
+@kernel()
+def finish(lists: Shortlists) -> None:
+    """Leave the answers in the first k places, with row -1 and key 0 where there are fewer."""
+    scratch = np.empty((3, lists.keys.shape[1]))
+    for query, size in enumerate(lists.sizes):
+        if size > lists.k:
+            _cut(lists, query, size, scratch)
+        for i in range(size, lists.k):
+            lists.rows[query, i], lists.keys[query, i] = -1, 0.0
+
+
+@kernel(fastmath={"contract"})
+def _add_runs(tile: Floats, block: Any, slots: Any, weights: Floats, count: int) -> None:
+    """Add the frequent features, four to a pass over the tile."""
+    whole = count - count % 4
+    for j in range(0, whole, 4):
+        a, b, c, d = slots[j], slots[j + 1], slots[j + 2], slots[j + 3]
+        wa, wb, wc, wd = weights[j], weights[j + 1], weights[j + 2], weights[j + 3]
+        for i in range(len(tile)):
+            tile[i] = (
+                tile[i] + wa * block[a, i] + wb * block[b, i] + wc * block[c, i] + wd * block[d, i]
+            )
+    for j in range(whole, count):
+        a, wa = slots[j], weights[j]
+        for i in range(len(tile)):
+            tile[i] += wa * block[a, i]
+
+
+@kernel(fastmath={"contract"})
+def search_postings(
+    lists: Shortlists, index: Postings, offsets: Floats, bounds: Any, features: Any, weights: Floats
+) -> None:
+    """Offer every training row to the queries, which are given as the three arrays of CSR."""
+    scratch, sums = np.empty((3, lists.keys.shape[1])), np.empty(TILE)
+    slots, slot_weights = np.empty(index.block.shape[1], np.int64), np.empty(index.block.shape[1])
+    cursors, rows, values = index.starts[features], index.rows, index.values
+    for first in range(0, len(offsets), TILE):
+        start_keys = offsets[first : first + TILE]
+        tile = sums[: len(start_keys)]
+        for query in range(len(bounds) - 1):
+            for i in range(len(tile)):
+                tile[i] = start_keys[i]
+            frequent = 0
+            for entry in range(bounds[query], bounds[query + 1]):
+                feature, weight = features[entry], weights[entry]
+                if index.slots[feature] >= 0:
+                    slots[frequent], slot_weights[frequent] = index.slots[feature], weight
+                    frequent += 1
+                    continue
+                at, end = cursors[entry], index.starts[feature + 1]
+                while at < end and rows[np.uint64(at)] < first + TILE:
+                    tile[np.uint64(rows[np.uint64(at)] - first)] += weight * values[np.uint64(at)]
+                    at += 1
+                cursors[entry] = at
+            _add_runs(tile, index.block[first // TILE], slots, slot_weights, frequent)
+            _offer(lists, query, tile, first, scratch)

@@ -1,0 +1,98 @@
+"""Scores from the labels' titles alone, so a label needs no training document."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import (
+    ConfigError,
+    Context,
+    DataError,
+    Explanation,
+    ModelError,
+    check_parameters,
+    param,
+)
+from textcat_core.compute import as_indicator
+from textcat_mlknn.features import (
+    as_features,
+    as_pairs,
+    divide_rows,
+    positive_products,
+    reading_state,
+    stored_matrix,
+    unit_rows,
+)
+
+
+@dataclass(kw_only=True)
+class TitleMatch:
+    """Compares a text with each label's title, or with its name if it has none."""
+
+    score: Literal["cosine", "share"] = param(
+        "cosine",
+        "cosine is the similarity of text and title; "
+        "share is the part of the title's weight that lies in words which the text has",
+    )
+
+    inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
+    default_representation: ClassVar[str] = "tfidf"
+    keeps_documents: ClassVar[bool] = True
+    state_version: ClassVar[int] = 1
+
+    def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
+        check_parameters(self)
+        titles = (context or Context()).titles
+        if titles is None:
+            raise ConfigError(
+                "title-match compares texts with label titles, and there are none here: "
+                "ready features have no words. Train on texts, or choose another classifier."
+            )
+        titles, X = as_features(titles), as_features(X)
+        expected = as_indicator(Y, rows=X.shape[0]).shape[1], X.shape[1]
+        if titles.shape != expected:
+            raise DataError(f"Titles must be labels × features, {expected}; got {titles.shape}.")
+        self._keep(titles)
+        return self
+
+    def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
+        products = self._texts(X) @ self._by_feature
+        np.clip(products.data, 0, 1, out=products.data)
+        return products.astype(np.float32).toarray()
+
+    def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
+        """Each feature's term in the score; no training document has a part in it."""
+        texts = self._texts(X)
+        pairs = as_pairs(pairs, texts.shape[0], self._titles.shape[0])
+        weights = positive_products(texts[pairs[:, 0]], self._by_feature[:, pairs[:, 1]].T)
+        return Explanation(weights, [[] for _ in pairs])
+
+    def get_state(self) -> dict[str, Any]:
+        return {"titles": self._fitted()}
+
+    def set_state(self, state: dict[str, Any], version: int) -> None:
+        check_parameters(self)
+        with reading_state("title-match", version):
+            self._keep(as_features(stored_matrix(state, "titles")))
+
+    def _keep(self, titles: Any) -> None:
+        self._titles = titles = sparse.csr_matrix(titles, copy=True)
+        if self.score == "cosine":
+            weights = unit_rows(titles)
+        else:
+            sizes = abs(titles).astype(np.float64)
+            weights = divide_rows(sizes, np.asarray(sizes.sum(axis=1)).ravel())
+        self._by_feature = weights.T.tocsr()
+
+    def _texts(self, X: Any) -> sparse.csr_matrix:
+        """The rows whose dot products with the titles' weights are the scores."""
+        X = sparse.csr_matrix(as_features(X, self._fitted().shape[1]))
+        return unit_rows(X) if self.score == "cosine" else (X != 0).astype(np.float64)
+
+    def _fitted(self) -> sparse.csr_matrix:
+        if not hasattr(self, "_titles"):
+            raise ModelError("This title-match is not fitted: call fit first.")
+        return self._titles
