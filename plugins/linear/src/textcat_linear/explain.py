@@ -1,0 +1,63 @@
+"""Why a label got its score: the terms of its margin, and its most similar examples."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core import DataError, Explanation
+from textcat_core.compute import check_indices
+
+_MOST_ROWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The training rows and their labels."""
+
+    X: sparse.csr_matrix
+    Y: sparse.csr_matrix
+
+    def nearest(self, documents: sparse.csr_matrix, label: int) -> list[list[int]]:
+        """For each document, the label's rows by falling cosine; none with a cosine of 0."""
+        rows = self._by_label[label].indices
+        examples = self.X[rows].astype(np.float64)
+        norms = np.sqrt(examples.multiply(examples).sum(axis=1).A1)
+        found = []
+        for products in documents @ examples.T:
+            products = products.multiply(products > 0)
+            order = np.lexsort((products.indices, -products.data / norms[products.indices]))
+            found.append(rows[products.indices[order[:_MOST_ROWS]]].tolist())
+        return found
+
+    @functools.cached_property
+    def _by_label(self) -> sparse.csr_matrix:
+        return self.Y.T.tocsr()
+
+
+def explain(
+    weights: sparse.csr_matrix, examples: Examples | None, X: sparse.csr_matrix, pairs: Any
+) -> Explanation:
+    documents, labels = _columns(pairs, X.shape[0], weights.shape[1])
+    terms = X[documents]
+    if terms.nnz:
+        terms.data *= weights[terms.indices, np.repeat(labels, np.diff(terms.indptr))].A1
+        terms.eliminate_zeros()
+    nearest: dict[int, list[int]] = {}
+    if examples is not None:
+        for label in np.unique(labels):
+            asked = np.flatnonzero(labels == label)
+            nearest.update(zip(asked, examples.nearest(X[documents[asked]], label), strict=True))
+    return Explanation(terms, [nearest.get(pair, []) for pair in range(len(labels))])
+
+
+def _columns(pairs: Any, documents: int, labels: int) -> NDArray[Any]:
+    table = np.asarray(pairs) if len(pairs) else np.empty((0, 2), np.intp)
+    if table.shape[1:] != (2,):
+        raise DataError(f"Each pair must be (document, label); got shape {table.shape}.")
+    check_indices(table[:, 0], documents, "The list of documents to explain")
+    check_indices(table[:, 1], labels, "The list of labels to explain")
+    return table.T
