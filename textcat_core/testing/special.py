@@ -1,0 +1,117 @@
+"""The checks that hold for one kind of component."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from textcat_core.model.contracts import Explanation
+from textcat_core.testing.comparing import as_array, require_same
+from textcat_core.testing.samples import TEST, TRAIN, Sample
+from textcat_core.testing.subject import Check, require
+from textcat_core.testing.trials import (
+    ClassifierTrial,
+    MetricTrial,
+    PreprocessorTrial,
+    RepresentationTrial,
+    Trial,
+    describe,
+    predicted,
+)
+
+
+def line_breaks(trial: Trial) -> None:
+    for before, after in zip(TEST.texts, trial.expected, strict=True):
+        require(before.count("\n") == after.count("\n"), f"{before!r} became {after!r}")
+
+
+def feature_names(trial: Trial) -> None:
+    names, X = list(trial.fitted.feature_names()), trial.expected
+    require(all(isinstance(name, str) for name in names), "some feature names are not text")
+    if trial.fitted.output == "sequence":
+        require(len(names) > X.max(), f"there are {len(names)} names for ids up to {X.max()}")
+    else:
+        require(len(names) == X.shape[1], f"there are {len(names)} names for {X.shape[1]} columns")
+
+
+def fit_transform(trial: Trial) -> None:
+    component = trial.subject.make()
+    got = component.fit_transform(*trial.training(TRAIN))
+    require_same(got, trial.apply(trial.fitted, TRAIN), "between fit_transform and transform")
+    require_same(trial.apply(component, TEST), trial.expected, "after fit_transform")
+
+
+def explain(trial: Trial) -> None:
+    (X,), pairs = trial.inputs(TEST), np.argwhere(TEST.truth)
+    found = trial.fitted.explain(X, pairs, context=trial.context(None))
+    require(isinstance(found, Explanation), f"explain returned {describe(found)}")
+    weights = as_array(found.weights)
+    require(
+        len(weights) == len(pairs) and (trial.form == "sequence" or weights.shape[1] == X.shape[1]),
+        f"the weights have shape {weights.shape} for {len(pairs)} pairs and {X.shape[1]} features",
+    )
+    require(np.isfinite(weights).all(), "some weights are NaN or infinite")
+    require(len(found.rows) == len(pairs), f"{len(pairs)} pairs got {len(found.rows)} row lists")
+    for label, rows in zip(pairs[:, 1], found.rows, strict=True):
+        examples = set(np.flatnonzero(TRAIN.truth[:, label]).tolist())
+        require(examples.issuperset(rows), "it names training rows that lack the label")
+
+
+def direction(trial: Trial) -> None:
+    metric, truth = trial.fitted, TEST.truth
+    right, wrong = (metric(TEST.Y, predicted(TEST, sets, sets)) for sets in (truth, ~truth))
+    require(
+        right >= wrong if metric.higher_is_better else right <= wrong,
+        f"a perfect prediction gets {right:g} and its opposite {wrong:g}",
+    )
+
+
+def per_document(trial: Trial) -> None:
+    def values(sample: Sample) -> np.ndarray:
+        return np.asarray(trial.fitted.per_document(*trial.inputs(sample)))
+
+    for sample in TEST, TEST.with_empty_documents():
+        got, n = values(sample), len(sample.texts)
+        require(got.shape == (n,), f"per_document returned shape {got.shape} for {n} documents")
+        whole = trial.apply(trial.fitted, sample)
+        require_same(np.nanmean(got), whole, "between the metric and the mean of per_document")
+
+
+def _only(kind: type[Trial], method: str = "") -> Callable[[Trial], bool]:
+    return lambda trial: isinstance(trial, kind) and (not method or trial.subject.has(method))
+
+
+CHECKS = [
+    Check(
+        "line-breaks",
+        line_breaks,
+        "Keep every line break: a representation may weigh the first line.",
+        _only(PreprocessorTrial),
+    ),
+    Check(
+        "feature-names",
+        feature_names,
+        "Return a name for each column or, for a sequence, for each word id from 0.",
+        _only(RepresentationTrial),
+    ),
+    Check(
+        "fit-transform",
+        fit_transform,
+        "Make fit_transform equal to fit followed by transform, or leave it out.",
+        _only(RepresentationTrial, "fit_transform"),
+    ),
+    Check(
+        "explain",
+        explain,
+        "Return an Explanation that has, for each pair, a row of feature weights and a list of "
+        "training rows with the label.",
+        _only(ClassifierTrial, "explain"),
+    ),
+    Check("direction", direction, "Reverse higher_is_better.", _only(MetricTrial)),
+    Check(
+        "per-document",
+        per_document,
+        "Return a value per document (NaN to leave one out) whose mean is the metric, "
+        "or leave per_document out.",
+        _only(MetricTrial, "per_document"),
+    ),
+]
