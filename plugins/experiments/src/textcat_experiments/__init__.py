@@ -1,0 +1,52 @@
+"""Comparison, tuning and error analysis for textcat. The public names load on first use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from textcat_core import Component, hookimpl
+
+if TYPE_CHECKING:
+    from textcat_experiments.comparison import Comparison, compare
+
+__all__ = ["Comparison", "compare"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = "comparison" if name.lower().startswith("compar") else "tuning"
+        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+
+
+@hookimpl
+def textcat_commands() -> list[Component]:
+    commands = {
+        "compare": "Compare methods on the same folds, with significance tests.",
+    }
+    return [
+        Component(name=name, summary=summary, target=f"textcat_experiments.commands:{name}")
+        for name, summary in commands.items()
+    ]
+
+
+@hookimpl
+def textcat_writers() -> list[Component]:
+    both = ("comparison", "tuning")
+    writers = [
+        ("results-json", "Json", ".json", both, "A comparison or a tuning as JSON"),
+        ("results-csv", "Csv", ".csv", both, "The figures of a comparison or a tuning as CSV"),
+        ("markdown", "Markdown", ".md", ("comparison",), "A comparison's tables in Markdown"),
+        ("latex", "Latex", ".tex", ("comparison",), "A comparison's tables in LaTeX"),
+        ("toml", "Toml", ".toml", ("tuning",), "The best config of a tuning"),
+    ]
+    return [
+        Component(
+            name=name,
+            summary=summary,
+            target=f"textcat_experiments.writers:{kind}Writer",
+            suffixes=(suffix,),
+            tags=tags,
+        )
+        for name, kind, suffix, tags, summary in writers
+    ]

@@ -1,0 +1,111 @@
+"""Several methods on the same folds, with a significance test for each metric and pair."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from textcat_core import ConfigError, Corpus, Evaluation, Pipeline, cross_validate
+from textcat_experiments.methods import Method, Methods, list_methods
+from textcat_experiments.verdicts import ALPHA, PairTest, Standing, judge_pairs, total_order
+
+TESTS = {
+    "paired-t": "two-tailed paired t-test over the folds",
+    "corrected": "t-test with Nadeau and Bengio's variance and Holm's correction",
+    "bootstrap": "paired bootstrap over the tested documents",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    methods: dict[str, Evaluation]
+    short_names: dict[str, str]
+    """What tables call each method: `1`, `2`, `average(1+2)`."""
+    significance: str
+    tests: list[PairTest]
+    order: list[Standing]
+    """Best first."""
+
+    @classmethod
+    def of(cls, methods: Sequence[Method], results: Sequence[Evaluation], test: str) -> Self:
+        named = {method.name: result for method, result in zip(methods, results, strict=True)}
+        short_names = {method.name: method.short_name for method in methods}
+        tests = judge_pairs(named, test)
+        return cls(named, short_names, test, tests, total_order(list(named), tests))
+
+    def __repr__(self) -> str:
+        return f"<Comparison {', '.join(f'{s.method} {s.score:+d}' for s in self.order)}>"
+
+    @property
+    def test_description(self) -> str:
+        return f"{TESTS[self.significance]}, at {ALPHA:.0%}"
+
+    def best(self, metric: str) -> list[str]:
+        """The method with the best mean, and any that equal it."""
+        means = {name: result.mean(metric) for name, result in self.methods.items()}
+        higher = next(iter(self.methods.values())).higher_is_better[metric]
+        top = (max if higher else min)(means.values())
+        return [name for name, mean in means.items() if mean == top]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """A row per method and metric; `score` is its wins less its losses on that metric."""
+        scores = {
+            (metric, standing.method): standing.score
+            for metric in next(iter(self.methods.values())).metrics
+            for standing in total_order(
+                list(self.methods), (test for test in self.tests if test.metric == metric)
+            )
+        }
+        return [
+            {"method": name, **row, "score": scores[row["metric"], name]}
+            for name, result in self.methods.items()
+            for row in result.to_rows()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "methods": {name: result.to_dict() for name, result in self.methods.items()},
+            "significance": self.significance,
+            "tests": [dict(vars(test)) for test in self.tests],
+            "order": [dict(vars(standing)) for standing in self.order],
+        }
+
+
+def compare(
+    corpus: Corpus,
+    methods: Methods,
+    *,
+    combiners: str | Sequence[str] = (),
+    subsets: bool = False,
+    folds: int | None = None,
+    test: Corpus | None = None,
+    metrics: str | Sequence[str] = "default",
+    significance: str | None = None,
+    **options: Any,
+) -> Comparison:
+    """Evaluate `methods` on the same folds or test part, and test every pair on every metric.
+
+    A method is a `--clf` value, a `Config` or a `Pipeline`; a dict gives them names. `options`
+    are those of `Pipeline` (`lang`, `decision`, …), for every method that is not one already.
+    Each of `combiners` adds the combination of all methods, or with `subsets` of every subset.
+    """
+    combiners = [combiners] if isinstance(combiners, str) else combiners
+    listed = list_methods(methods, combiners, subsets, functools.partial(Pipeline, **options))
+    chosen = choose_test(significance, folds is None and (test or corpus.test) is not None)
+    pipelines = [method.pipeline for method in listed]
+    results = cross_validate(corpus, pipelines, folds=folds, test=test, metrics=metrics)
+    return Comparison.of(listed, results, chosen)
+
+
+def choose_test(name: str | None, fixed_test_part: bool) -> str:
+    if name is None:
+        return "bootstrap" if fixed_test_part else "paired-t"
+    if name not in TESTS:
+        raise ConfigError(f"Unknown significance test '{name}'. Available: {', '.join(TESTS)}.")
+    if fixed_test_part and name != "bootstrap":
+        raise ConfigError(
+            f"The test '{name}' needs folds, and there is one fixed test part. "
+            "Use --significance bootstrap, or --folds without --test."
+        )
+    return name

@@ -1,0 +1,138 @@
+"""A comparison laid out as tables of text, for the terminal, Markdown and LaTeX alike."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textcat_core import Evaluation
+from textcat_experiments.comparison import Comparison
+
+FEW_METHODS = 4
+"""Up to here methods are columns and every pair is shown; beyond, methods are rows."""
+METRICS_ACROSS = 5
+
+
+class Best(str):
+    """A cell that holds the best value of its metric."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+    """How many columns come before the figures."""
+
+
+def comparison_tables(comparison: Comparison) -> list[Table]:
+    if len(comparison.methods) <= FEW_METHODS:
+        body = [_metrics_down(comparison), _verdicts(comparison)]
+    else:
+        body = _metrics_across(comparison)
+    return [_legend(comparison), *body, _order(comparison)]
+
+
+def describe_data(result: Evaluation) -> str:
+    data = result.data
+    tested = (
+        f"tested on {data['test']}, {sum(data['test_documents']):,} documents"
+        if "test" in data
+        else f"{data['folds']} folds"
+    )
+    return f"{data['name']}: {data['documents']:,} documents, {data['labels']:,} labels; {tested}"
+
+
+def remarks(results: Sequence[Evaluation]) -> list[str]:
+    """What a reader must know to take the figures rightly."""
+    data, found = results[0].data, []
+    if any(result.data["reads_truth"] for result in results):
+        found.append("The decision reads the true number of labels: no real model does that.")
+    macro = any(name.startswith("macro") and "-doc" not in name for name in results[0].metrics)
+    if macro and (ceiling := max(result.data["macro_ceiling"] for result in results)) < 1:
+        found.append(
+            f"Macro figures over labels cannot pass {ceiling:.2f}: the rest are not in the test part."
+        )
+    if count := data["unlabelled_test_documents"]:
+        found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
+    return found
+
+
+def spread(folds: Sequence[float]) -> str:
+    deviation = f" ± {statistics.stdev(folds):.4f}" if len(folds) > 1 else ""
+    return f"{statistics.fmean(folds):.4f}{deviation}"
+
+
+def directed(metric: str, result: Evaluation) -> str:
+    return metric if result.higher_is_better[metric] else f"{metric} ↓"
+
+
+def _first(comparison: Comparison) -> Evaluation:
+    return next(iter(comparison.methods.values()))
+
+
+def _legend(comparison: Comparison) -> Table:
+    rows = [
+        [short, name, *(f"{comparison.methods[name].seconds[k]:.1f}" for k in ("fit", "predict"))]
+        for name, short in comparison.short_names.items()
+        if short.isdigit()
+    ]
+    header = ["", "method", "fit seconds", "predict seconds"]
+    return Table(describe_data(_first(comparison)), header, rows, text_columns=2)
+
+
+def _cells(comparison: Comparison, metric: str) -> list[str]:
+    best = comparison.best(metric)
+    return [
+        (Best if name in best else str)(spread(result.metrics[metric]))
+        for name, result in comparison.methods.items()
+    ]
+
+
+def _metrics_caption(first: Evaluation) -> str:
+    what = "Mean ± deviation over the folds" if first.data["folds"] > 1 else "On the test part"
+    return what + ("" if all(first.higher_is_better.values()) else "; ↓ lower is better")
+
+
+def _metrics_down(comparison: Comparison) -> Table:
+    first = _first(comparison)
+    rows = [[directed(metric, first), *_cells(comparison, metric)] for metric in first.metrics]
+    return Table(_metrics_caption(first), ["metric", *comparison.short_names.values()], rows)
+
+
+def _metrics_across(comparison: Comparison) -> list[Table]:
+    first, tables = _first(comparison), []
+    metrics = list(first.metrics)
+    for start in range(0, len(metrics), METRICS_ACROSS):
+        part = metrics[start : start + METRICS_ACROSS]
+        columns = [comparison.short_names.values(), *(_cells(comparison, name) for name in part)]
+        header = ["method", *(directed(name, first) for name in part)]
+        rows = [list(row) for row in zip(*columns, strict=True)]
+        tables.append(Table("Continued" if start else _metrics_caption(first), header, rows))
+    return tables
+
+
+def _verdicts(comparison: Comparison) -> Table:
+    short = comparison.short_names
+    pairs: dict[str, None] = {}
+    rows = {metric: [metric] for metric in _first(comparison).metrics}
+    for test in comparison.tests:
+        pairs[f"{short[test.a]} × {short[test.b]}"] = None
+        rows[test.metric].append(f"{short[test.a]} {test.verdict} {short[test.b]}")
+    caption = f"≻ better, ≺ worse, ≡ no significant difference: {comparison.test_description}"
+    return Table(caption, ["metric", *pairs], list(rows.values()), text_columns=1 + len(pairs))
+
+
+def _order(comparison: Comparison) -> Table:
+    rows = []
+    for standing in comparison.order:
+        place = 1 + sum(other.score > standing.score for other in comparison.order)
+        short = comparison.short_names[standing.method]
+        name = f"{standing.method} ({short})" if short.isdigit() else short
+        rows.append(
+            [f"{place}.", name, *map(str, (standing.wins, standing.losses, standing.score))]
+        )
+    caption = "Total order: +1 for each significant win, -1 for each loss"
+    if len(rows) > FEW_METHODS:
+        caption += f"; {comparison.test_description}"
+    return Table(caption, ["", "method", "wins", "losses", "score"], rows, text_columns=2)
