@@ -20,6 +20,8 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         raise DataError(f"Cannot mix texts and ready features: {some(p.name for p in parts)}.")
     features = None
     if first.texts is None:
+        for part in parts:
+            check_feature_names(part, first.feature_names)
         width = max(part.features.shape[1] for part in parts)
         blocks = [fit_width(part.features, width, part.name) for part in parts]
         dense = not any(map(sparse.issparse, blocks))
@@ -63,6 +65,15 @@ def merge(parts: Sequence[Corpus]) -> tuple[Corpus, list[int]]:
     if replaced := len(ids) - len(kept):
         note(f"{replaced} earlier document(s) were replaced by later ones with the same id.")
     return dataclasses.replace(whole, ids=ids, has_ids=True).take(kept), kept
+
+
+def check_feature_names(corpus: Corpus, expected: Sequence[str]) -> None:
+    """Features are taken by position, so named ones must come in the order trained on."""
+    for at, (name, wanted) in enumerate(zip(corpus.feature_names, expected, strict=False), 1):
+        if name != wanted:
+            raise DataError(
+                f"Feature {at} of {corpus.name} is '{name}', where '{wanted}' is expected."
+            )
 
 
 def fit_width(features: Any, width: int, name: str) -> Any:

@@ -126,7 +126,8 @@ def cross_validate(
         tested, documents = corpus, data.documents
     else:
         tested = _as_test(test, data.labels, configs[0])
-        tested = conform(tested, None if corpus.texts is not None else corpus.features.shape[1])
+        width = None if corpus.texts is not None else corpus.features.shape[1]
+        tested = conform(tested, width, corpus.feature_names)
         splits = [Split(np.arange(len(corpus)), np.arange(len(tested)))]
         documents = preprocessing.documents(tested)
         about["test"] = tested.name

@@ -34,7 +34,7 @@ def learn(model: Model, new: Corpus, table: LabelTable | None, runner: Runner) -
     width = model.data.get("features")
     if width is not None and new.texts is None:
         width = max(width, new.features.shape[1])
-    new = conform(new, width).match_labels(model.labels)
+    new = conform(new, width, model.feature_names).match_labels(model.labels)
     if config.top_labels:
         note(f"The model was trained with --top-labels: it keeps its {len(model.labels)} labels.")
         new = new.keep_labels(model.labels)
@@ -47,9 +47,7 @@ def learn(model: Model, new: Corpus, table: LabelTable | None, runner: Runner) -
         name=model.data["name"],
         table=model.table if model.table.titles else None,
         reading=model.data["reading"],
-        feature_names=model.data.get("feature_names", ())
-        if width == model.data.get("features")
-        else (),
+        feature_names=model.feature_names if width == model.data.get("features") else (),
     )
     whole, kept = merge([old, new])
     if table or whole.table:

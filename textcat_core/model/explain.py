@@ -44,7 +44,7 @@ def explain_pairs(
         found = member.clf.call("explain", as_input(member.clf, X), pairs, context=context)
         by_feature = sparse.csr_matrix(found.weights)
         if words is None:
-            named = _by_feature_name(by_feature, model.data.get("feature_names"))
+            named = _by_feature_name(by_feature, model.feature_names)
         else:
             named = words.weigh(
                 featurize(member.rep, words.views[member.config.pre])[0], by_feature, pairs
@@ -92,7 +92,7 @@ class _Words:
                 yield {words[at]: float(row[at]) for at in np.flatnonzero(row > 0)}
 
 
-def _by_feature_name(weights: sparse.csr_matrix, names: Sequence[str] | None) -> Iterator[Weights]:
+def _by_feature_name(weights: sparse.csr_matrix, names: Sequence[str]) -> Iterator[Weights]:
     for row in weights:
         pairs = zip(row.indices.tolist(), row.data.tolist(), strict=True)
         yield {names[i] if names else str(i): weight for i, weight in pairs if weight > 0}

@@ -1,6 +1,8 @@
 """A fitted model: from documents to decided labels."""
 
+import dataclasses
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +12,7 @@ from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
-from textcat_core.data.merging import fit_width
+from textcat_core.data.merging import check_feature_names, fit_width
 from textcat_core.errors import DataError
 from textcat_core.model.config import Config, Member
 from textcat_core.model.context import Context
@@ -61,6 +63,10 @@ class Model:
     def titles(self) -> dict[Chain, list[str]]:
         return self.preprocessing.apply(title_texts(self.labels, self.table))
 
+    @property
+    def feature_names(self) -> Sequence[str]:
+        return self.data.get("feature_names", ())
+
     def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
         def titles() -> Any:
             if member is None or member.rep is None:
@@ -71,7 +77,9 @@ class Model:
         return runner.context(self.config.seed, label_frequencies=frequencies, make_titles=titles)
 
     def prepare(self, corpus: Corpus) -> Documents:
-        return self.preprocessing.documents(conform(corpus, self.data.get("features")))
+        return self.preprocessing.documents(
+            conform(corpus, self.data.get("features"), self.feature_names)
+        )
 
     def features(self, documents: Documents) -> list[tuple[Any, NDArray[np.bool_]]]:
         views = {member.config.view: member for member in self.members}
@@ -90,12 +98,13 @@ class Model:
         return self.head.apply(batch, self.context(runner), truth, alone=truth is not None)
 
 
-def conform(corpus: Corpus, features: int | None) -> Corpus:
+def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:
     """The corpus in the form that was trained on: texts, or so many ready features."""
     if (corpus.texts is None) != (features is not None):
         has, needs = ("texts", "ready features")[:: 1 if features is not None else -1]
         raise DataError(f"The model reads {needs}, but {corpus.name} has {has}.")
     if features is None:
         return corpus
+    check_feature_names(corpus, names)
     matrix = fit_width(corpus.features, features, corpus.name)
-    return Corpus(**vars(corpus) | {"features": matrix})
+    return dataclasses.replace(corpus, features=matrix)

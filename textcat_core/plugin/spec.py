@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -43,15 +44,27 @@ class Spec:
             parameters[key] = value.strip()
         return cls(name, parameters)
 
+    @classmethod
+    def of(cls, name: str, values: Mapping[str, Any]) -> Self:
+        """The spec of typed values, which reads back as exactly those."""
+        return cls(name, write_values(values))
+
     def __str__(self) -> str:
-        pairs = (f"{k.replace('_', '-')}={write_value(v)}" for k, v in self.parameters.items())
+        written = {
+            k: v if isinstance(v, str) else write_value(v) for k, v in self.parameters.items()
+        }
+        pairs = (f"{key.replace('_', '-')}={value}" for key, value in written.items())
         return f"{self.name}:{','.join(pairs)}" if self.parameters else self.name
+
+
+def write_values(values: Mapping[str, Any]) -> dict[str, str]:
+    return {key: write_value(value) for key, value in values.items()}
 
 
 def write_value(value: Any) -> str:
     if value is None:
         return "none"
-    if isinstance(value, str) and (_PLAIN.fullmatch(value) or value.startswith(('"', "[", "{"))):
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
     if isinstance(value, list | tuple) and value and all(type(v) in (int, float) for v in value):
         return "x".join(map(str, value))

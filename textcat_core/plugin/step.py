@@ -10,7 +10,7 @@ from textcat_core.errors import ModelError, PluginError, TextcatError
 from textcat_core.plugin.discovery import describe_error
 from textcat_core.plugin.parameters import bind, parameters_of
 from textcat_core.plugin.registry import LOCAL, Entry, registry
-from textcat_core.plugin.spec import Spec
+from textcat_core.plugin.spec import Spec, write_values
 
 
 @contextlib.contextmanager
@@ -40,17 +40,17 @@ class Step:
     @property
     def spec(self) -> str:
         """The written form with every default spelled out; equal for equal components."""
-        return str(Spec(registry.shortest_name(self.entry), self.parameters))
+        return str(Spec.of(registry.shortest_name(self.entry), self.parameters))
 
     @property
     def brief(self) -> str:
         """The written form without the parameters that are at their defaults."""
         declared = parameters_of(self.entry.load())
         changed = {k: v for k, v in self.parameters.items() if v != declared[k].default}
-        return str(Spec(registry.shortest_name(self.entry), changed))
+        return str(Spec.of(registry.shortest_name(self.entry), changed))
 
     def fresh(self) -> Self:
-        return type(self)(self.entry, self.parameters)
+        return type(self)(self.entry, write_values(self.parameters))
 
     def has(self, method: str) -> bool:
         return callable(getattr(self.component, method, None))
@@ -87,7 +87,7 @@ class Step:
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Self:
-        step = cls(_saved_entry(saved), saved["parameters"])
+        step = cls(_saved_entry(saved), write_values(saved["parameters"]))
         for library, version in saved["libraries"].items():
             if (installed := _version(library)) != version:
                 warnings.warn(

@@ -49,7 +49,7 @@ class Calibrated:
             if not held.all():
                 weights = fit_logistic(evidence[~held], right[~held])
                 unseen[held] = special.expit(linear(evidence[held], weights))
-        self._choose_cutoff(unseen, right, believed=prediction.scores.any(axis=1))
+        self._choose_cutoff(unseen, right, believed=prediction.scores.max(axis=1) > 0)
         return self
 
     def _choose_cutoff(
