@@ -8,6 +8,9 @@ cut back to k, which raises the floor, so most keys cost one vectorized comparis
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel
@@ -16,8 +19,14 @@ TILE = 2048
 """Training rows whose keys are summed at once: 16 kB, which stay in the first-level cache."""
 STRIDE = 32
 """Keys that are compared with the floor at once."""
+_LINE = 8
+"""Keys to a cache line; a tile starts on one, so that no vector load has to read two."""
 
 Floats = NDArray[np.float64]
+
+_instruction: Any = intrinsic
+_step = kernel(fastmath={"contract"}, _nrt=False)
+"""For what allocates nothing: counting references to shared arrays makes threads wait in turn."""
 
 
 class Shortlists(NamedTuple):
@@ -56,7 +65,34 @@ def start_shortlists(
     return Shortlists(k, rows, keys, sizes, floors, skip, slack, slope)
 
 
-@kernel()
+@_instruction
+def _above(_: Any, keys: Any, start: Any, floor: Any) -> Any:
+    """A bit for each of the `STRIDE` contiguous keys from `start`, set where it beats `floor`.
+
+    numba unrolls so short a loop instead of vectorizing it. LLVM lowers this to what the CPU has.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, index = ir.VectorType(ir.DoubleType(), STRIDE), ir.IntType(32)
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
+        one = builder.insert_element(vector(None), values[2], index(0))
+        floors = builder.shuffle_vector(one, one, ir.VectorType(index, STRIDE)(None))
+        beats = builder.fcmp_ordered(">", builder.load(address, align=8), floors)
+        return builder.zext(builder.bitcast(beats, ir.IntType(STRIDE)), ir.IntType(64))
+
+    return types.int64(types.float64[::1], types.int64, types.float64), emit
+
+
+@_instruction
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
+
+
+@_step
 def _kth_largest(keys: Floats, k: int, scratch: Floats) -> float:
     """Quickselect that partitions by copying, since a branch here is a coin toss."""
     size = len(keys)
@@ -81,7 +117,7 @@ def _kth_largest(keys: Floats, k: int, scratch: Floats) -> float:
             source, below, size = below, source, n_below
 
 
-@kernel()
+@_step
 def _cut(lists: Shortlists, query: int, size: int, scratch: Floats) -> float:
     """Keep the rows clearly above the k-th key, then the lowest tied with it; return that key."""
     keys, rows = lists.keys[query], lists.rows[query]
@@ -101,7 +137,7 @@ def _cut(lists: Shortlists, query: int, size: int, scratch: Floats) -> float:
     return kth
 
 
-@kernel()
+@_step
 def _offer(lists: Shortlists, query: int, tile: Floats, first: int, scratch: Floats) -> None:
     """Offer the keys of the rows from `first` on; `tile` is a whole number of strides long."""
     if 0 <= lists.skip[query] - first < len(tile):
@@ -109,15 +145,12 @@ def _offer(lists: Shortlists, query: int, tile: Floats, first: int, scratch: Flo
     keys, rows = lists.keys[query], lists.rows[query]
     size, floor = lists.sizes[query], lists.floors[query]
     for start in range(0, len(tile), STRIDE):
-        hits = 0
-        for i in range(STRIDE):
-            hits += tile[np.uint64(start + i)] > floor
-        if hits == 0:
-            continue
-        for i in range(STRIDE):
-            key = tile[np.uint64(start + i)]
-            keys[np.uint64(size)], rows[np.uint64(size)] = key, first + start + i
-            size += key > floor
+        hits = _above(tile, start, floor)
+        while hits:
+            at = start + _lowest_bit(hits)
+            keys[np.uint64(size)], rows[np.uint64(size)] = tile[np.uint64(at)], first + at
+            size += 1
+            hits &= hits - 1
         if size > len(keys) - STRIDE:
             floor = max(floor, _cut(lists, query, size, scratch))
             size = lists.k
@@ -143,7 +176,7 @@ def finish(lists: Shortlists) -> None:
             lists.rows[query, i], lists.keys[query, i] = -1, 0.0
 
 
-@kernel(fastmath={"contract"})
+@_step
 def _add_runs(tile: Floats, block: Any, slots: Any, weights: Floats, count: int) -> None:
     """Add the frequent features, four to a pass over the tile."""
     whole = count - count % 4
@@ -160,31 +193,43 @@ def _add_runs(tile: Floats, block: Any, slots: Any, weights: Floats, count: int)
             tile[i] += wa * block[a, i]
 
 
-@kernel(fastmath={"contract"})
+@_step
+def _add_postings(
+    tile: Floats, first: int, rows: Any, values: Any, start: int, stop: int, weight: float
+) -> int:
+    """Add the postings from `start` on that lie in the tile; return where the next tile's begin."""
+    # Unsigned numbers spare numba's test for a negative index.
+    at, end, base, size = np.uint64(start), np.uint64(stop), np.uint64(first), np.uint64(len(tile))
+    while at < end and rows[at] - base < size:
+        tile[rows[at] - base] += weight * values[at]
+        at += np.uint64(1)
+    return int(at)
+
+
+@kernel()
 def search_postings(
     lists: Shortlists, index: Postings, offsets: Floats, bounds: Any, features: Any, weights: Floats
 ) -> None:
     """Offer every training row to the queries, which are given as the three arrays of CSR."""
-    scratch, sums = np.empty((3, lists.keys.shape[1])), np.empty(TILE)
-    slots, slot_weights = np.empty(index.block.shape[1], np.int64), np.empty(index.block.shape[1])
-    cursors, rows, values = index.starts[features], index.rows, index.values
+    scratch, spare = np.empty((3, lists.keys.shape[1])), np.empty(TILE + _LINE)
+    sums = spare[-(np.int64(spare.ctypes.data) // 8) % _LINE :]
+    run_slots, run_weights = np.empty(len(features), np.int64), np.empty(len(features))
+    slots, rows, values = index.slots[features], index.rows, index.values
+    cursors, ends = index.starts[features], index.starts[features + 1]
     for first in range(0, len(offsets), TILE):
-        start_keys = offsets[first : first + TILE]
+        start_keys, block = offsets[first : first + TILE], index.block[first // TILE]
         tile = sums[: len(start_keys)]
         for query in range(len(bounds) - 1):
             for i in range(len(tile)):
                 tile[i] = start_keys[i]
-            frequent = 0
-            for entry in range(bounds[query], bounds[query + 1]):
-                feature, weight = features[entry], weights[entry]
-                if index.slots[feature] >= 0:
-                    slots[frequent], slot_weights[frequent] = index.slots[feature], weight
-                    frequent += 1
-                    continue
-                at, end = cursors[entry], index.starts[feature + 1]
-                while at < end and rows[np.uint64(at)] < first + TILE:
-                    tile[np.uint64(rows[np.uint64(at)] - first)] += weight * values[np.uint64(at)]
-                    at += 1
-                cursors[entry] = at
-            _add_runs(tile, index.block[first // TILE], slots, slot_weights, frequent)
+            runs = 0
+            for j in range(bounds[query], bounds[query + 1]):
+                if slots[j] >= 0:
+                    run_slots[runs], run_weights[runs] = slots[j], weights[j]
+                    runs += 1
+                else:
+                    cursors[j] = _add_postings(
+                        tile, first, rows, values, cursors[j], ends[j], weights[j]
+                    )
+            _add_runs(tile, block, run_slots, run_weights, runs)
             _offer(lists, query, tile, first, scratch)
