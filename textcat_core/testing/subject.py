@@ -48,7 +48,7 @@ class Subject:
         return cls(type(component), functools.partial(copy.deepcopy, component))
 
     def has(self, method: str) -> bool:
-        return any(vars(base).get(method) is not None for base in self.cls.__mro__)
+        return method in dir(self.cls) and callable(getattr(self.cls, method))
 
     def declares(self, name: str, default: Any = None) -> Any:
         return getattr(self.make(), name, default)
