@@ -7,8 +7,9 @@ from textcat_core import Component, hookimpl
 
 if TYPE_CHECKING:
     from textcat_experiments.comparison import Comparison, compare
+    from textcat_experiments.tuning import Tuning, tune
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["Comparison", "Tuning", "compare", "tune"]
 
 if not TYPE_CHECKING:
 
@@ -23,6 +24,7 @@ if not TYPE_CHECKING:
 def textcat_commands() -> list[Component]:
     commands = {
         "compare": "Compare methods on the same folds, with significance tests.",
+        "tune": "Search a grid of parameters on the training data.",
     }
     return [
         Component(name=name, summary=summary, target=f"textcat_experiments.commands:{name}")
@@ -49,4 +51,17 @@ def textcat_writers() -> list[Component]:
             tags=tags,
         )
         for name, kind, suffix, tags, summary in writers
+    ]
+
+
+@hookimpl
+def textcat_analyses() -> list[Component]:
+    analyses = [
+        ("member-errors", "MemberErrors", "Which errors an ensemble's members share, per label"),
+        ("f1-by-label-count", "F1ByLabelCount", "F1 by the number of true labels, and its bound"),
+        ("histograms", "Histograms", "Documents by their numbers of labels and of words"),
+    ]
+    return [
+        Component(name=name, summary=summary, target=f"textcat_experiments.analyses:{target}")
+        for name, target, summary in analyses
     ]

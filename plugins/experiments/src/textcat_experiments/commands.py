@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from textcat_experiments.tables import Table
 
 
+def _output_option(what: str) -> Any:
+    return click.option(
+        "-o", "--output", "paths", multiple=True, metavar="FILE", help=f"{what}; repeatable."
+    )
+
+
 @click.command()
 @click.option("--subsets", is_flag=True, help="Combine every subset of the methods, not only all.")
 @click.option(
@@ -26,14 +32,7 @@ if TYPE_CHECKING:
     type=click.Choice(["paired-t", "corrected", "bootstrap"]),
     help="The test.  [default: paired-t on folds, bootstrap on a fixed test part]",
 )
-@click.option(
-    "-o",
-    "--output",
-    "paths",
-    multiple=True,
-    metavar="FILE",
-    help="Also write the result as .json, .csv, .md or .tex; repeatable.",
-)
+@_output_option("Also write the result as .json, .csv, .md or .tex")
 @experiment_options
 def compare(
     experiment: Experiment, subsets: bool, significance: str | None, paths: tuple[str, ...]
@@ -64,6 +63,56 @@ def compare(
     else:
         _print_tables(tables.comparison_tables(comparison), tables.remarks(results))
     _write(outputs, comparison)
+
+
+@click.command()
+@click.option(
+    "--grid",
+    multiple=True,
+    required=True,
+    metavar="STEP.PARAMETER=A,B",
+    help="Values to try; repeatable. STEP is pre, rep, clf, combiner or decision; "
+    "clf2 is the second member's.",
+)
+@click.option("--metric", default="ranking-loss", show_default=True, help="What is to be best.")
+@click.option(
+    "--validation",
+    type=float,
+    metavar="SHARE",
+    help="The part of DATA that judges the points, unless --folds do.  [default: 0.2]",
+)
+@_output_option("Write the best config as .toml, or every point as .json or .csv")
+@experiment_options
+def tune(
+    experiment: Experiment,
+    grid: tuple[str, ...],
+    metric: str,
+    validation: float | None,
+    paths: tuple[str, ...],
+) -> None:
+    """Search a grid of parameters on the training data.
+
+    Test documents never judge a point. With --test, the best point alone is measured there.
+
+    \b
+    textcat tune --clf mlknn --grid clf.k=1,10,100 -o best.toml
+    textcat pipeline --config best.toml
+    """
+    from textcat_experiments import tables
+    from textcat_experiments.grid import parse_grid
+    from textcat_experiments.tuning import Search
+
+    outputs = _outputs(experiment, "tuning", paths)
+    search = Search(parse_grid(grid), metric, experiment.metrics, validation, experiment.folds)
+    experiment.pipeline()  # a slip in the model options should not wait for the data
+    corpus = experiment.corpus
+    test = experiment.read(experiment.test, like=corpus) if experiment.test else None
+    tuning = search.run(corpus, test and (test.test or test), experiment.pipeline, experiment.model)
+    if experiment.as_json:
+        print_json(tuning.to_dict())
+    else:
+        _print_tables(tables.tuning_tables(tuning), tables.tuning_remarks(tuning))
+    _write(outputs, tuning)
 
 
 def _outputs(experiment: Experiment, result: str, paths: Sequence[str]) -> list[Output]:

@@ -1,4 +1,4 @@
-"""A comparison laid out as tables of text, for the terminal, Markdown and LaTeX alike."""
+"""Results laid out as tables of text, for the terminal, Markdown and LaTeX alike."""
 
 import statistics
 from collections.abc import Sequence
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from textcat_core import Evaluation
 from textcat_experiments.comparison import Comparison
+from textcat_experiments.tuning import Tuning
 
 FEW_METHODS = 4
 """Up to here methods are columns and every pair is shown; beyond, methods are rows."""
 METRICS_ACROSS = 5
+BESIDE_THE_TUNED = ("ranking-loss", "avg-precision", "micro-f1", "macro-f1")
 
 
 class Best(str):
@@ -33,6 +35,38 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     return [_legend(comparison), *body, _order(comparison)]
 
 
+def tuning_tables(tuning: Tuning) -> list[Table]:
+    best, metric = tuning.best.evaluation, tuning.metric
+    beside = [name for name in BESIDE_THE_TUNED if name in best.metrics and name != metric]
+    if len(best.metrics) <= METRICS_ACROSS:
+        beside = list(best.metrics)[1:]
+    rows = [
+        [
+            *point.written.values(),
+            (Best if point is tuning.best else str)(spread(point.evaluation.metrics[metric])),
+            *(f"{point.evaluation.mean(name):.4f}" for name in beside),
+            f"{sum(point.evaluation.seconds.values()):.1f}",
+        ]
+        for point in tuning.points
+    ]
+    keys = list(tuning.best.parameters)
+    header = [*keys, *(directed(name, best) for name in [metric, *beside]), "seconds"]
+    tables = [Table(describe_data(best), header, rows, text_columns=len(keys))]
+    if test := tuning.test:
+        rows = [[directed(name, test), spread(folds)] for name, folds in test.metrics.items()]
+        tables.append(Table(f"The best point, on {describe_data(test)}", ["metric", "value"], rows))
+    return tables
+
+
+def tuning_remarks(tuning: Tuning) -> list[str]:
+    found = remarks([tuning.test]) if tuning.test else []
+    means = {point.evaluation.mean(tuning.metric) for point in tuning.points}
+    if len(means) == 1 < len(tuning.points):
+        found.append(f"Every point has the same {tuning.metric}: try another --metric.")
+    chosen = " ".join(f"{key}={value}" for key, value in tuning.best.written.items())
+    return [*found, f"Best by {tuning.metric}: {chosen}"]
+
+
 def describe_data(result: Evaluation) -> str:
     data = result.data
     tested = (
@@ -51,7 +85,7 @@ def remarks(results: Sequence[Evaluation]) -> list[str]:
     macro = any(name.startswith("macro") and "-doc" not in name for name in results[0].metrics)
     if macro and (ceiling := max(result.data["macro_ceiling"] for result in results)) < 1:
         found.append(
-            f"Macro figures over labels cannot pass {ceiling:.2f}: the rest are not in the test part."
+            f"Macro figures over labels cannot pass {ceiling:.2f}: the others are not tested."
         )
     if count := data["unlabelled_test_documents"]:
         found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
