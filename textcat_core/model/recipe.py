@@ -61,7 +61,9 @@ class Recipe:
             for member in part["members"]:
                 pre = _listed(member.get("pre", ()))
                 # A preset chooses its own lemmatizers, so --pre adds to its steps.
-                pre = pre + self.pre if is_preset else _with_lemmatizer(self.pre or pre, lang)
+                # A member that lists its steps, like --pre, gets no lemmatizer from a data set.
+                own = self.setting("lang") if "pre" in member else lang
+                pre = pre + self.pre if is_preset else _with_lemmatizer(self.pre or pre, own)
                 members.append(self._member(member, pre, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in ("labels", "top_labels")}
