@@ -1,0 +1,93 @@
+"""A run in words: its data, its steps, and what a reader must know of its figures."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+from textcat_core import Config, Evaluation, Spec, registry
+
+HEADLINE = ("micro-f1", "macro-f1", "exact-match", "avg-precision")
+
+
+def data_line(result: Evaluation) -> str:
+    data = result.data
+    sizes = f"{data['documents']:,} documents and {data['labels']:,} labels"
+    if "test" not in data:
+        return f"{sizes}, in {data['folds']} folds"
+    return f"{sizes}; tested on {data['test']}, {sum(data['test_documents']):,} documents"
+
+
+def headline(result: Evaluation) -> list[str]:
+    """The few metrics to show first."""
+    ordered = [name for name in HEADLINE if name in result.metrics] + list(result.metrics)
+    return list(dict.fromkeys(ordered))[: len(HEADLINE)]
+
+
+def steps(config: Config) -> list[tuple[str, list[str]]]:
+    """Each member's chain, the combiner and the decision."""
+    lines = []
+    for number, member in enumerate(config.members, 1):
+        chain = [brief("preprocessor", spec) for spec in member.pre]
+        chain += [brief("representation", member.rep)] if member.rep else []
+        name = f"Member {number}" if len(config.members) > 1 else "Pipeline"
+        lines.append((name, [*chain, brief("classifier", member.clf)]))
+    if config.combiner:
+        lines.append(("Combiner", [brief("combiner", config.combiner)]))
+    return [*lines, ("Decision", [brief("decision", config.decision)])]
+
+
+def brief(kind: str, spec: str) -> str:
+    """The spec without the parameters that are at their defaults."""
+    component = registry.create(kind, spec)
+    fields = dataclasses.fields(component) if dataclasses.is_dataclass(component) else ()
+    values = {f: getattr(component, f.name) for f in fields if f.init}
+    changed = {field.name: value for field, value in values.items() if value != field.default}
+    return str(Spec(Spec.parse(spec).name, changed))
+
+
+def meaning(metric: str) -> str:
+    return registry.find("metric", Spec.parse(metric).name).record.summary
+
+
+def reads_truth(results: Iterable[Evaluation]) -> bool:
+    return any(result.data["reads_truth"] for result in results)
+
+
+def has_macro_ceiling(result: Evaluation) -> bool:
+    by_label = any(name.startswith("macro") and "-doc" not in name for name in result.metrics)
+    return by_label and result.data["macro_ceiling"] < 1
+
+
+def verdicts(comparison: Any) -> dict[str, list[Any]]:
+    """The tests of each metric, the pairs in the same order in all."""
+    by_metric: dict[str, list[Any]] = {}
+    for test in comparison.tests:
+        by_metric.setdefault(test.metric, []).append(test)
+    return by_metric
+
+
+def standing_against_best(comparison: Any) -> dict[tuple[str, str], str]:
+    """`best`, or `level` with the best, for each (metric, method) that is either."""
+    marks = {}
+    for metric, tests in verdicts(comparison).items():
+        best = comparison.best(metric)
+        for test in tests:
+            if test.verdict == "≡" and best[0] in (test.a, test.b):
+                marks[metric, test.a] = marks[metric, test.b] = "level"
+        marks |= {(metric, name): "best" for name in best}
+    return marks
+
+
+def by_short_name(comparison: Any, names: Iterable[str]) -> dict[str, Evaluation]:
+    """For a legend: a number says too little there, and a combination's full name too much."""
+    found = {}
+    for name in names:
+        short = comparison.short_names[name]
+        found[f"{short} {name}" if short.isdigit() else short] = comparison.methods[name]
+    return found
+
+
+def widest_ensemble(comparison: Any) -> str:
+    """The method with the most members; of several, the first in the order."""
+    names = [standing.method for standing in comparison.order]
+    return max(names, key=lambda name: len(comparison.methods[name].config.members))

@@ -1,0 +1,44 @@
+"""The page: templates that escape every value, over what `findings` and `figures` compute."""
+
+import functools
+import statistics
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import jinja2
+
+from textcat_core import Evaluation
+from textcat_report import figures, findings, summary
+
+
+@dataclass(kw_only=True)
+class HtmlWriter:
+    def write(self, result: Any, file: BinaryIO) -> None:
+        # Comparisons and tunings belong to another plugin, so they are known by what they hold.
+        if isinstance(result, Evaluation):
+            kind = "evaluation"
+        else:
+            kind = "tuning" if hasattr(result, "points") else "comparison"
+        page = _environment().get_template(f"{kind}.html").render(result=result)
+        file.write(page.encode("utf-8", "replace"))
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("textcat_report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"figures": figures, "findings": findings, "summary": summary}
+    environment.filters |= {
+        "count": "{:,}".format,
+        "share": "{:.1%}".format,
+        "figure": "{:.4f}".format,
+        "css_share": "{:.2%}".format,
+        "mean": statistics.fmean,
+        "deviation": statistics.stdev,
+    }
+    return environment
