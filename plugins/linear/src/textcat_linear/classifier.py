@@ -20,14 +20,15 @@ _SLOPES = {"squared-hinge": 2.0, "logistic": 1.0}
 
 @dataclass(kw_only=True)
 class Linear:
-    """For each label, the w and b that minimize (|w|² + b²) / 2 + c · Σ loss(y · (w·x + b))."""
+    """For each label, the w and b that minimize |w|² / 2 + c · Σ loss(y · (w·x + b))."""
 
     loss: Literal["squared-hinge", "logistic"] = param(
         "squared-hinge", "squared-hinge is an SVM; logistic is slower and gives probabilities"
     )
     c: float = param(1.0, "the cost of a training error: more fits closer", min=1e-6, max=1e6)
-    tolerance: float = param(0.1, "stop when the dual gradients are within this", min=1e-5, max=1)
-    prune: float = param(0.01, "drop weights that move no training margin by this much", min=0)
+    tolerance: float = param(0.1, "stop when the dual gradients are within this", min=1e-4, max=1)
+    prune: float = param(0.002, "drop weights that move no training margin by more", min=0)
+    penalize_bias: bool = param(False, "add b² / 2 to the objective, as LIBLINEAR does")
     examples: bool = param(True, "keep the training rows, so that explanations name the nearest")
 
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
@@ -41,12 +42,18 @@ class Linear:
         Y = as_indicator(Y, rows=X.shape[0])
         if not all(X.shape):
             raise DataError(f"linear needs documents and features; got shape {X.shape}.")
-        settings = Settings(self.loss, float(self.c), float(self.tolerance), float(self.prune))
-        self._planes, unfinished = train(X, Y, settings, context or Context())
+        settings = Settings(
+            logistic=self.loss == "logistic",
+            c=float(self.c),
+            tolerance=float(self.tolerance),
+            prune=float(self.prune),
+            penalize_bias=bool(self.penalize_bias),
+        )
+        self._planes, converged = train(X, Y, settings, context or Context())
         self._examples = Examples(X.copy(), Y) if self.examples else None
-        if unfinished:
+        if not converged:
             warnings.warn(
-                f"linear stopped short of its tolerance on {unfinished} of {Y.shape[1]} labels: "
+                "linear stopped short of its tolerance on some labels: "
                 "lower c, or scale the features to about unit length.",
                 stacklevel=2,
             )
