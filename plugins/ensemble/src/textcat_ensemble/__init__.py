@@ -18,4 +18,20 @@ def textcat_combiners() -> list[Component]:
             summary="The share of members that give the label, each by its own tuned threshold",
             target="textcat_ensemble.voting:Majority",
         ),
+        Component(
+            name="rank",
+            summary="Boosted trees that turn the members' scores into each label's probability",
+            target="textcat_ensemble.rank:Rank",
+        ),
+    ]
+
+
+@hookimpl
+def textcat_presets() -> list[Component]:
+    return [
+        Component(
+            name="auto",
+            summary="The most accurate recipe here: SVMs, neighbours and titles, combined by rank",
+            target="textcat_ensemble.auto:Auto",
+        )
     ]

@@ -1,0 +1,112 @@
+"""The first stage of `rank`: a logistic blend of the members, which picks the candidates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from textcat_ensemble.trees import checked_array
+
+Floats = NDArray[np.float32]
+
+_SAMPLED_PAIRS = 30_000
+_RIDGE = 0.02
+_LOST_SHARE = 0.01
+"""Of the true labels, how many may fall outside the candidates."""
+_FLOORS = -7.0, -3.0
+"""The floor's bounds, in log-odds: chances of about 0.1% and 5%."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Log-odds that rise with each member's score, shifted by each member's best in the document."""
+
+    weights: Floats
+    shifts: Floats
+    bias: float
+
+    @classmethod
+    def fit(cls, scores: Sequence[Floats], Y: sparse.csr_matrix, rng: np.random.Generator) -> Self:
+        truth, m = Y.astype(bool).toarray(), len(scores)
+        rows, labels, counts = _sample_pairs(scores, truth, rng)
+        own = [member[rows, labels] for member in scores]
+        best = [member.max(axis=1, initial=0)[rows] for member in scores]
+        X = np.array([*own, *best, np.ones(len(rows))], dtype=np.float64)
+        fitted = _logistic(X, truth[rows, labels], counts, positive=m).astype(np.float32)
+        return cls(fitted[:m], fitted[m:-1], float(fitted[-1]))
+
+    @classmethod
+    def checked(cls, state: Mapping[str, Any]) -> Self:
+        shape = (len(state["weights"]),)
+        weights, shifts = (
+            checked_array(state, k, np.float32, shape) for k in ("weights", "shifts")
+        )
+        if not abs(bias := float(state["bias"])) < 1e30:
+            raise ValueError(f"the bias cannot be {bias}")
+        return cls(weights, shifts, bias)
+
+    def log_odds(self, scores: Sequence[Floats]) -> Floats:
+        total = np.zeros(scores[0].shape, dtype=np.float32)
+        shifted = np.full(len(total), self.bias, dtype=np.float32)
+        for weight, shift, member in zip(self.weights, self.shifts, scores, strict=True):
+            total += weight * member
+            shifted += shift * member.max(axis=1, initial=0)
+        total += shifted[:, None]
+        return total
+
+
+def choose_floor(log_odds: Floats, Y: sparse.csr_matrix, most: int) -> float:
+    """The log-odds from which a label is a candidate: few true ones are lost, `most` are kept."""
+    true = log_odds[Y.nonzero()]
+    floor = float(np.clip(np.quantile(true, _LOST_SHARE) if len(true) else 0, *_FLOORS))
+    above = log_odds[log_odds >= floor]
+    return float(np.partition(above, -most)[-most]) if len(above) > most else floor
+
+
+def _sample_pairs(
+    scores: Sequence[Floats], truth: NDArray[np.bool_], rng: np.random.Generator
+) -> tuple[Any, Any, Any]:
+    """Pairs to fit on, and how many each stands for: true and high-scored ones are favoured."""
+    mean = sum(scores, np.zeros(truth.shape, dtype=np.float32)).ravel()
+    probe = mean[rng.integers(len(mean), size=_SAMPLED_PAIRS)]
+    high = mean > np.quantile(probe, max(0.0, 1 - _SAMPLED_PAIRS / len(mean)))
+    true = truth.ravel()
+    cells, counts = [], []
+    for stratum in np.flatnonzero(true), np.flatnonzero(high & ~true):
+        chosen = rng.choice(stratum, min(len(stratum), _SAMPLED_PAIRS), replace=False)
+        cells.append(chosen)
+        counts.append(np.full(len(chosen), len(stratum) / max(1, len(chosen))))
+    drawn = rng.choice(len(mean), min(len(mean), _SAMPLED_PAIRS), replace=False)
+    cells.append(drawn[~high[drawn] & ~true[drawn]])
+    counts.append(np.full(len(cells[-1]), len(mean) / len(drawn)))
+    return *np.divmod(np.concatenate(cells), truth.shape[1]), np.concatenate(counts)
+
+
+def _logistic(X: Any, y: Any, counts: Any, *, positive: int) -> NDArray[np.float64]:
+    """Ridge logistic regression on features × pairs; the first `positive` weights stay above 0."""
+    from scipy.optimize import lsq_linear
+
+    def loss(w: Any) -> float:
+        z = np.einsum("i,ij->j", w, X)
+        return float((counts * (np.logaddexp(0, z) - y * z)).sum() + _RIDGE / 2 * (w @ w))
+
+    least = np.where(np.arange(len(X)) < positive, 1e-3, -np.inf)
+    w = np.maximum(least, 0)
+    w[-1] = np.log(((counts * y).sum() + 1) / ((counts * ~y).sum() + 1))
+    current = loss(w)
+    for _ in range(50):  # Newton's method; einsum, unlike BLAS, sums alike at any thread count
+        p = expit(np.einsum("i,ij->j", w, X))
+        gradient = np.einsum("ij,j->i", X, counts * (p - y)) + _RIDGE * w
+        hessian = np.einsum("ij,kj->ik", X * (counts * p * (1 - p)), X) + _RIDGE * np.eye(len(X))
+        root = np.linalg.cholesky(hessian)
+        step = lsq_linear(root.T, -np.linalg.solve(root, gradient), (least - w, np.inf), "bvls").x
+        while (lower := loss(w + step)) > current and np.abs(step).max() > 1e-6:
+            step /= 2
+        w, gain, current = w + step, current - lower, lower
+        if gain < 1e-3 * current:
+            break
+    return w

@@ -1,0 +1,93 @@
+"""What held-out documents tell of each label: how common it is, its company, the blend's errors."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from textcat_core.compute import as_csr
+from textcat_ensemble.blend import Floats
+from textcat_ensemble.candidates import Candidates
+from textcat_ensemble.trees import checked_array
+
+FEATURES = 11
+_LIKELY = 0.1
+"""The chance from which a label counts as company for a document's other candidates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """Sums over documents. The matrices are labels × labels."""
+
+    totals: Floats
+    """For each label: true documents, then the blend's errors, their variance, and its chances."""
+    together: sparse.csr_matrix
+    """Documents that have both labels; the diagonal is empty."""
+    errors: sparse.csr_matrix
+    """The blend's errors on the column's label, where the row's label was likely."""
+    variances: sparse.csr_matrix
+
+    @classmethod
+    def count(cls, candidates: Candidates, Y: sparse.csr_matrix) -> Self:
+        p = candidates.chances
+        errors = candidates.matrix(candidates.pick(Y) - p)
+        variances = candidates.matrix(p * (1 - p))
+        summed = Y, errors, variances, candidates.matrix(p)
+        totals = np.array([np.asarray(matrix.sum(axis=0)).ravel() for matrix in summed])
+        likely = _likely(candidates).T.tocsr()
+        pairs = Y.T @ Y - sparse.diags(totals[0]), likely @ errors, likely @ variances
+        return cls(totals.astype(np.float32), *map(as_csr, pairs))
+
+    @classmethod
+    def checked(cls, state: Mapping[str, Any]) -> Self:
+        labels = np.shape(state["totals"])[-1]
+        totals = checked_array(state, "totals", np.float32, (4, labels))
+        matrices = [state[key] for key in ("together", "errors", "variances")]
+        if not all(sparse.issparse(m) and m.shape == (labels, labels) for m in matrices):
+            raise ValueError(f"the label pairs must be sparse matrices for {labels} labels")
+        together, errors, variances = map(as_csr, matrices)
+        if any((values < 0).any() for values in (totals[[0, 2, 3]], together.data, variances.data)):
+            raise ValueError("a count or a variance is negative")
+        return cls(totals, together, errors, variances)
+
+    def widened(self, labels: int) -> Self:
+        """With more labels, of which nothing is known."""
+        if labels == self.totals.shape[1]:
+            return self
+        matrices = [matrix.copy() for matrix in (self.together, self.errors, self.variances)]
+        for matrix in matrices:
+            matrix.resize(labels, labels)
+        return type(self)(
+            np.pad(self.totals, [(0, 0), (0, labels - self.totals.shape[1])]), *matrices
+        )
+
+    def features(self, candidates: Candidates) -> Iterator[Any]:
+        """The constants smooth each ratio, so that a rare label says little."""
+        labels = candidates.labels
+        true, errors, variances, expected = self.totals
+        yield true[labels]
+        yield (errors / (variances + 2))[labels]
+        yield ((true + 1) / (expected + 1))[labels]
+        yield (np.asarray(self.together.sum(axis=1)).ravel() / (true + 1))[labels]
+
+        likely = _likely(candidates)
+        own = candidates.pick(likely)
+        company = candidates.total(own) - own + _LIKELY
+        follows = candidates.pick(likely.multiply(1 / (true + 2)).tocsr() @ self.together)
+        implies = candidates.pick(likely @ self.together) / (true + 2)[labels]
+        yield from (follows, follows / company, implies, implies / company)
+        yield candidates.pick(likely @ self.errors) / (candidates.pick(likely @ self.variances) + 1)
+
+        top = labels[candidates.starts]
+        with_top, top = candidates.pick(self.together[top]) + 0.1, top[candidates.rows]
+        yield np.where(top == labels, -1, with_top / (true[top] + 2))
+        yield np.where(top == labels, -1, with_top / (true[labels] + 2))
+
+
+def _likely(candidates: Candidates) -> sparse.csr_matrix:
+    chances = candidates.chances
+    matrix = candidates.matrix(chances * (chances >= _LIKELY))
+    matrix.eliminate_zeros()
+    return matrix

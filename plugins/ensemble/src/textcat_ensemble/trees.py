@@ -1,0 +1,144 @@
+"""Boosted trees: grown by LightGBM, then kept and scored as plain arrays.
+
+Arrays can be checked completely when a model is loaded, and predicting never imports LightGBM.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core.compute import check_indices, kernel, run_chunks
+
+BAGS = 2
+"""Boosters to average. Each has one thread, since OpenMP crawls on a busy machine."""
+
+_ROWS_IN_CACHE = 512
+_SETTINGS = {
+    "objective": "binary",
+    "min_data_in_leaf": 20,
+    "min_sum_hessian_in_leaf": 2.0,
+    "lambda_l2": 10.0,
+    "feature_fraction": 0.4,
+    "max_bin": 63,
+    "bin_construct_sample_cnt": 20_000,
+    "use_missing": False,
+    "enable_bundle": False,
+    "feature_pre_filter": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Nodes of all trees in one list; a node's children come after it."""
+
+    roots: NDArray[np.int32]
+    features: NDArray[np.int32]
+    values: NDArray[np.float64]
+    """A split's threshold (at or below it goes left), or a leaf's output."""
+    children: NDArray[np.int32]
+    """Nodes × (left, right); 0 in a leaf."""
+
+    @classmethod
+    def parse(cls, models: Sequence[str]) -> Self:
+        """The mean of some boosters, each in LightGBM's text format."""
+        roots: list[int] = []
+        features: list[int] = []
+        values: list[float] = []
+        children: list[tuple[int, int]] = []
+        for model in models:
+            for block in model.partition("end of trees")[0].split("\nTree=")[1:]:
+                lines = (line.partition("=") for line in block.splitlines())
+                tree = {key: items.split() for key, _, items in lines}
+                root, splits, leaves = len(values), len(tree["threshold"]), tree["leaf_value"]
+                roots.append(root)
+                features += [*map(int, tree["split_feature"]), *[0] * len(leaves)]
+                values += [
+                    *map(float, tree["threshold"]),
+                    *(float(v) / len(models) for v in leaves),
+                ]
+                left, right = (
+                    [root + (c if c >= 0 else splits + ~c) for c in map(int, tree[side])]
+                    for side in ("left_child", "right_child")  # leaf i is written ~i
+                )
+                children += [*zip(left, right, strict=True), *[(0, 0)] * len(leaves)]
+        return cls(
+            np.array(roots, dtype=np.int32),
+            np.array(features, dtype=np.int32),
+            np.array(values, dtype=np.float64),
+            np.array(children, dtype=np.int32).reshape(-1, 2),
+        )
+
+    @classmethod
+    def checked(cls, state: Mapping[str, Any], columns: int) -> Self:
+        nodes = len(state["values"])
+        forest = cls(
+            checked_array(state, "roots", np.int32, (len(state["roots"]),)),
+            checked_array(state, "features", np.int32, (nodes,)),
+            checked_array(state, "values", np.float64, (nodes,)),
+            checked_array(state, "children", np.int32, (nodes, 2)),
+        )
+        check_indices(forest.roots, nodes, "The list of trees")
+        check_indices(forest.features, columns, "The list of split features")
+        check_indices(forest.children, nodes, "The list of child nodes")
+        splits = np.flatnonzero(forest.children[:, 0])
+        if (forest.children[splits] <= splits[:, None]).any():
+            raise ValueError("a tree has a loop")
+        return forest
+
+    def predict(self, X: NDArray[np.float32]) -> NDArray[np.float64]:
+        total = np.zeros(len(X))
+        for start in range(0, len(X) if len(self.roots) else 0, _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            _add_leaves(self.roots, self.features, self.values, self.children, X[rows], total[rows])
+        return total
+
+
+def grow(
+    X: NDArray[np.float32],
+    truth: NDArray[np.bool_],
+    start: NDArray[np.float32],
+    *,
+    trees: int,
+    leaves: int,
+    rate: float,
+    seed: int,
+    threads: int,
+) -> list[str]:
+    """Boosters that correct the log-odds `start`, in LightGBM's text format."""
+    if truth.all() or not truth.any():
+        return []
+    import lightgbm
+
+    def boost(bag: int, _: int) -> str:
+        own = {"num_leaves": leaves, "learning_rate": rate, "seed": (seed * BAGS + bag) % 2**30}
+        data = lightgbm.Dataset(X, truth.astype(np.float32), init_score=start)
+        booster = lightgbm.train(_SETTINGS | own, data, trees, keep_training_booster=True)
+        return booster.model_to_string()
+
+    return run_chunks(boost, BAGS, size=1, threads=threads)
+
+
+def checked_array(state: Mapping[str, Any], key: str, dtype: Any, shape: tuple[int, ...]) -> Any:
+    array = state[key]
+    if not isinstance(array, np.ndarray) or array.dtype != dtype or array.shape != shape:
+        raise ValueError(f"{key} must be an array of {np.dtype(dtype)} with shape {shape}")
+    if not (np.abs(array) < 1e30).all():
+        raise ValueError(f"{key} holds values that are NaN or too large")
+    return np.ascontiguousarray(array)
+
+
+@kernel()
+def _add_leaves(roots: Any, features: Any, values: Any, children: Any, X: Any, total: Any) -> None:
+    for root in roots:
+        for row in range(len(X)):
+            node = root
+            while children[node, 0]:
+                node = children[node, np.int32(X[row, features[node]] > values[node])]
+            total[row] += values[node]
