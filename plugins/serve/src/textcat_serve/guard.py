@@ -1,0 +1,79 @@
+"""Who may ask: the token, and the checks that keep other sites' pages out."""
+
+import secrets
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from textcat_serve.addresses import as_ip
+from textcat_serve.messages import Reply, error_reply
+
+PRIVATE = "/v1/"
+"""What needs the token. The page's own files, /health and the OpenAPI hold no data."""
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+class Guard:
+    def __init__(
+        self, app: ASGIApp, token: str | None, names: Iterable[str], proxies: Iterable[str] = ()
+    ) -> None:
+        self._app, self._token = app, token
+        self._proxies = {_hostname(name) for name in proxies} - {""}
+        self._names = {"localhost", *map(_hostname, names), *self._proxies} - {""}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message = {**message, "headers": [*message.get("headers", ()), *_HEADERS]}
+            await send(message)
+
+        refusal = self._refusal(scope["path"], Headers(scope=scope))
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, path: str, headers: Headers) -> Reply | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        name = _hostname(host)
+        # DNS rebinding needs a name of the attacker's own, and cannot supply a token.
+        if not (self._token or name in self._names or as_ip(name)):
+            return error_reply(
+                403, f"Unknown host '{name[:100]}'. If it is yours, serve with --allow-host."
+            )
+        if origin is not None and not self._is_own(origin, host):
+            return error_reply(403, "Requests from another site's page are refused.")
+        if path.startswith(PRIVATE) and not self._has_token(headers.get("authorization", "")):
+            message = "Send the server's token in the header Authorization: Bearer TOKEN."
+            return error_reply(401, message, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    def _is_own(self, origin: str, host: str) -> bool:
+        place = origin.partition("://")[2].lower()
+        return bool(place) and (place == host.lower() or _hostname(place) in self._proxies)
+
+    def _has_token(self, authorization: str) -> bool:
+        if not self._token:
+            return True
+        scheme, _, given = authorization.partition(" ")
+        same = secrets.compare_digest(given.strip().encode(), self._token.encode())
+        return scheme.lower() == "bearer" and same
+
+
+def _hostname(place: str) -> str:
+    """The name in `name:port`, in lower case; empty when it is malformed."""
+    try:
+        return "" if "@" in place else urlsplit(f"//{place}").hostname or ""
+    except ValueError:
+        return ""

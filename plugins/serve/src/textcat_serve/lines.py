@@ -1,0 +1,20 @@
+"""What the review file and the feedback file have in common."""
+
+import hashlib
+import json
+import unicodedata
+from typing import Any
+
+
+def parse_object(line: str | bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def text_id(text: str) -> str:
+    """An id for a text that has none, the same on every day and in every file."""
+    plain = " ".join(unicodedata.normalize("NFC", text).split())
+    return "text-" + hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:16]

@@ -1,0 +1,93 @@
+"""A small model, and real servers on loopback."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from textcat_core import Pipeline, read_corpus
+
+DEADLINE = 180
+
+
+class Server:
+    def __init__(self, arguments, log, env):
+        command = [sys.executable, "-m", "textcat_core", "serve", "--port", "0"]
+        inherited = {key: value for key, value in os.environ.items() if key != "TEXTCAT_TOKEN"}
+        self.log = log
+        with open(log, "ab") as errors:
+            self.process = subprocess.Popen(
+                [*command, *map(str, arguments)],
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                env=inherited | env,
+            )
+
+    def await_ready(self):
+        ready = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        assert ready, self.log.read_text()
+        self.url, self.port = ready[0], int(ready[1])
+        return self
+
+    def client(self):
+        import httpx
+
+        return httpx.Client(base_url=self.url, timeout=DEADLINE, trust_env=False)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+def starting_servers(folder):
+    pytest.importorskip("fastapi")
+    pytest.importorskip("uvicorn")
+    servers = []
+
+    def start(*arguments, **env):
+        servers.append(Server(arguments, folder / f"server-{len(servers)}.log", env))
+        return servers[-1].await_ready()
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    yield from starting_servers(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def serve_for_module(tmp_path_factory):
+    yield from starting_servers(tmp_path_factory.mktemp("servers"))
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return read_corpus("demo")
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, demo):
+    path = tmp_path_factory.mktemp("model") / "demo.textcat"
+    Pipeline("knn", accept=0.8, accept_on="top").fit(demo).save(path)
+    return path
+
+
+@pytest.fixture
+def jsonl():
+    """Read a JSON Lines file or, given records, write one."""
+
+    def read_or_write(path, records=None):
+        if records is None:
+            return [json.loads(line) for line in path.read_bytes().splitlines()]
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    return read_or_write

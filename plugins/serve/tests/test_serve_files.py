@@ -1,0 +1,181 @@
+"""The feedback file, the review file, and what the command refuses before it serves."""
+
+import errno
+import json
+import os
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from textcat_core import ConfigError, DataError, Pipeline, read_corpus
+from textcat_serve.feedback import Feedback
+from textcat_serve.lines import text_id
+from textcat_serve.review import Queue, read_review
+
+
+def predicted(id_, text, confidence=0.5, status="review"):
+    record = {"id": id_, "labels": [], "suggestions": [], "confidence": confidence}
+    return record | {"status": status, "text": text}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "feedback.jsonl"
+
+
+@pytest.fixture
+def refusal(textcat, monkeypatch):
+    """The message with which `serve` stops; it never gets as far as serving."""
+    uvicorn = pytest.importorskip("uvicorn")
+    pytest.importorskip("fastapi")
+    monkeypatch.delenv("TEXTCAT_TOKEN", raising=False)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
+    return lambda *arguments: textcat("serve", "--port", "0", *arguments, status=2).stderr
+
+
+def test_a_later_line_wins(path):
+    feedback = Feedback(path)
+    feedback.append("7", "pão\u2028doce\n", ["A"])
+    feedback.append("7", "pão\u2028doce\n", ["B"])
+    assert Feedback(path).labels("7", text_id("pão doce")) == ["B"]
+    assert Feedback(path).labels("7", text_id("another text")) is None
+    assert read_corpus(path).labels == [["B"]]
+
+
+@pytest.mark.parametrize("zeros", [b"", b"\0\0\0"])
+def test_a_line_torn_at_any_byte_is_set_aside(path, jsonl, zeros, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    Feedback(path).append("1", "pão", ["A"])
+    whole = path.read_bytes()
+    for cut in range(1, len(whole) - 1):
+        path.write_bytes(whole + whole[:cut] + zeros)
+        with pytest.warns(UserWarning, match="cut short"):
+            Feedback(path).append("2", "bolo", [])
+        assert [record["id"] for record in jsonl(path)] == ["1", "2"]
+        assert Path(f"{path}.torn").read_bytes().endswith(whole[:cut] + zeros + b"\n")
+
+
+def test_a_whole_last_line_without_its_newline_is_kept(path, jsonl):
+    feedback = Feedback(path)
+    path.write_text('{"id": "1", "text": "pão", "labels": ["A"]}', encoding="utf-8-sig")
+    feedback.append("2", "bolo", [])
+    assert [record["id"] for record in jsonl(path)] == ["1", "2"]
+
+
+def test_the_line_is_synced_and_a_failed_write_leaves_nothing(path, monkeypatch, jsonl):
+    feedback, synced = Feedback(path), []
+    monkeypatch.setattr(os, "fsync", lambda _: synced.append(jsonl(path)))
+    feedback.append("1", "pão", ["A"])
+    assert synced[0] == [{"id": "1", "text": "pão", "labels": ["A"]}]
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        feedback.append("2", "bolo", [])
+    assert jsonl(path) == synced[0]
+    assert feedback.labels("2", text_id("bolo")) is None
+
+
+def test_a_file_moved_away_is_begun_again(path, jsonl):
+    feedback = Feedback(path)
+    feedback.append("1", "pão", [])
+    path.rename(path.with_name("monday.jsonl"))
+    feedback.append("2", "bolo", [])
+    assert [record["id"] for record in jsonl(path)] == ["2"]
+
+
+@pytest.mark.parametrize(
+    "content", ["text,labels", '{"id": "1", "te\n{}\n', json.dumps(predicted("1", "a"))]
+)
+def test_a_file_of_something_else_is_left_alone(path, content):
+    path.write_text(content)
+    with pytest.raises(DataError, match="line 1: this is not feedback"):
+        Feedback(path)
+    assert path.read_text() == content
+
+
+def test_the_queue_is_least_confident_first_and_wraps_round(path, jsonl):
+    records = [
+        predicted("a", "A", 0.6),
+        predicted("b", "B", 0.99, "accept"),
+        predicted("c", "C", 0.1),
+        predicted("d", "D\ud83d", 0.3),
+    ]
+    feedback = Feedback(path)
+    queue = Queue(read_review(jsonl(path.with_name("r.jsonl"), records)), feedback)
+    assert [queue.document(at)["text"] for at in (1, 2, 3)] == ["C", "D?", "A"]
+    assert queue.document(0) is queue.document(4) is None
+    feedback.append("d", "D?", [])
+    assert [queue.progress(after)["next"] for after in range(4)] == [1, 3, 3, 1]
+    assert (queue.progress()["done"], queue.document(2)["confirmed"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("ids", "texts", "expected"),
+    [
+        ("123", "ABA", [text_id("A"), text_id("B")]),
+        ("124", "ABA", ["1", "2", "4"]),
+        ("xxx", "ABA", ["x", f"x:{text_id('B')}"]),
+    ],
+)
+def test_an_id_stands_for_one_text(path, jsonl, ids, texts, expected):
+    assert [each.id for each in read_review(jsonl(path, map(predicted, ids, texts)))] == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_review_file_from_windows(path, encoding):
+    path.write_bytes(
+        f"{json.dumps(predicted('a', 'pão'), ensure_ascii=False)}\r\n".encode(encoding)
+    )
+    assert [each.text for each in read_review(path)] == ["pão"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('{"id": "1", "labels": [], "suggestions": []}', "trained with --accept"),
+        ("id,text,status", "-o FILE.jsonl"),
+        (json.dumps(predicted("1", "a", float("nan"))), "confidence"),
+        ("", "is empty"),
+    ],
+)
+def test_a_bad_review_file_is_explained(refusal, model, content, words):
+    Path("r.jsonl").write_text(content)
+    assert words in refusal(model, "--review", "r.jsonl", "--feedback", "f.jsonl")
+
+
+def test_feedback_cannot_be_an_input_or_unwritable(refusal, model):
+    Path("r.jsonl").write_text(json.dumps(predicted("1", "a")))
+    Path("link.jsonl").symlink_to(model)
+    assert "it is the model" in refusal(model, "--feedback", "link.jsonl")
+    assert "review file" in refusal(model, "--review", "r.jsonl", "--feedback", "./r.jsonl")
+    assert "with .jsonl" in refusal(model, "--feedback", "f.csv")
+    assert "no writable folder" in refusal(model, "--feedback", "absent/f.jsonl")
+    assert "needs --feedback" in refusal(model, "--review", "r.jsonl")
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "127.0.0.1.other.test"])
+def test_another_address_needs_the_token_or_the_flag(refusal, model, monkeypatch, host):
+    def listen(*_):
+        raise ConfigError("It would listen.")
+
+    monkeypatch.setattr("textcat_serve.command.listen", listen)  # so nothing is ever bound
+    assert "--no-token" in refusal(model, "--host", host)
+    assert "A token is made of" in refusal(model, "--host", host, "--token", "")
+    assert "would listen" in refusal(model, "--host", host, "--token", "s3cret")
+    assert "would listen" in refusal(model, "--host", host, "--no-token")
+
+
+def test_a_port_in_use(refusal, model):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is in use" in refusal(model, "--port", port)
+
+
+def test_a_model_of_ready_features(refusal):
+    Pipeline("knn:k=1", decision="top").fit(np.eye(3), [["A"], ["B"], ["C"]]).save("m")
+    assert "only a model of texts" in refusal("m")
