@@ -14,15 +14,18 @@ class Scale:
     title: str
     low: float
     high: float
-    ticks: list[tuple[float, str]]
+    ticks: Sequence[tuple[float, str]]
 
     @classmethod
     def over(cls, title: str, values: Iterable[float], style: str = "{:g}") -> Self:
         """A scale with round ends that holds the values."""
         values = list(values)
         low, high = min(values), max(values)
-        if high - low < 1e-9:
-            low, high = (low - abs(low) / 10, high + abs(high) / 10) if low else (0, 1)
+        size = max(abs(low), abs(high))
+        if size < 1e-9:
+            low, high = min(low, 0), 1
+        elif high - low < size / 1000:  # too close for ticks whose names differ
+            low, high = low - size / 1000, high + size / 1000
         power = 10 ** math.floor(math.log10((high - low) / _TICKS))
         step = next(m * power for m in (1, 2, 5, 10) if m * power * _TICKS >= (high - low) * 0.999)
         marks = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)

@@ -7,6 +7,7 @@ from typing import Any
 from textcat_core import Evaluation
 from textcat_report import findings
 from textcat_report.charts import Chart, Mark, Scale, Series
+from textcat_report.findings import Values
 
 MOST_SERIES = 6
 """As many as there are colours that stay apart."""
@@ -45,18 +46,23 @@ def _rates(precision: float, recall: float) -> str:
 
 def thresholds(result: Evaluation) -> Chart:
     cuts, counts = findings.by_threshold(result)
+    rates = {"F1": counts.f1, "precision": counts.precision, "recall": counts.recall}
+    return _over_thresholds("By threshold", {name: (cuts, v) for name, v in rates.items()})
+
+
+def f1_by_threshold(results: Mapping[str, Evaluation]) -> Chart:
+    swept = {name: findings.by_threshold(result) for name, result in results.items()}
+    curves = {name: (cuts, counts.f1) for name, (cuts, counts) in swept.items()}
+    return _over_thresholds("Micro-F1 by threshold", curves)
+
+
+def _over_thresholds(title: str, curves: Mapping[str, tuple[Values, Values]]) -> Chart:
     series = [
-        Series(
-            name,
-            [Mark(t, v, f"{name} {v:.1%} at {t:.3g}") for t, v in zip(cuts, values, strict=True)],
-        )
-        for name, values in (
-            ("F1", counts.f1),
-            ("precision", counts.precision),
-            ("recall", counts.recall),
-        )
+        Series(name, [Mark(t, v, f"{name}: {v:.1%} at {t:.3g}") for t, v in zip(*xy, strict=True)])
+        for name, xy in curves.items()
     ]
-    return Chart("By threshold", Scale.over("threshold", [0, *cuts]), Scale.shares(""), series)
+    x = Scale.over("threshold", [0, *(mark.x for line in series for mark in line.marks)])
+    return Chart(title, x, Scale.shares(""), series)
 
 
 def acceptance(results: Mapping[str, Evaluation]) -> Chart | None:

@@ -11,7 +11,7 @@ from textcat_core import Evaluation
 
 MOST_LABELS = 2000
 MOST_PAIRS = 12
-MOST_DOCUMENTS = 12
+MOST_DOCUMENTS = 25
 THRESHOLDS = 80
 
 Values = NDArray[np.float64]
@@ -93,10 +93,10 @@ def worst_documents(result: Evaluation) -> list[dict[str, Any]]:
         true, given = set(truth[row].indices), set(sets[row].indices)
         kinds = {"spurious": given - true, "missed": true - given, "right": true & given}
         text = outcome.texts[row] if outcome.texts is not None else None
-        document = {"id": outcome.ids[row], "text": text}
+        document: dict[str, Any] = {"id": outcome.ids[row], "text": text}
         for kind, columns in kinds.items():
             scored = ((outcome.labels[at], float(scores[row, at])) for at in columns)
-            document[kind] = sorted(scored, key=lambda pair: (-pair[1], pair[0]))  # type: ignore[assignment]
+            document[kind] = sorted(scored, key=lambda pair: (-pair[1], pair[0]))
         found.setdefault(text or row, document)
         if len(found) == MOST_DOCUMENTS:
             break

@@ -17,6 +17,12 @@ def data_line(result: Evaluation) -> str:
     return f"{sizes}; tested on {data['test']}, {sum(data['test_documents']):,} documents"
 
 
+def data_set(result: Evaluation) -> str:
+    """What a named data set says of itself; a page travels without the terminal's notes."""
+    found = registry.matches("dataset", result.data["name"])
+    return "".join(f"{entry.record.summary.rstrip('.')}." for entry in found[:1])
+
+
 def headline(result: Evaluation) -> list[str]:
     """The few metrics to show first."""
     ordered = [name for name in HEADLINE if name in result.metrics] + list(result.metrics)
@@ -56,6 +62,10 @@ def reads_truth(results: Iterable[Evaluation]) -> bool:
 def has_macro_ceiling(result: Evaluation) -> bool:
     by_label = any(name.startswith("macro") and "-doc" not in name for name in result.metrics)
     return by_label and result.data["macro_ceiling"] < 1
+
+
+def passes_bound(groups: Iterable[dict[str, Any]]) -> bool:
+    return any(group["f1"] > group["f1_upper_bound"] for group in groups)
 
 
 def verdicts(comparison: Any) -> dict[str, list[Any]]:

@@ -1,6 +1,7 @@
 """The page: templates that escape every value, over what `findings` and `figures` compute."""
 
 import functools
+import json
 import statistics
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -38,6 +39,7 @@ def _environment() -> jinja2.Environment:
         "share": "{:.1%}".format,
         "figure": "{:.4f}".format,
         "css_share": "{:.2%}".format,
+        "json": functools.partial(json.dumps, indent=2, ensure_ascii=False, default=str),
         "mean": statistics.fmean,
         "deviation": statistics.stdev,
     }
