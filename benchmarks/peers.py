@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import THREADS, arguments, load, print_table
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
@@ -25,6 +24,7 @@ from sklearn.pipeline import make_union
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 from sklearn.svm import LinearSVC
 
+from common import THREADS, arguments, load, print_table
 from textcat_core import Corpus, LabelTable, read_label_table
 
 Texts = Sequence[str]
