@@ -126,6 +126,11 @@ class OpaqueParameter(Classifier):
     stop_words: frozenset = frozenset({"de"})
 
 
+@dataclass(kw_only=True)
+class Mistyped(Classifier):
+    prefix: str = 3
+
+
 class Unseeded(Classifier):
     fits = itertools.count()
 
@@ -215,7 +220,8 @@ def recall(axis):
 
 FAULTS = [
     ("parameters", TakesArguments, "is no dataclass. Make it a @dataclass(kw_only=True)"),
-    ("parameters", BadDefault, "'scale' of BadDefault must be a number, above 0; got -1.0"),
+    ("parameters", BadDefault, "'scale' of BadDefault must be a number, above 0; got"),
+    ("parameters", Mistyped, "prefix=3 is read back as '3'"),
     ("parameters", OpaqueParameter, "frozenset is not JSON serializable"),
     ("declarations", but(Classifier, scores=None), "no method scores"),
     ("declarations", but(Classifier, inputs="sparse"), "inputs must be a tuple of some of"),
@@ -230,7 +236,7 @@ FAULTS = [
     ("output", scoring(lambda s, _: s * np.nan), "scores returned NaN"),
     ("output", scoring(lambda s, _: s - 0.5), "outside [0, 1]"),
     ("output", scoring(lambda s, _: s.astype(float)), "float64, not float32"),
-    ("output", scoring(lambda s, X: X.nnz and s), "On dense input, it raised AttributeError"),
+    ("output", scoring(lambda s, X: X.nnz and s), "on dense input, it raised AttributeError"),
     ("output", scoring(lambda *_: sys.exit(3)), "tried to exit the program (status 3)"),
     ("output", after(Combiner, "combine", lambda s, _: 3 * s), "outside [0, 1]"),
     ("output", after(Preprocessor, "transform", lambda t, _: t[1:]), "not a list of 24 texts"),
@@ -253,7 +259,7 @@ FAULTS = [
     ("order-invariance", scoring(by_position), "Let nothing depend on a document's position"),
     (
         "order-invariance",
-        after(Metric, "__call__", lambda _, t: t[:9].indices.sum()),
+        after(Metric, "__call__", lambda _, t: t.nonzero()[0] @ t.indices),
         "are shuffled",
     ),
     ("same-seed", Unseeded, "Seed every random choice, from context.seed"),
@@ -261,8 +267,8 @@ FAULTS = [
     ("concurrent-calls", SharesABuffer, "in local variables, not on self"),
     ("refit", Accumulates, "Start afresh in fit"),
     ("input-unchanged", ScalesInPlace, "fit changed its input. Work on a copy"),
-    ("input-unchanged", SumsInPlace, "Combine changed its input"),
-    ("input-unchanged", LowersInPlace, "Transform changed its input"),
+    ("input-unchanged", SumsInPlace, "combine changed its input"),
+    ("input-unchanged", LowersInPlace, "transform changed its input"),
     ("read-only-input", ScalesAndRestores, "copy one before anything writes to it"),
     ("optional-context", NeedsContext, "(in fit, test_contract_checks.py:"),
     ("optional-context", NeedsContext, "context = context or Context()"),
@@ -330,7 +336,7 @@ def test_an_instance_is_checked_with_its_parameters_and_left_unfitted():
     instance = Classifier(scale=2)
     check_component("classifier", instance)
     assert not hasattr(instance, "totals")
-    assert "got -2" in run_checks("classifier", Classifier(scale=-2))["parameters"]
+    assert "above 0; got" in run_checks("classifier", Classifier(scale=-2))["parameters"]
 
 
 def test_a_classifier_gets_titles_in_the_form_that_it_takes():

@@ -1,37 +1,43 @@
-"""Every component of ours keeps its contract."""
+"""Every component of ours keeps its contract, as it comes and with each switch thrown."""
+
+import typing
 
 import pytest
 
-from textcat_core import registry
+from textcat_core import Spec, registry
+from textcat_core.plugin.parameters import parameters_of
 from textcat_core.testing import KINDS, check_component
 
-VARIANTS = [
-    ("preprocessor", "lemma:lang=pt"),
-    ("classifier", "vgram-cor:votes=weighted,neurons=64"),
-]
-SMALL = {"neurons": 64, "epochs": 3}
-"""Parameters that keep the run short, for whichever component has them."""
+SMALL = {
+    "fdnn": {"hidden": (16, 8), "epochs": 2},
+    "cnn": {"embedding": 8, "kernels": 4, "epochs": 2},
+    "fnn": {"hidden": 16, "epochs": 2},
+    "vgram": {"neurons": 64},
+    "vgram-cor": {"neurons": 64},
+}
 
 
-def small(entry):
-    declared = getattr(entry.load(), "__dataclass_fields__", {})
-    values = ",".join(f"{name}={value}" for name, value in SMALL.items() if name in declared)
-    return f"{entry.full_name}:{values}"
+def switches(cls):
+    for name, parameter in parameters_of(cls).items():
+        is_choice = typing.get_origin(parameter.type) is typing.Literal
+        choices = typing.get_args(parameter.type) if is_choice else ()
+        for value in (True, False) if parameter.type is bool else choices:
+            if value != parameter.default:
+                yield {name: value}
 
 
-@pytest.mark.parametrize(
-    "entry",
-    [entry for kind in KINDS for entry in registry.entries(kind)],
-    ids=lambda entry: f"{entry.kind}-{entry.record.name}",
-)
-def test_component_keeps_its_contract(entry):
-    if problem := entry.problem():
-        pytest.skip(problem)
-    check_component(entry.kind, small(entry))
+def cases():
+    for entry in (entry for kind in KINDS for entry in registry.entries(kind)):
+        name = entry.record.name
+        if problem := entry.problem():
+            yield pytest.param(entry.kind, name, marks=pytest.mark.skip(reason=problem))
+            continue
+        for switch in [{}, *switches(entry.load())]:
+            yield entry.kind, str(Spec.of(name, SMALL.get(name, {}) | switch))
 
 
-@pytest.mark.parametrize(("kind", "spec"), VARIANTS)
-def test_variant_keeps_its_contract(kind, spec):
+@pytest.mark.parametrize(("kind", "spec"), list(cases()))
+def test_component_keeps_its_contract(kind, spec):
     check_component(kind, spec)
 
 

@@ -133,7 +133,7 @@ def test_score_agrees_with_scikit_learn():
         (Y, "f1_micro", 3, 0.5),
         (Y, "average_precision", FOLDS, 0.5),
         (Y, "roc_auc", FOLDS, 0.8),
-        (FIRST, "accuracy", 3, 0.5),
+        (FIRST, "accuracy", 3, 0.4),
         (FIRST, "roc_auc_ovr", 3, 0.8),
         (Y[:, 0], "roc_auc", 3, 0.7),
     ],

@@ -15,7 +15,7 @@ from textcat_core.errors import ConfigError, DataError, TextcatError
 from textcat_core.evaluation.crossval import evaluate
 from textcat_core.model.pipeline import Pipeline
 from textcat_core.plugin.registry import registry
-from textcat_core.plugin.spec import Spec
+from textcat_core.plugin.spec import Spec, write_value
 from textcat_core.plugin.step import Step
 
 try:
@@ -140,7 +140,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
 
     def _components(self) -> dict[str, tuple[str, str]]:
         """The kind and spec of each component that is named, by its path."""
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for option, kind in _KINDS.items():
             given = getattr(self, option)
             if isinstance(given, list | tuple):
@@ -159,7 +159,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
             )
         kind, old = components[path]
         parsed = Spec.parse(old)
-        spec = str(Spec(parsed.name, parsed.parameters | {name: value}))
+        spec = str(Spec(parsed.name, parsed.parameters | {name: write_value(value)}))
         _step(kind, spec)  # refuses an unknown parameter or a bad value
         option, _, at = path.partition("__")
         if at:

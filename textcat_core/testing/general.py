@@ -31,10 +31,9 @@ def parameters(trial: Trial) -> None:
     component = trial.subject.make()
     values = {name: getattr(component, name) for name in parameters_of(cls)}
     # Parameters travel as JSON in a model file, and in their written form in a config.
-    written = Spec.parse(str(Spec("component", values))).parameters
-    for travelled in json.loads(json.dumps(values)), written:
-        for name, value in bind(cls, travelled, cls.__name__).items():
-            require(value == values[name], f"{name}={values[name]!r} is read back as {value!r}")
+    written = str(Spec.of("component", json.loads(json.dumps(values))))
+    for name, value in bind(cls, Spec.parse(written).parameters, cls.__name__).items():
+        require(value == values[name], f"{name}={values[name]!r} is read back as {value!r}")
 
 
 def declarations(trial: Trial) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from textcat_core.plugin.discovery import describe_error
-from textcat_core.plugin.parameters import bind
+from textcat_core.plugin.parameters import bind, parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
 
@@ -43,9 +43,11 @@ class Subject:
             )
         if isinstance(component, type):
             return cls(component, component)
+        own: type = type(component)
         if dataclasses.is_dataclass(component):
-            return cls(type(component), functools.partial(dataclasses.replace, component))
-        return cls(type(component), functools.partial(copy.deepcopy, component))
+            values = {name: getattr(component, name) for name in parameters_of(own)}
+            return cls(own, functools.partial(own, **values))
+        return cls(own, functools.partial(copy.deepcopy, component))
 
     def has(self, method: str) -> bool:
         return method in dir(self.cls) and callable(getattr(self.cls, method))
@@ -70,8 +72,8 @@ class Check:
             seen = f"it raised {describe_error(error).rstrip('.')}{_place(error, trial.subject)}"
         else:
             return None
-        seen = f"on {trial.form} input, {seen}" if trial.form else seen
-        return f"{seen[0].upper()}{seen[1:]}. {self.advice}"
+        where = f"on {trial.form} input, " if trial.form else ""
+        return f"{where}{seen}. {self.advice}"
 
 
 def _place(error: BaseException, subject: Subject) -> str:
