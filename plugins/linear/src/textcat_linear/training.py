@@ -9,6 +9,7 @@ from scipy import sparse
 
 from textcat_core import Context, DataError
 from textcat_core.compute import check_memory, kernel, run_chunks
+from textcat_linear.columns import Merged, merge_columns
 from textcat_linear.lanes import LANES, any_above, fill, get, new_table
 from textcat_linear.scoring import Hyperplanes
 from textcat_linear.solver import Block, Problem, solve
@@ -33,11 +34,12 @@ def train(
     X: sparse.csr_matrix, Y: sparse.csr_matrix, settings: Settings, context: Context
 ) -> tuple[Hyperplanes, bool]:
     """The hyperplanes, and whether all of them met the tolerance."""
-    (n, width), count = X.shape, Y.shape[1]
-    check_memory(4 * LANES * (width + 2 * n), f"Training linear on {width:,} features")
+    n = X.shape[0]
+    check_memory(4 * LANES * (X.shape[1] + 2 * n), f"Training linear on {X.shape[1]:,} features")
     # Full sweeps read the rows in storage order, and a corpus sorted by label would slow descent.
     order = np.random.default_rng(context.seed % 2**63).permutation(n)
-    problem, peaks = _problem(X[order], settings)
+    merged = merge_columns(X[order])
+    problem, width = _problem(merged, settings), len(merged.roots)
     positives = Y[order].T.tocsr()
     frequencies = np.diff(positives.indptr)
     labels = _solving_order(frequencies, n)
@@ -45,30 +47,27 @@ def train(
     finished = itertools.count(1)
 
     def solve_block(start: int, stop: int) -> tuple[Any, bool]:
-        own = labels[start:stop].copy()
+        own = labels[start:stop]
         block = _block(positives, own, width, settings.logistic)
         converged = solve(problem, block, start)
         bias[own] = block.bias[0, : len(own)]
-        kept = _prune(block.weights, peaks, settings.prune, own)
+        kept = _prune(block.weights, merged.roots, merged.peaks, settings.prune, own)
         context.progress("Labels", next(finished), -(-len(labels) // LANES))
         return kept, converged
 
     results = run_chunks(solve_block, len(labels), size=LANES, threads=context.threads)
-    weights = _assemble([kept for kept, _ in results], width, count)
+    weights = _assemble([kept for kept, _ in results], width, Y.shape[1])[merged.places]
     return Hyperplanes(weights, bias, frequencies > 0), all(met for _, met in results)
 
 
-def _problem(X: sparse.csr_matrix, settings: Settings) -> tuple[Problem, Array]:
-    """The solver's view of `X`, and each feature's largest magnitude."""
-    rows = X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data
-    squared_norms, peaks = _measure(*rows, X.shape[1])
-    if squared_norms.max() > _LONGEST_ROW**2:
-        raise DataError(f"A feature value of {peaks.max():g} is too large for linear: scale it.")
+def _problem(X: Merged, settings: Settings) -> Problem:
+    if X.squared_norms.max() > _LONGEST_ROW**2:
+        raise DataError(f"A feature value of {X.peaks.max():g} is too large for linear: scale it.")
     ridge = (4 if settings.logistic else 0.5) / settings.c
     penalty = float(settings.penalize_bias)
-    stiffness = 1 / (penalty + 1 / (_BIAS_STIFFNESS * (float(squared_norms.mean()) + ridge)))
+    stiffness = 1 / (penalty + 1 / (_BIAS_STIFFNESS * (float(X.squared_norms.mean()) + ridge)))
     options = settings.logistic, settings.c, settings.tolerance, stiffness, penalty
-    return Problem(*rows, squared_norms.astype(np.float32), *options), peaks
+    return Problem(X.indptr, X.features, X.values, X.squared_norms.astype(np.float32), *options)
 
 
 def _solving_order(frequencies: Array, n: int) -> Array:
@@ -104,29 +103,22 @@ def _assemble(parts: list[tuple[Array, Array, Array]], width: int, count: int) -
     return sparse.csr_matrix((weights, (features, labels)), shape=(width, count))
 
 
-@kernel()
-def _measure(indptr: Array, features: Array, values: Array, width: int) -> tuple[Array, Array]:
-    squared_norms, peaks = np.zeros(len(indptr) - 1), np.zeros(width, np.float32)
-    for row in range(len(squared_norms)):
-        total = 0.0
-        for at in range(indptr[row], indptr[row + 1]):
-            total += np.float64(values[at]) ** 2
-            peaks[features[at]] = max(peaks[features[at]], abs(values[at]))
-        squared_norms[row] = total
-    return squared_norms, peaks
-
-
-@kernel()
-def _prune(table: Array, peaks: Array, least: float, labels: Array) -> tuple[Array, Array, Array]:
-    """The feature, label and value of each weight that moves some training margin enough."""
+@kernel(error_model="numpy")
+def _prune(
+    table: Array, roots: Array, peaks: Array, least: float, labels: Array
+) -> tuple[Array, Array, Array]:
+    """The feature, label and unmerged value of each weight that moves a training margin enough."""
     room = len(table) * len(labels) + 1
     features, owners = np.empty(room, np.int32), np.empty(room, np.int32)
-    weights, count, bar = np.empty(room, np.float32), 0, fill(least)
+    weights, count = np.empty(room, np.float32), 0
     for feature in range(len(table)):
-        terms = get(table, feature) * fill(peaks[feature])
-        if any_above(terms, bar) or any_above(fill(0) - terms, bar):
+        share = np.float32(1) / roots[feature]
+        bar = np.float32(least * roots[feature] / peaks[feature])
+        row = get(table, feature)
+        if any_above(row, fill(bar)) or any_above(fill(-bar), row):
             for lane in range(len(labels)):  # writing every lane beats a branch that is often wrong
                 weight = table[feature, lane]
-                features[count], owners[count], weights[count] = feature, labels[lane], weight
-                count += abs(weight * peaks[feature]) > np.float32(least)
+                features[count], owners[count] = feature, labels[lane]
+                weights[count] = weight * share
+                count += abs(weight) > bar
     return features[:count].copy(), owners[:count].copy(), weights[:count].copy()

@@ -1,0 +1,74 @@
+"""Training time and micro-F1 of `linear` beside LIBLINEAR: same features, C and tolerance."""
+
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from common import THREADS, arguments, enlarge, load, median_seconds, print_table
+from peers import choose_rule, decide, liblinear, split_tenth
+from textcat_core import Context, Corpus, registry
+
+CORPORA = ("reuters21578", "cnae-ibge")
+C, TOLERANCE = 1.0, 0.1
+QUICK_DOCUMENTS = 300
+
+
+def linear(X: Any, Y: Any, **options: Any) -> Callable[[Any], Any]:
+    model = registry.get("classifier", "linear")(c=C, tolerance=TOLERANCE, **options)
+    return model.fit(X, Y, Context(threads=THREADS)).scores
+
+
+SOLVERS = {
+    "LIBLINEAR": functools.partial(liblinear, C=C, tol=TOLERANCE),
+    "`linear:penalize-bias=true`": functools.partial(linear, penalize_bias=True),
+    "`linear`": linear,
+}
+
+
+def matrices(train: Corpus, test: Corpus) -> tuple[Any, Any, Any, Any]:
+    """Word TF-IDF and label indicators, of the training part and then of the test part."""
+    labels = MultiLabelBinarizer(sparse_output=True).fit_transform([*train.labels, *test.labels])
+    Y, truth = labels[: len(train)], labels[len(train) :]
+    tfidf = registry.get("representation", "tfidf")().fit(train.texts, Y)
+    return tfidf.transform(train.texts), Y, tfidf.transform(test.texts), truth
+
+
+def parts(data: Path, name: str, quick: bool) -> list[Corpus]:
+    corpora = [load(data, name, part) for part in ("train", "test")]
+    return [corpus.take(range(QUICK_DOCUMENTS)) for corpus in corpora] if quick else corpora
+
+
+def compare(data: Path, quick: bool) -> Iterator[list[str]]:
+    for name in CORPORA:
+        X, Y, X_test, truth = matrices(*parts(data, name, quick))
+        rest, held = split_tenth(X.shape[0])
+        seconds = {}
+        for solver, fit in SOLVERS.items():
+            rule = choose_rule(fit(X[rest], Y[rest])(X[held]), Y[held])  # also the warm-up
+            predicted = decide(fit(X, Y)(X_test), *rule)
+            f1 = f1_score(truth.toarray(), predicted, average="micro")
+            seconds[solver] = median_seconds(functools.partial(fit, X, Y))
+            speed = seconds["LIBLINEAR"] / seconds[solver]
+            yield [name, solver, f"{seconds[solver]:.2f}", f"{speed:.1f}×", f"{100 * f1:.2f}"]
+
+
+def scale(data: Path, quick: bool) -> Iterator[list[str]]:
+    train, test = parts(data, CORPORA[0], quick)
+    times = []
+    for corpus in train, enlarge(train):
+        X, Y, _, _ = matrices(corpus, test)
+        times.append(median_seconds(functools.partial(linear, X, Y)))
+        yield [f"{len(corpus):,}", f"{times[-1]:.2f}", f"{times[-1] / times[0]:.1f}×"]
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--quick", action="store_true", help="a few documents, to try the script")
+    given = parser.parse_args()
+    header = ["corpus", "solver", "seconds", "speed", "micro-F1"]
+    print_table(header, compare(given.data, given.quick))
+    print_table(["Reuters documents", "seconds", "growth"], scale(given.data, given.quick))
