@@ -83,11 +83,11 @@ def test_correct_restart_resume_and_train(page, serve, textcat, tmp_path, jsonl)
     table = jsonl(tmp_path / "table.jsonl", ({"label": k, "title": v} for k, v in TITLES.items()))
     train = ["train", "--clf", "knn:k=1", "--decision", "top:k=1", "--labels", table]
     textcat(*train, data, "--accept", "0.9", "-o", "m.textcat")
-    texts = {"a": "oficina de xaropes", "b": "quitanda", "c": f"bolo {MARKUP}"}
+    texts = {"a": "oficina, xaropes", "b": "quitanda", "c": f"bolo {MARKUP}"}
     new = jsonl(tmp_path / "new.jsonl", ({"id": k, "text": v} for k, v in texts.items()))
     review, feedback = tmp_path / "review.jsonl", tmp_path / "feedback.jsonl"
     textcat("predict", "m.textcat", new, "-o", review)
-    # The order of the queue is fixed here, so that it does not hang on how confidence is fitted.
+    # The queue's order is fixed here, so that it does not hang on how confidence is fitted.
     doubts = zip(jsonl(review), [0.1, 0.3, 0.2], strict=True)
     jsonl(review, [record | {"status": "review", "confidence": c} for record, c in doubts])
     arguments = [tmp_path / "m.textcat", "--review", review, "--feedback", feedback]
@@ -120,7 +120,9 @@ def test_correct_restart_resume_and_train(page, serve, textcat, tmp_path, jsonl)
     expect(page.locator("#remark")).to_contain_text("no suggestion")
     press(page, "/", *"10911", "Enter", "Enter")
     expect(page.locator("#text")).to_have_text(texts["c"])
-    press(page, "0", "Enter")
+    press(page, "0")
+    expect(page.locator("#save")).to_contain_text("Save with no label")
+    press(page, "Enter")
     expect(page.locator("#finished")).to_be_visible()
     expect(page.locator("#count")).to_have_text("3 of 3 reviewed")
     assert page.evaluate("window.ran") is None

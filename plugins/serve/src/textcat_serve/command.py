@@ -85,7 +85,8 @@ def serve(
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
         if queue:
-            note("{done:,} of {total:,} documents are reviewed.".format(**queue.progress()))
+            done, total = (queue.progress()[key] for key in ("done", "total"))
+            note(f"{review}: {total:,} document(s) marked for review, {done:,} done.")
         print_text(f"Serving {model} at {url_of(listener)} (Ctrl-C stops it)")
         uvicorn.Server(config).run(sockets=[listener])
 

@@ -5,6 +5,8 @@ import { $, count, fold, marked, number, percent } from "./dom.js";
 import { NUMBERED, Picker } from "./picker.js";
 import { Table } from "./table.js";
 
+const MOST_SUGGESTIONS = 100;
+
 let model, picker;
 let reviewing = false;
 let current = null; // the document whose labels are on show
@@ -37,13 +39,22 @@ function layOut(view) {
   $("confidence").hidden = $("confirmed").hidden = true;
   $("heading").textContent = "Text";
   $("id").textContent = "";
-  const saving = reviewing ? "Save and next" : "Save";
-  $("save-name").textContent = model.feedback ? saving : "Copy the labels";
+}
+
+/** The record for a text, with enough suggestions to cover all of its labels. */
+async function predict(text, top = NUMBERED) {
+  const request = { texts: [text], top, explain: model.can_explain };
+  const [record] = (await call("predict", request)).predictions;
+  const wanted = Math.min(record.labels.length + 2, MOST_SUGGESTIONS);
+  return wanted > top ? predict(text, wanted) : record;
 }
 
 async function present(view, doc) {
-  const request = { texts: [doc.text], top: NUMBERED, explain: model.can_explain };
-  const [record] = (await call("predict", request)).predictions;
+  // A document that the model cannot take must not bar the way to the rest of the queue.
+  const record = await predict(doc.text).catch((error) => {
+    if (view !== "review") throw error;
+    return { suggestions: [], labels: [], failure: error.message };
+  });
   current = doc;
   layOut(view);
   const confidence = doc.confidence ?? record.confidence;
@@ -53,9 +64,16 @@ async function present(view, doc) {
     $("confidence").hidden = false;
   }
   $("confirmed").hidden = !doc.confirmed;
-  const whenEmpty = "The model has no suggestion for this text. Type to search the labels.";
+  const why = record.failure ?? "The model has no suggestion for this text.";
+  const whenEmpty = `${why} Type to search the labels.`;
   picker.show(record.suggestions, doc.confirmed ?? record.labels, whenEmpty);
   $("text").scrollTop = 0;
+}
+
+/** A document saved without labels teaches that none applies, so the button says so. */
+function nameSaveButton(labels) {
+  const saving = current && !labels.length ? "Save with no label" : "Save";
+  $("save-name").textContent = model.feedback ? saving : "Copy the labels";
 }
 
 function showText(words) {
@@ -175,7 +193,7 @@ function onPaste({ target }) {
 
 async function start() {
   model = await call("model");
-  picker = new Picker(new Table((await call("labels")).labels), showText);
+  picker = new Picker(new Table((await call("labels")).labels), showText, nameSaveButton);
   document.title = `${model.name} · textcat`;
   $("model").textContent = `${model.name} · ${count(model.labels, "label")}`;
   $("modes").hidden = !model.review;

@@ -7,10 +7,11 @@ const MOST_MATCHES = 50;
 export const NUMBERED = 9;
 
 export class Picker {
-  /** `onPoint` gets the words behind the label that is pointed at. */
-  constructor(table, onPoint) {
+  /** `onPoint` gets the words behind the label that is pointed at; `onTick`, the labels. */
+  constructor(table, onPoint, onTick) {
     this.table = table;
     this.onPoint = onPoint;
+    this.onTick = onTick;
     $("search").placeholder = `Search ${count(table.size, "label")} by code or title`;
     $("search").addEventListener("input", () => this.search());
     this.clear();
@@ -64,6 +65,7 @@ export class Picker {
     this.choices.forEach(({ label }, at) => (this.box(at).checked = this.ticked.has(label)));
     const chips = this.labels.map((label) => element("b", "chip", label));
     $("ticked").replaceChildren(...(chips.length ? chips : ["No label is ticked"]));
+    this.onTick(this.labels);
   }
 
   box(at) {
