@@ -109,6 +109,12 @@ def test_learning_replaces_a_document_with_the_same_id():
     assert labels_of(pipeline, "pão e bolo") == [["cakes"]]
 
 
+def test_learning_reports_a_label_that_the_table_lacks():
+    pipeline = fitted(labels=LabelTable({"food": "comida", "cars": "veículos"}))
+    with pytest.warns(UserWarning, match="in new.csv or the model are not in the label table: x"):
+        pipeline.learn(Corpus(texts=["lanchas"], labels=["x"], name="new.csv"))
+
+
 def test_row_numbers_never_replace_documents():
     parts = [Corpus(texts=["a"]), Corpus(texts=["b"]), Corpus(texts=["c"], ids=["1"])]
     whole, _ = merge(parts)

@@ -51,7 +51,11 @@ def learn(model: Model, new: Corpus, table: LabelTable | None, runner: Runner) -
     )
     whole, kept = merge([old, new])
     if table or whole.table:
-        whole = whole.with_table((whole.table or LabelTable()) | (table or LabelTable()))
+        table = (whole.table or LabelTable()) | (table or LabelTable())
+        whole = dataclasses.replace(whole, name=f"{new.name} or the model").with_table(table)
+        whole.name = old.name
+        if not any(member.titles for member in config.members):
+            note("The model was trained without titles, so they only appear in its output.")
     before, added = memory.documents, model.preprocessing.documents(new)
     documents = Documents(
         np.concatenate([before.keys, added.keys]),
