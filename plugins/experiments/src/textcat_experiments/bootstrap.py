@@ -18,11 +18,22 @@ from textcat_core import Evaluation, Prediction, Spec, registry
 from textcat_experiments.significance import Values
 
 RESAMPLES = 2000
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 20
 _CONTINGENCY = re.compile(r"(micro|macro)-(precision|recall|f1)(-doc)?")
 
 Statistic = Callable[[Values], Values]
 """From resamples × documents weights to the metric's value in each resample."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Quotient:
+    """One sum over documents divided by another; the last axis of each is the documents."""
+
+    top: Values
+    bottom: Values
+
+    def __call__(self, weights: Values) -> Values:
+        return ratio(self.top @ weights.T, self.bottom @ weights.T)
 
 
 def resample(
@@ -35,18 +46,34 @@ def resample(
     values = {name: np.zeros((len(evaluations), resamples)) for name in metrics}
     rng = np.random.default_rng(seed)
     for size, end in zip(sizes, np.cumsum(sizes), strict=True):
-        statistics = {}
-        for row, evaluation in enumerate(evaluations):
-            assert evaluation.outcome
-            rows = slice(end - size, end)
-            truth = evaluation.outcome.truth[rows]
-            prediction = _take(evaluation.outcome.prediction, rows)
-            for name, metric in metrics.items():
-                statistics[name, row] = statistic(name, metric, truth, prediction)
+        statistics = _statistics(evaluations, metrics, slice(end - size, end))
         for block, weights in _draw(rng, size, first.data["labels"], resamples):
-            for (name, row), of in statistics.items():
-                values[name][row, block] += of(weights) / len(sizes)
+            for name, of in statistics.items():
+                values[name][:, block] += of(weights) / len(sizes)
     return values
+
+
+def _statistics(
+    evaluations: Sequence[Evaluation], metrics: dict[str, Any], rows: slice
+) -> dict[str, Statistic]:
+    """For each metric, one statistic with a row for each method."""
+    found: dict[str, list[Statistic]] = {name: [] for name in metrics}
+    for evaluation in evaluations:
+        assert evaluation.outcome
+        truth = evaluation.outcome.truth[rows]
+        prediction = _take(evaluation.outcome.prediction, rows)
+        for name, metric in metrics.items():
+            found[name].append(statistic(name, metric, truth, prediction))
+    return {name: _stacked(each) for name, each in found.items()}
+
+
+def _stacked(statistics: list[Statistic]) -> Statistic:
+    quotients = [each for each in statistics if isinstance(each, Quotient)]
+    if len(quotients) == len(statistics):  # then the weights are read once for all methods
+        return Quotient(
+            np.array([q.top for q in quotients]), np.array([q.bottom for q in quotients])
+        )
+    return lambda weights: np.array([each(weights) for each in statistics])
 
 
 def statistic(
@@ -77,8 +104,7 @@ def _draw(
 
 
 def _mean_over_documents(values: Values) -> Statistic:
-    columns = np.column_stack([np.nan_to_num(values), ~np.isnan(values)])
-    return lambda weights: ratio(*(weights @ columns).T)
+    return Quotient(np.nan_to_num(values), 1.0 - np.isnan(values))
 
 
 def _contingency(
@@ -88,8 +114,7 @@ def _contingency(
     right = truth.multiply(sets).astype(np.float64).tocsr()
     mixed = of_true * truth.astype(np.float64) + (1 - of_true) * sets.astype(np.float64)
     if pooled:
-        columns = np.asarray(np.hstack([right.sum(axis=1), mixed.sum(axis=1)]))
-        return lambda weights: ratio(*(weights @ columns).T)
+        return Quotient(np.ravel(right.sum(axis=1)), np.ravel(mixed.sum(axis=1)))
     found = np.unique(right.indices)  # any other label scores 0 in every resample
     right, mixed = right[:, found], mixed[:, found]
     return lambda weights: ratio(weights @ right, weights @ mixed).sum(axis=1) / truth.shape[1]

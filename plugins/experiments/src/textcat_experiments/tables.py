@@ -11,6 +11,8 @@ from textcat_experiments.tuning import Tuning
 FEW_METHODS = 4
 """Up to here methods are columns and every pair is shown; beyond, methods are rows."""
 METRICS_ACROSS = 5
+SPREADS_ACROSS = 3
+"""As many as fit a terminal or a page: of plain values, and of means with deviations."""
 BESIDE_THE_TUNED = ("ranking-loss", "avg-precision", "micro-f1", "macro-f1")
 
 
@@ -137,8 +139,9 @@ def _metrics_down(comparison: Comparison) -> Table:
 def _metrics_across(comparison: Comparison) -> list[Table]:
     first, tables = _first(comparison), []
     metrics = list(first.metrics)
-    for start in range(0, len(metrics), METRICS_ACROSS):
-        part = metrics[start : start + METRICS_ACROSS]
+    across = SPREADS_ACROSS if first.data["folds"] > 1 else METRICS_ACROSS
+    for start in range(0, len(metrics), across):
+        part = metrics[start : start + across]
         columns = [comparison.short_names.values(), *(_cells(comparison, name) for name in part)]
         header = ["method", *(directed(name, first) for name in part)]
         rows = [list(row) for row in zip(*columns, strict=True)]
