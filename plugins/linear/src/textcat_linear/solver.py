@@ -29,6 +29,8 @@ _ROWS_AHEAD = 2
 _PER_CACHE_LINE = 16
 
 _step = kernel(error_model="numpy", inline="always")
+# A loop that allocates nothing needs no reference counts, which cost as much as a short row does.
+_loop = kernel(error_model="numpy", _nrt=False)
 
 
 class Problem(NamedTuple):
@@ -89,7 +91,7 @@ def solve(problem: Problem, block: Block, seed: int) -> bool:
     return False
 
 
-@kernel(error_model="numpy")
+@_loop
 def _sweep(problem: Problem, block: Block, active: Array, centre: Any, balance: Any) -> Any:
     """Step on each active row and move those still needed to the front; `balance` is Σ yα."""
     indptr, features, values, squared_norms, logistic, c, tolerance, stiffness, _ = problem
@@ -97,7 +99,8 @@ def _sweep(problem: Problem, block: Block, active: Array, centre: Any, balance: 
     kept, done, zero = 0, True, fill(0)
     scattered = len(active) < len(signs) or logistic
     for at in range(len(active)):
-        if scattered and at + _ROWS_AHEAD < len(active):
+        if scattered and at + 2 * _ROWS_AHEAD < len(active):
+            _prefetch_cells(indptr, squared_norms, signs, duals, active[at + 2 * _ROWS_AHEAD])
             _prefetch_row(indptr, features, values, active[at + _ROWS_AHEAD])
         row = active[at]
         start, stop, y = indptr[row], indptr[row + uint64(1)], get(signs, row)
@@ -151,13 +154,21 @@ def _add_row(features: Array, values: Array, start: Any, stop: Any, by: Any, to:
 
 
 @_step
+def _prefetch_cells(indptr: Array, norms: Array, signs: Array, duals: Array, row: Any) -> None:
+    prefetch(indptr, row)
+    prefetch(norms, row)
+    prefetch(signs, row * LANES)
+    prefetch(duals, row * LANES)
+
+
+@_step
 def _prefetch_row(indptr: Array, features: Array, values: Array, row: Any) -> None:
     for at in range(indptr[row], indptr[row + uint64(1)], uint64(_PER_CACHE_LINE)):
         prefetch(features, at)
         prefetch(values, at)
 
 
-@kernel(error_model="numpy")
+@_loop
 def _logistic_steps(logits: Array, cells: Array, curvature: float, c: float, least: float) -> None:
     """Move each lane's logit to its optimum; `cells` brings the margins and takes the steps in α.
 
