@@ -38,9 +38,10 @@ class Scale:
 
     @classmethod
     def named(cls, title: str, names: Sequence[str]) -> Self:
-        """Evenly spaced places 0, 1, …; when there are many, only some are named."""
+        """Evenly spaced places 0, 1, …; when there are many, only some and the last are named."""
         every = math.ceil(len(names) / _MOST_NAMED)
-        return cls(title, -0.5, len(names) - 0.5, list(enumerate(names))[::every])
+        places = [*range(0, len(names) - every, every), len(names) - 1]
+        return cls(title, -0.5, len(names) - 0.5, [(at, names[at]) for at in places])
 
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
