@@ -1,0 +1,69 @@
+"""Where torch runs, and on how many threads."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+import torch
+
+from textcat_core import ConfigError
+
+
+def choose_device(name: str) -> torch.device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        return torch.device(next(kind for kind, found in present.items() if found))
+    if name not in present:
+        raise ConfigError(f"The device must be auto, cpu, cuda or mps; got {name!r}.")
+    if not present[name]:
+        raise ConfigError(
+            f"The device '{name}' is not available to torch {torch.__version__} here. "
+            "Use --device cpu, or install a build of torch that supports it."
+        )
+    return torch.device(name)
+
+
+def has_kernels(tensor: torch.Tensor) -> bool:
+    """Whether the compiled kernels can read this tensor; plain torch serves all others."""
+    return tensor.device.type == "cpu"
+
+
+class _SerialTorch:
+    """Keeps torch on one thread, so that its sums, and so a whole training run, repeat exactly.
+
+    The kernels use the other threads, in chunks that do not depend on how many there are. A
+    new thread inherits the latest setting, so only the first to enter can see the user's own.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = threading.local()
+        self._users = 0
+        self._original = 1
+
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[None]:
+        if getattr(self._inside, "already", False):
+            yield
+            return
+        with self._lock:
+            current = torch.get_num_threads()  # also keeps torch from resetting this thread later
+            if not self._users:
+                self._original = current
+            self._users += 1
+            torch.set_num_threads(1)
+        self._inside.already = True
+        try:
+            yield
+        finally:
+            self._inside.already = False
+            with self._lock:
+                self._users -= 1
+                torch.set_num_threads(self._original)
+
+
+serial_torch = _SerialTorch()
