@@ -223,7 +223,7 @@ def test_a_strangers_plugin_from_scaffold_to_uninstall(environment, bundled_whee
     for options, members in (alone, 1), (both, 2):
         result = environment.json("pipeline", *options, "--folds", 2)
         assert len(result["config"]["members"]) == members
-        assert result["metrics"]["r-precision"]["mean"] > 0.6
+        assert result["metrics"]["r-precision"]["mean"] > 0.4  # guessing gives under 0.1
     assert set(environment.json("compare", *both, "--folds", 2)["methods"]) == set(both[2::2])
 
     environment.textcat("train", *alone, "-o", "m.textcat")

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from textcat_core.plugin.discovery import describe_error
-from textcat_core.plugin.parameters import bind, parameters_of
-from textcat_core.plugin.registry import registry
-from textcat_core.plugin.spec import Spec
+from textcat_core.plugin.parameters import parameters_of
+from textcat_core.plugin.step import Step
 
 if TYPE_CHECKING:
     from textcat_core.testing.trials import Trial
@@ -36,11 +35,8 @@ class Subject:
     @classmethod
     def of(cls, component: Any, kind: str) -> Self:
         if isinstance(component, str):
-            spec = Spec.parse(component)
-            target = registry.get(kind, spec.name)
-            return cls(
-                target, functools.partial(target, **bind(target, spec.parameters, spec.name))
-            )
+            step = Step.create(kind, component)
+            return cls(step.entry.load(), lambda: step.fresh().component)
         if isinstance(component, type):
             return cls(component, component)
         own: type = type(component)

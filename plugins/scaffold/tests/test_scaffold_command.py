@@ -73,7 +73,7 @@ def test_the_classifier_is_short_and_learns(scaffolded):
     ("name", "distribution", "cls"),
     [
         ("my_model2", "textcat-my-model2", "MyModel2Classifier"),
-        ("textcat-rocchio", "textcat-rocchio", "RocchioClassifier"),
+        ("textcat-bayes", "textcat-bayes", "BayesClassifier"),
         ("None", "textcat-none", "NoneClassifier"),
     ],
 )
