@@ -8,7 +8,7 @@ import click
 
 from textcat_core.cli import options
 from textcat_core.cli.experiment import Experiment, experiment_options
-from textcat_core.cli.output import Output, print_json, print_table, print_text
+from textcat_core.cli.output import Output, print_facts, print_json, print_table, print_text
 from textcat_core.cli.running import Running, running_options
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
@@ -72,18 +72,7 @@ def _show(result: "Evaluation", as_json: bool, report: Output | None) -> None:
 
 def _print_evaluation(result: "Evaluation") -> None:
     data = result.data
-    tested = (
-        f"tested on {data['test']}, {sum(data['test_documents']):,} documents"
-        if "test" in data
-        else f"{data['folds']} folds"
-    )
-    about = [
-        (
-            "Data",
-            f"{data['name']}: {data['documents']:,} documents, {data['labels']:,} labels; {tested}",
-        )
-    ]
-    about += describe_config(result.config)
+    about = [("Data", f"{data['name']}: {result.describe_data()}"), *_steps(result.config)]
     if sizes := data["vocabulary"]:
         about.append(("Features", _spread(sizes, "{:,.0f}") + " per fold" * (len(sizes) > 1)))
     about.append(("Seconds", "fit {fit:.1f}, predict {predict:.1f}".format(**result.seconds)))
@@ -99,26 +88,10 @@ def _print_evaluation(result: "Evaluation") -> None:
     print_table(
         ["metric", "mean ± deviation" if data["folds"] > 1 else "value", "better", *levels], rows
     )
-    _print_remarks(result)
+    if remarks := result.remarks():
+        print_text("\n" + "\n".join(remarks))
     if result.acceptance:
         _print_acceptance(result.acceptance)
-
-
-def _print_remarks(result: "Evaluation") -> None:
-    data, remarks = result.data, []
-    if data["reads_truth"]:
-        remarks.append("The decision reads the true number of labels: no real model does that.")
-    if data["macro_ceiling"] < 1 and any(
-        n.startswith("macro") and "-doc" not in n for n in result.metrics
-    ):
-        remarks.append(
-            f"Per-category macro figures cannot pass {data['macro_ceiling']:.2f}: "
-            "the other labels are absent from the test part."
-        )
-    if count := data["unlabelled_test_documents"]:
-        remarks.append(f"{count:,} test document(s) have no true label; ranking metrics skip them.")
-    if remarks:
-        print_text("\n" + "\n".join(remarks))
 
 
 def _print_acceptance(acceptance: dict[str, Any]) -> None:
@@ -139,27 +112,12 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
     )
 
 
-def describe_config(config: "Config") -> list[tuple[str, str]]:
-    """The steps in brief, without the parameters that are at their defaults."""
-    facts = []
-    for number, member in enumerate(config.members, 1):
-        steps = [("preprocessor", spec) for spec in member.pre]
-        steps += [("representation", member.rep)] if member.rep else []
-        chain = " → ".join(
-            Step.create(*step).brief for step in [*steps, ("classifier", member.clf)]
-        )
-        name = f"Member {number}" if len(config.members) > 1 else "Pipeline"
-        facts.append((name, chain + ", with titles" * member.titles))
-    if config.combiner:
-        facts.append(("Combiner", Step.create("combiner", config.combiner).brief))
-    decision = Step.create("decision", config.decision)
-    return [*facts, ("Decision", f"{decision.brief} ({decision.entry.record.summary.rstrip('.')})")]
-
-
-def print_facts(facts: Sequence[tuple[str, Any]]) -> None:
-    width = max(len(name) for name, _ in facts)
-    for name, value in facts:
-        print_text(f"{name:<{width}}  {value}")
+def _steps(config: "Config") -> list[tuple[str, str]]:
+    summary = Step.create("decision", config.decision).entry.record.summary.rstrip(".")
+    endings = [", with titles" * member.titles for member in config.members]
+    endings += [""] * bool(config.combiner) + [f" ({summary})"]
+    lines = zip(config.describe(), endings, strict=True)
+    return [(name, " → ".join(steps) + ending) for (name, steps), ending in lines]
 
 
 def _spread(values: Sequence[float], style: str) -> str:

@@ -32,6 +32,12 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
+def print_facts(facts: Sequence[tuple[str, Any]]) -> None:
+    width = max(len(name) for name, _ in facts)
+    for name, value in facts:
+        print_text(f"{name:<{width}}  {value}")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A table; columns of numbers, other than the first, are set flush right."""
     from rich import box

@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from textcat_core.cli import options
-from textcat_core.cli.evaluating import print_facts
-from textcat_core.cli.output import print_json, print_table, print_text
+from textcat_core.cli.output import print_facts, print_json, print_table, print_text
 from textcat_core.errors import ConfigError, PluginError, suggest
 from textcat_core.plugin.hooks import API_VERSION, HOOKS
 from textcat_core.plugin.parameters import parameters_of

@@ -41,6 +41,29 @@ class Evaluation:
     def mean(self, metric: str) -> float:
         return statistics.fmean(self.metrics[metric])
 
+    def describe_data(self) -> str:
+        """The data's size, and how it was tested."""
+        data = self.data
+        tested = f"{data['folds']} folds"
+        if "test" in data:
+            tested = f"tested on {data['test']}, {sum(data['test_documents']):,} documents"
+        return f"{data['documents']:,} documents, {data['labels']:,} labels; {tested}"
+
+    def remarks(self) -> list[str]:
+        """What a reader must know to take the figures rightly."""
+        data, found = self.data, []
+        if data["reads_truth"]:
+            found.append("The decision reads the true number of labels: no real model does that.")
+        by_label = any(name.startswith("macro") and "-doc" not in name for name in self.metrics)
+        if by_label and data["macro_ceiling"] < 1:
+            found.append(
+                f"Macro figures over labels cannot pass {data['macro_ceiling']:.2f}: "
+                "the other labels are absent from the test part."
+            )
+        if count := data["unlabelled_test_documents"]:
+            found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
+        return found
+
     def to_rows(self) -> list[dict[str, Any]]:
         """A table with one row per metric, as `pandas.DataFrame` or `csv.DictWriter` take it."""
         return [

@@ -13,6 +13,7 @@ import tomli_w
 from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath
 from textcat_core.plugin.parameters import param
+from textcat_core.plugin.step import Step
 
 _PATHS = ("labels", "dev")
 
@@ -52,6 +53,19 @@ class Config(Settings):
     members: tuple[Member, ...]
     combiner: str | None = None
     decision: str
+
+    def describe(self) -> list[tuple[str, list[str]]]:
+        """Each member's steps, the combiner and the decision, with default parameters left out."""
+        lines = []
+        for number, member in enumerate(self.members, 1):
+            steps = [("preprocessor", spec) for spec in member.pre]
+            steps += [("representation", member.rep)] if member.rep else []
+            name = f"Member {number}" if len(self.members) > 1 else "Pipeline"
+            lines.append((name, [*steps, ("classifier", member.clf)]))
+        if self.combiner:
+            lines.append(("Combiner", [("combiner", self.combiner)]))
+        lines.append(("Decision", [("decision", self.decision)]))
+        return [(name, [Step.create(*step).brief for step in steps]) for name, steps in lines]
 
     def to_dict(self) -> dict[str, Any]:
         members = [_present(dataclasses.asdict(m) | {"pre": list(m.pre)}) for m in self.members]

@@ -70,28 +70,12 @@ def tuning_remarks(tuning: Tuning) -> list[str]:
 
 
 def describe_data(result: Evaluation) -> str:
-    data = result.data
-    tested = (
-        f"tested on {data['test']}, {sum(data['test_documents']):,} documents"
-        if "test" in data
-        else f"{data['folds']} folds"
-    )
-    return f"{data['name']}: {data['documents']:,} documents, {data['labels']:,} labels; {tested}"
+    return f"{result.data['name']}: {result.describe_data()}"
 
 
 def remarks(results: Sequence[Evaluation]) -> list[str]:
-    """What a reader must know to take the figures rightly."""
-    data, found = results[0].data, []
-    if any(result.data["reads_truth"] for result in results):
-        found.append("The decision reads the true number of labels: no real model does that.")
-    macro = any(name.startswith("macro") and "-doc" not in name for name in results[0].metrics)
-    if macro and (ceiling := max(result.data["macro_ceiling"] for result in results)) < 1:
-        found.append(
-            f"Macro figures over labels cannot pass {ceiling:.2f}: the others are not tested."
-        )
-    if count := data["unlabelled_test_documents"]:
-        found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
-    return found
+    """Those of a method that reads the truth, if any does, and that has the highest ceiling."""
+    return max(results, key=lambda r: (r.data["reads_truth"], r.data["macro_ceiling"])).remarks()
 
 
 def spread(folds: Sequence[float]) -> str:

@@ -1,20 +1,11 @@
 """A run in words: its data, its steps, and what a reader must know of its figures."""
 
-import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from textcat_core import Config, Evaluation, Spec, registry
+from textcat_core import Evaluation, Spec, registry
 
 HEADLINE = ("micro-f1", "macro-f1", "exact-match", "avg-precision")
-
-
-def data_line(result: Evaluation) -> str:
-    data = result.data
-    sizes = f"{data['documents']:,} documents and {data['labels']:,} labels"
-    if "test" not in data:
-        return f"{sizes}, in {data['folds']} folds"
-    return f"{sizes}; tested on {data['test']}, {sum(data['test_documents']):,} documents"
 
 
 def data_set(result: Evaluation) -> str:
@@ -27,28 +18,6 @@ def headline(result: Evaluation) -> list[str]:
     """The few metrics to show first."""
     ordered = [name for name in HEADLINE if name in result.metrics] + list(result.metrics)
     return list(dict.fromkeys(ordered))[: len(HEADLINE)]
-
-
-def steps(config: Config) -> list[tuple[str, list[str]]]:
-    """Each member's chain, the combiner and the decision."""
-    lines = []
-    for number, member in enumerate(config.members, 1):
-        chain = [brief("preprocessor", spec) for spec in member.pre]
-        chain += [brief("representation", member.rep)] if member.rep else []
-        name = f"Member {number}" if len(config.members) > 1 else "Pipeline"
-        lines.append((name, [*chain, brief("classifier", member.clf)]))
-    if config.combiner:
-        lines.append(("Combiner", [brief("combiner", config.combiner)]))
-    return [*lines, ("Decision", [brief("decision", config.decision)])]
-
-
-def brief(kind: str, spec: str) -> str:
-    """The spec without the parameters that are at their defaults."""
-    component = registry.create(kind, spec)
-    fields = dataclasses.fields(component) if dataclasses.is_dataclass(component) else ()
-    values = {f: getattr(component, f.name) for f in fields if f.init}
-    changed = {field.name: value for field, value in values.items() if value != field.default}
-    return str(Spec(Spec.parse(spec).name, changed))
 
 
 def meaning(metric: str) -> str:
