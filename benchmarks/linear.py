@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sklearn.metrics import f1_score
+import numpy as np
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from common import THREADS, arguments, enlarge, load, median_seconds, print_table
@@ -15,10 +15,16 @@ from textcat_core import Context, Corpus, registry
 CORPORA = ("reuters21578", "cnae-ibge")
 C, TOLERANCE = 1.0, 0.1
 QUICK_DOCUMENTS = 300
+ALL_CORPORA = ("cs-restaurants", "cnae-companies", "cnae-ibge", "cooking", "reuters21578")
+SETTINGS = {
+    "tfidf": ({}, (0.5, 1, 2)),
+    "tfidf:first-line=0.5": ({"first_line": 0.5}, (1,)),
+    "tfidf:analyzer=char": ({"analyzer": "char"}, (1,)),
+}
 
 
-def linear(X: Any, Y: Any, **options: Any) -> Callable[[Any], Any]:
-    model = registry.get("classifier", "linear")(c=C, tolerance=TOLERANCE, **options)
+def linear(X: Any, Y: Any, c: float = C, **options: Any) -> Callable[[Any], Any]:
+    model = registry.get("classifier", "linear")(c=c, tolerance=TOLERANCE, **options)
     return model.fit(X, Y, Context(threads=THREADS)).scores
 
 
@@ -29,12 +35,16 @@ SOLVERS = {
 }
 
 
-def matrices(train: Corpus, test: Corpus) -> tuple[Any, Any, Any, Any]:
-    """Word TF-IDF and label indicators, of the training part and then of the test part."""
+def matrices(train: Corpus, test: Corpus, **options: Any) -> tuple[Any, Any, Any, Any]:
+    """TF-IDF and label indicators, of the training part and then of the test part."""
     labels = MultiLabelBinarizer(sparse_output=True).fit_transform([*train.labels, *test.labels])
     Y, truth = labels[: len(train)], labels[len(train) :]
-    tfidf = registry.get("representation", "tfidf")().fit(train.texts, Y)
+    tfidf = registry.get("representation", "tfidf")(**options).fit(train.texts, Y)
     return tfidf.transform(train.texts), Y, tfidf.transform(test.texts), truth
+
+
+def micro_f1(truth: Any, predicted: np.ndarray) -> float:
+    return 2 * predicted[truth.nonzero()].sum() / (truth.nnz + predicted.sum())
 
 
 def parts(data: Path, name: str, quick: bool) -> list[Corpus]:
@@ -50,7 +60,7 @@ def compare(data: Path, quick: bool) -> Iterator[list[str]]:
         for solver, fit in SOLVERS.items():
             rule = choose_rule(fit(X[rest], Y[rest])(X[held]), Y[held])  # also the warm-up
             predicted = decide(fit(X, Y)(X_test), *rule)
-            f1 = f1_score(truth.toarray(), predicted, average="micro")
+            f1 = micro_f1(truth, predicted)
             seconds[solver] = median_seconds(functools.partial(fit, X, Y))
             speed = seconds["LIBLINEAR"] / seconds[solver]
             yield [name, solver, f"{seconds[solver]:.2f}", f"{speed:.1f}×", f"{100 * f1:.2f}"]
@@ -65,10 +75,30 @@ def scale(data: Path, quick: bool) -> Iterator[list[str]]:
         yield [f"{len(corpus):,}", f"{times[-1]:.2f}", f"{times[-1] / times[0]:.1f}×"]
 
 
+def validate(corpus: Corpus, options: dict[str, Any], c: float) -> str:
+    """The best micro-F1 that a threshold gives on a random quarter of the corpus."""
+    held, rest = np.split(np.random.default_rng(0).permutation(len(corpus)), [len(corpus) // 4])
+    X, Y, X_held, truth = matrices(corpus.take(np.sort(rest)), corpus.take(held), **options)
+    scores = linear(X, Y, c)(X_held)
+    predicted = decide(scores, *choose_rule(scores, truth))
+    return f"{100 * micro_f1(truth, predicted):.1f}"
+
+
+def settings(data: Path, quick: bool) -> Iterator[list[Any]]:
+    corpora = [parts(data, name, quick)[0] for name in ALL_CORPORA]
+    for spec, (options, costs) in SETTINGS.items():
+        for c in costs:
+            yield [f"`{spec}`", c, *(validate(corpus, options, c) for corpus in corpora)]
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--quick", action="store_true", help="a few documents, to try the script")
+    parser.add_argument("--settings", action="store_true", help="compare features and c instead")
     given = parser.parse_args()
-    header = ["corpus", "solver", "seconds", "speed", "micro-F1"]
-    print_table(header, compare(given.data, given.quick))
-    print_table(["Reuters documents", "seconds", "growth"], scale(given.data, given.quick))
+    if given.settings:
+        print_table(["`--rep`", "`c`", *ALL_CORPORA], settings(given.data, given.quick))
+    else:
+        header = ["corpus", "solver", "seconds", "speed", "micro-F1"]
+        print_table(header, compare(given.data, given.quick))
+        print_table(["Reuters documents", "seconds", "growth"], scale(given.data, given.quick))

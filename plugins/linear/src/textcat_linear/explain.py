@@ -1,6 +1,7 @@
 """Why a label got its score: the terms of its margin, and its most similar examples."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,14 +25,18 @@ class Examples:
     def nearest(self, documents: sparse.csr_matrix, label: int) -> list[list[int]]:
         """For each document, the label's rows by falling cosine; none with a cosine of 0."""
         rows = self._by_label[label].indices
-        examples = self.X[rows].astype(np.float64)
-        norms = np.sqrt(examples.multiply(examples).sum(axis=1).A1)
+        products = documents @ self.X[rows].T
+        cosines = products.data / self._norms[rows[products.indices]]  # times the document's norm
         found = []
-        for products in documents @ examples.T:
-            products = products.multiply(products > 0)
-            order = np.lexsort((products.indices, -products.data / norms[products.indices]))
-            found.append(rows[products.indices[order[:_MOST_ROWS]]].tolist())
+        for start, stop in itertools.pairwise(products.indptr):
+            near = start + np.flatnonzero(cosines[start:stop] > 0)
+            near = near[np.lexsort((products.indices[near], -cosines[near]))[:_MOST_ROWS]]
+            found.append(rows[products.indices[near]].tolist())
         return found
+
+    @functools.cached_property
+    def _norms(self) -> NDArray[np.float64]:
+        return np.sqrt(self.X.astype(np.float64).power(2).sum(axis=1).A1)
 
     @functools.cached_property
     def _by_label(self) -> sparse.csr_matrix:

@@ -34,6 +34,7 @@ class _Floats(types.Type):
 
 
 register_model(_Floats)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_operation: Callable[[Any], Any] = intrinsic  # kernels call these without the first argument
 _floats: Any = _Floats()
 _table: Any = types.Array(types.float32, 2, "C")
 
@@ -43,7 +44,7 @@ def _row(context: Any, builder: Any, table: Any, row: Any) -> Any:
     return builder.gep(builder.bitcast(cells, _VECTOR.as_pointer()), [row])
 
 
-@intrinsic
+@_operation
 def get(typing: Any, table: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_row(context, builder, *values), align=4)
@@ -51,7 +52,7 @@ def get(typing: Any, table: Any, row: Any) -> Any:
     return _floats(_table, types.uint64), emit
 
 
-@intrinsic
+@_operation
 def put(typing: Any, table: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _row(context, builder, *values[:2]), align=4)
@@ -59,7 +60,7 @@ def put(typing: Any, table: Any, row: Any, value: Any) -> Any:
     return types.void(_table, types.uint64, _floats), emit
 
 
-@intrinsic
+@_operation
 def fill(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         one = builder.insert_element(_VECTOR(None), values[0], _INT(0))
@@ -68,7 +69,7 @@ def fill(typing: Any, number: Any) -> Any:
     return _floats(types.float32), emit
 
 
-@intrinsic
+@_operation
 def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then if left > right else otherwise`."""
 
@@ -78,7 +79,7 @@ def if_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
     return _floats(_floats, _floats, _floats, _floats), emit
 
 
-@intrinsic
+@_operation
 def any_above(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(LANES))
@@ -87,7 +88,7 @@ def any_above(typing: Any, left: Any, right: Any) -> Any:
     return types.boolean(_floats, _floats), emit
 
 
-@intrinsic
+@_operation
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]`; an index past the end does no harm."""
 
@@ -105,7 +106,7 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*values, flags=["contract"])
 
-    apply = intrinsic(lambda typing, a, b: (_floats(_floats, _floats), emit))
+    apply = _operation(lambda typing, a, b: (_floats(_floats, _floats), emit))
     overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _floats else None)
 
 

@@ -21,7 +21,7 @@ from textcat_linear.lanes import LANES, any_above, fill, get, if_above, prefetch
 
 Array = NDArray[Any]
 
-MOST_SWEEPS = 2000
+_MOST_SWEEPS = 2000
 _SWEEPS_ON_POSITIVES = 2
 _WORTH_A_STEP = 0.25  # of the tolerance
 _SETTLED_BIAS = 0.1  # of the tolerance
@@ -71,7 +71,7 @@ def solve(problem: Problem, block: Block, seed: int) -> bool:
     active = np.empty(n, np.uint32)
     # With the positives placed, the first full sweep steps only on the hard negatives.
     size, done = _list_positives(block.signs, active), False
-    for sweep in range(-_SWEEPS_ON_POSITIVES, MOST_SWEEPS):
+    for sweep in range(-_SWEEPS_ON_POSITIVES, _MOST_SWEEPS):
         if sweep == 0 or done:  # in storage order, which is twice as fast to read
             size = n
             for row in range(n):
@@ -176,7 +176,8 @@ def _logistic_steps(logits: Array, cells: Array, curvature: float, c: float, lea
     convex below 0 and concave above, so Newton's method converges if kept on the root's side.
     """
     for lane in range(LANES):
-        z, margin = np.float64(logits[lane]), cells[lane]
+        z: float = np.float64(logits[lane])
+        margin = cells[lane]
         cells[lane] = 0
         if abs(z + margin) <= least:
             continue

@@ -1,6 +1,7 @@
 """Labels are solved in blocks of 16, the blocks spread over threads, and their weights pruned."""
 
 import itertools
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def train(
     frequencies = np.diff(positives.indptr)
     labels = _solving_order(frequencies, n)
     bias = np.where(frequencies == n, _CERTAIN, 0).astype(np.float32)
-    finished = itertools.count(1)
+    finished, reporting = itertools.count(1), threading.Lock()
 
     def solve_block(start: int, stop: int) -> tuple[Any, bool]:
         own = labels[start:stop]
@@ -52,7 +53,8 @@ def train(
         converged = solve(problem, block, start)
         bias[own] = block.bias[0, : len(own)]
         kept = _prune(block.weights, merged.roots, merged.peaks, settings.prune, own)
-        context.progress("Labels", next(finished), -(-len(labels) // LANES))
+        with reporting:
+            context.progress("Labels", next(finished), -(-len(labels) // LANES))
         return kept, converged
 
     results = run_chunks(solve_block, len(labels), size=LANES, threads=context.threads)
