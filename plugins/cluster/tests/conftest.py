@@ -124,8 +124,10 @@ def cluster(bare_cluster):
 
 
 @pytest.fixture
-def own_scheduler(tmp_path, probe_site):
+def own_scheduler(tmp_path, probe_site, monkeypatch):
+    """One to kill, which gives up on a task as soon as a worker dies of it."""
     pytest.importorskip("distributed")
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     cluster = Cluster(tmp_path, probe_site)
     yield cluster
     cluster.close()

@@ -108,19 +108,34 @@ def test_an_unreachable_or_silent_scheduler_is_an_error(listens):
             connect(f"tcp://127.0.0.1:{taken.getsockname()[1]}", patience=1)
 
 
+def test_an_address_of_another_kind_is_an_error(bare_cluster):
+    with pytest.raises(ConfigError, match="unknown address scheme 'http'"):
+        connect(bare_cluster.address.replace("tcp", "http"))
+
+
 def test_a_cluster_without_workers_is_an_error(cluster):
-    with connect(cluster.address, patience=3) as executor:
+    from textcat_cluster.executor import ClusterExecutor
+
+    def impatient():
+        client = distributed.Client(cluster.address, set_as_default=False, timeout=DEADLINE)
+        return ClusterExecutor(client, cluster.address, patience=1)
+
+    with impatient() as executor:
         future = executor.submit(time.sleep, DEADLINE)
         cluster.staff()
         with pytest.raises(ConfigError, match="has no workers"):
-            connect(cluster.address, patience=3)
+            impatient()
         with pytest.raises(ConfigError, match="has no workers"):
             future.result(DEADLINE)
 
 
-def test_a_lost_scheduler_is_an_error(own_scheduler):
-    with connect(own_scheduler.staff("one").address, patience=3) as executor:
-        future = executor.submit(time.sleep, DEADLINE)
+def test_deadly_work_and_a_lost_scheduler_are_errors(own_scheduler):
+    with connect(own_scheduler.staff("one").address) as executor:
+        with pytest.raises(TextcatError, match="died on the same piece of work"):
+            executor.submit(os._exit, 1).result(DEADLINE)
+        future = executor.submit(int)
         own_scheduler.scheduler.kill()
         with pytest.raises(TextcatError, match="Lost the connection"):
             future.result(DEADLINE)
+        with pytest.raises(TextcatError, match="Lost the connection"):
+            executor.submit(int)

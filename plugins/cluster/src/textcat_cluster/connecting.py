@@ -37,15 +37,22 @@ class Dask:
         return ClusterExecutor(client, address, patience)
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except Exception:
+            self.close()  # left half-started, it would stall the program's exit
+            raise
+
+
 def _connecting(address: str, patience: float) -> Future[Any]:
     """In a thread, since Dask's own timeout misses a port that accepts and then says nothing."""
     client: Future[Any] = Future()
 
     def connect() -> None:
         try:
-            client.set_result(
-                distributed.Client(address, timeout=patience, set_as_default=False, name="textcat")
-            )
+            client.set_result(_Client(address, timeout=patience, set_as_default=False))
         except Exception as error:
             client.set_exception(error)
 

@@ -112,8 +112,9 @@ class ClusterExecutor(Executor):
             )
             self._settle(future, error=TextcatError(message))
         except (Exception, CancelledError) as error:
-            lost = isinstance(error, CancelledError) or self._client.status != "running"
-            self._settle(future, error=self._lost() if lost else error)
+            if isinstance(error, CancelledError) or self._client.status != "running":
+                self._fail(self._lost())  # later calls would wait for Dask to reconnect
+            self._settle(future, error=error)
         else:
             try:
                 self._settle(future, value=_unpack(*answer))
@@ -159,6 +160,8 @@ class ClusterExecutor(Executor):
                 )
 
     def _count_threads(self) -> int:
+        if self._client.status != "running":
+            raise self._lost()
         try:
             threads = sum(self._client.nthreads().values())
         except (Exception, CancelledError) as error:
