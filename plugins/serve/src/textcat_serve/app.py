@@ -47,6 +47,7 @@ def create_app(predictor: Predictor, feedback: Feedback | None, queue: Queue | N
     for kind in Refusal, RequestValidationError, TextcatError, Exception:
         app.add_exception_handler(kind, _as_json)
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health")
     async def health() -> dict[str, str]:
         """Answers once the model is loaded and warm."""
