@@ -138,7 +138,7 @@ def main() -> None:
             "literal",
             "ours",
             "speed-up",
-            "our whole epoch",
+            "our epoch",
             "peak: literal / ours",
         ],
         (compare(args.data, name, args.quick) for name in SAMPLED),

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from scipy import sparse
 from textcat_core import Context, DataError, ModelError, check_parameters, param
 from textcat_core.compute import as_indicator, check_memory
 from textcat_neural.devices import choose_device, serial_torch
-from textcat_neural.network import Array, Output, Pass, Weight, Weights
+from textcat_neural.network import Array, Pass, Weight, Weights
 from textcat_neural.optimizer import LazyAdam
 from textcat_neural.training import Trainer, predict, train
 
@@ -22,7 +22,7 @@ _COPIES = 6
 
 @dataclass(kw_only=True)
 class Learner(ABC):
-    output: Output = param("sigmoid", "the output layer's activation")
+    output: Literal["sigmoid", "softmax"] = param("sigmoid", "the output layer's activation")
     epochs: int = param(30, "most passes over the training documents", min=1)
     patience: int = param(3, "epochs without a held-out gain before training stops", min=1)
     batch_size: int = param(32, "documents per step", min=1)

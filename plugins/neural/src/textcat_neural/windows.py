@@ -124,7 +124,7 @@ def search(
     table: Any, taps: Any, size: int, ids: Any, windows: Any, best: Any, starts: Any
 ) -> None:
     """Fill `best` and `starts`, documents × kernels × columns. A strip stays in the L1 cache."""
-    count, columns = best.shape[1:]
+    (count, width), columns = taps.shape, table.shape[1]
     spare = np.zeros((ids.shape[1] + TILE + 1) * LANES, np.float32)
     strip = spare[-np.int64(spare.ctypes.data) // 4 % LANES :]  # starts on a cache line
     for document in range(len(ids)):
@@ -135,10 +135,7 @@ def search(
                 _add_scaled(strip, word * LANES, table, ids[document, word] * columns + column, 1)
             for k in range(0, count, TILE):
                 at = (document * count + k) * columns + column
-                some = taps[k:]
-                _scan(
-                    strip, windows[document], some, taps.shape[1], size, best, starts, at, columns
-                )
+                _scan(strip, windows[document], taps[k:], width, size, best, starts, at, columns)
 
 
 @kernel()
