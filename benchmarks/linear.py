@@ -54,11 +54,13 @@ def parts(data: Path, name: str, quick: bool) -> list[Corpus]:
 
 def compare(data: Path, quick: bool) -> Iterator[list[str]]:
     for name in CORPORA:
-        X, Y, X_test, truth = matrices(*parts(data, name, quick))
-        rest, held = split_tenth(X.shape[0])
+        train, test = parts(data, name, quick)
+        X, Y, X_test, truth = matrices(train, test)
+        # With a vocabulary of its own, so that the held tenth has unknown words as the test does.
+        X_rest, Y_rest, X_held, Y_held = matrices(*map(train.take, split_tenth(len(train))))
         seconds = {}
         for solver, fit in SOLVERS.items():
-            rule = choose_rule(fit(X[rest], Y[rest])(X[held]), Y[held])  # also the warm-up
+            rule = choose_rule(fit(X_rest, Y_rest)(X_held), Y_held)  # also the warm-up
             predicted = decide(fit(X, Y)(X_test), *rule)
             f1 = micro_f1(truth, predicted)
             seconds[solver] = median_seconds(functools.partial(fit, X, Y))
