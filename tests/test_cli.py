@@ -137,10 +137,13 @@ def test_inspect_counts_and_prints_labels_as_text(textcat):
     "command",
     [
         "train data.csv -o data.csv",
+        "train m.textcat -o m.textcat",
+        "train demo --labels m.textcat -o m.textcat",
         "train data.csv -o link.csv",
         "train demo --labels data.csv -o data.csv",
         "train demo --dev data.csv -o data.csv",
         "train . -o data.csv",
+        "train demo -o data.csv",
         "predict m.textcat data.csv -o ./data.csv",
         "predict m.textcat data.csv -o m.textcat",
         "evaluate m.textcat data.csv --report data.csv",

@@ -41,9 +41,12 @@ def train(data: tuple[str, ...], output: str, **groups: Any) -> None:
     Where several DATA files have the same id, the later file wins.
     """
     from textcat_core.data.merging import merge
+    from textcat_core.data.reading import is_data_file
 
     training = Training(**groups)
     check_output(output, [*data, *training.inputs])
+    if is_data_file(output):
+        raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")
     pipeline = training.pipeline()
     decision = pipeline._plan.setting("decision")
     if decision and Step.create("decision", decision).declares("reads_truth"):

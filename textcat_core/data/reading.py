@@ -10,7 +10,7 @@ from textcat_core.data.contracts import Reader, ReadOptions
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import ConfigError, DataError, note
-from textcat_core.plugin.registry import registry
+from textcat_core.plugin.registry import Entry, registry
 
 Source = str | os.PathLike[str]
 
@@ -68,6 +68,10 @@ def is_dataset(source: str) -> bool:
     return not os.path.exists(source) and bool(registry.matches("dataset", source))
 
 
+def is_data_file(path: str) -> bool:
+    return os.path.isfile(path) and bool(_claims(_suffix(path)))
+
+
 def describe_reading(reading: dict[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, list | tuple):
@@ -89,6 +93,15 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
     return ReadOptions(**options)
 
 
+def _suffix(source: str) -> str:
+    path = Path(source.lower())
+    return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
+
+
+def _claims(suffix: str) -> list[Entry]:
+    return [entry for entry in registry.entries("reader") if suffix in entry.record.suffixes]
+
+
 def _reader(source: str, options: ReadOptions) -> Reader:
     if source != "-" and not os.path.exists(source):
         names = ", ".join(registry.names("dataset")) or "none"
@@ -96,10 +109,8 @@ def _reader(source: str, options: ReadOptions) -> Reader:
         raise DataError(f"No such file or folder: {source}.{hint}")
     if options.format:
         return registry.create("reader", options.format)
-    path = Path(source.lower())
-    suffix = (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
-    for wanted in ("*",) if os.path.isdir(source) else (suffix, "*"):
-        claims = [e for e in registry.entries("reader") if wanted in e.record.suffixes]
+    for wanted in ("*",) if os.path.isdir(source) else (_suffix(source), "*"):
+        claims = _claims(wanted)
         if len(claims) > 1:
             names = " or ".join(map(registry.shortest_name, claims))
             raise ConfigError(f"Several readers claim {source}. Pass --format {names}.")
