@@ -43,9 +43,9 @@ def main() -> None:
     results = cross_validate(train, pipelines, test=test, metrics=METRICS, details=False)
     rows = []
     for name, plain, counted in zip(PAPER, results[::2], results[1::2], strict=True):
-        figures = [f"{100 * plain.mean(metric):.1f}" for metric in METRICS]
+        figures = [f"{100 * plain.mean(metric):.2f}" for metric in METRICS]
         before, after = 100 * plain.mean("micro-f1"), 100 * counted.mean("micro-f1")
-        rows.append([f"`{name}`", *figures, PAPER[name], f"{after:.1f} ({after - before:+.1f})"])
+        rows.append([f"`{name}`", *figures, PAPER[name], f"{after:.2f} ({after - before:+.2f})"])
     header = ["config", "precision", "recall", "F1", "paper: P / R / F1", "F1 with `cardinality`"]
     print_table(header, rows)
     print(f"\n{(time.process_time() - start) / 60:.1f} minutes of processor time")

@@ -78,10 +78,11 @@ class _Compiled(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         table, _, size, *_ = ctx.found
         _, count, columns = gradient.shape
-        values, by_table = gradient.contiguous().numpy(), np.zeros_like(table)
+        found: Any = (*ctx.found, gradient.contiguous().numpy())
+        by_table = np.zeros_like(table)
         # Split by column, no two threads add to the same value.
         by_taps = run_chunks(
-            lambda a, b: spread(*ctx.found, values, a, b, by_table),
+            lambda a, b: spread(a, b, by_table, *found),
             columns,
             size=_SPREAD_AT_ONCE,
             threads=ctx.threads,

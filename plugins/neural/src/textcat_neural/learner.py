@@ -106,7 +106,7 @@ class Learner(ABC):
 
     def _keep(self, inputs: int, arrays: dict[str, Array]) -> None:
         self._inputs = inputs
-        self._arrays = {name: np.require(a, requirements="CAW") for name, a in arrays.items()}
+        self._arrays = {name: np.require(a, None, ["C", "A", "W"]) for name, a in arrays.items()}
         self._on_device: dict[torch.device, Weights] = {}
 
     def _sizes(self) -> tuple[int, int]:

@@ -56,7 +56,7 @@ class Pass:
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         device = next(iter(self.weights.values())).device
-        return torch.from_numpy(np.require(array, requirements="CW")).to(device)
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
 
     def dense(self, name: str, values: Tensor) -> Tensor:
         return functional.linear(values, self.weight(name), self.weight(f"{name}_bias"))

@@ -19,6 +19,7 @@ LANES = 16
 TILE = 4
 """This many kernels meet this many windows at once, so that every load serves several products."""
 
+_intrinsic: Any = intrinsic  # numba's stubs count the typing context as an argument
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 
@@ -98,7 +99,7 @@ def _emit_scan(*call: Any) -> None:
         v.store(b.load(winners[k]), starts, v.index(at, stride, k))
 
 
-@intrinsic
+@_intrinsic
 def _scan(  # type: ignore[no-untyped-def]
     _, strip, windows, taps, taps_stride, size, best, starts, at, stride
 ):
@@ -113,7 +114,7 @@ def _emit_add_scaled(*call: Any) -> None:
     v.store(v.multiply_add(v.load(source, at), v.repeat(scale), v.load(target, to)), target, to)
 
 
-@intrinsic
+@_intrinsic
 def _add_scaled(_, target, to, source, at, scale):  # type: ignore[no-untyped-def]
     """`target.flat[to:][:LANES] += scale * source.flat[at:][:LANES]`."""
     return types.void(target, to, source, at, types.float32), _emit_add_scaled
@@ -140,6 +141,9 @@ def search(
 
 @kernel()
 def spread(
+    first: int,
+    last: int,
+    by_table: Any,
     table: Any,
     taps: Any,
     size: int,
@@ -147,9 +151,6 @@ def spread(
     windows: Any,
     starts: Any,
     gradient: Any,
-    first: int,
-    last: int,
-    by_table: Any,
 ) -> Any:
     """Add the gradient of columns `first` to `last` to `by_table`, and return that of `taps`.
 
