@@ -4,24 +4,61 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+Members = list[dict[str, Any]]
+
 FEW_DOCUMENTS = 200
+"""Below this there are too few held-out scores to learn a combination from."""
 LONG_TEXT = 50
+"""Median words above which word pairs stop paying for their time."""
+
+# Neighbours come from knn, so the SVMs need not keep their training rows to explain.
+_SVM = "linear:examples=false"
+_NEIGHBOURS = "knn:power=2", "knn:score=best"
+_TITLE = "title-match:score=share"
 
 
 @dataclass(kw_only=True)
 class Auto:
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
+        few = statistics["documents"] < FEW_DOCUMENTS
+        lemmas = [f"lemma:lang={_language_code(lang)}"] if lang else []
         if statistics["input"] == "features":
-            members = [{"clf": "linear"}, {"clf": "knn:power=2"}, {"clf": "knn:score=best"}]
+            members = [{"clf": clf} for clf in (["linear"] if few else [_SVM, *_NEIGHBOURS])]
+        elif few:
+            members = _view(lemmas, "tfidf", "linear")
+        elif statistics["median_words"] > LONG_TEXT:
+            members = _for_long_texts(lemmas, headlines=statistics["multiline_share"] > 0.5)
         else:
-            pre = [f"lemma:lang={lang}"] if lang else []
-            words = {"pre": pre, "rep": "tfidf", "titles": True}
-            second = {"rep": "tfidf:analyzer=char", "titles": True}
-            if statistics["median_words"] > LONG_TEXT:
-                second = words | {"rep": "tfidf:first-line=0.5"}
-            others = ["knn:power=2", "knn:score=best", "title-match", "title-match:score=share"]
-            members = [words | {"clf": "linear"}, second | {"clf": "linear:examples=false"}]
-            members += [words | {"clf": clf} for clf in others]
-        if statistics["documents"] < FEW_DOCUMENTS:
-            return {"members": members[:1], "inner_folds": 5}
+            members = _for_short_texts(lemmas)
+        if few:
+            return {"members": members, "inner_folds": 5}
         return {"members": members, "combiner": "rank", "inner_folds": 4}
+
+
+def _for_short_texts(lemmas: list[str]) -> Members:
+    return [
+        *_view(lemmas, "tfidf:ngrams=1x2", _SVM, _TITLE),
+        # Without idf, common words such as "repair of" or "without" keep their say.
+        *_view(lemmas, "tfidf:ngrams=1x2,idf=none", f"{_SVM},c=10"),
+        *_view([], "tfidf:analyzer=char", _SVM, *_NEIGHBOURS, _TITLE),
+    ]
+
+
+def _for_long_texts(lemmas: list[str], *, headlines: bool) -> Members:
+    members = [
+        *_view(lemmas, "tfidf:first-line=0.5" if headlines else "tfidf", _SVM),
+        *_view(lemmas, "tfidf", *_NEIGHBOURS, _TITLE),
+        *_view([], "tfidf:analyzer=char,ngrams=4x4", _SVM),
+    ]
+    if headlines:
+        members += _view([], "tfidf:analyzer=char,first-line-only=true", _TITLE)
+    return members
+
+
+def _view(pre: list[str], rep: str, *classifiers: str) -> Members:
+    return [{"pre": pre, "rep": rep, "clf": clf, "titles": True} for clf in classifiers]
+
+
+def _language_code(lang: str) -> str:
+    """`pt` for `pt-BR`."""
+    return lang.lower().replace("_", "-").partition("-")[0]

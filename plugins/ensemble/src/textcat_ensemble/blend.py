@@ -23,7 +23,7 @@ _FLOORS = -7.0, -3.0
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """Log-odds that rise with each member's score, shifted by each member's best in the document."""
+    """Log-odds that rise with each score, shifted by each member's best for the document."""
 
     weights: Floats
     shifts: Floats

@@ -26,9 +26,9 @@ _LOG_ODDS = -60, 15
 
 @dataclass(kw_only=True)
 class Rank:
-    trees: int = param(100, "boosting rounds; 0 leaves the logistic blend alone", min=0, max=10_000)
-    leaves: int = param(16, "most leaves in a tree", min=2, max=1024)
-    rate: float = param(0.1, "learning rate", above=0, max=1)
+    trees: int = param(200, "boosting rounds; 0 leaves the logistic blend alone", min=0, max=10_000)
+    leaves: int = param(24, "most leaves in a tree", min=2, max=1024)
+    rate: float = param(0.07, "learning rate", above=0, max=1)
 
     state_version: ClassVar[int] = 1
 

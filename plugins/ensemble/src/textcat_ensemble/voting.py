@@ -62,5 +62,5 @@ def check_member_count(members: MemberScores, fitted: int) -> None:
 
 
 def _decision() -> Any:
-    # A pure threshold, as in the paper: a forced top label would be a vote with no belief behind it.
+    # A pure threshold, as in the paper: a forced top label would be a vote without belief.
     return registry.create("decision", "tuned:keep-top=false")

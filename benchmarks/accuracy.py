@@ -1,0 +1,95 @@
+"""Test accuracy of `auto`, `linear` and other libraries, and what `--accept` gives.
+
+Our methods get the language and the label table, and no other option.
+"""
+
+import argparse
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from common import THREADS, arguments, load, print_table
+from peers import PEERS
+from textcat_core import Corpus, Evaluation, LabelTable, Pipeline, cross_validate, read_label_table
+
+LANGUAGES = {
+    "reuters21578": "en",
+    "cnae-companies": "pt",
+    "cnae-ibge": "pt",
+    "cs-restaurants": "cs",
+    "cooking": "en",
+}
+ACCEPT = {
+    "reuters21578": (0.95, "set"),
+    "cnae-companies": (0.95, "top"),
+    "cnae-ibge": (0.9, "set"),
+}
+OURS = ["auto", "linear"]
+METRICS = ["micro-f1", "macro-f1"]
+
+
+def label_table(data: Path, name: str) -> LabelTable | None:
+    path = data / name / "labels.csv"
+    return read_label_table(path) if path.exists() else None
+
+
+def run_ours(
+    method: str, train: Corpus, test: Corpus, table: LabelTable | None, seed: int, jobs: int
+) -> Evaluation:
+    """A confidence changes no label, so one run of `auto` serves both tables."""
+    accept, on = ACCEPT.get(train.name, (None, None)) if method == "auto" else (None, None)
+    options = {"lang": LANGUAGES[train.name], "labels": table, "seed": seed, "jobs": jobs}
+    pipeline = Pipeline(method, accept=accept, accept_on=on, **options)
+    return cross_validate(train, pipeline, test=test, metrics=METRICS)[0]
+
+
+def run_peer(method: str, train: Corpus, test: Corpus, table: LabelTable | None) -> list[float]:
+    """Micro- and macro-F1 over the same labels as ours: those of either part, or predicted."""
+    predicted = PEERS[method](train, table)(test.texts)
+    columns = MultiLabelBinarizer().fit([*train.labels, *test.labels, *predicted])
+    pair = columns.transform(test.labels), columns.transform(predicted)
+    return [f1_score(*pair, average=mean, zero_division=0) for mean in ("micro", "macro")]
+
+
+def percent(values: Sequence[float | None]) -> str:
+    """The mean, and each seed's figure."""
+    if None in values:
+        return "none accepted"
+    each = f" ({', '.join(f'{100 * value:.2f}' for value in values)})" * (len(values) > 1)
+    return f"{100 * statistics.fmean(values):.2f}{each}"
+
+
+def accuracy_rows(given: argparse.Namespace, accepted: list[list[str]]) -> Iterator[list[str]]:
+    for name in given.corpora:
+        train, test = load(given.data, name, "train"), load(given.data, name, "test")
+        table = label_table(given.data, name)
+        for method in given.methods:
+            if method in PEERS:
+                yield [name, method, *(percent([f]) for f in run_peer(method, train, test, table))]
+                continue
+            seeds = range(given.seeds if method == "auto" else 1)
+            runs = [run_ours(method, train, test, table, seed, given.jobs) for seed in seeds]
+            yield [name, method, *(percent([run.mean(m) for run in runs]) for m in METRICS)]
+            if runs[0].acceptance:
+                figures = ([run.acceptance[k] for run in runs] for k in ("accepted", "accuracy"))
+                accepted.append([name, *ACCEPT[name], *map(percent, figures)])
+
+
+def main() -> None:
+    parser, methods = arguments(__doc__), [*OURS, *PEERS]
+    parser.add_argument("--corpora", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
+    parser.add_argument("--seeds", type=int, default=3, help="for auto; the others run once")
+    parser.add_argument("--jobs", type=int, default=THREADS, help="threads for auto and linear")
+    accepted: list[list[str]] = []
+    rows = accuracy_rows(parser.parse_args(), accepted)
+    print_table(["corpus", "method", "micro-F1", "macro-F1"], rows)
+    if accepted:
+        print_table(["corpus", "--accept", "--accept-on", "accepted, %", "right, %"], accepted)
+
+
+if __name__ == "__main__":
+    main()
