@@ -29,11 +29,17 @@ def demo():
     return read_corpus("demo")
 
 
-def test_long_texts_trade_characters_for_the_first_line():
-    assert "analyzer=char" in representations()
-    assert "analyzer=char" not in representations(median_words=300)
+def test_long_texts_trade_word_pairs_for_the_first_line():
+    assert "ngrams=1x2" in representations()
+    assert "ngrams=1x2" not in representations(median_words=300)
     assert "first-line" in representations(median_words=300, multiline_share=1.0)
     assert "first-line" not in representations(median_words=300)
+
+
+def test_the_combination_grows_with_the_data():
+    combiners = [config(documents=n).get("combiner") for n in (29, 30, 299, 300)]
+    assert combiners == [None, "rank:trees=0", "rank:trees=0", "rank"]
+    assert config(documents=99, input="features") == {"members": [{"clf": "linear"}]}
 
 
 def test_the_language_chooses_a_lemmatizer_that_keeps_prepositions():

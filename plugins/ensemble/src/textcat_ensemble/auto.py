@@ -6,8 +6,10 @@ from typing import Any
 
 Members = list[dict[str, Any]]
 
-FEW_DOCUMENTS = 200
-"""Below this there are too few held-out scores to learn a combination from."""
+DOCUMENTS_TO_COMBINE = {"texts": 30, "features": 100}
+"""Ready features give every member the same view, so combining pays later."""
+DOCUMENTS_FOR_TREES = 300
+"""With fewer, trees fit the noise in the held-out scores, and the blend alone does better."""
 LONG_TEXT = 50
 """Median words above which word pairs stop paying for their time."""
 
@@ -20,7 +22,7 @@ _TITLE = "title-match:score=share"
 @dataclass(kw_only=True)
 class Auto:
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
-        few = statistics["documents"] < FEW_DOCUMENTS
+        few = statistics["documents"] < DOCUMENTS_TO_COMBINE[statistics["input"]]
         lemmas = [f"lemma:lang={_language_code(lang)}"] if lang else []
         if statistics["input"] == "features":
             members = [{"clf": clf} for clf in (["linear"] if few else [_SVM, *_NEIGHBOURS])]
@@ -31,8 +33,13 @@ class Auto:
         else:
             members = _for_short_texts(lemmas)
         if few:
-            return {"members": members, "inner_folds": 5}
-        return {"members": members, "combiner": "rank", "inner_folds": 4}
+            return {"members": members}
+        trees = statistics["documents"] >= DOCUMENTS_FOR_TREES
+        return {
+            "members": members,
+            "combiner": "rank" if trees else "rank:trees=0",
+            "inner_folds": 4,
+        }
 
 
 def _for_short_texts(lemmas: list[str]) -> Members:
