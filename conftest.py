@@ -23,6 +23,7 @@ def data_dir():
 def textcat(tmp_path, monkeypatch):
     """Run the command line in an empty folder, and check its exit status."""
     from click.testing import CliRunner
+
     from textcat_core.cli.main import cli
 
     monkeypatch.chdir(tmp_path)

@@ -40,7 +40,7 @@ class BundleMetadata(MetadataHookInterface):
         metadata["entry-points"] = {"textcat": entry_points} if entry_points else {}
 
 
-class BundlePackages(BuildHookInterface):
+class BundlePackages(BuildHookInterface):  # type: ignore[type-arg]
     """Copy the plugins' packages into the wheel, or point an editable install at them."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
