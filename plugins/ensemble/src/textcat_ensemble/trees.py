@@ -136,9 +136,20 @@ def checked_array(state: Mapping[str, Any], key: str, dtype: Any, shape: tuple[i
 
 @kernel()
 def _add_leaves(roots: Any, features: Any, values: Any, children: Any, X: Any, total: Any) -> None:
+    """All rows descend a tree together, one level a pass, so that no branch depends on a value."""
+    nodes, descending = np.empty(len(X), np.uint32), np.empty(len(X), np.uint32)
     for root in roots:
-        for row in range(len(X)):
-            node = root
-            while children[node, 0]:
-                node = children[node, np.int32(X[row, features[node]] > values[node])]
-            total[row] += values[node]
+        for start in range(len(X)):
+            nodes[start], descending[start] = root, start
+        count = len(X) if children[root, 0] else 0
+        while count:
+            kept = np.uint64(0)
+            for row in descending[:count]:
+                node = nodes[row]
+                right = X[row, np.uint32(features[node])] > values[node]
+                node = np.uint32(children[node, np.uint32(right)])
+                nodes[row], descending[kept] = node, row
+                kept += np.uint64(children[node, 0] != 0)
+            count = int(np.int64(kept))
+        for done in range(len(X)):
+            total[done] += values[nodes[done]]
