@@ -11,6 +11,7 @@ from pathlib import Path
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
+import numpy as np
 from common import THREADS, arguments, load, print_table
 from peers import PEERS
 from textcat_core import Corpus, Evaluation, LabelTable, Pipeline, cross_validate, read_label_table
@@ -78,14 +79,40 @@ def accuracy_rows(given: argparse.Namespace, accepted: list[list[str]]) -> Itera
                 accepted.append([name, *ACCEPT[name], *map(percent, figures)])
 
 
+def sample_rows(given: argparse.Namespace) -> Iterator[list[str]]:
+    """`linear` → `auto` on random samples of the training part, tested on 500 others from it."""
+    for name in given.corpora:
+        corpus, table = load(given.data, name, "train"), label_table(given.data, name)
+        methods = [
+            Pipeline(method, lang=LANGUAGES[name], labels=table, jobs=given.jobs)
+            for method in ("linear", "auto")
+        ]
+        cells = [name]
+        for size in given.samples:
+            draws = []
+            for seed in range(3 if size <= 100 else 1):
+                order = np.random.default_rng(seed).permutation(len(corpus))
+                train, test = corpus.take(order[:size]), corpus.take(order[size : size + 500])
+                draws.append(
+                    [r.mean("micro-f1") for r in cross_validate(train, methods, test=test)]
+                )
+            cells.append(" → ".join(f"{100 * mean:.1f}" for mean in np.mean(draws, axis=0)))
+        yield cells
+
+
 def main() -> None:
     parser, methods = arguments(__doc__), [*OURS, *PEERS]
     parser.add_argument("--corpora", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--seeds", type=int, default=3, help="for auto; the others run once")
     parser.add_argument("--jobs", type=int, default=THREADS, help="threads for auto and linear")
+    parser.add_argument("--samples", nargs="+", type=int, help="train on this many documents")
+    given = parser.parse_args()
+    if given.samples:
+        print_table(["corpus", *map(str, given.samples)], sample_rows(given))
+        return
     accepted: list[list[str]] = []
-    rows = accuracy_rows(parser.parse_args(), accepted)
+    rows = accuracy_rows(given, accepted)
     print_table(["corpus", "method", "micro-F1", "macro-F1"], rows)
     if accepted:
         print_table(["corpus", "--accept", "--accept-on", "accepted, %", "right, %"], accepted)
