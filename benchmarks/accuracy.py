@@ -8,10 +8,10 @@ import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-import numpy as np
 from common import THREADS, arguments, load, print_table
 from peers import PEERS
 from textcat_core import Corpus, Evaluation, LabelTable, Pipeline, cross_validate, read_label_table
