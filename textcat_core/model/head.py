@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.compute import as_indicator
+from textcat_core.compute import as_indicator, run_chunks
 from textcat_core.data.splits import k_folds
 from textcat_core.errors import ModelError
 from textcat_core.model.config import Config
@@ -88,10 +88,14 @@ class Head:
         if self.combiner and self.combiner.has("fit"):
             context = dataclasses.replace(context, groups=batch.document_keys)
             self.combiner.call("fit", batch.members, Y, context=context)
-        if len(batch.members.scores) > 1:
-            for scores in batch.members.scores:
-                self.member_decisions.append(Step.create("decision", DEFAULT_DECISION))
-                self.member_decisions[-1].call("fit", batch.prediction(scores), Y, context=context)
+
+        def decide_alone(member: int, _: int) -> Step:
+            step = Step.create("decision", DEFAULT_DECISION)
+            step.call("fit", batch.prediction(batch.members.scores[member]), Y, context=context)
+            return step
+
+        if (count := len(batch.members.scores)) > 1:
+            self.member_decisions = run_chunks(decide_alone, count, size=1, threads=context.threads)
         return self
 
     def _cross_fitted(self, batch: Batch, Y: sparse.csr_matrix, context: Context) -> Scores:

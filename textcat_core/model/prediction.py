@@ -40,7 +40,7 @@ class Prediction:
         """Ordinal ranks, 1 for the best label; ties are in seeded random order."""
         ranks = np.empty(self.scores.shape, dtype=np.int32)
         places = np.arange(1, self.scores.shape[-1] + 1, dtype=np.int32)
-        for rows in self._chunks():
+        for rows in self._chunks(len(ranks)):
             np.put_along_axis(ranks[rows], np.argsort(self._sort_keys(rows), axis=1), places, 1)
         return ranks
 
@@ -48,7 +48,12 @@ class Prediction:
         """The columns of each document's `k` best labels, best first, in the order of `ranks`."""
         k = min(k, self.scores.shape[1])
         best = np.empty((len(self.scores), k), dtype=np.intp)
-        for rows in self._chunks() if k else ():
+        unsettled = np.arange(len(best) if k else 0)
+        if k == 1:  # hashing is the costly part, and only a tie needs it
+            best[:, 0] = self.scores.argmax(axis=1)
+            level = self.scores == np.take_along_axis(self.scores, best, 1)
+            unsettled = np.flatnonzero(np.count_nonzero(level, axis=1) > 1)
+        for rows in (unsettled[chunk] for chunk in self._chunks(len(unsettled))):
             keys = self._sort_keys(rows)
             chosen = np.argpartition(keys, k - 1, axis=1)[:, :k]
             order = np.argsort(np.take_along_axis(keys, chosen, 1), axis=1)
@@ -74,11 +79,11 @@ class Prediction:
             vars(decided)["ranks"] = self.ranks
         return decided
 
-    def _chunks(self) -> list[slice]:
+    def _chunks(self, count: int) -> list[slice]:
         size = max(1, _CELLS_PER_SORT // max(1, self.scores.shape[1]))
-        return [slice(start, start + size) for start in range(0, len(self.scores), size)]
+        return [slice(start, start + size) for start in range(0, count, size)]
 
-    def _sort_keys(self, rows: slice) -> NDArray[np.uint64]:
+    def _sort_keys(self, rows: slice | NDArray[np.intp]) -> NDArray[np.uint64]:
         """Keys that ascend from the best label: the score's bits above 32 random ones."""
         n, width = self.scores.shape
         documents = np.arange(n) if self.document_keys is None else self.document_keys

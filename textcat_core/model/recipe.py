@@ -56,7 +56,11 @@ class Recipe:
         parts, members = [], []
         for source in self.sources:
             is_preset = isinstance(source, Step)
-            part = _checked(source.call("config", measure(corpus), lang)) if is_preset else source
+            part = (
+                _checked(source.call("config", measure(corpus), _code(lang)))
+                if is_preset
+                else source
+            )
             parts.append(part)
             for member in part["members"]:
                 pre = _listed(member.get("pre", ()))
@@ -193,14 +197,18 @@ def _settings(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_lemmatizer(pre: list[str], lang: str | None) -> list[str]:
     """`pre` behind the language's lemmatizer, unless it already has that."""
-    if not lang:
+    if not (code := _code(lang)):
         return pre
-    code = str(lang).lower().replace("_", "-").partition("-")[0]
     specs = map(Spec.parse, pre)
     if any(s.name == f"lemma-{code}" or s.parameters.get("lang") == code for s in specs):
         return pre
     special = registry.matches("preprocessor", f"lemma-{code}")
     return [f"lemma-{code}" if special else f"lemma:lang={code}", *pre]
+
+
+def _code(lang: str | None) -> str | None:
+    """`pt` for `pt-BR`."""
+    return str(lang).lower().replace("_", "-").partition("-")[0] if lang else None
 
 
 def _listed(value: Any) -> list[Any]:

@@ -42,8 +42,9 @@ def test_the_combination_grows_with_the_data():
     assert config(documents=99, input="features") == {"members": [{"clf": "linear"}]}
 
 
-def test_the_language_chooses_a_lemmatizer_that_keeps_prepositions():
-    assert config("pt_BR")["members"][0]["pre"] == ["lemma:lang=pt"]
+def test_the_language_chooses_a_lemmatizer_that_keeps_prepositions(demo):
+    member = Pipeline("auto", lang="pt_BR").resolve(demo).members[0]
+    assert member.pre == ("lemma:lang=pt,drop-prepositions=false",)
     assert not any(member["pre"] for member in config()["members"])
 
 

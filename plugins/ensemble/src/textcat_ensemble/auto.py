@@ -23,7 +23,7 @@ _TITLE = "title-match:score=share"
 class Auto:
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
         few = statistics["documents"] < DOCUMENTS_TO_COMBINE[statistics["input"]]
-        lemmas = [f"lemma:lang={_language_code(lang)}"] if lang else []
+        lemmas = [f"lemma:lang={lang}"] if lang else []
         if statistics["input"] == "features":
             members = [{"clf": clf} for clf in (["linear"] if few else [_SVM, *_NEIGHBOURS])]
         elif few:
@@ -64,8 +64,3 @@ def _for_long_texts(lemmas: list[str], *, headlines: bool) -> Members:
 
 def _view(pre: list[str], rep: str, *classifiers: str) -> Members:
     return [{"pre": pre, "rep": rep, "clf": clf, "titles": True} for clf in classifiers]
-
-
-def _language_code(lang: str) -> str:
-    """`pt` for `pt-BR`."""
-    return lang.lower().replace("_", "-").partition("-")[0]
