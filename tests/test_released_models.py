@@ -1,0 +1,85 @@
+"""Models saved by earlier releases still open, whole, and predict what they did.
+
+The files in released/ are never rewritten. `python tests/test_released_models.py` adds a model for
+each entry of MODELS that has none under the current format version.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from textcat_core import Corpus, Pipeline, read_corpus, registry
+from textcat_core.model.modelfile import FORMAT_VERSION, describe_model
+
+RELEASED = Path(__file__).parent / "released"
+FILES = sorted(RELEASED.glob("format-*/*.textcat"))
+TEXTS = ["padaria e lanchonete", "OFICINA DE CARROS", "pintura de casas e obras", "", "xyzzy"]
+
+FDNN, CNN = "fdnn:hidden=8x8", "cnn:embedding=4,kernels=3,kernel-size=2"
+THREE = ["linear", "knn", "title-match"]
+MODELS = {
+    "vgram": {"clf": "vgram:neurons=16,synapses=64", "decision": "top:k=2"},
+    "vgram-cor": {"clf": "vgram-cor:neurons=16,votes=weighted", "lang": "pt"},
+    "mlknn": {"clf": "mlknn:k=5", "decision": "threshold:at=0.2"},
+    "knn": {"clf": "knn", "decision": "per-label:min-examples=3"},
+    "title-match": {"clf": "title-match", "decision": "cardinality:min-examples=5"},
+    "linear": {"clf": "linear", "accept": 0.5, "accept_on": "top"},
+    "fdnn": {"clf": FDNN},
+    "cnn": {"clf": CNN},
+    "average": {"clf": THREE, "combiner": "average"},
+    "majority": {"clf": THREE, "combiner": "majority"},
+    "rank": {"clf": THREE, "combiner": "rank:trees=5"},
+    "fnn": {"clf": THREE, "combiner": "fnn:hidden=8"},
+    "auto": {"clf": "auto", "lang": "pt"},
+}
+
+
+def predictions(model):
+    return model.predict(TEXTS, top=3, explain=model.info()["can_explain"])
+
+
+def nearly(value):
+    if isinstance(value, dict):
+        return {key: nearly(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [nearly(item) for item in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+@pytest.mark.filterwarnings("ignore:The model was made with")
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_released_model_predicts_as_it_did(path, tmp_path):
+    if any(step["plugin"] == "neural" for step in describe_model(path)["steps"]):
+        pytest.importorskip("torch")
+    expected = nearly(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")))
+    model = Pipeline.load(path)
+    assert predictions(model) == expected
+    model.save(tmp_path / "again")
+    assert predictions(Pipeline.load(tmp_path / "again")) == expected
+    if model.info()["can_learn"]:
+        assert "boats" in model.learn(["aluguel de lanchas"], [["boats"]]).label_names
+
+
+@pytest.mark.parametrize("kind", ["classifier", "combiner", "representation"])
+def test_every_component_of_ours_is_in_a_released_model(kind):
+    steps = [step for path in FILES for step in describe_model(path)["steps"]]
+    ours = {e.record.name for e in registry.entries(kind) if e.distribution == "textcat-core"}
+    assert ours <= {step["name"] for step in steps}
+
+
+def add_missing_models():
+    folder = RELEASED / f"format-{FORMAT_VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    demo = read_corpus("demo").take(range(100))
+    corpus = Corpus(texts=demo.texts, labels=demo.labels, ids=demo.ids, table=demo.table)
+    for name, options in MODELS.items():
+        if not (path := folder / f"{name}.textcat").exists():
+            model = Pipeline(**options).fit(corpus)
+            model.save(path)
+            lines = ",\n".join(json.dumps(r, ensure_ascii=False) for r in predictions(model))
+            path.with_suffix(".json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    add_missing_models()
