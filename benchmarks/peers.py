@@ -159,17 +159,19 @@ def _napkinxc(texts: Texts, Y: Any) -> Scorer:
     from napkinxc.models import PLT
 
     vectorizer = _words().set_params(dtype=np.float32)
+    used = np.unique(Y.indices)  # napkinXC 0.7 crashes on a label with no example
     with tempfile.TemporaryDirectory() as folder:
         model = PLT(folder, threads=THREADS, seed=1)
-        model.fit(vectorizer.fit_transform(texts), [row.indices.tolist() for row in Y])
+        X = vectorizer.fit_transform(texts).sorted_indices()
+        model.fit(X, [sorted(row.indices.tolist()) for row in Y[:, used]])
         model.load()
 
     def probabilities(new: Texts) -> np.ndarray:
         scores = np.zeros((len(new), Y.shape[1]), np.float32)
-        best = model.predict_proba(vectorizer.transform(new), top_k=min(TOP_K, Y.shape[1]))
+        best = model.predict_proba(vectorizer.transform(new), top_k=min(TOP_K, len(used)))
         for row, pairs in zip(scores, best, strict=True):
             for label, probability in pairs:
-                row[label] = probability
+                row[used[label]] = probability
         return scores
 
     return probabilities
