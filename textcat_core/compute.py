@@ -17,7 +17,15 @@ from scipy import sparse
 
 from textcat_core.errors import ConfigError, DataError
 
-__all__ = ["as_csr", "as_indicator", "check_indices", "check_memory", "kernel", "run_chunks"]
+__all__ = [
+    "as_csr",
+    "as_indicator",
+    "check_indices",
+    "check_memory",
+    "checked_copy",
+    "kernel",
+    "run_chunks",
+]
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -71,6 +79,16 @@ def check_memory(n_bytes: float, what: str) -> None:
             f"{what} would need {n_bytes / 1e9:,.1f} GB of memory; "
             f"this machine has {total / 1e9:,.1f} GB."
         )
+
+
+def checked_copy(matrix: sparse.csr_matrix, name: str) -> sparse.csr_matrix:
+    """A copy of a CSR matrix from a saved state, refused if its arrays do not fit together."""
+    try:
+        copy = matrix.copy()
+        copy.check_format()
+    except ValueError as error:
+        raise DataError(f"Its {name} are inconsistent: {error}.") from error
+    return copy
 
 
 def as_csr(X: Any, *, columns: int | None = None, dtype: Any = np.float32) -> sparse.csr_matrix:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Context, DataError, Explanation, ModelError, check_parameters, param
-from textcat_core.compute import as_csr, as_indicator
+from textcat_core.compute import as_csr, as_indicator, checked_copy
 from textcat_linear.explain import Examples, explain
 from textcat_linear.scoring import Hyperplanes
 from textcat_linear.training import Settings, train
@@ -99,12 +99,7 @@ def _matrix(state: Any, name: str) -> sparse.csr_matrix:
     matrix: Any = state.get(name) if isinstance(state, dict) else None
     if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.dtype != np.float32:
         raise DataError(f"Its {name} are not a CSR matrix of float32.")
-    try:
-        copy = matrix.copy()
-        copy.check_format()
-    except ValueError as error:
-        raise DataError(f"Its {name} are inconsistent: {error}.") from error
-    return as_csr(copy)
+    return as_csr(checked_copy(matrix, name))
 
 
 def _vector(state: dict[str, Any], name: str, dtype: Any, labels: int) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import DataError, ModelError
-from textcat_core.compute import as_csr, check_indices
+from textcat_core.compute import as_csr, check_indices, checked_copy
 
 _LARGEST = 1e100
 """Sums of squares stay finite below this."""
@@ -89,10 +89,4 @@ def stored_matrix(state: dict[str, Any], key: str) -> Any:
     is_csr = sparse.issparse(matrix) and matrix.format == "csr"
     if not (is_csr or isinstance(matrix, np.ndarray)) or matrix.dtype.kind not in "biuf":
         raise DataError(f"Its {key} are not a matrix of real numbers.")
-    if is_csr:
-        try:
-            matrix = matrix.copy()
-            matrix.check_format()
-        except ValueError as error:
-            raise DataError(f"Its {key} are inconsistent: {error}.") from error
-    return matrix
+    return checked_copy(matrix, key) if is_csr else matrix

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Context, DataError, Explanation, ModelError, check_parameters, param
-from textcat_core.compute import as_csr, as_indicator
+from textcat_core.compute import as_csr, as_indicator, checked_copy
 from textcat_vgram.explain import Memory, explain
 from textcat_vgram.network import Network
 from textcat_vgram.votes import Ballot
@@ -61,7 +61,7 @@ class VGRAMCor:
         try:
             if type(seed) is not int or not 0 <= seed < _SEEDS:
                 raise DataError(f"Its seed is {seed!r}.")
-            self._store(_checked_copy(X, "features"), _checked_copy(Y, "labels"), seed)
+            self._store(_stored_matrix(X, "features"), _stored_matrix(Y, "labels"), seed)
         except DataError as error:
             raise ModelError(f"The VG-RAM's state is damaged. {error}") from error
 
@@ -102,12 +102,7 @@ def _as_features(X: Any, columns: int | None = None) -> sparse.csr_matrix:
     return as_csr(X, columns=columns, dtype=dtype)
 
 
-def _checked_copy(matrix: Any, name: str) -> sparse.csr_matrix:
+def _stored_matrix(matrix: Any, name: str) -> sparse.csr_matrix:
     if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.dtype.kind not in "biuf":
         raise DataError(f"Its {name} are not a CSR matrix of real numbers.")
-    try:
-        copy = matrix.copy()
-        copy.check_format()
-    except ValueError as error:
-        raise DataError(f"Its {name} are inconsistent: {error}.") from error
-    return copy
+    return checked_copy(matrix, name)
