@@ -2,7 +2,6 @@
 
 Each picks one threshold, and whether to keep the best label always, for the best micro-F1 on a
 tenth of the training part; then it is fitted again on all of it. Each has two threads.
-Run as a script, this prints every peer's accuracy.
 """
 
 import contextlib
@@ -10,7 +9,6 @@ import ctypes
 import functools
 import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,13 +17,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import f1_score
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 from sklearn.svm import LinearSVC
 
-from common import THREADS, arguments, load, print_table
-from textcat_core import Corpus, LabelTable, read_label_table
+from common import THREADS
+from textcat_core import Corpus, LabelTable
 
 Texts = Sequence[str]
 Scorer = Callable[[Texts], np.ndarray]
@@ -206,24 +203,3 @@ PEERS: dict[str, Callable[..., Predict]] = {
     "fastText": _peer(_fasttext),
     "napkinXC": _peer(_napkinxc),
 }
-
-
-def _rows(data: Path, name: str) -> Iterator[list[str]]:
-    train, test = load(data, name, "train"), load(data, name, "test")
-    path = data / name / "labels.csv"
-    table = read_label_table(path) if path.exists() else None
-    for peer, fit in PEERS.items():
-        start = time.perf_counter()
-        predict = fit(train, table)
-        seconds = time.perf_counter() - start
-        Y, _ = _binarize([*test.labels, *predict(test.texts), *train.labels])
-        truth, predicted = Y[: len(test)], Y[len(test) : 2 * len(test)]
-        f1 = [f1_score(truth, predicted, average=a, zero_division=0) for a in ("micro", "macro")]
-        yield [peer, *(f"{100 * value:.1f}" for value in f1), f"{seconds:.1f}"]
-
-
-if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("corpus")
-    given = parser.parse_args()
-    print_table(["peer", "micro-F1", "macro-F1", "seconds"], _rows(given.data, given.corpus))
