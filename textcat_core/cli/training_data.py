@@ -47,10 +47,8 @@ class Training:
         """The files that the model options name, directly or through a config."""
         from textcat_core.model.config import read_toml
 
-        configs = [self.model["config"], *self.model["clf"]]
-        configs = [
-            path for path in configs if path and (path.endswith(".toml") or path is configs[0])
-        ]
+        configs = [self.model["config"]] if self.model["config"] else []
+        configs += [clf for clf in self.model["clf"] if clf.endswith(".toml")]
         named = [
             v.get(key) for v in [self.model, *map(read_toml, configs)] for key in ("labels", "dev")
         ]

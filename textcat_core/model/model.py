@@ -100,8 +100,9 @@ class Model:
 
 def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:
     """The corpus in the form that was trained on: texts, or so many ready features."""
-    if (corpus.texts is None) != (features is not None):
-        has, needs = ("texts", "ready features")[:: 1 if features is not None else -1]
+    has = "ready features" if corpus.texts is None else "texts"
+    needs = "texts" if features is None else "ready features"
+    if has != needs:
         raise DataError(f"The model reads {needs}, but {corpus.name} has {has}.")
     if features is None:
         return corpus
