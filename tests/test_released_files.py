@@ -1,0 +1,80 @@
+"""Feedback, configs and models that a release wrote still open, whole, and mean the same."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.released.driving import RELEASES, json_lines, read, serving, textcat
+from textcat_core import Pipeline, Spec, read_corpus, read_label_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:The model was made with")
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def expected(request, tmp_path, monkeypatch):
+    """What the release made of its stored files, in a copy of which the test runs."""
+    monkeypatch.chdir(shutil.copytree(request.param / "stored", tmp_path / "stored"))
+    return read(request.param / "stored.json")
+
+
+def cut_to(old, new):
+    """`new` without the keys that it has gained, and with numbers that may differ by rounding."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(cut_to, old, new))
+    return pytest.approx(new, abs=1e-4) if isinstance(new, float) else new
+
+
+def parsed(config):
+    """A config with its components' parameters as keys, since they may gain some."""
+    if isinstance(config, dict):
+        return {key: parsed(value) for key, value in config.items()}
+    if isinstance(config, list):
+        return list(map(parsed, config))
+    if isinstance(config, str):
+        spec = Spec.parse(config)
+        return {"name": spec.name, "parameters": dict(spec.parameters)}
+    return config
+
+
+def test_models_give_the_records_that_they_gave(expected):
+    for command, records in expected["records"].items():
+        assert cut_to(records, json_lines(textcat(command))) == records
+
+
+def test_a_model_keeps_its_titles_and_parents(expected):
+    table, written = Pipeline.load("accept.textcat").table, read_label_table("labels.csv")
+    assert table.parents
+    assert (table.titles, table.parents) == (written.titles, written.parents)
+
+
+def test_configs_train_with_every_setting(expected):
+    for name, config in expected["configs"].items():
+        textcat(f"train companies.jsonl --config {name} -o new.textcat")
+        now = json.loads(textcat("inspect new.textcat --json"))["config"]
+        assert cut_to(parsed(config), parsed(now)) == parsed(config)
+
+
+def test_a_review_resumes_from_its_feedback(expected):
+    pytest.importorskip("fastapi")
+    before = Path("feedback.jsonl").read_bytes()
+    with serving("accept.textcat --review review.jsonl --feedback feedback.jsonl") as client:
+        now = {path: client.get(path).json() for path in expected["review"]}
+    assert cut_to(expected["review"], now) == expected["review"]
+    assert Path("feedback.jsonl").read_bytes() == before
+
+
+def test_feedback_is_training_data(expected):
+    corpus = read_corpus("feedback.jsonl")
+    rows = zip(corpus.ids, corpus.texts, corpus.labels, strict=True)
+    found = {id_: {"id": id_, "text": text, "labels": labels} for id_, text, labels in rows}
+    assert cut_to(found, expected["feedback"]) == found
+    assert len(corpus) == len(expected["feedback"])
+
+    textcat("train companies.jsonl feedback.jsonl --clf knn -o new.textcat")
+    textcat("learn accept.textcat feedback.jsonl")
+    for model in "new.textcat", "accept.textcat":
+        assert Pipeline.load(model).info()["documents"] == len(read("companies.jsonl") + corpus.ids)
