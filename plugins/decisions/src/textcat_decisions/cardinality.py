@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Context, Prediction, param
+from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
-from textcat_decisions.evidence import fit_ridge, linear, saved_floats, score_profile
+from textcat_decisions.evidence import fit_ridge, linear, score_profile
 from textcat_decisions.search import best_cut
 from textcat_decisions.tuned import Tuned
 
@@ -55,5 +56,6 @@ class Cardinality(Tuned):
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         super().set_state(state, version)
-        self.weights = saved_floats(state["weights"], 2 * DEPTH + 3)
-        self.thresholds = saved_floats(state["thresholds"], GROUPS)
+        with reading_state(self, version):
+            self.weights = saved_array(state, "weights", np.float64, (2 * DEPTH + 3,))
+            self.thresholds = saved_array(state, "thresholds", np.float64, (GROUPS,))

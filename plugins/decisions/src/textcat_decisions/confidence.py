@@ -11,15 +11,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from textcat_core import Context, Prediction, check_parameters, param
+from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
-from textcat_decisions.evidence import (
-    Floats,
-    fit_logistic,
-    linear,
-    logit,
-    saved_floats,
-    score_profile,
-)
+from textcat_decisions.evidence import Floats, fit_logistic, linear, logit, score_profile
 
 DEPTH = 3
 FOLDS = 5
@@ -91,9 +85,10 @@ class Calibrated:
         return {key: getattr(self, key) for key in ("weights", "cutoff", "accepted", "accuracy")}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
-        self.weights = saved_floats(state["weights"])
-        self.cutoff = None if state["cutoff"] is None else float(state["cutoff"])
-        self.accepted, self.accuracy = float(state["accepted"]), float(state["accuracy"])
+        with reading_state(self, version):
+            self.weights = saved_array(state, "weights", np.float64)
+            self.cutoff = None if state["cutoff"] is None else float(state["cutoff"])
+            self.accepted, self.accuracy = float(state["accepted"]), float(state["accuracy"])
 
 
 def _evidence(prediction: Prediction) -> Floats:

@@ -64,11 +64,3 @@ def _newton(
             break
     scaled = weights[:-1] / spread
     return np.append(scaled, weights[-1] - (scaled * mean).sum())
-
-
-def saved_floats(values: Any, size: int | None = None) -> Floats:
-    """Numbers from a saved state, checked."""
-    array = np.asarray(values, dtype=np.float64)
-    if array.ndim != 1 or size not in (None, len(array)) or not np.isfinite(array).all():
-        raise ValueError(f"expected {size or 'a list of'} finite numbers, got shape {array.shape}")
-    return array

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core import Context, Prediction, param
+from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
-from textcat_decisions.evidence import saved_floats
 from textcat_decisions.search import best_cut
 from textcat_decisions.tuned import Tuned
 
@@ -43,4 +43,5 @@ class PerLabel(Tuned):
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         super().set_state(state, version)
-        self.thresholds = saved_floats(state["thresholds"])
+        with reading_state(self, version):
+            self.thresholds = saved_array(state, "thresholds", np.float64)

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from textcat_core import Context, Prediction, check_parameters, param
+from textcat_core import Context, DataError, Prediction, check_parameters, param
+from textcat_core.checks import reading_state
 from textcat_core.compute import as_indicator
 from textcat_decisions.fixed import Mask, at_least, best
 from textcat_decisions.search import best_cut
@@ -47,6 +48,7 @@ class Tuned:
         return {"threshold": self.threshold, "keeps_top": self.keeps_top}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
-        self.threshold, self.keeps_top = float(state["threshold"]), bool(state["keeps_top"])
-        if not self.threshold > 0:
-            raise ValueError(f"the threshold must be above 0, not {self.threshold}")
+        with reading_state(self, version):
+            self.threshold, self.keeps_top = float(state["threshold"]), bool(state["keeps_top"])
+            if not self.threshold > 0:
+                raise DataError(f"Its threshold must be above 0, not {self.threshold}.")

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from textcat_ensemble.trees import checked_array
+from textcat_core import DataError
+from textcat_core.checks import saved_array
+from textcat_ensemble.trees import LARGEST
 
 Floats = NDArray[np.float32]
 
@@ -41,12 +43,10 @@ class Blend:
 
     @classmethod
     def checked(cls, state: Mapping[str, Any]) -> Self:
-        shape = (len(state["weights"]),)
-        weights, shifts = (
-            checked_array(state, k, np.float32, shape) for k in ("weights", "shifts")
-        )
-        if not abs(bias := float(state["bias"])) < 1e30:
-            raise ValueError(f"the bias cannot be {bias}")
+        weights = saved_array(state, "weights", np.float32, below=LARGEST)
+        shifts = saved_array(state, "shifts", np.float32, weights.shape, below=LARGEST)
+        if not abs(bias := float(state["bias"])) < LARGEST:
+            raise DataError(f"Its bias is {bias}.")
         return cls(weights, shifts, bias)
 
     def log_odds(self, scores: Sequence[Floats]) -> Floats:

@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from textcat_core import DataError
+from textcat_core.checks import saved_array, saved_matrix
 from textcat_core.compute import as_csr
 from textcat_ensemble.blend import Floats
 from textcat_ensemble.candidates import Candidates
-from textcat_ensemble.trees import checked_array
+from textcat_ensemble.trees import LARGEST
 
 FEATURES = 11
 _LIKELY = 0.1
@@ -42,14 +44,13 @@ class Habits:
 
     @classmethod
     def checked(cls, state: Mapping[str, Any]) -> Self:
-        labels = np.shape(state["totals"])[-1]
-        totals = checked_array(state, "totals", np.float32, (4, labels))
-        matrices = [state[key] for key in ("together", "errors", "variances")]
-        if not all(sparse.issparse(m) and m.shape == (labels, labels) for m in matrices):
-            raise ValueError(f"the label pairs must be sparse matrices for {labels} labels")
-        together, errors, variances = map(as_csr, matrices)
+        totals = saved_array(state, "totals", np.float32, (4, None), below=LARGEST)
+        together, errors, variances = (
+            saved_matrix(state, key, np.float32, (totals.shape[1],) * 2)
+            for key in ("together", "errors", "variances")
+        )
         if any((values < 0).any() for values in (totals[[0, 2, 3]], together.data, variances.data)):
-            raise ValueError("a count or a variance is negative")
+            raise DataError("A count or a variance is negative.")
         return cls(totals, together, errors, variances)
 
     def widened(self, labels: int) -> Self:

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from textcat_core import Context, DataError, MemberScores, ModelError, check_parameters, param
+from textcat_core import Context, DataError, MemberScores, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import as_indicator, run_chunks
 from textcat_ensemble import candidates, habits
 from textcat_ensemble.blend import Blend, Floats, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.habits import Habits
-from textcat_ensemble.trees import Forest, grow
+from textcat_ensemble.trees import LARGEST, Forest, grow
 from textcat_ensemble.voting import check_member_count
 
 _MOST_PAIRS = 150_000
@@ -63,8 +64,7 @@ class Rank:
         return self
 
     def combine(self, members: MemberScores, context: Context | None = None) -> Floats:
-        if not hasattr(self, "_forest"):
-            raise ModelError("rank is not fitted: call fit first.")
+        check_fitted(self, "_forest")
         check_member_count(members, len(self._blend.weights))
         documents, labels = members.scores[0].shape
         if labels < (fitted := self._habits.totals.shape[1]):
@@ -89,14 +89,14 @@ class Rank:
         return {key: dict(vars(part)) for key, part in parts.items()} | {"floor": self._floor}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
-        if version != self.state_version:
-            raise ModelError(f"rank reads state version 1, not {version}: upgrade textcat.")
-        self._blend, self._habits = Blend.checked(state["blend"]), Habits.checked(state["habits"])
-        self._floor = float(state["floor"])
-        if not abs(self._floor) < 1e30:
-            raise ValueError(f"the floor cannot be {self._floor}")
-        own = candidates.FEATURES + candidates.FEATURES_PER_MEMBER * len(self._blend.weights)
-        self._forest = Forest.checked(state["forest"], own + habits.FEATURES)
+        with reading_state(self, version):
+            self._blend = Blend.checked(state["blend"])
+            self._habits = Habits.checked(state["habits"])
+            self._floor = float(state["floor"])
+            if not abs(self._floor) < LARGEST:
+                raise DataError(f"Its floor is {self._floor}.")
+            own = candidates.FEATURES + candidates.FEATURES_PER_MEMBER * len(self._blend.weights)
+            self._forest = Forest.checked(state["forest"], own + habits.FEATURES)
 
 
 def _unseen_habits(

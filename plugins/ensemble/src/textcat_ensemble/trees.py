@@ -10,10 +10,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from textcat_core import DataError
+from textcat_core.checks import saved_array
 from textcat_core.compute import check_indices, kernel, run_chunks
 
 BAGS = 2
 """Boosters to average. Each has one thread, since OpenMP crawls on a busy machine."""
+LARGEST = 1e30
+"""Sums of saved numbers below this stay finite in float32."""
 
 _ROWS_IN_CACHE = 512
 _SETTINGS = {
@@ -79,17 +83,17 @@ class Forest:
     def checked(cls, state: Mapping[str, Any], columns: int) -> Self:
         nodes = len(state["values"])
         forest = cls(
-            checked_array(state, "roots", np.int32, (len(state["roots"]),)),
-            checked_array(state, "features", np.int32, (nodes,)),
-            checked_array(state, "values", np.float64, (nodes,)),
-            checked_array(state, "children", np.int32, (nodes, 2)),
+            saved_array(state, "roots", np.int32),
+            saved_array(state, "features", np.int32, (nodes,)),
+            saved_array(state, "values", np.float64, (nodes,), below=LARGEST),
+            saved_array(state, "children", np.int32, (nodes, 2)),
         )
         check_indices(forest.roots, nodes, "The list of trees")
         check_indices(forest.features, columns, "The list of split features")
         check_indices(forest.children, nodes, "The list of child nodes")
         splits = np.flatnonzero(forest.children[:, 0])
         if (forest.children[splits] <= splits[:, None]).any():
-            raise ValueError("a tree has a loop")
+            raise DataError("A tree has a loop.")
         return forest
 
     def predict(self, X: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -123,15 +127,6 @@ def grow(
         return booster.model_to_string()
 
     return run_chunks(boost, BAGS, size=1, threads=threads)
-
-
-def checked_array(state: Mapping[str, Any], key: str, dtype: Any, shape: tuple[int, ...]) -> Any:
-    array = state[key]
-    if not isinstance(array, np.ndarray) or array.dtype != dtype or array.shape != shape:
-        raise ValueError(f"{key} must be an array of {np.dtype(dtype)} with shape {shape}")
-    if not (np.abs(array) < 1e30).all():
-        raise ValueError(f"{key} holds values that are NaN or too large")
-    return np.ascontiguousarray(array)
 
 
 @kernel()

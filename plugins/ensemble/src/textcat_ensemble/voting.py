@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core import ConfigError, Context, DataError, MemberScores, Prediction, registry
+from textcat_core.checks import reading_state
 
 
 @dataclass(kw_only=True)
@@ -49,11 +50,13 @@ class Majority:
         }
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
-        if len(state["decisions"]) < self.min_members:
-            raise ValueError(f"there must be {self.min_members} thresholds or more")
-        self.decisions = [_decision() for _ in state["decisions"]]
-        for decision, saved in zip(self.decisions, state["decisions"], strict=True):
-            decision.set_state(saved["state"], saved["version"])
+        with reading_state(self, version):
+            if len(state["decisions"]) < self.min_members:
+                raise DataError(f"It has fewer than {self.min_members} thresholds.")
+            self.decisions = []
+            for saved in state["decisions"]:
+                self.decisions.append(_decision())
+                self.decisions[-1].set_state(saved["state"], saved["version"])
 
 
 def check_member_count(members: MemberScores, fitted: int) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Context, DataError, Explanation, ModelError, check_parameters, param
-from textcat_core.compute import as_csr, as_indicator, checked_copy
+from textcat_core import Context, DataError, Explanation, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_array, saved_matrix
+from textcat_core.compute import as_csr, as_indicator
 from textcat_linear.explain import Examples, explain
 from textcat_linear.scoring import Hyperplanes
 from textcat_linear.training import Settings, train
@@ -60,59 +61,34 @@ class Linear:
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        planes, threads = self._fitted(), (context or Context()).threads
+        check_fitted(self, "_planes")
+        planes, threads = self._planes, (context or Context()).threads
         X = as_csr(X, columns=planes.weights.shape[0])
         return planes.scores(X, _SLOPES[self.loss], threads)
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
         """Each feature's weight × value, and the label's nearest training rows by cosine."""
-        weights = self._fitted().weights
+        check_fitted(self, "_planes")
+        weights = self._planes.weights
         return explain(weights, self._examples, as_csr(X, columns=weights.shape[0]), pairs)
 
     def get_state(self) -> dict[str, Any]:
-        planes = self._fitted()
+        check_fitted(self, "_planes")
+        planes = self._planes
         state = {"weights": planes.weights, "bias": planes.bias, "trained": planes.trained}
         if self._examples is not None:
             state["examples"] = {"features": self._examples.X, "labels": self._examples.Y}
         return state
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        if version != self.state_version:
-            raise ModelError(f"linear reads state version 1, not {version}: upgrade textcat.")
-        check_parameters(self)
-        try:
-            weights = _matrix(state, "weights")
-            bias = _vector(state, "bias", np.float32, weights.shape[1])
-            trained = _vector(state, "trained", np.bool_, weights.shape[1])
-            examples = _examples(state.get("examples"), weights.shape) if self.examples else None
-        except DataError as error:
-            raise ModelError(f"The state of linear is damaged. {error}") from error
+        with reading_state(self, version):
+            weights = saved_matrix(state, "weights", np.float32)
+            features, labels = weights.shape
+            bias = saved_array(state, "bias", np.float32, (labels,))
+            trained = saved_array(state, "trained", np.bool_, (labels,))
+            examples = None
+            if self.examples:
+                X = saved_matrix(state["examples"], "features", np.float32, (None, features))
+                Y = saved_matrix(state["examples"], "labels", np.float32, (X.shape[0], labels))
+                examples = Examples(X, as_indicator(Y))
         self._planes, self._examples = Hyperplanes(weights, bias, trained), examples
-
-    def _fitted(self) -> Hyperplanes:
-        if not hasattr(self, "_planes"):
-            raise ModelError("linear is not fitted: call fit first.")
-        return self._planes
-
-
-def _matrix(state: Any, name: str) -> sparse.csr_matrix:
-    matrix: Any = state.get(name) if isinstance(state, dict) else None
-    if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.dtype != np.float32:
-        raise DataError(f"Its {name} are not a CSR matrix of float32.")
-    return as_csr(checked_copy(matrix, name))
-
-
-def _vector(state: dict[str, Any], name: str, dtype: Any, labels: int) -> NDArray[Any]:
-    vector = state.get(name)
-    if not isinstance(vector, np.ndarray) or vector.dtype != dtype or vector.shape != (labels,):
-        raise DataError(f"Its '{name}' is not one {np.dtype(dtype)} for each of {labels} labels.")
-    if not np.isfinite(vector).all():
-        raise DataError(f"Its '{name}' holds NaN or infinite values.")
-    return vector.copy()
-
-
-def _examples(state: Any, shape: tuple[int, int]) -> Examples:
-    X, Y = _matrix(state, "features"), _matrix(state, "labels")
-    if (X.shape[1], Y.shape[1]) != shape:
-        raise DataError(f"Its examples do not have {shape[0]} features and {shape[1]} labels.")
-    return Examples(X, as_indicator(Y, rows=X.shape[0]))

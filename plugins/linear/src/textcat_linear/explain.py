@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import DataError, Explanation
-from textcat_core.compute import check_indices
+from textcat_core import Explanation
+from textcat_core.checks import as_pairs
 
 _MOST_ROWS = 5
 
@@ -46,7 +46,7 @@ class Examples:
 def explain(
     weights: sparse.csr_matrix, examples: Examples | None, X: sparse.csr_matrix, pairs: Any
 ) -> Explanation:
-    documents, labels = _columns(pairs, X.shape[0], weights.shape[1])
+    documents, labels = as_pairs(pairs, X.shape[0], weights.shape[1]).T
     terms = X[documents]
     if terms.nnz:
         terms.data *= weights[terms.indices, np.repeat(labels, np.diff(terms.indptr))].A1
@@ -57,12 +57,3 @@ def explain(
             asked = np.flatnonzero(labels == label)
             nearest.update(zip(asked, examples.nearest(X[documents[asked]], label), strict=True))
     return Explanation(terms, [nearest.get(pair, []) for pair in range(len(labels))])
-
-
-def _columns(pairs: Any, documents: int, labels: int) -> NDArray[Any]:
-    table = np.asarray(pairs) if len(pairs) else np.empty((0, 2), np.intp)
-    if table.shape[1:] != (2,):
-        raise DataError(f"Each pair must be (document, label); got shape {table.shape}.")
-    check_indices(table[:, 0], documents, "The list of documents to explain")
-    check_indices(table[:, 1], labels, "The list of labels to explain")
-    return table.T

@@ -1,15 +1,13 @@
 """Feature matrices, sparse or dense: checking them, and the row arithmetic both kinds share."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import DataError, ModelError
-from textcat_core.compute import as_csr, check_indices, checked_copy
+from textcat_core import DataError
+from textcat_core.compute import as_csr
 
 _LARGEST = 1e100
 """Sums of squares stay finite below this."""
@@ -33,17 +31,6 @@ def as_features(X: Any, columns: int | None = None) -> Any:
     if largest > _LARGEST:
         raise DataError(f"The matrix holds values beyond ±{_LARGEST:g}: scale the features.")
     return X
-
-
-def as_pairs(pairs: Any, documents: int, labels: int) -> NDArray[np.intp]:
-    if not len(pairs):
-        return np.empty((0, 2), np.intp)
-    pairs = np.asarray(pairs)
-    if pairs.ndim != 2 or pairs.shape[1] != 2:
-        raise DataError(f"Pairs must be rows of (document, label); got shape {pairs.shape}.")
-    check_indices(pairs[:, 0], documents, "The pairs' first column")
-    check_indices(pairs[:, 1], labels, "The pairs' second column")
-    return pairs.astype(np.intp)
 
 
 def squared_norms(X: Any) -> NDArray[np.float64]:
@@ -70,23 +57,3 @@ def unit_rows(X: Any) -> Any:
 def positive_products(A: Any, B: Any) -> sparse.csr_matrix:
     """The terms above 0 in the dot products of row i of `A` with row i of `B`."""
     return sparse.csr_matrix(A, dtype=np.float64).multiply(sparse.csr_matrix(B)).maximum(0)
-
-
-@contextlib.contextmanager
-def reading_state(name: str, version: int) -> Iterator[None]:
-    """Refuse an unknown version, and report bad data inside the block as a damaged model."""
-    if version != 1:
-        raise ModelError(f"This {name} reads state version 1, not {version}: upgrade textcat.")
-    try:
-        yield
-    except DataError as error:
-        raise ModelError(f"The state of {name} is damaged. {error}") from error
-
-
-def stored_matrix(state: dict[str, Any], key: str) -> Any:
-    """A matrix from a model file, safe to hand to SciPy."""
-    matrix: Any = state.get(key)
-    is_csr = sparse.issparse(matrix) and matrix.format == "csr"
-    if not (is_csr or isinstance(matrix, np.ndarray)) or matrix.dtype.kind not in "biuf":
-        raise DataError(f"Its {key} are not a matrix of real numbers.")
-    return checked_copy(matrix, key) if is_csr else matrix

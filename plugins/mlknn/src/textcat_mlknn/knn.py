@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Context, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import kernel
-from textcat_mlknn.features import as_features, reading_state
+from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import NeighbourClassifier
 from textcat_mlknn.search import Measure
 
@@ -37,7 +38,8 @@ class KNN(NeighbourClassifier):
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        context, memory = context or Context(), self._fitted()
+        check_fitted(self, "_memory")
+        context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
         rows, similarities = memory.searcher.nearest(X, self.k, context.threads)
         best = self.score == "best"
@@ -47,8 +49,7 @@ class KNN(NeighbourClassifier):
         return scores
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        check_parameters(self)
-        with reading_state(self._name, version):
+        with reading_state(self, version):
             self._memory = self._recall(state)
 
     def _shares(self, similarities: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,9 +5,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textcat_core import Context, DataError, Explanation, ModelError
+from textcat_core import Context, DataError, Explanation
+from textcat_core.checks import as_pairs, check_fitted, saved_array, saved_matrix
 from textcat_core.compute import as_indicator
-from textcat_mlknn.features import as_features, as_pairs, positive_products, stored_matrix
+from textcat_mlknn.features import as_features, positive_products
 from textcat_mlknn.search import Index, Measure
 
 _ROWS_SHOWN = 5
@@ -31,7 +32,8 @@ class NeighbourClassifier:
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
         """The nearest rows with the label, and each feature's part in their dot products."""
-        context, memory = context or Context(), self._fitted()
+        check_fitted(self, "_memory")
+        context, memory = context or Context(), self._memory
         X = as_features(X, memory.X.shape[1])
         pairs = as_pairs(pairs, X.shape[0], memory.Y.shape[1])
         queries, holders = X[pairs[:, 0]], memory.Y.tocsc()
@@ -53,8 +55,8 @@ class NeighbourClassifier:
         return Explanation(weights, [rows[rows >= 0].tolist() for rows in shown])
 
     def get_state(self) -> dict[str, Any]:
-        memory = self._fitted()
-        return {"features": memory.X, "labels": memory.Y}
+        check_fitted(self, "_memory")
+        return {"features": self._memory.X, "labels": self._memory.Y}
 
     def _memorize(self, X: Any, Y: Any) -> Memory:
         X = as_features(X).copy()
@@ -63,9 +65,6 @@ class NeighbourClassifier:
         return Memory(X, as_indicator(Y, rows=X.shape[0]), Index(X, self._measure))
 
     def _recall(self, state: dict[str, Any]) -> Memory:
-        return self._memorize(stored_matrix(state, "features"), stored_matrix(state, "labels"))
-
-    def _fitted(self) -> Memory:
-        if not hasattr(self, "_memory"):
-            raise ModelError(f"This {self._name} is not fitted: call fit first.")
-        return self._memory
+        read = saved_matrix if sparse.issparse(state["features"]) else saved_array
+        X = read(state, "features", np.floating, (None, None))
+        return self._memorize(X, saved_matrix(state, "labels", np.float32))

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Context, DataError, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import check_indices, check_memory, kernel
-from textcat_mlknn.features import as_features, reading_state, stored_matrix
+from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import Memory, NeighbourClassifier
 from textcat_mlknn.search import Measure
 
@@ -44,7 +45,8 @@ class MLkNN(NeighbourClassifier):
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        context, memory = context or Context(), self._fitted()
+        check_fitted(self, "_memory")
+        context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
         rows = memory.searcher.nearest(X, len(self._posteriors) - 1, context.threads).rows
         scores = np.tile(self._posteriors[0], (X.shape[0], 1))
@@ -55,16 +57,14 @@ class MLkNN(NeighbourClassifier):
         return super().get_state() | {"counts": self._counts}
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        check_parameters(self)
-        with reading_state(self._name, version):
-            memory, counts = self._recall(state), stored_matrix(state, "counts")
+        with reading_state(self, version):
+            memory = self._recall(state)
             (n, labels), k = memory.Y.shape, self._usable_k(memory)
-            if counts.shape != (2, labels, k + 1):
-                raise DataError(f"Its counts do not fit k={k} and {labels} labels.")
+            counts = saved_array(state, "counts", np.int64, (2, labels, k + 1))
             check_indices(counts, n + 1, "Its table of counts")
             if (counts.sum(axis=2) != _class_sizes(memory.Y)).any():
                 raise DataError("Its counts do not add up to its documents.")
-            self._keep(memory, counts.astype(np.int64))
+            self._keep(memory, counts)
 
     def _usable_k(self, memory: Memory) -> int:
         return min(int(self.k), memory.Y.shape[0] - 1)

@@ -7,25 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import (
-    ConfigError,
-    Context,
-    DataError,
-    Explanation,
-    ModelError,
-    check_parameters,
-    param,
-)
+from textcat_core import ConfigError, Context, DataError, Explanation, check_parameters, param
+from textcat_core.checks import as_pairs, check_fitted, reading_state, saved_matrix
 from textcat_core.compute import as_indicator
-from textcat_mlknn.features import (
-    as_features,
-    as_pairs,
-    divide_rows,
-    positive_products,
-    reading_state,
-    stored_matrix,
-    unit_rows,
-)
+from textcat_mlknn.features import as_features, divide_rows, positive_products, unit_rows
 
 
 @dataclass(kw_only=True)
@@ -71,12 +56,12 @@ class TitleMatch:
         return Explanation(weights, [[] for _ in pairs])
 
     def get_state(self) -> dict[str, Any]:
-        return {"titles": self._fitted()}
+        check_fitted(self, "_titles")
+        return {"titles": self._titles}
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        check_parameters(self)
-        with reading_state("title-match", version):
-            self._keep(as_features(stored_matrix(state, "titles")))
+        with reading_state(self, version):
+            self._keep(as_features(saved_matrix(state, "titles", np.floating)))
 
     def _keep(self, titles: Any) -> None:
         self._titles = titles = sparse.csr_matrix(titles, copy=True)
@@ -89,10 +74,6 @@ class TitleMatch:
 
     def _texts(self, X: Any) -> sparse.csr_matrix:
         """The rows whose dot products with the titles' weights are the scores."""
-        X = sparse.csr_matrix(as_features(X, self._fitted().shape[1]))
+        check_fitted(self, "_titles")
+        X = sparse.csr_matrix(as_features(X, self._titles.shape[1]))
         return unit_rows(X) if self.score == "cosine" else (X != 0).astype(np.float64)
-
-    def _fitted(self) -> sparse.csr_matrix:
-        if not hasattr(self, "_titles"):
-            raise ModelError("This title-match is not fitted: call fit first.")
-        return self._titles

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from textcat_core import Context, DataError, ModelError, check_parameters, param
+from textcat_core import Context, DataError, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, check_memory
 from textcat_neural.devices import choose_device, serial_torch
 from textcat_neural.network import Array, Pass, Weight, Weights
@@ -64,13 +65,16 @@ class Learner(ABC):
         return {"inputs": inputs, "weights": dict(self._arrays)}
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        check_parameters(self)
-        if version != self.state_version:
-            raise ModelError(f"{self.name} reads state version 1, not {version}: upgrade textcat.")
-        inputs, arrays = state.get("inputs"), state.get("weights")
-        if fault := self._fault(inputs, arrays):
-            raise ModelError(f"The state of {self.name} is damaged: {fault}.")
-        self._keep(state["inputs"], state["weights"])
+        with reading_state(self, version):
+            inputs, saved = state["inputs"], state["weights"]
+            labels = len(saved_array(saved, "output_bias", np.float32))
+            if type(inputs) is not int or inputs < 1 or not labels:
+                raise DataError(f"It has {inputs!r} inputs and {labels} labels.")
+            layout = self.layout(inputs, labels)
+            if saved.keys() != layout.keys():
+                raise DataError("Its weights are not those of this network.")
+            arrays = {key: saved_array(saved, key, np.float32, layout[key].shape) for key in saved}
+        self._keep(inputs, arrays)
 
     def _row_rates(self, inputs: int, X: Any, Y: sparse.csr_matrix) -> dict[str, Array]:
         """For some weights, a factor on each row's first values and learning rate."""
@@ -111,24 +115,8 @@ class Learner(ABC):
 
     def _sizes(self) -> tuple[int, int]:
         """The inputs and labels that it was fitted on."""
-        if not hasattr(self, "_arrays"):
-            raise ModelError(f"This {self.name} is not fitted: call fit first.")
+        check_fitted(self, "_arrays")
         return self._inputs, len(self._arrays["output_bias"])
-
-    def _fault(self, inputs: Any, arrays: Any) -> str | None:
-        if type(inputs) is not int or inputs < 1:
-            return f"its number of inputs is {inputs!r}"
-        if not isinstance(arrays, dict) or arrays.keys() != self.layout(inputs, 1).keys():
-            return "its weights are not those of this network"
-        for name, array in arrays.items():
-            if not isinstance(array, np.ndarray) or array.dtype != np.float32 or not array.size:
-                return f"'{name}' is not an array of float32"
-            if not np.isfinite(array).all():
-                return f"'{name}' holds NaN or infinite values"
-        for name, weight in self.layout(inputs, arrays["output_bias"].size).items():
-            if arrays[name].shape != weight.shape:
-                return f"'{name}' has the shape {arrays[name].shape}, not {weight.shape}"
-        return None
 
 
 def _to_device(arrays: dict[str, Array], device: torch.device) -> Weights:

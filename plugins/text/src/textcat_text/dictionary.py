@@ -1,14 +1,15 @@
 """The networks' inputs: two views of one dictionary of the most frequent words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import ModelError, check_parameters, param
+from textcat_core import DataError, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import check_memory
 from textcat_text import counts as counting
 from textcat_text.tokens import Terms, tokenize
@@ -19,7 +20,6 @@ from textcat_text.vocabulary import Vocabulary
 class _Dictionary:
     words: int = param(20000, "how many of the most frequent words to keep", min=1)
     fold_accents: bool = param(True, "read accented letters as plain ones")
-    _vocabulary: Vocabulary | None = field(default=None, init=False, repr=False, compare=False)
 
     state_version: ClassVar[int] = 1
 
@@ -37,15 +37,14 @@ class _Dictionary:
         return {"terms": self._fitted().to_state()}
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        check_parameters(self)
-        vocabulary = Vocabulary.from_state(state.get("terms"))
-        if version != self.state_version or not 0 < len(vocabulary) <= self.words:
-            raise ModelError("The saved dictionary does not match its version or parameters.")
+        with reading_state(self, version):
+            vocabulary = Vocabulary.from_state(state)
+            if not 0 < len(vocabulary) <= self.words:
+                raise DataError(f"It has {len(vocabulary)} words, not 1 to {self.words}.")
         self._vocabulary = vocabulary
 
     def _fitted(self) -> Vocabulary:
-        if self._vocabulary is None:
-            raise ModelError("The dictionary is not fitted yet: call fit first.")
+        check_fitted(self, "_vocabulary")
         return self._vocabulary
 
     def _terms(self, texts: Sequence[str]) -> Iterator[Terms]:

@@ -1,14 +1,15 @@
 """TF-IDF over word or character n-grams, with the first line as an optional second block."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import ConfigError, DataError, ModelError, check_parameters, param
+from textcat_core import ConfigError, DataError, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import kernel
 from textcat_text import counts as counting
 from textcat_text.tokens import Terms, tokenize
@@ -40,7 +41,6 @@ class Tfidf:
         0.0, "weight of the first line's words and word pairs as extra features", min=0, max=100
     )
     first_line_only: bool = param(False, "read nothing but the first line")
-    _blocks: dict[str, _Block] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     output: ClassVar[str] = "sparse"
     state_version: ClassVar[int] = 1
@@ -77,14 +77,12 @@ class Tfidf:
         }
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        self._check()
-        if version != self.state_version or set(state) != set(self._block_names()):
-            raise ModelError("The saved tfidf state does not match its version or parameters.")
-        self._blocks = {name: _load_block(state[name]) for name in self._block_names()}
-
-    def _check(self) -> None:
-        check_parameters(self)
-        self._sizes()
+        with reading_state(self, version):
+            self._sizes()
+            blocks = {name: _load_block(state[name]) for name in self._block_names()}
+            if state.keys() != blocks.keys():
+                raise DataError("Its blocks of terms do not match its parameters.")
+        self._blocks: dict[str, _Block] = blocks
 
     def _sizes(self) -> tuple[int, int]:
         given: Any = _DEFAULT_NGRAMS[self.analyzer] if self.ngrams is None else self.ngrams
@@ -100,8 +98,7 @@ class Tfidf:
         return ["text", "first_line"] if self.first_line else ["text"]
 
     def _fitted(self) -> dict[str, _Block]:
-        if not self._blocks:
-            raise ModelError("tfidf is not fitted yet: call fit first.")
+        check_fitted(self, "_blocks")
         return self._blocks
 
     def _terms(self, texts: Sequence[str], block: str) -> Iterator[Terms]:
@@ -112,7 +109,8 @@ class Tfidf:
         return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents))
 
     def _learn(self, texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
-        self._check()
+        check_parameters(self)
+        self._sizes()
         blocks, kept = {}, {}
         for block in self._block_names():
             counts, names = counting.count_all(self._terms(texts, block))
@@ -161,17 +159,10 @@ class Tfidf:
 
 
 def _load_block(state: Any) -> _Block:
-    if not isinstance(state, dict):
-        raise ModelError("The saved tfidf state has no terms and weights.")
-    vocabulary, idf = Vocabulary.from_state(state.get("terms")), state.get("idf")
-    if (
-        not isinstance(idf, np.ndarray)
-        or idf.dtype != np.float32
-        or idf.shape != (len(vocabulary),)
-    ):
-        raise ModelError("The saved tfidf state does not have one float32 weight for each term.")
+    vocabulary = Vocabulary.from_state(state)
+    idf = saved_array(state, "idf", np.float32, (len(vocabulary),))
     if not ((idf >= 0) & (idf < 100)).all():  # the logarithm of any number of documents
-        raise ModelError("The saved tfidf state has an impossible weight.")
+        raise DataError("It has an impossible weight.")
     return _Block(vocabulary, idf)
 
 

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core import ModelError
+from textcat_core import DataError
+from textcat_core.checks import saved_array
 from textcat_core.compute import kernel
 from textcat_text.characters import code_points
 from textcat_text.tokens import Positions, Terms
@@ -35,15 +36,11 @@ class Vocabulary:
 
     @classmethod
     def from_state(cls, state: Any) -> Self:
-        if not isinstance(state, np.ndarray) or state.dtype != np.uint8 or state.ndim != 1:
-            raise ModelError("The saved vocabulary is not an array of bytes.")
-        try:
-            lines = state.tobytes().decode()
-        except UnicodeDecodeError:
-            raise ModelError("The saved vocabulary is not UTF-8.") from None
+        """From the `terms` of a state, which `to_state` made."""
+        lines = saved_array(state, "terms", np.uint8).tobytes().decode()
         vocabulary = cls._from_lines(lines)
         if vocabulary._lines() != lines:
-            raise ModelError("The saved vocabulary repeats a term or is cut short.")
+            raise DataError("Its vocabulary repeats a term or is cut short.")
         return vocabulary
 
     def to_state(self) -> NDArray[np.uint8]:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Context, DataError, Explanation, ModelError, check_parameters, param
-from textcat_core.compute import as_csr, as_indicator, checked_copy
+from textcat_core import Context, DataError, Explanation, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_matrix
+from textcat_core.compute import as_csr, as_indicator
 from textcat_vgram.explain import Memory, explain
 from textcat_vgram.network import Network
 from textcat_vgram.votes import Ballot
@@ -33,12 +34,14 @@ class VGRAMCor:
     state_version: ClassVar[int] = 1
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
+        check_parameters(self)
         context = context or Context()
         self._store(X, Y, int(context.seed) % _SEEDS)
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        context, memory = context or Context(), self._fitted()
+        check_fitted(self, "_memory")
+        context, memory = context or Context(), self._memory
         X = _as_features(X, columns=self._X.shape[1])
         scores = np.zeros((X.shape[0], self._Y.shape[1]), np.float32)
         for rows, answers in memory.network.answer(X, context.threads):
@@ -47,26 +50,23 @@ class VGRAMCor:
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
         """Share each vote among the features behind the bits that its two patterns both set."""
-        context, memory = context or Context(), self._fitted()
+        check_fitted(self, "_memory")
+        context, memory = context or Context(), self._memory
         return explain(memory, _as_features(X, columns=self._X.shape[1]), pairs, context.threads)
 
     def get_state(self) -> dict[str, Any]:
-        self._fitted()
+        check_fitted(self, "_memory")
         return {"features": self._X, "labels": self._Y, "seed": self._seed}
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
-        if version != self.state_version:
-            raise ModelError(f"This VG-RAM reads state version 1, not {version}: upgrade textcat.")
-        X, Y, seed = (state.get(key) for key in ("features", "labels", "seed"))
-        try:
+        with reading_state(self, version):
+            seed = state["seed"]
             if type(seed) is not int or not 0 <= seed < _SEEDS:
                 raise DataError(f"Its seed is {seed!r}.")
-            self._store(_stored_matrix(X, "features"), _stored_matrix(Y, "labels"), seed)
-        except DataError as error:
-            raise ModelError(f"The VG-RAM's state is damaged. {error}") from error
+            X = saved_matrix(state, "features", np.floating)
+            self._store(X, saved_matrix(state, "labels", np.float32), seed)
 
     def _store(self, X: Any, Y: Any, seed: int) -> None:
-        check_parameters(self)
         X = _as_features(X).copy()
         Y = as_indicator(Y, rows=X.shape[0])
         if not all(X.shape):
@@ -79,11 +79,6 @@ class VGRAMCor:
     def _entries(self, X: sparse.csr_matrix, Y: sparse.csr_matrix) -> tuple[Any, Any, Any]:
         """The features, training row and labels of each entry that the neurons store."""
         return X, np.arange(X.shape[0]), Y
-
-    def _fitted(self) -> Memory:
-        if not hasattr(self, "_memory"):
-            raise ModelError("This VG-RAM is not fitted: call fit first.")
-        return self._memory
 
 
 @dataclass(kw_only=True)
@@ -100,9 +95,3 @@ def _as_features(X: Any, columns: int | None = None) -> sparse.csr_matrix:
     """Rounding to float32 could make unequal values equal, and so clear a bit."""
     dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
     return as_csr(X, columns=columns, dtype=dtype)
-
-
-def _stored_matrix(matrix: Any, name: str) -> sparse.csr_matrix:
-    if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.dtype.kind not in "biuf":
-        raise DataError(f"Its {name} are not a CSR matrix of real numbers.")
-    return checked_copy(matrix, name)

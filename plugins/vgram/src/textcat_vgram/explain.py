@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import DataError, Explanation
-from textcat_core.compute import check_indices
+from textcat_core import Explanation
+from textcat_core.checks import as_pairs
 from textcat_vgram.network import Network
 from textcat_vgram.patterns import Documents
 from textcat_vgram.votes import Ballot
@@ -29,7 +29,7 @@ class Memory(NamedTuple):
 
 
 def explain(memory: Memory, X: sparse.csr_matrix, pairs: Any, threads: int) -> Explanation:
-    pairs = _check_pairs(pairs, X.shape[0], memory.ballot.labels.shape[1])
+    pairs = as_pairs(pairs, X.shape[0], memory.ballot.labels.shape[1])
     weights = sparse.lil_matrix((len(pairs), X.shape[1]), dtype=np.float32)
     nearest: list[list[int]] = [[] for _ in pairs]
     for row, winners, votes in _votes(memory, X, np.unique(pairs[:, 0]), threads):
@@ -44,17 +44,6 @@ def explain(memory: Memory, X: sparse.csr_matrix, pairs: Any, threads: int) -> E
             rows, won = _sum_by(memory.rows[winners[voted]], votes[voted])
             nearest[pair] = rows[np.argsort(-won, kind="stable")[:_MOST_ROWS]].tolist()
     return Explanation(weights.tocsr(), nearest)
-
-
-def _check_pairs(pairs: Any, rows: int, labels: int) -> Array:
-    pairs = np.asarray(pairs)
-    if not pairs.size:
-        return np.empty((0, 2), np.intp)
-    if pairs.ndim != 2 or pairs.shape[1] != 2:
-        raise DataError(f"Pairs must be rows of (document, label); got shape {pairs.shape}.")
-    check_indices(pairs[:, 0], rows, "The pairs' document column")
-    check_indices(pairs[:, 1], labels, "The pairs' label column")
-    return pairs
 
 
 def _votes(
