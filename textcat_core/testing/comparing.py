@@ -1,4 +1,4 @@
-"""Comparing outputs, and watching inputs."""
+"""What checks assert with: comparing outputs, and watching inputs."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -8,10 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.testing.subject import require
-
 TOLERANCE = 1e-4
 """BLAS and torch round differently from one batch size or thread count to the next."""
+
+
+class Fault(Exception):
+    """What a check saw. The check's advice follows it."""
+
+
+def require(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise Fault(otherwise)
 
 
 def as_array(output: Any) -> NDArray[Any]:

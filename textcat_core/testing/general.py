@@ -13,9 +13,9 @@ from textcat_core.errors import ConfigError, DataError
 from textcat_core.model.archive import Archive, write_archive
 from textcat_core.plugin.parameters import bind, parameters_of
 from textcat_core.plugin.spec import Spec
-from textcat_core.testing.comparing import as_array, read_only, require_same, snapshot
+from textcat_core.testing.check import Check
+from textcat_core.testing.comparing import as_array, read_only, require, require_same, snapshot
 from textcat_core.testing.samples import OTHER, TEST, TRAIN
-from textcat_core.testing.subject import Check, require
 from textcat_core.testing.trials import PreprocessorTrial, RepresentationTrial, Trial
 
 ROWS = list(range(len(TEST.texts)))

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from textcat_core.model.contracts import Explanation
-from textcat_core.testing.comparing import as_array, require_same
+from textcat_core.testing.check import Check
+from textcat_core.testing.comparing import as_array, require, require_same
 from textcat_core.testing.samples import TEST, TRAIN, Sample
-from textcat_core.testing.subject import Check, require
 from textcat_core.testing.trials import (
     ClassifierTrial,
     MetricTrial,

@@ -12,8 +12,9 @@ from textcat_core.data.corpus import hash_texts
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.prediction import Prediction
+from textcat_core.testing.comparing import require
 from textcat_core.testing.samples import TEST, TOPICS, TRAIN, Sample, features
-from textcat_core.testing.subject import Subject, require
+from textcat_core.testing.subject import Subject
 
 FORMS = ("sparse", "dense", "sequence")
 SEED = 7
