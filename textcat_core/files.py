@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from textcat_core.errors import ConfigError
+from textcat_core.temporary import temporary_path
 
 FilePath = str | os.PathLike[str]
 
@@ -21,22 +21,19 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(path).resolve()
-    temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, temporary)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except OSError as error:
-        if error.filename in (None, str(temporary)):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+    with temporary_path(target.parent, target.name) as temporary:
+        try:
+            with open(temporary, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, temporary)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(temporary, target)
+        except OSError as error:
+            if error.filename in (None, str(temporary)):
+                error.filename = os.fspath(path)
+            raise
 
 
 def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -> None:

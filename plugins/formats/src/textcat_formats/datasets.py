@@ -10,6 +10,7 @@ from typing import ClassVar
 import platformdirs
 
 from textcat_core import Corpus, DataError, ReadOptions, note
+from textcat_core.temporary import temporary_folder
 from textcat_formats.decoding import normalize
 from textcat_formats.folders import parse_cats
 from textcat_formats.readers import JsonReader, TableReader
@@ -53,8 +54,13 @@ class Downloaded:
         if not path.exists():
             note(f"Downloading {self.url} to {path}")
         pooch.get_logger().setLevel("WARNING")
+        algorithm, _, digest = self.checksum.partition(":")
         try:
-            return pooch.retrieve(self.url, self.checksum, fname=path.name, path=path.parent)
+            if not path.exists() or pooch.file_hash(str(path), algorithm) != digest:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with temporary_folder(path.parent) as scratch:  # SIGTERM would strand pooch's own
+                    os.replace(pooch.retrieve(self.url, self.checksum, path.name, scratch), path)
+            return str(path)
         except requests.RequestException as error:
             status = getattr(error.response, "status_code", None)
             cause = f"the server answered {status}" if status else "are you offline?"

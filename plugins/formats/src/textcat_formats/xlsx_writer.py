@@ -5,16 +5,15 @@ import datetime
 import itertools
 import math
 import shutil
-import tempfile
 import warnings
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from textcat_core import DataError, PredictedBatches
+from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import cell_text, is_number
 from textcat_formats.output import Output, tabulate
 
@@ -36,8 +35,8 @@ class XlsxWriter:
         output = tabulate(result)
         if len(output.header) > MAX_COLUMNS:
             raise DataError(f"Excel holds at most {MAX_COLUMNS:,} columns. Write CSV instead.")
-        with tempfile.TemporaryDirectory(prefix="textcat-") as scratch:
-            path = Path(scratch, "predictions.xlsx")
+        with temporary_folder() as scratch:
+            path = scratch / "predictions.xlsx"
             options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
             book = xlsxwriter.Workbook(path, options)
             try:
