@@ -5,6 +5,7 @@ Kernels are serial and release the GIL; `run_chunks` spreads them over a thread 
 a kernel from a kernel in another file: numba's cache misses edits there.
 """
 
+import contextlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -35,11 +36,13 @@ def kernel(**options: Any) -> Callable[[F], F]:
     """`numba.njit` without the GIL, compiled on first call and cached where a disk allows."""
     import numba
 
+    from textcat_core.kernel_cache import KernelCache
+
     def decorate(function: F) -> Any:
-        try:
-            return numba.njit(nogil=True, cache=True, **options)(function)
-        except RuntimeError:  # no writable cache folder
-            return numba.njit(nogil=True, **options)(function)
+        compiled: Any = numba.njit(nogil=True, **options)(function)
+        with contextlib.suppress(RuntimeError):  # no writable cache folder
+            compiled._cache = KernelCache(function)
+        return compiled
 
     return decorate
 

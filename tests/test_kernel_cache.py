@@ -1,0 +1,114 @@
+"""Whatever is wrong with the kernels' disk cache costs a compilation, and nothing else."""
+
+import errno
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numba
+import pytest
+from numba.core.caching import IndexDataCacheFile
+
+SOURCE = """
+from textcat_core.compute import kernel
+
+@kernel()
+def inner(x):
+    return x * {factor}
+
+@kernel()
+def outer(x):
+    return inner(x) + 1
+"""
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    Path("kernels.py").write_text(SOURCE.format(factor=2))
+    return tmp_path / "cache"
+
+
+def load():
+    """The kernels as a new process finds them."""
+    return runpy.run_path(os.path.abspath("kernels.py"), run_name="__main__")
+
+
+def compilations():
+    kernels = load()
+    assert (kernels["outer"](3), kernels["inner"](3)) == (7, 6)
+    return sum(kernels[name].stats.cache_misses.total() for name in ("inner", "outer"))
+
+
+def fail(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+DAMAGE = {
+    "empty": lambda data: b"",
+    "truncated": lambda data: data[: len(data) // 2],
+    "garbage": lambda data: data[::-1],
+}
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_compiled_again_and_heals(cache, suffix, damage):
+    assert compilations() == 2
+    for file in cache.rglob(f"*.{suffix}"):
+        file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    assert [compilations(), compilations()] == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new"), [("nbc", b"NumbaEnv", b"NumbaEnw"), ("nbi", b".nbc", bytes(4))]
+)
+def test_damage_that_still_unpickles_is_noticed(cache, suffix, old, new):
+    compilations()
+    for file in cache.rglob(f"*.{suffix}"):
+        file.write_bytes(file.read_bytes().replace(old, new))
+    assert [compilations(), compilations()] == [2, 0]
+
+
+def test_a_cache_folder_that_goes_bad_after_import_is_done_without(cache):
+    kernels = load()
+    shutil.rmtree(cache)
+    cache.touch()
+    assert kernels["outer"](3) == 7
+
+
+def test_kernels_run_where_no_folder_is_writable(cache, monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", fail)  # numba's probe; modes do not bind root
+    assert [compilations(), compilations()] == [2, 2]
+
+
+def test_a_half_saved_kernel_does_not_bring_back_its_earlier_code(cache, monkeypatch):
+    compilations()
+    Path("kernels.py").write_text(SOURCE.format(factor=100))
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(IndexDataCacheFile, "_save_data", fail)
+        assert load()["outer"](3) == 301
+    assert load()["outer"](3) == 301
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
+def test_a_model_predicts_when_the_cache_is_on_a_full_disk(textcat, tmp_path):
+    Path("data.csv").write_text("text,labels\npão doce,a\ncarro novo,b\n", encoding="utf-8")
+    Path("new.txt").write_text("carro\n")
+    textcat("train", "data.csv", "--clf", "knn", "-o", "m.textcat")
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+    script = f"{full_disk}\nfrom textcat_core.cli.main import main\nmain()"
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", script, "predict", "m.textcat", "new.txt"],
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    assert '"labels": ["b"]' in result.stdout
+    assert not list(tmp_path.rglob("*.tmp*"))
