@@ -6,13 +6,15 @@ a kernel from a kernel in another file: numba's cache misses edits there.
 """
 
 import contextlib
+import functools
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
-import psutil
+import proclimits
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -48,9 +50,14 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
 
 def available_threads() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may run on, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _cpu_quota()))
+
+
+@functools.cache
+def _cpu_quota() -> float:
+    return proclimits.get_cpu_limit() or math.inf
 
 
 def run_chunks(work: Callable[[int, int], T], total: int, *, size: int, threads: int) -> list[T]:
@@ -76,12 +83,18 @@ def check_indices(indices: NDArray[Any], bound: int, what: str) -> None:
 
 def check_memory(n_bytes: float, what: str) -> None:
     """Refuse at once what cannot fit, before anything is allocated."""
-    total = psutil.virtual_memory().total
-    if n_bytes > total:
+    limit, whose = _memory_limit()
+    if n_bytes > limit:
         raise ConfigError(
-            f"{what} would need {n_bytes / 1e9:,.1f} GB of memory; "
-            f"this machine has {total / 1e9:,.1f} GB."
+            f"{what} would need {n_bytes / 1e9:,.1f} GB of memory; {whose} {limit / 1e9:,.1f} GB."
         )
+
+
+@functools.cache
+def _memory_limit() -> tuple[float, str]:
+    if budget := proclimits.get_memory_budget():
+        return budget.limit, "this process is limited to"
+    return proclimits.get_machine_memory_bytes() or math.inf, "this machine has"
 
 
 def checked_copy(matrix: sparse.csr_matrix, name: str) -> sparse.csr_matrix:
