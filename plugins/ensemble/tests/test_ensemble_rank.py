@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, log_loss
+from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
 from textcat_core import Context, DataError, MemberScores, TextcatError, registry
 from textcat_ensemble.blend import Blend, choose_floor
@@ -62,9 +62,30 @@ def test_learns_that_labels_go_together():
     assert average_precision_score(Y[:, 3:], rank().fit(*paired(0)).combine(members)[:, 3:]) > 0.9
 
 
-def test_label_counts_do_not_give_away_the_truth():
-    """With useless members and rare labels, a leak shows as false certainty on new documents."""
+@pytest.mark.parametrize("copies", [1, 3])
+def test_label_counts_do_not_give_away_the_truth(copies, monkeypatch):
+    """Labels are drawn at random, so a feature can tell them only by having counted them.
 
+    The copies of a text share their labels, and would give each other away.
+    """
+    tables = []
+
+    def watched(X, y, *rest, **options):
+        tables.append((X, y))
+        return grow(X, y, *rest, **options)
+
+    monkeypatch.setattr("textcat_ensemble.rank.grow", watched)
+    rng, groups = np.random.default_rng(0), np.arange(20, dtype=np.uint64).repeat(copies)
+    Y = (rng.random((20, 300)) < 0.15)[groups]
+    members = MemberScores([rng.random(Y.shape, dtype=np.float32)], np.ones(len(Y)))
+    rank("rank:trees=1").fit(members, Y, Context(groups=groups))
+    [(X, y)] = tables
+    assert [roc_auc_score(y, feature) for feature in X.T] == pytest.approx(
+        [0.5] * X.shape[1], abs=0.06
+    )
+
+
+def test_useless_members_give_no_false_certainty():
     def noise(seed):
         rng = np.random.default_rng(seed)
         scores = rng.random((300, 150), dtype=np.float32)
