@@ -112,17 +112,20 @@ def test_padding_and_batch_do_not_change_the_logits(path, seed, extra):
 def test_lazy_adam_equals_sparse_adam(path, seed, columns):
     rng = np.random.default_rng(seed)
     start, rates = normal(rng, (8, columns)), torch.linspace(0.01, 0.1, 8)
-    ours, moved = start.clone(), torch.zeros_like(start)
-    lazy, first, second = LazyAdam({"w": ours}, {"w": rates}, threads=2), 0 * start, 0 * start
-    for step in range(1, 6):
+    ours, theirs = start.clone(), torch.zeros_like(start, requires_grad=True)
+    lazy = LazyAdam({"w": ours}, {"w": rates}, threads=2)
+    # SparseAdam has one rate for all rows, so it moves at rate 1 and each row is scaled afterwards.
+    peer = torch.optim.SparseAdam([theirs], lr=1)
+    for _ in range(5):
         rows = torch.from_numpy(np.flatnonzero(rng.random(8) < 0.4))
         gradient = normal(rng, (len(rows), columns))
         lazy.step("w", gradient, rows)
-        first[rows] = 0.9 * first[rows] + 0.1 * gradient
-        second[rows] = 0.999 * second[rows] + 0.001 * gradient**2
-        unbias = (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
-        moved[rows] += unbias * first[rows] / (second[rows].sqrt() + 1e-8)
-    torch.testing.assert_close(ours, start - rates[:, None] * moved, atol=1e-5, rtol=1e-4)
+        theirs.grad = torch.sparse_coo_tensor(
+            rows[None], gradient, theirs.shape, check_invariants=True
+        )
+        peer.step()
+    wanted = start + rates[:, None] * theirs.detach()
+    torch.testing.assert_close(ours, wanted, atol=1e-5, rtol=1e-4)
 
 
 def test_softmax_aims_at_the_label_vector_over_its_sum():
