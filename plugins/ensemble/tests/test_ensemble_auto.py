@@ -1,27 +1,12 @@
+"""What `auto` does for a user, whichever members its recipe takes."""
+
+import itertools
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat_core import Corpus, Pipeline, cross_validate, read_corpus, registry
-
-STATISTICS = {
-    "documents": 5000,
-    "labels": 50,
-    "labels_per_document": 1.5,
-    "input": "texts",
-    "dense": False,
-    "median_words": 10,
-    "multiline_share": 0.0,
-    "titles": False,
-}
-
-
-def config(lang=None, **changes):
-    return registry.create("preset", "auto").config(STATISTICS | changes, lang)
-
-
-def representations(**changes):
-    return " ".join(member["rep"] for member in config(**changes)["members"])
+from textcat_core import Corpus, LabelTable, Pipeline, cross_validate, read_corpus
 
 
 @pytest.fixture(scope="module")
@@ -29,43 +14,113 @@ def demo():
     return read_corpus("demo")
 
 
-def test_long_texts_trade_word_pairs_for_the_first_line():
-    assert "ngrams=1x2" in representations()
-    assert "ngrams=1x2" not in representations(median_words=300)
-    assert "first-line" in representations(median_words=300, multiline_share=1.0)
-    assert "first-line" not in representations(median_words=300)
+@pytest.fixture(scope="module")
+def parts(demo):
+    return demo.take(range(400)), demo.take(range(400, len(demo)))
 
 
-def test_the_combination_grows_with_the_data():
-    combiners = [config(documents=n).get("combiner") for n in (29, 30, 299, 300)]
-    assert combiners == [None, "rank:trees=0", "rank:trees=0", "rank"]
-    assert config(documents=99, input="features") == {"members": [{"clf": "linear"}]}
+@pytest.fixture(scope="module")
+def model(parts):
+    return Pipeline(jobs=1).fit(parts[0])
 
 
-def test_the_language_chooses_a_lemmatizer_that_keeps_prepositions(demo):
-    member = Pipeline("auto", lang="pt_BR").resolve(demo).members[0]
-    assert member.pre == ("lemma:lang=pt,drop-prepositions=false",)
-    assert not any(member["pre"] for member in config()["members"])
+def trained(phrases, documents=60, **options):
+    """On each label's phrase in turn, followed by a number that says nothing."""
+    rows = list(itertools.islice(itertools.cycle(phrases.items()), documents))
+    texts = [f"{phrase} {1000 + n}" for n, (_, phrase) in enumerate(rows)]
+    return Pipeline("auto", jobs=1, **options).fit(texts, [[label] for label, _ in rows])
 
 
-def test_is_the_default_and_survives_saving(demo, tmp_path):
-    model = Pipeline(lang=demo.lang, jobs=1).fit(demo)
-    assert model.config.combiner.startswith("rank")
+def labels_of(model, texts):
+    return [record["labels"] for record in model.predict(list(texts))]
+
+
+def gain_over_linear(train, test):
+    pipelines = [Pipeline(clf, jobs=1) for clf in ("auto", "linear")]
+    auto, linear = cross_validate(train, pipelines, test=test)
+    return auto.mean("micro-f1") - linear.mean("micro-f1")
+
+
+def test_is_the_default(demo):
+    assert Pipeline().resolve(demo) == Pipeline("auto").resolve(demo)
+
+
+def test_beats_a_single_linear_model(parts):
+    assert gain_over_linear(*parts) > 0.03
+
+
+def test_thirty_documents_are_enough(demo, parts):
+    assert gain_over_linear(demo.take(range(30)), parts[1]) > -0.02
+
+
+@pytest.mark.parametrize("documents", [3, 12])
+def test_a_handful_of_documents_is_learned(documents):
+    phrases = {"A": "fresh bread", "B": "car repair", "C": "dental clinic"}
+    records = trained(phrases, documents).predict(list(phrases.values()))
+    assert [record["suggestions"][0]["label"] for record in records] == list(phrases)
+
+
+def test_scores_are_probabilities(model, parts):
+    records = model.predict(parts[1].texts, top=5)
+    scores, right = np.transpose(
+        [
+            (each["score"], each["label"] in true)
+            for record, true in zip(records, parts[1].labels, strict=True)
+            for each in record["suggestions"]
+        ]
+    )
+    for half in scores < 0.5, scores >= 0.5:
+        assert right[half].mean() == pytest.approx(scores[half].mean(), abs=0.06)
+
+
+def test_explains_its_labels_and_survives_saving(model, parts, tmp_path):
     model.save(tmp_path / "m.textcat")
-    texts = [*demo.texts[:20], "qqqq"]
+    texts = parts[1].texts[:20]
     records = model.predict(texts, explain=True)
     assert Pipeline.load(tmp_path / "m.textcat").predict(texts, explain=True) == records
-    assert sum(set(r["labels"]) == set(t) for r, t in zip(records, demo.labels, strict=False)) > 15
     assert records[0]["suggestions"][0]["words"]
     assert records[0]["suggestions"][0]["neighbours"]
-    assert records[-1]["labels"] == []
 
 
-def test_thirty_documents_are_enough(demo):
-    few = demo.take(range(30))
-    pipelines = [Pipeline(clf, jobs=1) for clf in ("auto", "linear")]
-    auto, linear = cross_validate(few, pipelines, test=demo.take(range(30, len(demo))))
-    assert auto.mean("micro-f1") > linear.mean("micro-f1") - 0.02
+def test_a_text_with_no_known_word_gets_no_label(model):
+    assert labels_of(model, ["qqqq"]) == [[]]
+
+
+def test_word_order_counts_in_short_texts():
+    phrases = {"drink": "chocolate milk", "sweet": "milk chocolate"}
+    assert labels_of(trained(phrases), phrases.values()) == [["drink"], ["sweet"]]
+
+
+def test_a_misspelt_word_is_recognised():
+    model = trained({"A": "a carpentry", "B": "a hairdresser", "C": "a restaurant"})
+    texts = ["a carpentery", "a hairdreser", "a restaurnt"]
+    assert labels_of(model, texts) == [["A"], ["B"], ["C"]]
+
+
+def test_the_headline_counts_in_long_texts():
+    """Every text has the same words, so only the line that they stand in tells them apart."""
+    body = " ".join(f"word{n}" for n in range(200))
+    phrases = {"A": f"wheat\ncopper {body}", "B": f"copper\nwheat {body}"}
+    assert labels_of(trained(phrases), phrases.values()) == [["A"], ["B"]]
+
+
+def test_the_language_joins_the_forms_of_a_word():
+    phrases, forms = {"A": "ser", "B": "fazer", "C": "poder"}, ["sou", "fiz", "pude"]
+    assert labels_of(trained(phrases, lang="pt_BR"), forms) == [["A"], ["B"], ["C"]]
+    assert labels_of(trained(phrases), forms) == [[], [], []]
+
+
+def test_prepositions_keep_their_say():
+    phrases = {"with": "bar com música sem comida", "without": "bar sem música com comida"}
+    assert labels_of(trained(phrases, lang="pt"), phrases.values()) == [["with"], ["without"]]
+
+
+@pytest.mark.parametrize("documents", [12, 60])
+def test_a_label_without_documents_is_suggested_by_its_title(documents):
+    table = LabelTable({"A": "bakeries", "B": "garages", "C": "dental clinics"})
+    model = trained({"A": "bread", "B": "engines"}, documents, labels=table)
+    [record] = model.predict(["dental clinics"])
+    assert record["suggestions"][0]["label"] == "C"
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
