@@ -46,6 +46,12 @@ def test_best_cut_equals_trying_every_threshold(pairs):
     assert f1(scores >= np.float32(cut.threshold), truth) == pytest.approx(plain)
 
 
+def test_a_cut_parts_scores_that_have_no_float_between_them():
+    scores = np.array([0.5, np.nextafter(np.float32(0.5), np.float32(1))], dtype=np.float32)
+    cut = best_cut(scores, np.array([False, True]), 1)
+    assert (scores >= np.float32(cut.threshold)).tolist() == [False, True]
+
+
 def test_tuned_learns_to_keep_the_top_label():
     scores, truth = [[0.9, 0.5], [0.2, 0.1]], [[1, 0], [1, 0]]
     assert decide("tuned", scores, truth, on=[[0.01, 0.02]]) == [[0, 1]]
@@ -65,18 +71,24 @@ def test_per_label_has_own_thresholds_and_a_shared_one_for_rare_and_new_labels()
     assert decide(spec, scores, truth, on=[[0.6, 0.3, 0.05, 0.95]]) == [[0, 1, 0, 1]]
 
 
-def test_cardinality_beats_one_threshold_where_scores_share_a_fixed_mass():
-    def softmax_like(seed):
-        rng = np.random.default_rng(seed)
-        truth = rng.random((600, 10)).argsort(axis=1) < rng.integers(1, 6, (600, 1))
-        mass = truth + 0.45 * rng.random(truth.shape) ** 6
-        return mass / mass.sum(axis=1, keepdims=True), truth
+def softmax_like(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((600, 10)).argsort(axis=1) < rng.integers(1, 6, (600, 1))
+    mass = truth + 0.45 * rng.random(truth.shape) ** 6
+    return mass / mass.sum(axis=1, keepdims=True), truth
 
+
+def test_cardinality_beats_one_threshold_where_scores_share_a_fixed_mass():
     (scores, truth), (new, new_truth) = softmax_like(0), softmax_like(1)
     single, grouped = (
         f1(decide(d, scores, truth, new), new_truth) for d in ("tuned", "cardinality")
     )
     assert grouped > single + 0.01
+
+
+def test_cardinality_leaves_small_groups_the_shared_threshold():
+    scores, truth = softmax_like(0)
+    assert decide("cardinality:min-examples=600", scores, truth) == decide("tuned", scores, truth)
 
 
 def calibrated_world(seed, n=4000):
@@ -98,6 +110,54 @@ def test_confidence_is_calibrated_and_its_cutoff_meets_the_target(on):
     assert np.abs(confidence - chance).mean() < 0.03
     assert prediction.is_right(truth, on)[accepted].mean() == pytest.approx(0.9, abs=0.03)
     assert accepted.mean() == pytest.approx(0.2 / 0.7, abs=0.06)
+
+
+def test_confidence_is_of_the_set_or_of_the_top_label_as_asked():
+    prediction, truth, chance = calibrated_world(0, 500)
+    truth = np.column_stack([truth.toarray()[:, 0], np.ones(500)])  # a label that is always missed
+    top, whole = (registry.create("confidence", f"calibrated:on={on}") for on in ("top", "set"))
+    assert np.abs(top.fit(prediction, truth).confidence(prediction) - chance).mean() < 0.1
+    with pytest.warns(UserWarning, match="unreachable"):
+        assert whole.fit(prediction, truth).confidence(prediction).max() < 0.05
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+def test_the_cutoff_is_not_chosen_on_documents_that_the_regression_has_seen():
+    """Answers are right by the toss of a coin, which a regression can fit but not foresee."""
+
+    def is_fooled(seed):
+        rng = np.random.default_rng(seed)
+        scores = rng.random((50, 4)) ** 3
+        sets = scores > rng.random(scores.shape)
+        truth = np.where(rng.permutation(50)[:, None] < 25, sets, ~sets)
+        model = registry.create("confidence", "calibrated:accept=0.7")
+        return model.fit(Prediction(scores, sets, lengths=rng.integers(1, 99, 50)), truth).cutoff
+
+    assert sum(is_fooled(seed) is not None for seed in range(40)) < 8
+
+
+def test_documents_of_equal_confidence_are_accepted_all_or_none():
+    sets = np.tile([1, 0], (400, 1))
+    truth = np.where(np.arange(400)[:, None] < 200, sets, 1 - sets)
+    model = registry.create("confidence", "calibrated:accept=0.9")
+    with pytest.warns(UserWarning, match="unreachable"):
+        model.fit(Prediction(0.8 * sets, sets), truth)
+    assert model.cutoff is None
+
+
+def test_texts_with_no_score_do_not_vouch_for_the_others():
+    """They go to review whatever their confidence, so their being right must not count."""
+    prediction, truth, _ = calibrated_world(0, 1000)
+    blank = np.zeros((1000, 2))
+    scores, sets, truth = (
+        np.vstack([part, blank])
+        for part in (prediction.scores, prediction.sets.toarray(), truth.toarray())
+    )
+    model = registry.create("confidence", "calibrated:accept=0.9")
+    model.fit(Prediction(scores, sets), truth)
+    prediction, truth, _ = calibrated_world(1)
+    accepted = model.confidence(prediction) >= model.cutoff
+    assert prediction.is_right(truth, "set")[accepted].mean() == pytest.approx(0.9, abs=0.04)
 
 
 def test_an_unreachable_target_is_said():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
-from textcat_core import Prediction, registry
+from textcat_core import Prediction, cross_validate, registry
 from textcat_experiments import bootstrap, significance
 from textcat_experiments.verdicts import PairTest, total_order
 
@@ -55,6 +55,14 @@ def test_the_bootstrap_rejects_about_one_true_null_in_twenty():
     assert (weights.sum(axis=1) == 200).all()
     p = significance.percentile(rng.normal(size=(2000, 200)) @ weights.T)
     assert 0.03 < np.mean(p < 0.05) < 0.07
+
+
+@pytest.mark.usefixtures("fits")
+def test_resamples_centre_on_the_mean_of_all_folds(corpus):
+    [result] = cross_validate(corpus, "noisy:noise=0.6", folds=4, metrics="hamming-loss")
+    [draws] = bootstrap.resample([result], seed=0)["hamming-loss"]
+    assert min(abs(np.array(result.metrics["hamming-loss"]) - draws.mean())) > 0.003
+    assert draws.mean() == pytest.approx(result.mean("hamming-loss"), abs=0.002)
 
 
 @dataclass

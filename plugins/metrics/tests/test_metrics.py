@@ -47,6 +47,16 @@ def test_worked_case(spec):
     assert value(spec, TRUTH, SCORES, SETS) == pytest.approx(WORKED[spec])
 
 
+@pytest.mark.parametrize("spec", ["precision@4", "recall@4", "ndcg@4", "r-precision"])
+def test_a_label_scored_zero_is_not_found_at_any_depth(spec):
+    assert value(spec, [[0, 1, 1, 1]], [[0.7, 0, 0, 0]]) == 0
+
+
+def test_ranking_loss_is_the_same_in_chunks(monkeypatch):
+    monkeypatch.setattr("textcat_metrics.ranking._CELLS_AT_ONCE", 8)
+    assert value("ranking-loss", TRUTH, SCORES) == pytest.approx(WORKED["ranking-loss"])
+
+
 def test_coverage_is_the_worst_true_rank_minus_one():
     assert value("coverage", [[1, 0, 1, 0], [0, 0, 1, 0]], SCORES[:2]) == (2 + 0) / 2
 
