@@ -102,6 +102,13 @@ def test_names_are_escaped_in_every_format(corpus):
     assert (first["method"], first["score"], second["score"]) == (f"'{name}", "1", "-1")
 
 
+def test_no_name_becomes_a_formula(corpus):
+    names = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1+1"]
+    result = compare(corpus, dict.fromkeys(names, GOOD), folds=2, metrics="ranking-loss")
+    rows = csv.DictReader(io.StringIO(written(writers.CsvWriter(), result)))
+    assert [row["method"] for row in rows] == [f"'{name}" for name in names]
+
+
 def test_command(textcat, files):
     Path("bad.toml").write_text(f'[[members]]\nclf = "{BAD}"\n')
     command = ["compare", "train.jsonl", "--clf", GOOD, "--clf", "bad.toml", "--folds", 4]

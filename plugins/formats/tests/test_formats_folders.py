@@ -1,4 +1,6 @@
+import errno
 import gzip
+import os
 
 import pytest
 
@@ -35,6 +37,32 @@ def test_subfolders(folder):
         ("A/1.txt", "both", ["A", "B"]),
         ("C/1.txt.gz", "other", ["C"]),
     ]
+
+
+def test_files_that_share_only_a_name_stay_apart(folder):
+    assert folder({"A/1.txt": "bread", "B/1.txt": "cars"}) == [
+        ("A/1.txt", "bread", ["A"]),
+        ("B/1.txt", "cars", ["B"]),
+    ]
+
+
+def test_a_subfolder_that_cannot_be_listed_is_not_skipped(folder, monkeypatch, tmp_path):
+    scandir = os.scandir
+
+    def guarded(path):  # permissions would not stop root
+        if path == str(tmp_path / "B"):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.raises(DataError, match=r"Cannot read .*B: Permission denied"):
+        folder({"A/1.txt": "bread", "B/2.txt": "cars"})
+
+
+def test_a_cats_file_cannot_name_a_file_by_its_full_path(write):
+    cats = write("corpus/cats.txt", f"{write('private.txt', 'x')} A\n")
+    with pytest.raises(DataError, match="is outside the folder"):
+        read_corpus(cats.parent)
 
 
 def test_file_names_with_one_guess_of_encoding_for_all(folder):

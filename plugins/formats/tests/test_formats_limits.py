@@ -120,3 +120,13 @@ def test_xml_entities(read, write):
     write("a.xml", '<!DOCTYPE l [<!ENTITY e "A">]><labels><label name="&e;"/></labels>')
     with pytest.raises(DataError, match="XML entities are not allowed"):
         read("a.arff", "@relation r\n@attribute x real\n@attribute A {0,1}\n@data\n1,1\n")
+
+
+def test_xml_entities_in_a_spreadsheet(read, ods):
+    plain, data = zipfile.ZipFile(io.BytesIO(ods([["text", "label"], ["a", "A"]]))), io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name in plain.namelist():
+            start = b'<!DOCTYPE d [<!ENTITY e "A">]>' if name == "content.xml" else b""
+            archive.writestr(name, start + plain.read(name))
+    with pytest.raises(DataError, match="XML entities are not allowed"):
+        read("a.ods", data.getvalue())

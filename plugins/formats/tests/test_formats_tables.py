@@ -62,6 +62,18 @@ def test_equal_sheets_need_a_flag(read, xlsx):
         read("a.xlsx", book, sheet="dev")
 
 
+def test_a_hidden_sheet_is_read_only_when_named(read):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data) as book:
+        for name, rows in ("shown", ROWS), ("old", ROWS[:2]):
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+        sheet.hide()
+    assert content(read("a.xlsx", data.getvalue())) == CLEAN
+    assert len(read("a.xlsx", data.getvalue(), sheet="old")) == 1
+
+
 def test_cells_merged_down_belong_to_each_row(read):
     data = io.BytesIO()
     with xlsxwriter.Workbook(data) as book:

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from python_calamine import CalamineWorkbook
 
-from textcat_core import Corpus, LabelTable, PredictedBatches, registry
+from textcat_core import Corpus, DataError, LabelTable, PredictedBatches, registry
 from textcat_formats import xlsx_writer
 
 TABLE = LabelTable({"01": "Pães", "=B": ""})
@@ -21,11 +21,15 @@ RECORD = {
 }
 
 
-def written(name, *corpora, file=None):
+def written(name, *corpora, file=None, record=RECORD):
     file = file or io.BytesIO()
-    batches = ((corpus, [RECORD] * len(corpus)) for corpus in corpora)
+    batches = ((corpus, [record] * len(corpus)) for corpus in corpora)
     registry.create("writer", name).write(PredictedBatches(batches, TABLE), file)
     return file.getvalue()
+
+
+def csv_rows(data):
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
 def sheets(data):
@@ -36,6 +40,12 @@ def sheets(data):
 def test_json_lines():
     data = written("jsonl", Corpus(texts=["a", "b"]), Corpus(texts=["c"]))
     assert list(map(json.loads, data.splitlines())) == [RECORD] * 3
+
+
+def test_a_record_is_one_line_to_any_reader():
+    record = RECORD | {"text": "a\x85b\u2028c\u2029d"}
+    [line] = written("jsonl", Corpus(texts=["a"]), record=record).decode().splitlines()
+    assert json.loads(line) == record
 
 
 def test_csv_keeps_the_users_columns_and_delimiter(stream):
@@ -59,6 +69,18 @@ def test_plain_input_gets_an_id_and_its_text():
     lines = written("csv", Corpus(texts=["@bar"])).decode("utf-8-sig").splitlines()
     assert lines[0].startswith("id,text,predicted_labels,")
     assert lines[1].startswith("7,'@bar,01;=B,Pães | =B,0.75,")
+
+
+@pytest.mark.parametrize("formula", ["=A1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "-1+A1"])
+def test_csv_makes_no_formula_of_a_heading_a_cell_or_a_label(formula):
+    corpus = Corpus(texts=["a"], header=[formula], cells=[[formula]])
+    [row] = csv_rows(written("csv", corpus, record=RECORD | {"labels": [formula]}))
+    assert row[f"'{formula}"] == row["predicted_labels"] == f"'{formula}"
+
+
+def test_a_label_with_a_semicolon_stays_one_label():
+    [row] = csv_rows(written("csv", Corpus(texts=["a"]), record=RECORD | {"labels": ["a;b", "c"]}))
+    assert json.loads(row["predicted_labels"]) == ["a;b", "c"]
 
 
 def test_xlsx_keeps_types_and_makes_no_formula(stream, xlsx):
@@ -91,6 +113,12 @@ def test_excels_limits_are_reported(monkeypatch):
     with pytest.warns(UserWarning, match="fill 2 sheets"):
         found = sheets(written("xlsx", Corpus(texts=["a", "b", "c"])))
     assert [[row[1] for row in rows] for rows in found] == [["text", "a", "b"], ["text", "c"]]
+
+
+def test_columns_beyond_excels_last_are_refused_and_not_dropped():
+    header = [f"c{n}" for n in range(16_384)]
+    with pytest.raises(DataError, match="at most 16,384 columns"):
+        written("xlsx", Corpus(texts=["a"], header=header, cells=[header]))
 
 
 class FullDisk(io.BytesIO):

@@ -89,6 +89,12 @@ def test_an_evaluation_has_every_section_and_keeps_markup_as_text(result):
     assert page.tags.count("u") == 19 * 2  # a tick for each metric and fold
 
 
+def test_the_page_lets_a_browser_run_and_fetch_nothing(result):
+    attributes = render(result).attributes
+    at = attributes.index(("http-equiv", "Content-Security-Policy"))
+    assert attributes[at + 1] == ("content", "default-src 'none'; style-src 'unsafe-inline'")
+
+
 def test_findings_equal_plain_counts(result):
     outcome = result.outcome
     truth, sets = outcome.truth.toarray() > 0, outcome.prediction.sets.toarray() > 0

@@ -172,6 +172,14 @@ def test_no_preflight_is_granted_and_the_page_is_confined(client):
     assert "unsafe" not in policy
 
 
+@pytest.mark.parametrize("path", ["/", "/v1/labels", "/absent"])
+def test_no_answer_may_be_cached_sniffed_or_embedded(client, path):
+    headers = client.get(path).headers
+    assert headers["cache-control"] == "no-store"
+    assert headers["x-content-type-options"] == "nosniff"
+    assert headers["cross-origin-resource-policy"] == "same-origin"
+
+
 def test_feedback_is_checked_and_gets_an_id(client, feedback, demo, jsonl):
     label = demo.labels[0][0]
     assert_error(client.post("/v1/feedback", json={"text": "a", "labels": ["x"]}), 422, "label x")
@@ -193,6 +201,7 @@ def test_the_token_guards_all_data(serve, model):
         assert client.get("/health").status_code == client.get("/").status_code == 200
         client.headers["authorization"] = "Bearer s3cret"
         assert client.post("/v1/predict", json={"texts": ["a"]}).status_code == 200
+        assert_error(client.get("/v1/model", headers={"origin": "http://other.test"}), 403, "site")
         assert_error(client.post("/v1/feedback", json={}), 404, "--feedback")
 
 

@@ -1,6 +1,7 @@
 """The feedback file, the review file, and what the command refuses before it serves."""
 
 import errno
+import io
 import json
 import os
 import socket
@@ -78,6 +79,32 @@ def test_the_line_is_synced_and_a_failed_write_leaves_nothing(path, monkeypatch,
         feedback.append("2", "bolo", [])
     assert jsonl(path) == synced[0]
     assert feedback.labels("2", text_id("bolo")) is None
+
+
+def test_a_line_that_the_system_takes_in_pieces_is_written_whole(path, monkeypatch, jsonl):
+    class Hesitant(io.FileIO):
+        def write(self, data):
+            return super().write(data[:5])
+
+    def opened(name, mode, buffering):
+        return Hesitant(name, mode)
+
+    monkeypatch.setattr("textcat_serve.feedback.open", opened, raising=False)
+    Feedback(path).append("1", "pão", ["A"])
+    assert jsonl(path) == [{"id": "1", "text": "pão", "labels": ["A"]}]
+
+
+def test_another_server_is_locked_out_while_a_line_is_written(path, monkeypatch):
+    fcntl, refused = pytest.importorskip("fcntl"), []
+
+    def try_to_lock(_):
+        with path.open("rb") as file, pytest.raises(BlockingIOError) as refusal:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        refused.append(refusal)
+
+    monkeypatch.setattr(os, "fsync", try_to_lock)
+    Feedback(path).append("1", "pão", ["A"])
+    assert refused
 
 
 def test_a_file_moved_away_is_begun_again(path, jsonl):
@@ -168,6 +195,7 @@ def test_another_address_needs_the_token_or_the_flag(refusal, model, monkeypatch
     assert "A token is made of" in refusal(model, "--host", host, "--token", "")
     assert "would listen" in refusal(model, "--host", host, "--token", "s3cret")
     assert "would listen" in refusal(model, "--host", host, "--no-token")
+    assert "Give either" in refusal(model, "--host", host, "--token", "s3cret", "--no-token")
 
 
 def test_a_port_in_use(refusal, model):
