@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from textcat_core import ConfigError
+from textcat_core import ConfigError, DataError
 from textcat_lemma.preprocessors import AnyLanguage, Czech, Portuguese
 
 
@@ -16,6 +16,16 @@ def test_portuguese_forms_meet():
 
 def test_czech_names_and_missing_accents():
     assert Czech().transform(["v Brně", "V BRNE", "jidla"]) == ["v brno", "v brno", "jídlo"]
+
+
+def test_one_string_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(DataError, match="not one string"):
+        Portuguese().transform("peças")
+
+
+def test_a_word_never_becomes_several():
+    """The dictionary has "evocar,evocado" for it."""
+    assert AnyLanguage(lang="pt").transform(["evocado"]) == ["evocado"]
 
 
 @pytest.mark.parametrize(("lang", "message"), [("xx", "no lemmatizer"), ("ms", "prepositions")])

@@ -71,6 +71,19 @@ def test_knn_equals_the_definition(form, score, seed, k, power):
     assert_allclose(scores, list(plain_knn(X, Y, queries, k, score, power)), atol=1e-6)
 
 
+@forms
+@pytest.mark.parametrize("name", ["knn", "mlknn"])
+def test_changing_the_input_afterwards_leaves_the_model_alone(name, form):
+    X, Y, queries = sample()
+    X = form(X)
+    model, loaded = make(name).fit(X, Y), make(name)
+    expected = model.scores(queries)
+    (X.data if sparse.issparse(X) else X)[:] = 1
+    loaded.set_state(model.get_state(), 1)
+    assert_allclose(model.scores(queries), expected)
+    assert_allclose(loaded.scores(queries), expected)
+
+
 def test_a_huge_power_leaves_the_nearest_its_vote():
     model = make("knn", power=1e6).fit([[1, 1, 1], [1, 1, 0]], np.eye(2))
     assert model.scores([[1, 0, 0]]).tolist() == [[0, 1]]

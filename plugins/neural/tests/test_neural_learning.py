@@ -111,6 +111,12 @@ def test_training_stops_early_on_noise_and_closes_its_bar():
     assert len(calls) < 20
 
 
+def test_epochs_past_the_best_one_leave_no_trace():
+    (X, _), (_, Y) = sample("fdnn"), sample("fdnn", seed=1)
+    brief, patient = (make("fdnn", patience=n).fit(X, Y).scores(X) for n in (3, 6))
+    assert np.array_equal(brief, patient)
+
+
 @every_net
 def test_the_seed_alone_decides_and_torch_is_left_as_it_was(name):
     X, Y = sample(name)

@@ -43,6 +43,23 @@ def test_first_line():
     assert Tfidf(first_line_only=True).fit(["a\nc"]).feature_names() == ["a"]
 
 
+def test_the_first_line_keeps_its_weight_however_long_the_text():
+    texts = ["a\nb", "a\n" + " ".join(f"w{n}" for n in range(100))]
+    tfidf = Tfidf(first_line=0.5).fit(texts)
+    X, column = tfidf.transform(texts).toarray(), tfidf.feature_names().index("first-line:a")
+    assert np.allclose(X[:, column], 0.5 / np.hypot(1, 0.5))
+    assert np.allclose(np.linalg.norm(X, axis=1), 1)
+
+
+@pytest.mark.parametrize("limit", [{"min_df": 2}, {"max_features": 2}], ids=str)
+def test_rare_terms_are_dropped_as_in_scikit_learn(limit):
+    texts = ["sal sal sal sal mel", "mel pao", "mel pao uva", "cha"]
+    ours, peer = Tfidf(**limit), TfidfVectorizer(sublinear_tf=True, **limit)
+    X, wanted = ours.fit_transform(texts), peer.fit_transform(texts)
+    assert ours.feature_names() == list(peer.get_feature_names_out())
+    assert abs(X - wanted).max() < 1e-5
+
+
 def test_bow_and_sequence_share_a_dictionary():
     train = ["PÃO pa\u0303o\ud800sal sal sal mel"]
     bow = BagOfWords(words=2).fit(train)
