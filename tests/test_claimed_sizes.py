@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat_core import ConfigError, ModelError, Pipeline, registry
+from textcat_core import ModelError, Pipeline
 from textcat_core.model.archive import Archive, write_archive
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model was made with")
@@ -19,6 +19,10 @@ MOST_BYTES = 20_000_000
 # Each takes about a hundred bytes in a file.
 TALL, WIDE = np.empty((MANY, 0), np.float32), np.empty((0, MANY), np.float32)
 WIDE_CSR = sparse.csr_matrix((1, MANY), dtype=np.float32)
+
+
+def wide(matrix):
+    return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], MANY))
 
 
 def edited(model, name, where, value, path):
@@ -35,7 +39,7 @@ def edited(model, name, where, value, path):
     for each in outer:
         part = part[each]
     assert key in part
-    part[key] = value
+    part[key] = value(part[key]) if callable(value) else value
     with path.open("wb") as file:
         write_archive(file, content)
     return path
@@ -44,10 +48,17 @@ def edited(model, name, where, value, path):
 @pytest.mark.parametrize(
     ("model", "name", "where", "value", "message"),
     [
-        ("vgram", "vgram", "parameters.neurons", 1 << 22, "at most"),
-        ("vgram", "vgram", "parameters.synapses", 1 << 22, "at most"),
-        ("vgram-cor", "vgram-cor", "parameters.neurons", 300_000, "at most"),
-        ("cnn", "sequence", "parameters.length", MANY, "at most"),
+        ("vgram", "vgram", "parameters.neurons", 1 << 22, "differs from its config"),
+        ("vgram", "vgram", "parameters.synapses", 1 << 22, "differs from its config"),
+        ("vgram-cor", "vgram-cor", "parameters.neurons", 300_000, "differs from its config"),
+        ("cnn", "sequence", "parameters.length", MANY, "differs from its config"),
+        ("knn", "knn", "state.features", wide, "more columns"),
+        ("knn", "knn", "state.labels", wide, "more columns"),
+        ("mlknn", "mlknn", "state.features", wide, "more columns"),
+        ("title-match", "title-match", "state.titles", wide, "more columns"),
+        ("vgram-cor", "vgram-cor", "state.features", wide, "more columns"),
+        ("vgram", "vgram", "state.labels", wide, "more columns"),
+        ("linear", "linear", "state.weights", wide, "more columns"),
         ("knn", "knn", "state.labels", TALL, "damaged"),
         ("knn", "knn", "state.features", TALL, "damaged"),
         ("knn", "knn", "state.features", WIDE, "damaged"),
@@ -78,22 +89,3 @@ def test_a_claimed_size_is_refused_at_once(model, name, where, value, message, t
     finally:
         tracemalloc.stop()
     assert peak < MOST_BYTES
-
-
-@pytest.mark.parametrize(
-    ("model", "name", "where", "value"),
-    [
-        ("vgram-cor", "vgram-cor", "parameters.neurons", 16_384),
-        ("vgram", "vgram", "parameters.synapses", 100_000),
-        ("cnn", "sequence", "parameters.length", 1_000_000),
-        ("knn", "knn", "parameters.k", MANY),
-    ],
-)
-def test_a_large_size_that_training_takes_still_loads(model, name, where, value, tmp_path):
-    path = edited(model, name, where, value, tmp_path / "large.textcat")
-    assert Pipeline.load(path).predict(["padaria"])[0]["labels"]
-
-
-def test_a_network_too_large_to_load_cannot_be_trained():
-    with pytest.raises(ConfigError, match="at most"):
-        registry.get("classifier", "vgram")(neurons=1 << 21, synapses=1).fit(np.eye(2), np.eye(2))

@@ -1,7 +1,10 @@
 """Saving, and refusing files that are not whole models."""
 
+import errno
+import functools
 import io
 import json
+import operator
 import os
 import pickle
 import random
@@ -11,8 +14,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat_core import ModelError, Pipeline, evaluate, read_corpus
+from textcat_core import ModelError, Pipeline, evaluate, read_corpus, registry
 from textcat_core.model import archive
+from textcat_core.model.modelfile import describe_model
 
 
 @pytest.fixture(scope="module")
@@ -129,13 +133,23 @@ def drop_a_label(manifest, files):
         (drop_a_label, "do not fit together"),
         (lambda m, files: files.pop(indices_of(m)), "damaged"),
         (lambda m, _: m.update(format_version=99), "format version is 99"),
+        (lambda m, _: m.update(data={}), "damaged: manifest.data.name"),
+        (lambda m, _: m["data"].update(features=5), "damaged: manifest.data.feature_names"),
+        (lambda m, _: m["data"].update(features=5, feature_names=[]), "differ in their input"),
+        (lambda m, _: m["table"]["titles"].update(x=[]), "damaged: manifest.table.titles"),
+        (lambda m, _: m["config"].update(accept_on="x"), "accept-on"),
+        (lambda m, _: m["memory"]["views"][0].update(pre=[]), "not those that it reads"),
+        (lambda m, _: m.update(member_decisions=[m["decision"]]), "differ in number"),
         (lambda m, _: m.update(format="other"), "not a textcat model"),
         (lambda m, _: m.update(decision=m["members"][0]["clf"]), "is not a decision"),
         (lambda m, _: m["memory"]["ids"].pop(), "differ in number"),
         (lambda m, _: step(m, "knn").update(state_version=99), "saved by a newer"),
         (lambda m, _: step(m, "knn").pop("state"), "not fitted"),
         (lambda m, _: step(m, "knn").update(plugin="x", distribution="textcat-x"), "textcat-x"),
-        (lambda m, _: step(m, "vgram-cor")["parameters"].update(neurons=10**12), "memory|at most"),
+        (
+            lambda m, _: step(m, "vgram-cor")["parameters"].update(neurons=10**12),
+            "at most",
+        ),
     ],
 )
 def test_an_inconsistent_file_is_refused_by_name(saved, tmp_path, change, message):
@@ -143,6 +157,45 @@ def test_an_inconsistent_file_is_refused_by_name(saved, tmp_path, change, messag
     with pytest.raises(ModelError, match=message) as refusal:
         Pipeline.load(path)
     assert "bad.textcat" in str(refusal.value)
+
+
+def places(value, path=()):
+    """The path of every part of a manifest, the first item standing for a list."""
+    items = value.items() if isinstance(value, dict) else []
+    for key, item in enumerate(value[:1]) if isinstance(value, list) else list(items)[:16]:
+        if key not in ("state", "titles"):
+            yield from [(*path, key), *places(item, (*path, key))]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("value", [None, {}, "x"])
+def test_a_manifest_with_any_part_changed_is_refused_or_works(saved, demo, tmp_path, value):
+    few, refused = demo.take(range(2)), 0
+    for *outer, key in places(json.loads(zipfile.ZipFile(saved[1]).read("manifest.json"))):
+
+        def change(part, _, outer=outer, key=key):
+            functools.reduce(operator.getitem, outer, part)[key] = value
+
+        path = rewritten(saved[1], tmp_path / "bad", change)
+        try:
+            model = Pipeline.load(path)
+        except ModelError:
+            refused += 1
+            continue
+        assert len(model.predict(few, explain=True)) == 2
+        assert model.info()["documents"] == describe_model(path)["documents"] == 120
+        if model.info()["can_learn"]:
+            assert model.learn(few).info()["documents"] >= 120
+    assert refused > 50
+
+
+def test_a_fault_of_the_machine_is_not_blamed_on_the_model(saved, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(registry.get("classifier", "knn"), "scores", fail)
+    with pytest.raises(OSError, match="No space"):
+        Pipeline.load(saved[1])
 
 
 def test_cut_or_corrupted_bytes_are_refused_or_harmless(saved, demo, tmp_path):

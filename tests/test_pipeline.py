@@ -12,9 +12,9 @@ from textcat_core import (
     ModelError,
     Pipeline,
     evaluate,
+    merge_corpora,
     read_corpus,
 )
-from textcat_core.data.merging import merge
 
 VGRAM = "vgram-cor:neurons=64"
 TEXTS = ["pão e bolo", "padaria de pão", "oficina de carros", "pneus de carros", "nada a ver"]
@@ -117,7 +117,7 @@ def test_learning_reports_a_label_that_the_table_lacks():
 
 def test_row_numbers_never_replace_documents():
     parts = [Corpus(texts=["a"]), Corpus(texts=["b"]), Corpus(texts=["c"], ids=["1"])]
-    whole, _ = merge(parts)
+    whole = merge_corpora(parts)
     assert whole.texts == ["a", "b", "c"]
     assert len(set(whole.ids)) == 3
 

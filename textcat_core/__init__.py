@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textcat_core.data.contracts import PredictedBatches, ReadOptions
     from textcat_core.data.corpus import Corpus
-    from textcat_core.data.labels import LabelTable
+    from textcat_core.data.identity import mostly_unrelated
+    from textcat_core.data.labels import LabelSpace, LabelTable
+    from textcat_core.data.merging import merge_corpora
     from textcat_core.data.reading import read_corpus, read_label_table
+    from textcat_core.data.writing import Output
     from textcat_core.errors import (
         ConfigError,
         DataError,
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
         TextcatError,
         note,
     )
-    from textcat_core.evaluation.crossval import cross_validate, evaluate
     from textcat_core.evaluation.results import Evaluation
     from textcat_core.model.config import Config
     from textcat_core.model.context import Context
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
         Preprocessor,
         Representation,
     )
-    from textcat_core.model.pipeline import Pipeline
     from textcat_core.model.prediction import Prediction
+    from textcat_core.pipeline import Pipeline, cross_validate, evaluate
     from textcat_core.plugin.hooks import API_VERSION, Component, hookimpl
     from textcat_core.plugin.parameters import check_parameters, param
     from textcat_core.plugin.registry import registry
@@ -48,10 +50,12 @@ __all__ = [
     "DataError",
     "Evaluation",
     "Explanation",
+    "LabelSpace",
     "LabelTable",
     "MemberScores",
     "Metric",
     "ModelError",
+    "Output",
     "Pipeline",
     "PluginError",
     "PredictedBatches",
@@ -65,6 +69,8 @@ __all__ = [
     "cross_validate",
     "evaluate",
     "hookimpl",
+    "merge_corpora",
+    "mostly_unrelated",
     "note",
     "param",
     "read_corpus",
@@ -75,18 +81,20 @@ __all__ = [
 _MODULES = {
     "data.contracts": "PredictedBatches ReadOptions",
     "data.corpus": "Corpus",
-    "data.labels": "LabelTable",
+    "data.identity": "mostly_unrelated",
+    "data.labels": "LabelSpace LabelTable",
+    "data.merging": "merge_corpora",
     "data.reading": "read_corpus read_label_table",
+    "data.writing": "Output",
     "errors": "ConfigError DataError ModelError PluginError TextcatError note",
-    "evaluation.crossval": "cross_validate evaluate",
     "evaluation.results": "Evaluation",
     "model.config": "Config",
     "model.context": "Context",
     "model.contracts": (
         "Classifier Combiner Explanation MemberScores Metric Preprocessor Representation"
     ),
-    "model.pipeline": "Pipeline",
     "model.prediction": "Prediction",
+    "pipeline": "Pipeline cross_validate evaluate",
     "plugin.hooks": "API_VERSION Component hookimpl",
     "plugin.parameters": "check_parameters param",
     "plugin.registry": "registry",

@@ -12,8 +12,7 @@ from textcat_core.compute import as_indicator
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import count_labels, to_indicator, to_label_sets
 from textcat_core.errors import ConfigError, DataError, TextcatError
-from textcat_core.evaluation.crossval import evaluate
-from textcat_core.model.pipeline import Pipeline
+from textcat_core.pipeline import Pipeline, evaluate
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec, write_value
 from textcat_core.plugin.step import Step

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from textcat_core.errors import ConfigError
-from textcat_core.temporary import temporary_path
+from textcat_core.errors import ConfigError, note
+from textcat_core.temporary import removing, temporary_path
 
 FilePath = str | os.PathLike[str]
 
@@ -34,6 +34,25 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             if error.filename in (None, str(temporary)):
                 error.filename = os.fspath(path)
             raise
+
+
+@contextlib.contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Wait until no other thread or process holds `path`. A holder that dies lets go."""
+    import filelock
+
+    target = Path(path).resolve()
+    lock = filelock.FileLock(target.with_name(f".{target.name[:100]}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        note(f"Waiting for another change to {path} to end.")
+        lock.acquire()
+    try:
+        with removing(Path(lock.lock_file)):  # one who waits sees it gone, and makes another
+            yield
+    finally:
+        lock.release()
 
 
 def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -> None:

@@ -22,17 +22,22 @@ _owners: dict[Path, int] = {}
 """The process that each path belongs to: a forked child must leave its parent's alone."""
 
 
-@contextlib.contextmanager
-def temporary_path(folder: str | os.PathLike[str], name: str) -> Iterator[Path]:
+def temporary_path(
+    folder: str | os.PathLike[str], name: str
+) -> contextlib.AbstractContextManager[Path]:
     """An unused path in `folder`. Whatever is made there is removed at the end."""
-    path = Path(folder, f".{name[:100]}.{secrets.token_hex(4)}.tmp").absolute()
+    return removing(Path(folder, f".{name[:100]}.{secrets.token_hex(4)}.tmp").absolute())
+
+
+@contextlib.contextmanager
+def removing(path: Path) -> Iterator[Path]:
     with _handling_signals():
         _owners[path] = os.getpid()
         try:
             yield path
         finally:
             _remove(path)
-            del _owners[path]
+            _owners.pop(path, None)
 
 
 @contextlib.contextmanager

@@ -8,8 +8,9 @@ import click
 
 from textcat_core.cli import options
 from textcat_core.cli.experiment import Experiment, experiment_options
-from textcat_core.cli.output import Output, print_facts, print_json, print_table, print_text
+from textcat_core.cli.output import print_facts, print_json, print_table, print_text
 from textcat_core.cli.running import Running, running_options
+from textcat_core.data.writing import Output
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
 
@@ -49,15 +50,13 @@ def evaluate(
     running: Running,
 ) -> None:
     """Measure a saved model on labelled documents."""
-    from textcat_core.cli.models import reading_like
-    from textcat_core.data.reading import read_corpus
-    from textcat_core.evaluation import crossval, scoring
+    from textcat_core import evaluate as measure
+    from textcat_core.evaluation.scoring import choose_metrics
 
-    scoring.choose_metrics(metrics)
+    choose_metrics(metrics)
     output = Output("evaluation", report, inputs=[model, data]) if report else None
     fitted = running.load(model)
-    corpus = read_corpus(data, **reading, **reading_like(fitted))
-    _show(crossval.evaluate(fitted, corpus, metrics=metrics), as_json, output)
+    _show(measure(fitted, fitted.read(data, **reading), metrics=metrics), as_json, output)
 
 
 def _show(result: "Evaluation", as_json: bool, report: Output | None) -> None:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textcat_core.cli import options
-from textcat_core.cli.output import Output
 from textcat_core.cli.running import cluster_options
 from textcat_core.cli.training_data import Training
+from textcat_core.data.writing import Output
 
 if TYPE_CHECKING:
     from textcat_core.data.corpus import Corpus
     from textcat_core.evaluation.results import Evaluation
-    from textcat_core.model.pipeline import Pipeline
+    from textcat_core.pipeline import Pipeline
 
 DEFAULT_DATA = "demo"
 
@@ -39,8 +39,8 @@ class Experiment(Training):
 
     def run(self, pipelines: Sequence["Pipeline"], *, details: bool = True) -> list["Evaluation"]:
         """Evaluate the pipelines as DATA, --test, --folds and --metrics say."""
-        from textcat_core.evaluation.crossval import cross_validate
         from textcat_core.evaluation.scoring import choose_metrics
+        from textcat_core.pipeline import cross_validate
 
         choose_metrics(self.metrics)  # a slip here should not wait for the data
         corpus = self.corpus

@@ -1,46 +1,38 @@
 """`textcat train`, `predict` and `learn`."""
 
-import os
 import sys
 import time
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
+import textcat_core
 from textcat_core.cli import options
-from textcat_core.cli.output import Output
 from textcat_core.cli.running import Running, cluster_options, running_options
 from textcat_core.cli.training_data import Training
-from textcat_core.errors import ConfigError, ModelError, note
+from textcat_core.data.writing import Output
+from textcat_core.errors import ConfigError, note
 from textcat_core.files import check_output
-from textcat_core.plugin.spec import Spec
 from textcat_core.plugin.step import Step
 
-if TYPE_CHECKING:
-    from textcat_core.data.corpus import Corpus
-    from textcat_core.model.pipeline import Pipeline
-
-Records = list[dict[str, Any]]
-
-_BATCHES_IN_FLIGHT = 32
 _STANDARD_INPUT = 0
 
 
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@options.replace_option
 @options.model_options
 @options.reading_options
 @cluster_options
-def train(data: tuple[str, ...], output: str, **groups: Any) -> None:
+def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> None:
     """Train a model and save it.
 
-    Where several DATA files have the same id, the later file wins.
+    Where several DATA files have the same id, the later file wins, unless the files merely
+    number their rows alike.
     """
-    from textcat_core.data.merging import merge
     from textcat_core.data.reading import is_data_file
 
     training = Training(**groups)
@@ -48,15 +40,16 @@ def train(data: tuple[str, ...], output: str, **groups: Any) -> None:
     if is_data_file(output):
         raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")
     pipeline = training.pipeline()
-    decision = pipeline._plan.setting("decision")
-    if decision and Step.create("decision", decision).declares("reads_truth"):
-        raise ConfigError(
-            f"The decision '{decision}' reads the truth, so a saved model cannot use it."
-        )
     first = training.read(data[0])
     later = [training.read(source, like=first) for source in data[1:]]
+    corpus = textcat_core.merge_corpora([first, *later], replace=replace) if later else first
+    decision = Step.create("decision", pipeline.resolve(corpus).decision)
+    if decision.declares("reads_truth"):
+        raise ConfigError(
+            f"The decision '{decision.brief}' reads the truth, so a saved model cannot use it."
+        )
     start = time.perf_counter()
-    pipeline.fit(merge([first, *later])[0] if later else first).save(output)
+    pipeline.fit(corpus).save(output)
     info = pipeline.info()
     note(f"Saved {output}: {_size(info)}, trained in {time.perf_counter() - start:.1f} s.")
     if (acceptance := info["acceptance"]) and acceptance["cutoff"] is not None:
@@ -101,10 +94,6 @@ def predict(
 
     FILE is a table, JSON Lines, plain lines or a folder; - is standard input.
     """
-    from textcat_core.data.contracts import PredictedBatches
-    from textcat_core.data.corpus import Corpus
-    from textcat_core.data.reading import stream_corpus
-
     if (file and texts) or not (file or texts or not sys.stdin.isatty()):
         raise ConfigError("Give either a FILE, - for standard input, or --text.")
     source = file or "-"
@@ -113,21 +102,18 @@ def predict(
         "predictions", output, inputs=inputs, suffix=".jsonl" if output == "-" else None
     )
     pipeline = running.load(model)
-    batches = (
-        [Corpus(texts=list(texts))]
-        if texts
-        else stream_corpus(source, **reading, **reading_like(pipeline))
-    )
+    given = [textcat_core.Corpus(texts=list(texts))] if texts else source
+    result = pipeline.stream(given, top=top, explain=explain, **reading)
     tally: Counter[str] = Counter()
 
-    def counted() -> Iterator[tuple["Corpus", Records]]:
-        for batch, records in _predict_batches(pipeline, batches, running.executor, top, explain):
+    def counted() -> Iterator[Any]:
+        for batch, records in result.batches:
             tally.update(record.get("status", "") for record in records)
             if output != "-":
                 running.progress("Documents", tally.total(), tally.total() + len(batch))
             yield batch, records
 
-    target.write(PredictedBatches(counted(), pipeline.table))
+    target.write(textcat_core.PredictedBatches(counted(), result.table))
     if output != "-":
         running.progress("Documents", 1, 1)
         review = f"; {tally['accept']:,} accepted, {tally['review']:,} to review" * bool(
@@ -136,65 +122,28 @@ def predict(
         note(f"Wrote {output}: {tally.total():,} documents{review}.")
 
 
-def _predict_batches(
-    pipeline: "Pipeline",
-    batches: Iterable["Corpus"],
-    executor: Executor | None,
-    top: int,
-    explain: bool,
-) -> Iterator[tuple["Corpus", Records]]:
-    if executor is None:
-        yield from ((batch, _predict(pipeline, batch, top, explain)) for batch in batches)
-        return
-    # An executor may offer `share`, to send the model to each worker once.
-    shared = executor.share(pipeline) if hasattr(executor, "share") else pipeline
-    waiting: deque[tuple[Corpus, Future[Records]]] = deque()
-    for batch in batches:
-        waiting.append((batch, executor.submit(_predict, shared, batch, top, explain)))
-        if len(waiting) >= _BATCHES_IN_FLIGHT:
-            oldest, future = waiting.popleft()
-            yield oldest, future.result()
-    yield from ((batch, future.result()) for batch, future in waiting)
-
-
-def _predict(pipeline: "Pipeline", batch: "Corpus", top: int, explain: bool) -> Records:
-    return pipeline.predict(batch, top=top, explain=explain)
-
-
 @click.command()
 @click.argument("model")
 @click.argument("data")
 @click.option("--labels", metavar="TABLE", help="A table with new or changed titles.")
+@options.replace_option
 @options.reading_options
 @running_options
 def learn(
-    model: str, data: str, labels: str | None, reading: dict[str, Any], running: Running
+    model: str,
+    data: str,
+    labels: str | None,
+    replace: bool,
+    reading: dict[str, Any],
+    running: Running,
 ) -> None:
     """Add documents to a saved VG-RAM or kNN model, in place."""
-    from textcat_core.data.reading import read_corpus
-    from textcat_core.model.building import remembered
-
-    stamp = _stamp(model)
-    pipeline = running.load(model)
-    remembered(pipeline._fitted)
-    before = _size(pipeline.info())
-    pipeline.learn(read_corpus(data, **reading, **reading_like(pipeline)), table=labels)
-    if _stamp(model) != stamp:
-        raise ModelError(f"{model} was changed by something else meanwhile. Run learn again.")
-    pipeline.save(model)
+    how = {"jobs": running.jobs, "device": running.device}
+    with textcat_core.Pipeline.updating(model, **how) as pipeline:
+        before = _size(pipeline.info())
+        pipeline.learn(pipeline.read(data, **reading), table=labels, replace=replace)
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
-
-
-def reading_like(pipeline: "Pipeline") -> dict[str, Any]:
-    """Reading options that a model implies: its training file's columns, and its language."""
-    specs = [Spec.parse(spec) for member in pipeline.config.members for spec in member.pre]
-    languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
-    return {"hints": pipeline.info()["reading"], "lang": next(filter(None, languages), None)}
 
 
 def _size(info: dict[str, Any]) -> str:
     return f"{info['documents']:,} documents, {info['labels']:,} labels"
-
-
-def _stamp(path: str) -> int | None:
-    return os.stat(path).st_mtime_ns if os.path.exists(path) else None

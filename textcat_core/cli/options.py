@@ -112,6 +112,9 @@ reading_options = option_group(
     click.option("--sheet", metavar="S", help="Sheet of a workbook."),
 )
 
+replace_option = click.option(
+    "--replace", is_flag=True, help="A later id replaces an earlier one, however unlike the texts."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 metrics_option = click.option(
     "--metrics", default="default", metavar="all|A,B", help="Metrics; `all` is the paper's 19."

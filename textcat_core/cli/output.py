@@ -1,18 +1,12 @@
-"""Results on standard output, and in files. Whatever came from the user's data stays text."""
+"""Results on standard output. Whatever came from the user's data stays text."""
 
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
-
-from textcat_core.errors import ConfigError
-from textcat_core.files import atomic_write, check_output
-from textcat_core.plugin.registry import registry
-from textcat_core.plugin.step import Step
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+−]?[\d.,]+( ?%| ± [\d.,]+)?[ *]*|–|")
@@ -58,33 +52,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with console.capture() as captured:
         console.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-class Output:
-    """A place for one type of result, checked before the work that fills it is done."""
-
-    def __init__(
-        self, result: str, path: str, *, inputs: Iterable[Any] = (), suffix: str | None = None
-    ) -> None:
-        """`path` may be `-`, for standard output; then `suffix` picks the writer."""
-        writers = [entry for entry in registry.entries("writer") if result in entry.record.tags]
-        wanted = suffix or Path(path).suffix.lower()
-        found = [entry for entry in writers if wanted in entry.record.suffixes]
-        if path != "-":
-            check_output(path, inputs)
-        if not found:
-            known = ", ".join(sorted({s for entry in writers for s in entry.record.suffixes}))
-            advice = f"end its name with one of {known}" if known else "no plugin writes that"
-            raise ConfigError(f"Cannot write {result} to {path}: {advice}.{registry.faults()}")
-        if len(found) > 1:
-            raise ConfigError(f"Several plugins write {wanted}: {'; '.join(map(str, found))}.")
-        self._writer = Step(found[0], {})
-        self.path = path
-
-    def write(self, result: Any) -> None:
-        if self.path == "-":
-            sys.stdout.flush()
-            self._writer.call("write", result, sys.stdout.buffer)
-            return
-        with atomic_write(self.path) as file:
-            self._writer.call("write", result, file)

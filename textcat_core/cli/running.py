@@ -15,7 +15,7 @@ from textcat_core.cli.options import option_group
 from textcat_core.plugin.step import Step
 
 if TYPE_CHECKING:
-    from textcat_core.model.pipeline import Pipeline
+    from textcat_core.pipeline import Pipeline
 
 DEFAULT_EXECUTOR = "dask"
 
@@ -76,15 +76,15 @@ class Running:
         return click.get_current_context().with_resource(executor)
 
     def pipeline(self, **options: Any) -> "Pipeline":
-        from textcat_core.model.pipeline import Pipeline
+        from textcat_core.pipeline import Pipeline
 
         how = {"jobs": self.jobs, "device": self.device, "progress": self.progress}
         return Pipeline(**options, **how, executor=self.executor)  # type: ignore[arg-type]
 
     def load(self, path: str) -> "Pipeline":
-        from textcat_core.model.pipeline import Pipeline
+        from textcat_core.pipeline import Pipeline
 
-        return Pipeline.load(path, jobs=self.jobs, device=self.device)
+        return Pipeline.load(path, jobs=self.jobs, device=self.device, executor=self.executor)
 
 
 _LOCAL = (

@@ -1,5 +1,6 @@
 """The files that a training command reads, and the pipelines that it makes from its flags."""
 
+import dataclasses
 import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from textcat_core.errors import ConfigError
 
 if TYPE_CHECKING:
     from textcat_core.data.corpus import Corpus
-    from textcat_core.model.pipeline import Pipeline
+    from textcat_core.pipeline import Pipeline
 
 
 @dataclass
@@ -33,14 +34,13 @@ class Training:
             if len(combiners) > 1:
                 raise ConfigError("Only `textcat compare` takes more than one --combiner.")
             options["combiner"] = combiners[0] if combiners else None
-        pipeline = self.running.pipeline(**options)
         if isinstance(options["dev"], str) and options["dev"] == self.model["dev"]:
-            pipeline._dev = self._dev  # read with the reading flags, which a pipeline lacks
-        return pipeline
+            options["dev"] = self._dev  # read with the reading flags, which a pipeline lacks
+        return self.running.pipeline(**options)
 
     @functools.cached_property
     def _dev(self) -> "Corpus":
-        return self.read(self.model["dev"])
+        return dataclasses.replace(self.read(self.model["dev"]), name=self.model["dev"])
 
     @property
     def inputs(self) -> list[Any]:

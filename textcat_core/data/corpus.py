@@ -1,9 +1,7 @@
 """Documents with their ids and labels."""
 
 import dataclasses
-import hashlib
 import math
-import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr
+from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
 from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
 from textcat_core.data.splits import hold_out
 from textcat_core.errors import DataError, note, some
@@ -34,6 +32,8 @@ class Corpus:
     """Row numbers from 1 when none are given."""
     has_ids: bool = True
     """False when the ids are only row numbers, which say nothing across files."""
+    is_feedback: bool = False
+    """True for people's decisions: they are about texts, and replace only the same text."""
     name: str = "data"
     table: LabelTable | None = None
     declared_labels: Sequence[str] = ()
@@ -100,13 +100,13 @@ class Corpus:
             cells=[self.cells[row] for row in rows] if self.cells else (),
         )
 
-    def document_keys(self) -> NDArray[np.uint64]:
+    def document_keys(self) -> Keys:
         """A hash per document, equal for equal texts or features."""
         if self.texts is not None:
             return hash_texts(map(plain_form, self.texts))
         X = as_csr(self.features)
         rows = zip(X.indptr, X.indptr[1:], strict=False)
-        return _hash(
+        return hash_bytes(
             X.indices[a:b].astype("<i8").tobytes() + X.data[a:b].tobytes() for a, b in rows
         )
 
@@ -162,20 +162,6 @@ class Corpus:
                 stacklevel=2,
             )
         return dataclasses.replace(corpus, table=(corpus.table or LabelTable()) | table)
-
-
-def plain_form(text: str) -> str:
-    """Texts count as equal when they differ only in case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
-
-
-def hash_texts(texts: Iterable[str]) -> NDArray[np.uint64]:
-    return _hash(text.encode("utf-8", "surrogatepass") for text in texts)
-
-
-def _hash(items: Iterable[bytes]) -> NDArray[np.uint64]:
-    digests = b"".join(hashlib.blake2b(item, digest_size=8).digest() for item in items)
-    return np.frombuffer(digests, dtype="<u8")
 
 
 def _listed(values: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Label tables, and label sets as indicator matrices."""
+"""Labels: their table, their columns in a model, and label sets as indicator matrices."""
 
 import functools
 from collections import Counter
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.errors import DataError
 
 MAX_LABELS = 100_000
@@ -43,6 +44,34 @@ class LabelTable:
     def __or__(self, other: "LabelTable") -> "LabelTable":
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
         return LabelTable(self.titles | titles, self.parents | other.parents)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelSpace:
+    """The labels that a model can give, in the order of its columns."""
+
+    names: list[str]
+    table: LabelTable = field(default_factory=LabelTable)
+    """Titles and parents. It may lack some of the names, and hold others."""
+    seed: int = 0
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @functools.cached_property
+    def titles(self) -> list[str]:
+        """Each label's title, else its name."""
+        return [self.table.titles.get(name) or name.replace("_", " ") for name in self.names]
+
+    @functools.cached_property
+    def lineages(self) -> list[list[str]]:
+        """Each label's ancestors from the top level down, and then the label itself."""
+        return [self.table.lineage(name) for name in self.names]
+
+    @functools.cached_property
+    def keys(self) -> Keys:
+        """Tie keys come from names, so that a label's place among ties survives added columns."""
+        return hash_texts(f"{self.seed} {name}" for name in self.names)
 
 
 def check_label_count(count: int) -> None:

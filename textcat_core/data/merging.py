@@ -1,6 +1,7 @@
-"""Several corpora as one."""
+"""Several corpora as one, and a corpus in the form of another."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,9 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.identity import Keys, mostly_unrelated
 from textcat_core.data.labels import LabelTable
+from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
 
 
@@ -20,10 +23,8 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         raise DataError(f"Cannot mix texts and ready features: {some(p.name for p in parts)}.")
     features = None
     if first.texts is None:
-        for part in parts:
-            check_feature_names(part, first.feature_names)
         width = max(part.features.shape[1] for part in parts)
-        blocks = [fit_width(part.features, width, part.name) for part in parts]
+        blocks = [_fitted_to(part, width, first.feature_names) for part in parts]
         dense = not any(map(sparse.issparse, blocks))
         features = np.vstack(blocks) if dense else sparse.vstack(list(map(as_csr, blocks)), "csr")
     table = None
@@ -41,47 +42,84 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
     )
 
 
-def merge(parts: Sequence[Corpus]) -> tuple[Corpus, list[int]]:
-    """One corpus in which a later part wins per id, and which of all the rows it kept.
+def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
+    """One corpus, in which a later document replaces an earlier part's of the same id.
 
-    Row numbers are no ids: a part without ids replaces nothing, and nothing replaces it.
+    Where most of a part's shared ids have unrelated texts, the numbering merely collides: only
+    equal texts are replaced, unless `replace`. The same holds for feedback. Row numbers are no
+    ids: a part without ids replaces nothing.
     """
+    if not parts:
+        raise DataError("There is no corpus to merge.")
+    return merge(parts, [part.document_keys() for part in parts], replace)[0]
+
+
+def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple[Corpus, Rows]:
+    """The merged corpus, and which of all the rows it kept. `keys` tell equal documents."""
     known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
     whole = concatenate([part.match_labels(known) for part in parts])
-    last_part = {id_: i for i, part in enumerate(parts) if part.has_ids for id_ in part.ids}
-    taken = set(last_part)
-    ids: list[str] = []
-    kept = []
-    for i, part in enumerate(parts):
-        for id_ in part.ids:
+    all_keys = np.concatenate(keys).tolist()
+    texts = whole.texts
+    ids, replaced = list(whole.ids), set()
+    holders: dict[str, list[int]] = defaultdict(list)
+    """The rows of the earlier parts, by id."""
+    stop = 0
+    for part in parts:
+        rows = range(stop, stop := stop + len(part))
+        shared = [(old, row) for row in rows for old in holders.get(ids[row], ())[-1:]]
+        by_id = part.has_ids and (replace or not part.is_feedback)
+        if by_id and not replace and texts:
+            by_id = not mostly_unrelated([(texts[old], texts[row]) for old, row in shared])
+        elif by_id and not replace:
+            by_id = sum(all_keys[old] == all_keys[row] for old, row in shared) >= len(shared) / 2
+        renamed = 0
+        for row in rows:
             if not part.has_ids:
-                id_ = f"{part.name}:{id_}"
-                while id_ in taken:
-                    id_ += "+"
-                taken.add(id_)
-            if last_part.get(id_, i) == i:
-                kept.append(len(ids))
-            ids.append(id_)
-    if replaced := len(ids) - len(kept):
-        note(f"{replaced} earlier document(s) were replaced by later ones with the same id.")
-    return dataclasses.replace(whole, ids=ids, has_ids=True).take(kept), kept
+                ids[row] = f"{part.name}:{ids[row]}"
+            while olds := holders.get(ids[row]):
+                if part.has_ids and (by_id or all_keys[olds[-1]] == all_keys[row]):
+                    replaced.update(olds)
+                    break
+                first_try = part.has_ids and ids[row] == whole.ids[row]
+                renamed += first_try
+                ids[row] = f"{part.name}:{ids[row]}" if first_try else f"{ids[row]}+"
+        for row in rows:
+            holders[ids[row]].append(row)
+        if renamed:
+            note(
+                f"{part.name}: {renamed:,} id(s) also belong to earlier documents with other "
+                f"texts. Both are kept, these as {part.name}:ID; --replace keeps only these."
+            )
+    if replaced:
+        note(f"{len(replaced)} earlier document(s) were replaced by later ones with the same id.")
+    kept = np.setdiff1d(np.arange(len(ids)), list(replaced))
+    merged = dataclasses.replace(whole, ids=ids, has_ids=True, is_feedback=False, cells=())
+    return merged.take(kept), kept
 
 
-def check_feature_names(corpus: Corpus, expected: Sequence[str]) -> None:
-    """Features are taken by position, so named ones must come in the order trained on."""
-    for at, (name, wanted) in enumerate(zip(corpus.feature_names, expected, strict=False), 1):
+def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:
+    """The corpus in the form that was trained on: texts, or so many ready features."""
+    has = "ready features" if corpus.texts is None else "texts"
+    needs = "texts" if features is None else "ready features"
+    if has != needs:
+        raise DataError(f"The model reads {needs}, but {corpus.name} has {has}.")
+    if features is None:
+        return corpus
+    return dataclasses.replace(corpus, features=_fitted_to(corpus, features, names))
+
+
+def _fitted_to(corpus: Corpus, width: int, names: Sequence[str]) -> Any:
+    """Its features in `width` columns. They are taken by position, so any names must agree."""
+    for at, (name, wanted) in enumerate(zip(corpus.feature_names, names, strict=False), 1):
         if name != wanted:
             raise DataError(
                 f"Feature {at} of {corpus.name} is '{name}', where '{wanted}' is expected."
             )
-
-
-def fit_width(features: Any, width: int, name: str) -> Any:
-    """Features with `width` columns. A sparse file only reveals the columns that it uses."""
-    if features.shape[1] == width:
-        return features
-    if not sparse.issparse(features):
-        raise DataError(f"{name} has {features.shape[1]} features, where {width} are expected.")
-    resized = features.copy()
-    resized.resize(features.shape[0], width)
+    n, has = corpus.features.shape
+    if has == width:
+        return corpus.features
+    if not sparse.issparse(corpus.features):
+        raise DataError(f"{corpus.name} has {has} features, where {width} are expected.")
+    resized = corpus.features.copy()  # a sparse file only reveals the columns that it uses
+    resized.resize(n, width)
     return resized

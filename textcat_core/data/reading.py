@@ -4,14 +4,16 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from textcat_core.data.contracts import Reader, ReadOptions
+from textcat_core.data.contracts import ReadOptions
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.plugin.registry import Entry, registry
+from textcat_core.plugin.step import Step
 
+T = TypeVar("T")
 Source = str | os.PathLike[str]
 
 _COMPRESSED = (".gz", ".bz2")
@@ -24,9 +26,11 @@ def read_corpus(source: Source, **options: Any) -> Corpus:
     """
     source, settings = os.fspath(source), _settings(options)
     if is_dataset(source):
-        dataset = registry.create("dataset", source)
-        return dataclasses.replace(dataset.load(), name=source, lang=dataset.lang)
-    corpus = _reader(source, settings).read(source, settings)
+        dataset = Step.create("dataset", source)
+        corpus = _expect(Corpus, dataset, dataset.call("load"))
+        return dataclasses.replace(corpus, name=source, lang=dataset.declares("lang"))
+    reader = _reader(source, settings)
+    corpus = _expect(Corpus, reader, reader.call("read", source, settings))
     corpus.name = _name(source)
     if not len(corpus):
         raise DataError(f"{source} holds no documents.")
@@ -44,9 +48,9 @@ def stream_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
         corpus = read_corpus(source)
         yield corpus.test or corpus
         return
-    seen = 0
-    for batch in _reader(source, settings).stream(source, settings):
-        batch.name = _name(source)
+    reader, seen = _reader(source, settings), 0
+    for batch in reader.stream("stream", source, settings):
+        _expect(Corpus, reader, batch).name = _name(source)
         if not seen:
             note(f"Reading {batch.name}: {describe_reading(batch.reading)}.")
         if not batch.has_ids:
@@ -58,10 +62,10 @@ def stream_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
 def read_label_table(source: Source, **options: Any) -> LabelTable:
     """Read a table with the columns label, title and, optionally, parent."""
     source, settings = os.fspath(source), _settings(options)
-    reader: Any = _reader(source, settings)
-    if not hasattr(reader, "read_labels"):
+    reader = _reader(source, settings)
+    if not reader.has("read_labels"):
         raise DataError(f"{source} cannot be a label table: use CSV or a spreadsheet.")
-    return reader.read_labels(source, settings)
+    return _expect(LabelTable, reader, reader.call("read_labels", source, settings))
 
 
 def is_dataset(source: str) -> bool:
@@ -80,6 +84,12 @@ def describe_reading(reading: dict[str, Any]) -> str:
 
     known = {key: value for key, value in reading.items() if value not in (None, [], ())}
     return ", ".join(f"{key.replace('_', ' ')} {show(value)}" for key, value in known.items())
+
+
+def _expect(kind: type[T], step: Step, value: object) -> T:
+    if not isinstance(value, kind):
+        raise step.fault(f"returned {type(value).__name__}, not a {kind.__name__}")
+    return value
 
 
 def _name(source: str) -> str:
@@ -102,18 +112,18 @@ def _claims(suffix: str) -> list[Entry]:
     return [entry for entry in registry.entries("reader") if suffix in entry.record.suffixes]
 
 
-def _reader(source: str, options: ReadOptions) -> Reader:
+def _reader(source: str, options: ReadOptions) -> Step:
     if source != "-" and not os.path.exists(source):
         names = ", ".join(registry.names("dataset")) or "none"
         hint = "" if Path(source).suffix else f" Nor is it a data set ({names})."
         raise DataError(f"No such file or folder: {source}.{hint}")
     if options.format:
-        return registry.create("reader", options.format)
+        return Step.create("reader", options.format)
     for wanted in ("*",) if os.path.isdir(source) else (_suffix(source), "*"):
         claims = _claims(wanted)
         if len(claims) > 1:
             names = " or ".join(map(registry.shortest_name, claims))
             raise ConfigError(f"Several readers claim {source}. Pass --format {names}.")
         if claims:
-            return registry.create("reader", registry.shortest_name(claims[0]))
+            return Step(claims[0], {})
     raise ConfigError(f"No installed plugin reads {source}.{registry.faults()}")

@@ -6,7 +6,8 @@ from typing import Any
 
 from scipy import sparse
 
-from textcat_core.data.corpus import Corpus, plain_form
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.identity import plain_form
 from textcat_core.data.labels import count_labels
 
 

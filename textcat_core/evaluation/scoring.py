@@ -1,17 +1,26 @@
-"""Choosing metrics by name, and applying them to one test part."""
+"""Measuring one model on one test part."""
 
+import dataclasses
 import math
 import numbers
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from scipy import sparse
 
-from textcat_core.data.labels import LabelTable
-from textcat_core.errors import ConfigError
+from textcat_core.compute import as_indicator, run_chunks
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import to_indicator
+from textcat_core.errors import ConfigError, DataError
 from textcat_core.evaluation.outcome import Outcome
+from textcat_core.evaluation.results import Evaluation
+from textcat_core.model.config import Config
+from textcat_core.model.contracts import MemberScores
+from textcat_core.model.model import Model, apply
 from textcat_core.model.prediction import Prediction
+from textcat_core.model.recipe import DEFAULT_DECISION
+from textcat_core.model.runner import Runner
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import split_commas
 from textcat_core.plugin.step import Step
@@ -33,38 +42,89 @@ def choose_metrics(metrics: Metrics) -> dict[str, Step]:
     return {spec: Step.create("metric", spec) for spec in specs}
 
 
-@dataclass(frozen=True, eq=False)
-class Figures:
-    """What was measured on one test part."""
-
-    values: dict[str, float]
-    levels: list[dict[str, float]]
-    labels: int
-    macro_ceiling: float
-    unlabelled: int
+def as_test(test: Corpus, labels: Sequence[str], config: Config) -> Corpus:
+    if not len(test):
+        raise DataError(f"{test.name} holds no documents to test on.")
+    test = test.match_labels(labels)
+    return test.keep_labels(labels) if config.top_labels else test
 
 
 def measure(
-    outcome: Outcome, space: Iterable[str], metrics: dict[str, Step], table: LabelTable, seed: int
-) -> Figures:
-    outcome = outcome.within(space)
-    depth = max(len(table.lineage(label)) for label in outcome.labels)
-    return Figures(
-        values=_values(metrics, outcome.truth, outcome.prediction),
-        levels=[_values(metrics, *outcome.at_level(table, n, seed)) for n in range(1, depth)],
-        labels=len(outcome.labels),
-        macro_ceiling=len(np.unique(outcome.truth.indices)) / len(outcome.labels),
-        unlabelled=int(np.sum(np.diff(outcome.truth.indptr) == 0)),
+    model: Model,
+    members: MemberScores,
+    test: Corpus,
+    space: Collection[str],
+    metrics: dict[str, Step],
+    runner: Runner,
+    details: bool = True,
+) -> Evaluation:
+    """Decide on the members' scores, and measure that over the labels of `space`."""
+    names = list(dict.fromkeys([*model.labels.names, *test.label_names()]))
+    labels, truth = dataclasses.replace(model.labels, names=names), to_indicator(test.labels, names)
+    start = time.perf_counter()
+    prediction = model.decide(members, runner, truth)
+    seconds = time.perf_counter() - start
+    alone = _member_sets(model, members, prediction) if details else []
+    outcome = Outcome.of(test, labels, truth, prediction, alone)
+    shown = outcome.within(space)
+    depth = max(len(labels.table.lineage(label)) for label in shown.labels)
+    levels = (shown.at_level(labels.table, level, labels.seed) for level in range(1, depth))
+    return Evaluation(
+        metrics=_values(metrics, shown.truth, shown.prediction),
+        higher_is_better={n: m.declares("higher_is_better", True) for n, m in metrics.items()},
+        levels=[_values(metrics, *level) for level in levels],
+        seconds={"fit": 0.0, "predict": seconds},
+        data={
+            "labels": len(space),
+            "folds": 1,
+            "train_documents": [model.data["documents"]],
+            "test_documents": [len(test)],
+            "unlabelled_test_documents": int(np.sum(np.diff(shown.truth.indptr) == 0)),
+            "macro_ceiling": len(np.unique(shown.truth.indices)) / len(shown.labels),
+            "vocabulary": [],
+            "reads_truth": model.decision.declares("reads_truth", False),
+        },
+        config=model.config,
+        table=labels.table,
+        outcome=outcome if details else None,
     )
 
 
 def _values(
     metrics: dict[str, Step], truth: sparse.csr_matrix, prediction: Prediction
-) -> dict[str, float]:
+) -> dict[str, list[float]]:
     values = {}
     for name, metric in metrics.items():
         value = metric.call("__call__", truth, prediction)
         if not isinstance(value, numbers.Real) or not math.isfinite(value):
             raise metric.fault(f"returned {value!r}; a metric must be a finite number")
-        values[name] = float(value)
+        values[name] = [float(value)]
     return values
+
+
+def with_member_decisions(
+    model: Model, held: MemberScores, Y: sparse.csr_matrix, runner: Runner
+) -> Model:
+    """With a threshold for each member, tuned on its held-out scores."""
+    context = model.context(runner)
+
+    def tune(member: int, _: int) -> Step:
+        step = Step.create("decision", DEFAULT_DECISION)
+        step.call("fit", model.prediction(held.scores[member], held), Y, context=context)
+        return step
+
+    steps = run_chunks(tune, len(held.scores), size=1, threads=context.threads)
+    return dataclasses.replace(model, member_decisions=steps)
+
+
+def _member_sets(model: Model, members: MemberScores, joint: Prediction) -> list[sparse.csr_matrix]:
+    """Each member's own labels. With no tuned threshold, it gives as many as the ensemble did."""
+    alone = (model.prediction(scores, members) for scores in members.scores)
+    if model.member_decisions:
+        pairs = zip(model.member_decisions, alone, strict=True)
+        return [apply(step, own, members).sets for step, own in pairs]
+    if len(members.scores) < 2:
+        return []
+    count = max(1, joint.sets.nnz)
+    cuts = ((own.scores, np.partition(own.scores, -count, axis=None)[-count]) for own in alone)
+    return [as_indicator((scores >= cut) & (scores > 0)) for scores, cut in cuts]

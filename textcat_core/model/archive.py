@@ -16,6 +16,7 @@ MANIFEST = "manifest.json"
 MOST_EXPANSION = 100
 ALWAYS_ALLOWED_BYTES = 1 << 30
 MOST_DEPTH = 64
+_MOST_EMPTY = 1 << 24
 
 
 def write_archive(file: BinaryIO, content: dict[str, Any]) -> None:
@@ -88,6 +89,8 @@ class Archive:
                 != self._zip.getinfo(name).file_size - member.tell()
             ):
                 raise ModelError(f"{name} does not hold the array that it declares")
+            if max(shape, default=0) > max(_MOST_EMPTY, math.prod(shape) * dtype.itemsize):
+                raise ModelError(f"it is damaged: {name} is empty, yet declares the shape {shape}")
             member.seek(0)
             return npy.read_array(member, allow_pickle=False)
 

@@ -12,7 +12,7 @@ import tomli_w
 
 from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath
-from textcat_core.plugin.parameters import param
+from textcat_core.plugin.parameters import param, parameters_of
 from textcat_core.plugin.step import Step
 
 _PATHS = ("labels", "dev")
@@ -33,9 +33,12 @@ class Member:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The parts of a config that are plain values."""
+class Config:
+    """What `Pipeline.resolve` gives, and models and results record. `Pipeline` takes one back."""
 
+    members: tuple[Member, ...]
+    combiner: str | None = None
+    decision: str
     labels: str | None = None
     top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
     dev: int | float | str | None = param(None, "held-out count, share or file", above=0)
@@ -44,15 +47,6 @@ class Settings:
     accept: float | None = param(None, "wanted accuracy of accepted documents", above=0, below=1)
     accept_on: Literal["set", "top"] = "set"
     seed: int = param(0, "seed of every random choice", min=0, below=2**32)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(Settings):
-    """What `Pipeline.resolve` gives, and models and results record. `Pipeline` takes one back."""
-
-    members: tuple[Member, ...]
-    combiner: str | None = None
-    decision: str
 
     def describe(self) -> list[tuple[str, list[str]]]:
         """Each member's steps, the combiner and the decision, with default parameters left out."""
@@ -69,8 +63,7 @@ class Config(Settings):
 
     def to_dict(self) -> dict[str, Any]:
         members = [_present(dataclasses.asdict(m) | {"pre": list(m.pre)}) for m in self.members]
-        steps = {"members": members, "combiner": self.combiner, "decision": self.decision}
-        return _present(steps | {k: v for k, v in vars(self).items() if k not in steps})
+        return _present(vars(self) | {"members": members})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -87,6 +80,17 @@ class Config(Settings):
         return "\n".join(
             [tomli_w.dumps(values), *(f"[[members]]\n{tomli_w.dumps(m)}" for m in members)]
         )
+
+
+def checked_settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every plain value of a config, typed: those given over the defaults."""
+    return {
+        name: parameter.convert(values[name], "the pipeline")
+        if name in values
+        else parameter.default
+        for name, parameter in parameters_of(Config).items()
+        if name not in ("members", "combiner", "decision")
+    }
 
 
 def read_toml(path: FilePath) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import as_indicator, available_threads
+from textcat_core.data.labels import LabelSpace
 from textcat_core.data.splits import Split, hold_out
 
 Progress = Callable[[str, int, int], None]
@@ -27,6 +28,8 @@ class Context:
     device: str = "auto"
     progress: Progress = no_progress
     """Call as `progress(task, done, total)`; the bar goes when `done` reaches `total`."""
+    labels: LabelSpace | None = None
+    """The names, titles and parents of the columns of `Y` and of the scores."""
     label_frequencies: NDArray[np.int64] | None = None
     """Training documents per label, titles not counted."""
     groups: NDArray[np.uint64] | None = None

@@ -26,9 +26,14 @@ class MemberScores:
     """One documents × labels array per member."""
     lengths: NDArray[np.int64]
     """Words per document."""
+    keys: Any = None
+    """A hash per document, equal for equal texts."""
+    known: Any = None
+    """Whether the document has a word that some member knows."""
 
-    def take(self, rows: NDArray[np.intp]) -> "MemberScores":
-        return MemberScores([scores[rows] for scores in self.scores], self.lengths[rows])
+    def take(self, rows: NDArray[np.intp] | slice) -> "MemberScores":
+        keys, known = (part if part is None else part[rows] for part in (self.keys, self.known))
+        return MemberScores([each[rows] for each in self.scores], self.lengths[rows], keys, known)
 
 
 @dataclass(frozen=True, eq=False)

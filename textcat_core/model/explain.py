@@ -1,5 +1,6 @@
 """Members' explanations, put in the document's own words and the training documents' ids."""
 
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,8 +13,8 @@ from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ModelError
-from textcat_core.model.documents import Documents
-from textcat_core.model.members import as_input, featurize
+from textcat_core.model.documents import Documents, preprocess
+from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
 
@@ -34,21 +35,22 @@ def explain_pairs(
         raise ModelError(f"This model cannot explain its labels: {names} has no explain method.")
     if not len(pairs):
         return []
-    words = _Words(corpus.texts, model) if corpus.texts is not None else None
+    typed = list(map(_words, corpus.texts or ()))
+    index = {word: at for at, word in enumerate(dict.fromkeys(itertools.chain(*typed)))}
+    views = preprocess(model.chains, list(index))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
-    for member, (X, _) in zip(model.members, model.features(documents), strict=True):
+    for member, X in zip(model.members, model.features(documents), strict=True):
         if not member.clf.has("explain"):
             continue
         context = model.context(runner, member)
-        found = member.clf.call("explain", as_input(member.clf, X), pairs, context=context)
+        found = member.clf.call("explain", member.takes(X), pairs, context=context)
         by_feature = sparse.csr_matrix(found.weights)
-        if words is None:
-            named = _by_feature_name(by_feature, model.feature_names)
+        if member.rep is None:
+            named = _by_feature_name(by_feature, model.data["feature_names"])
         else:
-            named = words.weigh(
-                featurize(member.rep, words.views[member.config.pre])[0], by_feature, pairs
-            )
+            gives = featurize(member.rep, views[member.config.pre])
+            named = _by_word(by_feature, pairs, typed, index, gives)
         for total, own in zip(weights, named, strict=True):
             whole = sum(own.values())
             for word, weight in own.items():
@@ -62,34 +64,30 @@ def explain_pairs(
     ]
 
 
-class _Words:
-    """Each distinct word of some texts, preprocessed on its own.
+def _words(text: str) -> list[str]:
+    """Its distinct words, each as it was first typed."""
+    typed = re.findall(r"\w+", unicodedata.normalize("NFC", text))
+    return list(reversed({word.casefold(): word for word in reversed(typed)}.values()))
 
-    A word weighs what the features it gives rise to weigh. That serves lemmas and character
-    n-grams alike, and shows users the word they typed.
+
+def _by_word(
+    weights: sparse.csr_matrix,
+    pairs: NDArray[np.intp],
+    typed: list[list[str]],
+    index: dict[str, int],
+    features: Any,
+) -> Iterator[Weights]:
+    """A word weighs what the features that it gives rise to on its own weigh.
+
+    That serves lemmas and character n-grams alike, and shows users the word they typed.
     """
-
-    def __init__(self, texts: Sequence[str], model: Model) -> None:
-        self.index: dict[str, int] = {}
-        self.of_text = []
-        for text in texts:
-            typed = re.findall(r"\w+", unicodedata.normalize("NFC", text))
-            distinct = {word.casefold(): word for word in reversed(typed)}
-            self.of_text.append(list(reversed(distinct.values())))
-            for word in distinct.values():
-                self.index.setdefault(word, len(self.index))
-        self.views = model.preprocessing.apply(list(self.index))
-
-    def weigh(
-        self, X: Any, weights: sparse.csr_matrix, pairs: NDArray[np.intp]
-    ) -> Iterator[Weights]:
-        gives = sparse.csr_matrix(X != 0, dtype=np.float32)
-        starts = np.flatnonzero(np.diff(pairs[:, 0], prepend=-1))
-        for start, stop in zip(starts, [*starts[1:], len(pairs)], strict=True):
-            words = self.of_text[pairs[start, 0]]
-            own = gives[[self.index[word] for word in words]]
-            for row in (weights[start:stop] @ own.T).toarray():
-                yield {words[at]: float(row[at]) for at in np.flatnonzero(row > 0)}
+    gives = sparse.csr_matrix(features != 0, dtype=np.float32)
+    starts = np.flatnonzero(np.diff(pairs[:, 0], prepend=-1))
+    for start, stop in zip(starts, [*starts[1:], len(pairs)], strict=True):
+        words = typed[pairs[start, 0]]
+        own = gives[[index[word] for word in words]]
+        for row in (weights[start:stop] @ own.T).toarray():
+            yield {words[at]: float(row[at]) for at in np.flatnonzero(row > 0)}
 
 
 def _by_feature_name(weights: sparse.csr_matrix, names: Sequence[str]) -> Iterator[Weights]:

@@ -1,4 +1,4 @@
-"""A fitted model: from documents to decided labels."""
+"""A fitted model, and the one way from documents to labels: `prepare`, `score`, `decide`."""
 
 import dataclasses
 import functools
@@ -10,102 +10,108 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textcat_core.compute import as_indicator
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable
-from textcat_core.data.merging import check_feature_names, fit_width
-from textcat_core.errors import DataError
-from textcat_core.model.config import Config, Member
+from textcat_core.data.labels import LabelSpace
+from textcat_core.data.merging import conform
+from textcat_core.errors import ModelError
+from textcat_core.model.config import Config
 from textcat_core.model.context import Context
-from textcat_core.model.documents import Chain, Documents, Preprocessing, label_keys, title_texts
-from textcat_core.model.head import Batch, Decided, Head
-from textcat_core.model.members import Scored, featurize, score
+from textcat_core.model.contracts import MemberScores
+from textcat_core.model.documents import Chains, Documents, Views, preprocess
+from textcat_core.model.members import FittedMember, batch_size, checked_scores, featurize, gather
+from textcat_core.model.prediction import Prediction, Scores
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
 
 
-@dataclass(frozen=True, eq=False)
-class FittedMember:
-    config: Member
-    rep: Step | None
-    clf: Step
-
-
-@dataclass(frozen=True, eq=False)
-class Memory:
-    """The training documents, kept so that `learn` needs no original file."""
-
-    documents: Documents
-    Y: sparse.csr_matrix
-    ids: list[str]
-    has_ids: bool
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
     config: Config
-    labels: list[str]
+    labels: LabelSpace
     frequencies: NDArray[np.int64]
-    table: LabelTable
-    preprocessing: Preprocessing
-    members: list[FittedMember]
-    head: Head
-    ids: list[str]
-    """Of the members' training rows; rows past these are titles."""
     data: dict[str, Any]
     """Of the training data: its name, size, reading, and any ready features' count and names."""
-    memory: Memory | None
-
-    @functools.cached_property
-    def label_keys(self) -> NDArray[np.uint64]:
-        return label_keys(self.labels, self.config.seed)
-
-    @functools.cached_property
-    def titles(self) -> dict[Chain, list[str]]:
-        return self.preprocessing.apply(title_texts(self.labels, self.table))
-
-    @property
-    def feature_names(self) -> Sequence[str]:
-        return self.data.get("feature_names", ())
-
-    def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
-        def titles() -> Any:
-            if member is None or member.rep is None:
-                return None
-            return featurize(member.rep, self.titles[member.config.pre])[0]
-
-        frequencies = self.frequencies
-        return runner.context(self.config.seed, label_frequencies=frequencies, make_titles=titles)
+    combiner: Step | None
+    decision: Step
+    confidence: Step | None
+    chains: Chains = dataclasses.field(default_factory=dict)
+    members: Sequence[FittedMember] = ()
+    ids: Sequence[str] = ()
+    """Of the members' training rows; rows past these are titles."""
+    memory: tuple[Documents, sparse.csr_matrix] | None = None
+    """The training documents and their labels, kept so that `learn` needs no original file."""
+    member_decisions: Sequence[Step] = ()
+    """Each member's own threshold, where one is known. Only the error analysis reads them."""
 
     def prepare(self, corpus: Corpus) -> Documents:
-        return self.preprocessing.documents(
-            conform(corpus, self.data.get("features"), self.feature_names)
-        )
+        conformed = conform(corpus, self.data.get("features"), self.data.get("feature_names", ()))
+        return Documents.prepare(conformed, self.chains)
 
-    def features(self, documents: Documents) -> list[tuple[Any, NDArray[np.bool_]]]:
+    def score(self, documents: Documents, runner: Runner) -> MemberScores:
+        scored = []
+        for member, X in zip(self.members, self.features(documents), strict=True):
+            scored.append(member.score(X, len(self.labels), self.context(runner, member)))
+        return gather(self.members, scored, documents)
+
+    def decide(self, members: MemberScores, runner: Runner, truth: Any = None) -> Prediction:
+        """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
+        scores = combine(self.combiner, members, self.context(runner))
+        prediction = apply(self.decision, self.prediction(scores, members), members, truth)
+        if not self.confidence:
+            return prediction
+        confidence = self.confidence.call("confidence", prediction) * members.known
+        cutoff = self.confidence.declares("cutoff")
+        accepted = members.known & (confidence >= (np.inf if cutoff is None else cutoff))
+        return dataclasses.replace(prediction, confidence=confidence, accepted=accepted)
+
+    def prediction(self, scores: Scores, members: MemberScores) -> Prediction:
+        """Undecided scores. A text with no known word has none."""
+        scores = scores if members.known.all() else scores * members.known[:, None]
+        return Prediction(scores, None, members.lengths, members.keys, self.labels.keys)
+
+    def features(self, documents: Documents) -> list[Any]:
+        """For each member; those with one view share them."""
         views = {member.config.view: member for member in self.members}
         done = {view: featurize(m.rep, documents.input(m.config)) for view, m in views.items()}
         return [done[member.config.view] for member in self.members]
 
-    def decide(
-        self, documents: Documents, runner: Runner, truth: sparse.csr_matrix = None
-    ) -> Decided:
-        scored = []
-        for member, (X, known) in zip(self.members, self.features(documents), strict=True):
-            scores = score(member.clf, X, len(self.labels), self.context(runner, member))
-            subword = bool(member.rep and member.rep.declares("subword", False))
-            scored.append(Scored(scores, known, subword))
-        batch = Batch.of(scored, documents, self.label_keys)
-        return self.head.apply(batch, self.context(runner), truth, alone=truth is not None)
+    def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
+        def titles() -> Any:
+            return member and member.rep and featurize(member.rep, self._titles[member.config.pre])
+
+        return runner.context(
+            seed=self.config.seed,
+            labels=self.labels,
+            label_frequencies=self.frequencies,
+            make_titles=titles,
+        )
+
+    @functools.cached_property
+    def _titles(self) -> Views:
+        return preprocess(self.chains, self.labels.titles)
 
 
-def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:
-    """The corpus in the form that was trained on: texts, or so many ready features."""
-    has = "ready features" if corpus.texts is None else "texts"
-    needs = "texts" if features is None else "ready features"
-    if has != needs:
-        raise DataError(f"The model reads {needs}, but {corpus.name} has {has}.")
-    if features is None:
-        return corpus
-    check_feature_names(corpus, names)
-    matrix = fit_width(corpus.features, features, corpus.name)
-    return dataclasses.replace(corpus, features=matrix)
+def combine(combiner: Step | None, members: MemberScores, context: Context) -> Scores:
+    if combiner is None:
+        return members.scores[0]
+    n, labels = members.scores[0].shape
+    scores = np.empty((n, labels), dtype=np.float32)
+    for start in range(0, n, size := batch_size(labels)):
+        rows = slice(start, start + size)
+        combined = combiner.call("combine", members.take(rows), context=context)
+        scores[rows] = checked_scores(combiner, combined, scores[rows].shape)
+    return scores
+
+
+def apply(
+    decision: Step, prediction: Prediction, members: MemberScores, truth: Any = None
+) -> Prediction:
+    """The prediction with its label sets."""
+    reads_truth = decision.declares("reads_truth", False)
+    if reads_truth and truth is None:
+        raise ModelError(f"The decision '{decision.spec}' reads the truth: it only evaluates.")
+    sets = as_indicator(decision.call("decide", prediction, *([truth] if reads_truth else [])))
+    if sets.shape != prediction.scores.shape:
+        raise decision.fault(f"returned sets of shape {sets.shape}, not {prediction.scores.shape}")
+    return prediction.with_sets(sets.multiply(members.known[:, None]))

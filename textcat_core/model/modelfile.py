@@ -1,6 +1,8 @@
 """What a model file holds, and the checks that it must pass to be opened."""
 
 import contextlib
+import functools
+import itertools
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -10,19 +12,32 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.compute import check_memory
-from textcat_core.data.labels import LabelTable, check_label_count
-from textcat_core.errors import ModelError, PluginError, TextcatError
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelSpace, LabelTable, check_label_count
+from textcat_core.errors import DataError, ModelError, PluginError, TextcatError
 from textcat_core.files import FilePath, atomic_write
 from textcat_core.model.archive import MANIFEST, Archive, write_archive
-from textcat_core.model.config import Config
-from textcat_core.model.documents import Documents, Preprocessing
-from textcat_core.model.head import Head
-from textcat_core.model.model import FittedMember, Memory, Model
+from textcat_core.model.config import Config, Member, checked_settings
+from textcat_core.model.documents import Chains, Documents, chains_of
+from textcat_core.model.members import FittedMember, featurize
+from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
+from textcat_core.plugin.spec import Spec
 from textcat_core.plugin.step import Step
 
 FORMAT = "textcat-model"
 FORMAT_VERSION = 1
+
+_SHAPE = {
+    "data": {"name": str, "documents": int, "reading": dict},
+    "labels": [str],
+    "label_frequencies": [int],
+    "table": {"titles": dict, "parents": dict},
+    "ids": [str],
+    "config": {"members": [{"pre": [str], "clf": str, "titles": bool}], "decision": str},
+    "steps": [{"kind": str, "name": str, "plugin": str, "distribution": str}],
+}
+"""What is only read later, and so would fail far from the file."""
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -33,38 +48,43 @@ def save_model(model: Model, path: FilePath) -> None:
             steps.append(step)
         return None if step is None else steps.index(step)
 
-    head, memory = model.head, model.memory
+    table = model.labels.table
+    preprocessors = {
+        spec: number(step)
+        for chain, its_steps in model.chains.items()
+        for spec, step in zip(chain, its_steps, strict=True)
+    }
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "config": model.config.to_dict(),
-        "data": model.data,
-        "labels": model.labels,
+        "data": {key: value for key, value in model.data.items() if key != "has_ids"},
+        "labels": model.labels.names,
         "label_frequencies": model.frequencies.tolist(),
-        "table": {"titles": model.table.titles, "parents": model.table.parents},
+        "table": {"titles": table.titles, "parents": table.parents},
         "ids": model.ids,
-        "preprocessors": {spec: number(step) for spec, step in model.preprocessing.steps.items()},
+        "preprocessors": preprocessors,
         "members": [{"rep": number(m.rep), "clf": number(m.clf)} for m in model.members],
-        "combiner": number(head.combiner),
-        "decision": number(head.decision),
-        "confidence": number(head.confidence),
-        "member_decisions": [number(step) for step in head.member_decisions],
-        "memory": memory and _saved_memory(memory),
+        "combiner": number(model.combiner),
+        "decision": number(model.decision),
+        "confidence": number(model.confidence),
+        "member_decisions": [number(step) for step in model.member_decisions],
+        "memory": model.memory and _saved_memory(*model.memory, model.data["has_ids"]),
     }
     content["steps"] = [step.saved() for step in steps]
     with atomic_write(path) as file:
         write_archive(file, content)
 
 
-def _saved_memory(memory: Memory) -> dict[str, Any]:
-    documents = memory.documents
+def _saved_memory(documents: Documents, Y: sparse.csr_matrix, has_ids: bool) -> dict[str, Any]:
     views = [{"pre": chain, "texts": texts} for chain, texts in documents.views.items()]
-    return vars(documents) | {
-        "views": views,
-        "Y": memory.Y,
-        "ids": memory.ids,
-        "has_ids": memory.has_ids,
-    }
+    saved = {key: getattr(documents, key) for key in ("keys", "lengths", "features", "ids")}
+    return saved | {"views": views, "Y": Y, "has_ids": has_ids}
+
+
+def check_exists(path: FilePath) -> None:
+    if not os.path.isfile(path):
+        raise ModelError(f"No such model file: {path}.")
 
 
 def is_model_file(path: FilePath) -> bool:
@@ -80,8 +100,7 @@ def is_model_file(path: FilePath) -> bool:
 @contextlib.contextmanager
 def _opened(path: FilePath) -> Iterator[Archive]:
     """The archive; whatever goes wrong while it is open is told as a fault of this file."""
-    if not os.path.isfile(path):
-        raise ModelError(f"No such model file: {path}.")
+    check_exists(path)
     with open(path, "rb") as file:
         try:
             archive = Archive(file)
@@ -92,7 +111,10 @@ def _opened(path: FilePath) -> Iterator[Archive]:
                     f"its format version is {version}, and this textcat reads up to "
                     f"{FORMAT_VERSION}. Upgrade textcat"
                 )
+            _check_manifest(archive.manifest)
             yield archive
+        except MemoryError:
+            raise
         except zipfile.BadZipFile as error:
             raise ModelError(f"{path} is not a textcat model, or is damaged: {error}.") from error
         except TextcatError as error:
@@ -100,6 +122,35 @@ def _opened(path: FilePath) -> Iterator[Archive]:
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise ModelError(f"{path} is not a textcat model, or is damaged ({cause}).") from error
+
+
+def _check_manifest(manifest: dict[str, Any]) -> None:
+    _check_shape(manifest, _SHAPE, "manifest")
+    _check_shape([*manifest["table"]["titles"].values()], [str], "manifest.table.titles")
+    _check_shape([*manifest["table"]["parents"].values()], [str], "manifest.table.parents")
+    if "features" in manifest["data"]:
+        _check_shape(manifest["data"], {"features": int, "feature_names": [str]}, "manifest.data")
+    checked_settings(manifest["config"])
+    names = manifest["labels"]
+    check_label_count(len(names))
+    _require(len(set(names)) == len(names) > 0, "its labels are not distinct names")
+    _require(len(manifest["label_frequencies"]) == len(names), "its labels' counts are missing")
+
+
+def _check_shape(value: Any, shape: Any, where: str) -> None:
+    kind: Any = shape if isinstance(shape, type) else type(shape)
+    _require(isinstance(value, kind), f"{where} is missing or of the wrong type")
+    if isinstance(shape, dict):
+        for key, inner in shape.items():
+            _check_shape(value.get(key), inner, f"{where}.{key}")
+    elif isinstance(shape, list):
+        for item in value:
+            _check_shape(item, shape[0], where)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ModelError(f"it is damaged: {otherwise}")
 
 
 def describe_model(path: FilePath) -> dict[str, Any]:
@@ -124,71 +175,86 @@ def describe_model(path: FilePath) -> dict[str, Any]:
 def load_model(path: FilePath, runner: Runner) -> Model:
     with _opened(path) as archive:
         model = _restored(archive.unpack(archive.manifest))
-        _check_consistent(model, runner)
-        return model
+    # Steps that are each sound may still not fit together; one blank document shows it. A fault of
+    # the machine's, such as an OSError, is none of the file's.
+    width = model.data.get("features")
+    blank = Corpus(texts=[""]) if width is None else Corpus(features=sparse.csr_matrix((1, width)))
+    if width and not all("sparse" in member.inputs for member in model.members):
+        check_memory(8 * width, "One document's features")
+        blank = Corpus(features=blank.features.toarray())
+    try:
+        scores = model.score(model.prepare(blank), runner)
+        model.decide(scores, runner, sparse.csr_matrix(scores.scores[0].shape))
+    except (PluginError, DataError, ModelError) as error:
+        raise ModelError(f"{path} is damaged: its parts do not fit together. {error}") from error
+    return model
 
 
 def _restored(content: Mapping[str, Any]) -> Model:
-    steps = dict(enumerate(map(Step.restore, content["steps"])))
+    config, names = Config.from_dict(content["config"]), content["labels"]
+    width, memory = content["data"].get("features"), content["memory"]
 
-    def step(number: int | None, kind: str) -> Any:
-        if number is not None and steps[number].entry.kind != kind:
-            raise ModelError(f"step {number} is not a {kind}")
-        return None if number is None else steps[number]
+    @functools.cache
+    def step(number: int, kind: str, spec: str | None = None, columns: int = 0) -> Step:
+        """A saved size may be a mere claim, so nothing is built on one that disagrees."""
+        saved = content["steps"][number]
 
-    config = Config.from_dict(content["config"])
-    preprocessors = {spec: step(n, "preprocessor") for spec, n in content["preprocessors"].items()}
-    members = zip(config.members, content["members"], strict=True)
+        def check(new: Step) -> None:
+            _require(new.entry.kind == kind, f"step {number} is not a {kind}")
+            stated = Spec.parse(new.spec if spec is None else spec)
+            same = stated.name.endswith(saved["name"])
+            same = same and Step(new.entry, stated.parameters).spec == new.spec
+            _require(same, f"its {kind} differs from its config")
+            if new.declares("narrow_state"):
+                fits = _widest(saved.get("state")) <= max(columns, len(names))
+                _require(fits, f"its {kind} claims more columns than there are features or labels")
+
+        return Step.restore(saved, check)
+
+    def member(config: Member, at: Mapping[str, Any]) -> FittedMember:
+        _require((config.rep is None) == (width is not None), "its members differ in their input")
+        rep = step(at["rep"], "representation", config.rep) if config.rep else None
+        columns = featurize(rep, [""]).shape[1] if rep else width
+        return FittedMember(config, rep, step(at["clf"], "classifier", config.clf, columns))
+
+    preprocessors = {s: step(n, "preprocessor", s) for s, n in content["preprocessors"].items()}
+    chains = chains_of(config.members, preprocessors)
+    members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
+    alone = [step(number, "decision") for number in content["member_decisions"]]
+    _require(len(alone) in (0, len(members)), "its members and their thresholds differ in number")
     return Model(
         config=config,
-        labels=content["labels"],
+        labels=LabelSpace(names, LabelTable(**content["table"]), config.seed),
         frequencies=np.array(content["label_frequencies"], dtype=np.int64),
-        table=LabelTable(**content["table"]),
-        preprocessing=Preprocessing((member.pre for member in config.members), preprocessors),
-        members=[
-            FittedMember(
-                member, step(saved["rep"], "representation"), step(saved["clf"], "classifier")
-            )
-            for member, saved in members
-        ],
-        head=Head(
-            step(content["combiner"], "combiner"),
-            step(content["decision"], "decision"),
-            step(content["confidence"], "confidence"),
-            [step(number, "decision") for number in content["member_decisions"]],
-        ),
+        data=content["data"] | {"has_ids": memory and memory["has_ids"]},
+        combiner=step(content["combiner"], "combiner", config.combiner)
+        if config.combiner
+        else None,
+        decision=step(content["decision"], "decision", config.decision),
+        confidence=step(content["confidence"], "confidence") if config.accept else None,
+        chains=chains,
+        members=members,
         ids=content["ids"],
-        data=content["data"],
-        memory=content["memory"] and _restored_memory(content["memory"]),
+        memory=_restored_memory(memory, len(names), {} if width else chains) if memory else None,
+        member_decisions=alone,
     )
 
 
-def _restored_memory(saved: Mapping[str, Any]) -> Memory:
+def _restored_memory(
+    saved: Mapping[str, Any], labels: int, chains: Chains
+) -> tuple[Documents, Any]:
+    _check_shape(saved, {"ids": [str], "views": [{"texts": [str]}]}, "manifest.memory")
     views = {tuple(view["pre"]): view["texts"] for view in saved["views"]}
-    documents = Documents(saved["keys"], saved["lengths"], views, saved["features"])
-    sizes = {len(documents), len(documents.lengths), len(saved["ids"]), saved["Y"].shape[0]}
-    sizes |= set(map(len, views.values())) if views else {saved["features"].shape[0]}
-    if len(sizes) > 1:
-        raise ModelError("its stored documents, ids and labels differ in number")
-    return Memory(documents, saved["Y"], saved["ids"], saved["has_ids"])
+    _require(views.keys() == chains.keys(), "its stored texts are not those that it reads")
+    shapes = {saved["Y"].shape} | {(len(saved[key]), labels) for key in ("ids", "keys", "lengths")}
+    sizes = map(len, views.values()) if views else [saved["features"].shape[0]]
+    shapes |= {(size, labels) for size in sizes}
+    _require(len(shapes) == 1, "its stored documents, ids and labels differ in number")
+    features = None if views else saved["features"]
+    return Documents(saved["ids"], saved["keys"], saved["lengths"], views, features), saved["Y"]
 
 
-def _check_consistent(model: Model, runner: Runner) -> None:
-    """Steps that are each sound may still not fit together; one blank document shows it."""
-    labels = model.labels
-    check_label_count(len(labels))
-    if not all(isinstance(label, str) for label in labels) or len(set(labels)) != len(labels):
-        raise ModelError("its labels are not distinct names")
-    widths = {len(model.frequencies), model.memory.Y.shape[1] if model.memory else len(labels)}
-    if widths != {len(labels)}:
-        raise ModelError("its labels and their counts differ in number")
-    features = None
-    if (width := model.data.get("features")) is not None:
-        check_memory(8 * width, "One document's features")
-        features = np.zeros((1, width), dtype=np.float32)
-    views = {chain: [""] for chain in model.preprocessing.chains}
-    blank = Documents(np.zeros(1, np.uint64), np.zeros(1, np.int64), views, features)
-    try:
-        model.decide(blank, runner, sparse.csr_matrix((1, len(labels)), dtype=np.float32))
-    except PluginError as error:
-        raise ModelError(f"its parts do not fit together. {error}") from error
+def _widest(state: Any) -> int:
+    if isinstance(state, dict):
+        return max(map(_widest, state.values()), default=0)
+    return state.shape[1] if sparse.issparse(state) else 0

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -29,6 +30,9 @@ class Prediction:
     document_keys: NDArray[np.uint64] | None = None
     label_keys: NDArray[np.uint64] | None = None
     """Ties fall in the order of a hash of the two keys; row and column numbers by default."""
+    confidence: NDArray[np.float64] | None = None
+    accepted: NDArray[np.bool_] | None = None
+    """With `accept`: each document's chance of being right, and whether that is enough."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float32))
@@ -79,6 +83,22 @@ class Prediction:
             vars(decided)["ranks"] = self.ranks
         return decided
 
+    def take(self, rows: NDArray[np.intp] | slice) -> Self:
+        """Only those documents."""
+        taken = {name: part[rows] for name, part in self._by_row().items()}
+        return dataclasses.replace(self, **taken)
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """The documents of several predictions over the same labels."""
+        by_row = [part._by_row() for part in parts]
+        joined = {key: stack([each[key] for each in by_row]) for key in by_row[0]}
+        return dataclasses.replace(parts[0], **joined)
+
+    def _by_row(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(self) if field.name != "label_keys")
+        return {name: part for name in names if (part := getattr(self, name)) is not None}
+
     def _chunks(self, count: int) -> list[slice]:
         size = max(1, _CELLS_PER_SORT // max(1, self.scores.shape[1]))
         return [slice(start, start + size) for start in range(0, count, size)]
@@ -91,6 +111,13 @@ class Prediction:
         noise = _mix(_mix(documents[rows].astype(np.uint64))[:, None] + labels.astype(np.uint64))
         bits = ~(self.scores[rows] + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
         return (bits.astype(np.uint64) << np.uint64(32)) | (noise >> np.uint64(32))
+
+
+def stack(parts: Sequence[Any]) -> Any:
+    """The rows of several arrays, or of several sparse matrices."""
+    if len(parts) == 1:
+        return parts[0]
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
 def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -7,10 +7,13 @@ from typing import Any
 from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelTable, count_labels
+from textcat_core.data.merging import concatenate
+from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.summary import measure
-from textcat_core.errors import ConfigError, suggest
-from textcat_core.model.config import Config, Member, Settings, read_toml
-from textcat_core.plugin.parameters import bind, parameters_of
+from textcat_core.errors import ConfigError, DataError, suggest
+from textcat_core.model.config import Config, Member, checked_settings, read_toml
+from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
 from textcat_core.plugin.step import Step
@@ -20,7 +23,7 @@ DEFAULT_COMBINER = "average"
 DEFAULT_DECISION = "tuned"
 
 _MEMBER_KEYS = ("pre", "rep", "clf", "titles")
-_KEYS = ("members", "lang", "combiner", "decision", *parameters_of(Settings))
+_KEYS = ("lang", *parameters_of(Config))
 
 
 class Recipe:
@@ -28,6 +31,14 @@ class Recipe:
 
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, (), [])}
+        self.table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
+        self.dev = given["dev"] if isinstance(given.get("dev"), Corpus) else None
+        given |= {} if self.dev is None else {"dev": self.dev.name}
+        given |= {
+            key: os.fspath(given[key])
+            for key in ("labels", "dev")
+            if isinstance(given.get(key), os.PathLike)
+        }
         self.pre, self.rep = _listed(given.pop("pre", ())), given.pop("rep", None)
         self.titles = given.pop("titles", None)
         classifiers = _listed(given.pop("clf", ()))
@@ -50,6 +61,23 @@ class Recipe:
         """A value that is needed before the corpus is, and so cannot come from a preset."""
         files = [source for source in self.sources if isinstance(source, dict)]
         return next((v[key] for v in [self.values, *files] if v.get(key) is not None), None)
+
+    def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
+        """The corpus to learn from, and how many of its last rows are the development file's."""
+        if not any(corpus.labels):
+            raise DataError(f"There is nothing to learn: no document in {corpus.name} has a label.")
+        dev, table, lang = self.dev, self.table, self.setting("lang")
+        if dev is None and isinstance(path := self.setting("dev"), str):
+            dev = read_corpus(path, hints=corpus.reading, lang=lang)
+        if dev is not None:
+            corpus = concatenate([corpus, dev.match_labels(corpus.label_names())])
+        if table is None and (path := self.setting("labels")):
+            table = read_label_table(path, lang=lang)
+        if table is not None:
+            corpus = corpus.with_table(table)
+        if most := self.setting("top_labels"):
+            corpus = corpus.keep_labels(list(count_labels(corpus.labels))[:most])
+        return corpus, len(dev or ())
 
     def resolve(self, corpus: Corpus) -> Config:
         lang = self.setting("lang") or (None if self.pre else corpus.lang)
@@ -129,6 +157,13 @@ class Recipe:
                 Step.create(kind, spec)
 
 
+def language_of(config: Config) -> str | None:
+    """That of the first lemmatizer."""
+    specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
+    languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
+    return next(filter(None, languages), None)
+
+
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:
     """What one --clf stands for: a preset's step, or the values of a config."""
     if isinstance(clf, os.PathLike) or (isinstance(clf, str) and clf.endswith(".toml")):
@@ -186,8 +221,7 @@ def _override(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any
 
 
 def _settings(values: Mapping[str, Any]) -> dict[str, Any]:
-    given = {key: value for key, value in values.items() if key in parameters_of(Settings)}
-    settings = bind(Settings, given, "the pipeline")
+    settings = checked_settings(values)
     if isinstance(settings["dev"], float) and settings["dev"] >= 1:
         raise ConfigError("--dev is a share below 1, a whole number of documents, or a file.")
     if settings["inner_folds"] and (settings["dev"] or not settings["refit"]):

@@ -1,56 +1,85 @@
 """Predictions as the records that `predict` writes."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.errors import ConfigError
 from textcat_core.model.explain import explain_pairs
+from textcat_core.model.members import batch_size
 from textcat_core.model.model import Model
+from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
 
 Record = dict[str, Any]
 
 
+def stream_records(
+    runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool
+) -> Iterator[tuple[Corpus, list[Record]]]:
+    waiting: deque[Corpus] = deque()
+
+    def jobs(shared: Any) -> Iterator[tuple[Any, ...]]:
+        for batch in batches:
+            waiting.append(batch)
+            yield shared, batch, top, explain
+
+    for records in runner.map(make_records, jobs(runner.share(model))):
+        yield waiting.popleft(), records
+
+
 def make_records(
-    model: Model, corpus: Corpus, runner: Runner, top: int, explain: bool
+    runner: Runner, model: Model, corpus: Corpus, top: int, explain: bool
 ) -> list[Record]:
-    documents = model.prepare(corpus)
-    decided = model.decide(documents, runner)
-    scores, sets = decided.prediction.scores, decided.prediction.sets
+    if top < 0:
+        raise ConfigError(f"top must be at least 0; got {top}.")
+    n, size = len(corpus), batch_size(len(model.labels))
+    records: list[Record] = []
+    for start in range(0, n, size):
+        batch = corpus if n <= size else corpus.take(range(start, min(start + size, n)))
+        documents = model.prepare(batch)
+        prediction = model.decide(model.score(documents, runner), runner)
+        made, pairs = _records(model, batch, prediction, top)
+        if explain:
+            reasons = iter(explain_pairs(model, batch, documents, pairs, runner))
+            for suggestion in (each for record in made for each in record["suggestions"]):
+                suggestion.update(next(reasons))
+        records += made
+    return records
+
+
+def _records(
+    model: Model, corpus: Corpus, prediction: Prediction, top: int
+) -> tuple[list[Record], Any]:
+    """The records, and the (document, label) pair of each of their suggestions."""
+    scores, sets = prediction.scores, prediction.sets
     # Labels are listed in rank order too, as far as the best few reach; the rest by score.
-    best = decided.prediction.top(max(top, int(np.diff(sets.indptr).max(initial=0))))
+    best = prediction.top(max(top, int(np.diff(sets.indptr).max(initial=0))))
     best_scores = np.take_along_axis(scores, best, axis=1)
     records: list[Record] = []
-    pairs, suggested = [], []
     for row, (columns, values) in enumerate(zip(best.tolist(), best_scores.tolist(), strict=True)):
         place = {column: at for at, column in enumerate(columns)}
         chosen = sets.indices[sets.indptr[row] : sets.indptr[row + 1]].tolist()
         chosen.sort(key=lambda column: (place.get(column, len(place)), -scores[row, column]))
-        believed = [
-            (c, value) for c, value in zip(columns[:top], values, strict=False) if value > 0
-        ]
-        suggestions = [_suggestion(model, column, value) for column, value in believed]
-        pairs += [(row, column) for column, _ in believed]
-        suggested += suggestions
-        labels = [model.labels[column] for column in chosen]
+        believed = zip(columns[:top], values, strict=False)
+        suggestions = [_suggestion(model, column, value) for column, value in believed if value > 0]
+        labels = [model.labels.names[column] for column in chosen]
         records.append({"id": corpus.ids[row], "labels": labels, "suggestions": suggestions})
-        if decided.confidence is not None and decided.accepted is not None:
-            records[-1]["confidence"] = _rounded(decided.confidence[row])
-            records[-1]["status"] = "accept" if decided.accepted[row] else "review"
+        if prediction.confidence is not None and prediction.accepted is not None:
+            records[-1]["confidence"] = _rounded(prediction.confidence[row])
+            records[-1]["status"] = "accept" if prediction.accepted[row] else "review"
             if corpus.texts is not None:  # a reviewer has to read it
                 records[-1]["text"] = corpus.texts[row]
-    if explain:
-        array = np.array(pairs, dtype=np.intp).reshape(-1, 2)
-        reasons = explain_pairs(model, corpus, documents, array, runner)
-        for suggestion, reason in zip(suggested, reasons, strict=True):
-            suggestion.update(reason)
-    return records
+    rows, places = np.nonzero(best_scores[:, :top] > 0)
+    return records, np.column_stack([rows, best[rows, places]])
 
 
 def _suggestion(model: Model, column: int, score: float) -> Record:
-    label = model.labels[column]
-    title = model.table.titles.get(label)
+    label = model.labels.names[column]
+    title = model.labels.table.titles.get(label)
     return {"label": label, "score": _rounded(score)} | ({"title": title} if title else {})
 
 

@@ -1,7 +1,10 @@
 """Where work runs: in this process, or on an executor."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, ThreadPoolExecutor
+import functools
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,8 +15,9 @@ from textcat_core.model.context import Context, Progress, no_progress
 T = TypeVar("T")
 R = TypeVar("R")
 
-_IN_FLIGHT = 10
-"""Per level of nesting (folds, splits, views, members); each holds its features in the client."""
+_JOBS_IN_FLIGHT = 32
+_FOLDS_IN_FLIGHT = 10
+"""Whatever is in flight holds its data in this process too."""
 
 
 @dataclass(frozen=True)
@@ -27,29 +31,44 @@ class Runner:
         if self.jobs is not None and (not isinstance(self.jobs, int) or self.jobs < 1):
             raise ConfigError(f"jobs must be a whole number, at least 1; got {self.jobs!r}.")
 
-    def context(self, seed: int, **fields: Any) -> Context:
+    def context(self, **fields: Any) -> Context:
         threads = self.jobs or available_threads()
-        return Context(
-            seed=seed, threads=threads, device=self.device, progress=self.progress, **fields
-        )
+        return Context(threads=threads, device=self.device, progress=self.progress, **fields)
 
-    def call(self, task: Callable[..., R], *args: Any) -> R:
-        """`task(runner, *args)`, on the executor if there is one."""
+    def map(self, task: Callable[..., R], jobs: Iterable[tuple[Any, ...]]) -> Iterator[R]:
+        """`task(runner, *job)` for each job, lazily and in order; an executor works ahead."""
         if self.executor is None:
-            return task(self, *args)
-        return self.executor.submit(task, Runner(self.jobs, self.device), *args).result()
+            return itertools.starmap(functools.partial(task, self), jobs)
+        there = Runner(self.jobs, self.device)
+        return _results(self.executor.submit(task, there, *job) for job in jobs)
 
-    def each(self, work: Callable[[T], R], items: Iterable[T], task: str = "") -> list[R]:
-        """`work` for every item: in turn here, side by side when it waits on an executor."""
-        listed = list(items)
-        report = self.progress if task and len(listed) > 1 else no_progress
-        report(task, 0, len(listed))
-        pool = ThreadPoolExecutor(_IN_FLIGHT)
-        results = []
+    def share(self, value: Any) -> Any:
+        """What stands for `value` in many jobs: an executor may send it to each worker once."""
+        return getattr(self.executor, "share", lambda value: value)(value)
+
+    def side_by_side(self, work: Callable[[T], R], items: Sequence[T], task: str) -> list[R]:
+        """`work` for every item: in turn here, at once when it only waits on an executor."""
+        pool = ThreadPoolExecutor(_FOLDS_IN_FLIGHT)
         try:
-            for result in (pool.map if self.executor else map)(work, listed):
-                results.append(result)
-                report(task, len(results), len(listed))
+            results = (pool.map if self.executor else map)(work, items)
+            return list(self.counted(results, len(items), task))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        return results
+
+    def counted(self, items: Iterable[T], total: int, task: str) -> Iterator[T]:
+        """The items, with a progress bar if there are several."""
+        report = self.progress if total > 1 else no_progress
+        report(task, 0, total)
+        for done, item in enumerate(items, 1):
+            report(task, done, total)
+            yield item
+
+
+def _results(futures: Iterable[Future[R]]) -> Iterator[R]:
+    waiting: deque[Future[R]] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) >= _JOBS_IN_FLIGHT:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from typing import Any, Self
 
@@ -64,6 +64,11 @@ class Step:
         self.fitted |= method in ("fit", "fit_transform", "set_state")
         return result
 
+    def stream(self, method: str, *args: Any) -> Iterator[Any]:
+        """A call whose result is an iterator, which may fail at any item."""
+        with blame(self.entry, method):
+            yield from getattr(self.component, method)(*args)
+
     def fault(self, what: str) -> PluginError:
         return PluginError(f"The {self.entry} {what}.")
 
@@ -86,8 +91,11 @@ class Step:
         return saved
 
     @classmethod
-    def restore(cls, saved: Mapping[str, Any]) -> Self:
+    def restore(cls, saved: Mapping[str, Any], check: Callable[[Self], None] | None = None) -> Self:
+        """`check` may refuse the step before its state is read."""
         step = cls(_saved_entry(saved), write_values(saved["parameters"]))
+        if check:
+            check(step)
         for library, version in saved["libraries"].items():
             if (installed := _version(library)) != version:
                 warnings.warn(
@@ -103,11 +111,7 @@ class Step:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Between processes a step travels as it does in a model file: by name and state.
-        return _restore, (self.saved(),)
-
-
-def _restore(saved: Mapping[str, Any]) -> Step:
-    return Step.restore(saved)
+        return Step.restore, (self.saved(),)
 
 
 def _saved_entry(saved: Mapping[str, Any]) -> Entry:

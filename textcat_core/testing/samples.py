@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
-from textcat_core.data.corpus import hash_texts
+from textcat_core.data.identity import hash_texts
 
 TOPICS = (
     "padaria pães bolos farinha doces forno",

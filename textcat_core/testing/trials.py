@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from textcat_core.data.corpus import hash_texts
+from textcat_core.data.identity import hash_texts
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.prediction import Prediction

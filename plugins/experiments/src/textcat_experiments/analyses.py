@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Evaluation, Prediction, Spec, check_parameters, param, registry
+from textcat_core import Evaluation, Spec, check_parameters, param, registry
 
 LARGEST_GROUP = 4
 MOST_BINS = 20
@@ -78,7 +78,7 @@ class F1ByLabelCount:
         f1, groups = registry.create("metric", "micro-f1"), []
         for size in np.unique(sizes[sizes > 0]).tolist():
             rows = np.flatnonzero(sizes == size)
-            truth, decided = outcome.truth[rows], _rows(outcome.prediction, rows)
+            truth, decided = outcome.truth[rows], outcome.prediction.take(rows)
             tuned = registry.create("decision", "tuned").fit(decided, truth)
             threshold = tuned.get_state()["threshold"]
             groups.append(
@@ -91,12 +91,6 @@ class F1ByLabelCount:
                 }
             )
         return {"groups": groups}
-
-
-def _rows(prediction: Prediction, rows: NDArray[np.intp]) -> Prediction:
-    keys = None if prediction.document_keys is None else prediction.document_keys[rows]
-    scores, sets = prediction.scores[rows], prediction.sets[rows]
-    return Prediction(scores, sets, document_keys=keys, label_keys=prediction.label_keys)
 
 
 @dataclass(kw_only=True)

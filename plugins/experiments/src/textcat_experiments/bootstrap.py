@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import Evaluation, Prediction, Spec, registry
@@ -61,7 +60,7 @@ def _statistics(
     for evaluation in evaluations:
         assert evaluation.outcome
         truth = evaluation.outcome.truth[rows]
-        prediction = _take(evaluation.outcome.prediction, rows)
+        prediction = evaluation.outcome.prediction.take(rows)
         for name, metric in metrics.items():
             found[name].append(statistic(name, metric, truth, prediction))
     return {name: _stacked(each) for name, each in found.items()}
@@ -133,19 +132,10 @@ def _one_by_one(
 
     def value(counts: Values) -> float:
         rows = np.repeat(np.arange(len(counts)), counts.astype(np.intp))
-        drawn = (
-            _take(prediction, rows) if reads_scores else Prediction(blank, prediction.sets[rows])
-        )
+        drawn = prediction.take(rows) if reads_scores else Prediction(blank, prediction.sets[rows])
         return float(metric(truth[rows], drawn))
 
     return lambda weights: np.array([value(counts) for counts in weights])
-
-
-def _take(prediction: Prediction, rows: slice | NDArray[np.intp]) -> Prediction:
-    by_row = {n: getattr(prediction, n) for n in ("scores", "sets", "lengths", "document_keys")}
-    return dataclasses.replace(
-        prediction, **{name: part[rows] for name, part in by_row.items() if part is not None}
-    )
 
 
 def ratio(top: Values, bottom: Values) -> Values:

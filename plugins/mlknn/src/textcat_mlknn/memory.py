@@ -24,6 +24,7 @@ class NeighbourClassifier:
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
     default_representation: ClassVar[str] = "tfidf"
     keeps_documents: ClassVar[bool] = True
+    narrow_state: ClassVar[bool] = True
     state_version: ClassVar[int] = 1
 
     _name: ClassVar[str]

@@ -26,6 +26,7 @@ class TitleMatch:
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
     default_representation: ClassVar[str] = "tfidf"
     keeps_documents: ClassVar[bool] = True
+    narrow_state: ClassVar[bool] = True
     state_version: ClassVar[int] = 1
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:

@@ -66,7 +66,7 @@ class BagOfWords(_Dictionary):
 
 @dataclass(kw_only=True)
 class WordSequence(_Dictionary):
-    length: int = param(400, "words kept from the start of each text", min=1, max=1_000_000)
+    length: int = param(400, "words kept from the start of each text", min=1)
 
     output: ClassVar[str] = "sequence"
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import ConfigError
 from textcat_core.compute import check_memory, run_chunks
 from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
 from textcat_vgram.bitmap_search import search_bitmaps
@@ -18,9 +17,6 @@ from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
 
 CACHE_BYTES = 1_500_000_000
 """The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
-
-_MOST_OF_EACH, _MOST_IN_ALL = 1 << 20, 1 << 28
-"""A file holds only the wiring's seed, so nothing else bounds what opening a small one takes."""
 
 _BLOCK_BYTES = 4 << 20
 _BLOCK_NEURONS = 64
@@ -56,11 +52,6 @@ class Network:
             synapses * per_synapse + 12 * neurons + 32 * features,
             f"A VG-RAM of {neurons:,} neurons with {synapses:,} synapses on {features:,} features",
         )
-        if max(neurons, synapses) > _MOST_OF_EACH or neurons * synapses > _MOST_IN_ALL:
-            raise ConfigError(
-                f"A VG-RAM has at most {_MOST_OF_EACH:,} neurons or synapses to a neuron, and "
-                f"{_MOST_IN_ALL:,} synapses in all; got {neurons:,} neurons of {synapses:,}."
-            )
         self.wiring = wire(seed, neurons, synapses, features)
         self._seed = np.uint64(seed)
         self._entries = Documents(entries)

@@ -1,0 +1,49 @@
+"""Which training documents are held out, so that the head learns from unseen scores."""
+
+import numpy as np
+
+from textcat_core.data.splits import Rows, hold_out, k_folds
+from textcat_core.errors import DataError
+from textcat_core.model.config import Config
+from textcat_core.model.documents import TrainingSet
+
+DEFAULT_DEV = 0.1
+DEFAULT_INNER_FOLDS = 5
+SMALL_DATA = 1000
+MOST_HELD_OUT = 10_000
+MOST_HELD_OUT_CELLS = 50_000_000
+
+
+def plan(config: Config, data: TrainingSet, learns: bool) -> tuple[int, float] | None:
+    """How to hold out: a number of folds, else a share or count. None when nothing has to be."""
+    asked = config.dev or data.aside.any()
+    if not learns and (config.refit or not asked):
+        return None
+    dev = DEFAULT_DEV if config.dev is None or isinstance(config.dev, str) else config.dev
+    # A tenth of a small corpus is too little for a threshold, and of most for a confidence.
+    in_folds = config.refit and not asked and (len(data) < SMALL_DATA or config.accept)
+    return config.inner_folds or (DEFAULT_INNER_FOLDS if in_folds else 0), dev
+
+
+def held_out_parts(data: TrainingSet, seed: int, folds: int, dev: float) -> list[Rows]:
+    """Each part is scored by members that are fitted on all the other documents."""
+    n, distinct = len(data), len(np.unique(data.keys))
+    if distinct < 2:
+        raise DataError(
+            "Nothing can be held out from one distinct document. Add documents, "
+            "or use a decision that learns nothing, such as --decision top:k=1."
+        )
+    most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // len(data.labels))
+    if folds and n / folds <= most:
+        splits = k_folds(data.Y, data.keys, min(folds, distinct), seed)
+        return [split.held for split in splits[: round(most * len(splits) / n)]]
+    if data.aside.any() and not folds:
+        return [np.flatnonzero(data.aside)]
+    count = most if folds else held_out_count(dev, n, most)
+    return [hold_out(data.Y, data.keys, count, seed).held]
+
+
+def held_out_count(dev: float, documents: int, most: int = MOST_HELD_OUT) -> int:
+    if dev >= documents:
+        raise DataError(f"--dev {dev} leaves nothing to train on: there are {documents} documents.")
+    return int(dev) if dev >= 1 else max(1, min(round(dev * documents), most))

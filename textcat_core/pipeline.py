@@ -1,0 +1,264 @@
+"""The library's front: the one pipeline that every command uses, and its evaluation."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any, Self
+
+import numpy as np
+
+from textcat_core.data.contracts import PredictedBatches
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelTable
+from textcat_core.data.reading import read_corpus, read_label_table, stream_corpus
+from textcat_core.errors import ConfigError, ModelError
+from textcat_core.evaluation.crossval import evaluate_model, evaluate_recipes
+from textcat_core.evaluation.results import Evaluation
+from textcat_core.evaluation.scoring import Metrics, choose_metrics
+from textcat_core.files import FilePath, locked
+from textcat_core.model.config import Config
+from textcat_core.model.context import Progress, no_progress
+from textcat_core.model.documents import TrainingSet, chains_of
+from textcat_core.model.learning import learn
+from textcat_core.model.model import Model
+from textcat_core.model.modelfile import check_exists, load_model, save_model
+from textcat_core.model.prediction import Prediction
+from textcat_core.model.recipe import Recipe, language_of
+from textcat_core.model.records import make_records, stream_records
+from textcat_core.model.runner import Runner
+from textcat_core.model.training import train
+
+
+class Pipeline:
+    """Preprocessors → representation → classifier for each member, then combiner and decision.
+
+    The arguments are the command line's model options, and override those of `config` (a TOML
+    file, a dict of the same shape, or a `Config`). `labels` and `dev` also take a `LabelTable`
+    and a `Corpus`. `jobs`, `device`, `executor` and `progress` say how to run, and are not saved.
+    """
+
+    def __init__(
+        self,
+        clf: str | Sequence[str] | None = None,
+        *,
+        lang: str | None = None,
+        pre: str | Sequence[str] | None = None,
+        rep: str | None = None,
+        combiner: str | None = None,
+        decision: str | None = None,
+        labels: FilePath | LabelTable | None = None,
+        titles: bool | None = None,
+        top_labels: int | None = None,
+        dev: float | FilePath | Corpus | None = None,
+        inner_folds: int | None = None,
+        refit: bool | None = None,
+        accept: float | None = None,
+        accept_on: str | None = None,
+        config: FilePath | Mapping[str, Any] | Config | None = None,
+        seed: int | None = None,
+        jobs: int | None = None,
+        device: str = "auto",
+        executor: Executor | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        flags = {
+            "clf": clf,
+            "lang": lang,
+            "pre": pre,
+            "rep": rep,
+            "combiner": combiner,
+            "decision": decision,
+            "labels": labels,
+            "titles": titles,
+            "top_labels": top_labels,
+            "dev": dev,
+            "inner_folds": inner_folds,
+            "refit": refit,
+            "accept": accept,
+            "accept_on": accept_on,
+            "seed": seed,
+        }
+        self._recipe: Recipe | None = Recipe(flags, config)
+        self._runner = Runner(jobs, device, executor, progress)
+        self._model: Model | None = None
+
+    def __repr__(self) -> str:
+        if self._model is None:
+            return "<Pipeline, not fitted>"
+        names = " + ".join(member.clf.entry.record.name for member in self._model.members)
+        return f"<Pipeline {names}, {len(self.label_names)} labels>"
+
+    def resolve(self, corpus: Corpus) -> Config:
+        """The config that fitting on this corpus would use, with every default spelled out."""
+        return self._plan.resolve(self._plan.settle(corpus)[0])
+
+    def fit(self, texts: Any, labels: Any = None, *, ids: Any = None) -> Self:
+        """Fit on a `Corpus`, or on texts (or a feature matrix) with a list of labels for each."""
+        corpus, aside = self._plan.settle(Corpus.of(texts, labels, ids))
+        config = self._plan.resolve(corpus)
+        data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
+        [trained] = train([config], data, self._runner)
+        self._model = trained.model
+        return self
+
+    def learn(
+        self,
+        texts: Any,
+        labels: Any = None,
+        *,
+        ids: Any = None,
+        table: FilePath | LabelTable | None = None,
+        replace: bool = False,
+    ) -> Self:
+        """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
+        if table is not None and not isinstance(table, LabelTable):
+            table = read_label_table(table)
+        new = Corpus.of(texts, labels, ids)
+        self._model = learn(self._fitted, new, table, replace, self._runner)
+        return self
+
+    def predict(
+        self, texts: Any, *, ids: Any = None, top: int = 5, explain: bool = False
+    ) -> list[dict[str, Any]]:
+        """One record per document, in order: its id, labels, and `top` scored suggestions."""
+        return make_records(self._runner, self._fitted, Corpus.of(texts, ids=ids), top, explain)
+
+    def stream(
+        self,
+        source: FilePath | Iterable[Corpus],
+        *,
+        top: int = 5,
+        explain: bool = False,
+        **reading: Any,
+    ) -> PredictedBatches:
+        """Predict a file of any size, or some corpora, batch by batch as the result is read."""
+        if isinstance(source, str | os.PathLike):
+            source = stream_corpus(source, **self._reading | reading)
+        batches = stream_records(self._runner, self._fitted, source, top, explain)
+        return PredictedBatches(batches, self.table)
+
+    def prediction(self, texts: Any) -> Prediction:
+        """Scores, ranks and label sets as matrices whose columns are `label_names`."""
+        model, runner = self._fitted, self._runner
+        return model.decide(model.score(model.prepare(Corpus.of(texts)), runner), runner)
+
+    def read(self, source: FilePath, **reading: Any) -> Corpus:
+        """`read_corpus`, where the training file's columns and language beat a guess."""
+        return read_corpus(source, **self._reading | reading)
+
+    def save(self, path: FilePath) -> None:
+        save_model(self._fitted, path)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        jobs: int | None = None,
+        device: str = "auto",
+        executor: Executor | None = None,
+        progress: Progress = no_progress,
+    ) -> Self:
+        pipeline = cls.__new__(cls)
+        pipeline._recipe, pipeline._runner = None, Runner(jobs, device, executor, progress)
+        pipeline._model = load_model(path, Runner(jobs, device))
+        return pipeline
+
+    @classmethod
+    @contextlib.contextmanager
+    def updating(cls, path: FilePath, **running: Any) -> Iterator[Self]:
+        """Load a model, and save it when the block ends well. Others who update it wait."""
+        check_exists(path)
+        with locked(path):
+            stamp = os.stat(path).st_mtime_ns
+            yield (pipeline := cls.load(path, **running))
+            if os.stat(path).st_mtime_ns != stamp:
+                raise ModelError(f"{path} was changed by something else meanwhile. Try again.")
+            pipeline.save(path)
+
+    @property
+    def config(self) -> Config:
+        """The resolved config of the fitted model."""
+        return self._fitted.config
+
+    @property
+    def label_names(self) -> list[str]:
+        """Every label that the fitted model can give."""
+        return list(self._fitted.labels.names)
+
+    @property
+    def table(self) -> LabelTable:
+        """The fitted model's label table; empty when it has none."""
+        return self._fitted.labels.table
+
+    def info(self) -> dict[str, Any]:
+        """JSON values that describe the fitted model."""
+        model = self._fitted
+        return {
+            "trained_on": model.data["name"],
+            "documents": model.data["documents"],
+            "labels": len(model.labels),
+            "labels_without_example": int(np.sum(model.frequencies == 0)),
+            "input": "features" if "features" in model.data else "texts",
+            "can_learn": model.memory is not None,
+            "can_explain": any(member.clf.has("explain") for member in model.members),
+            "acceptance": model.confidence and model.confidence.call("summary"),
+            "reading": model.data["reading"],
+            "config": model.config.to_dict(),
+        }
+
+    @property
+    def _fitted(self) -> Model:
+        if self._model is None:
+            raise ModelError("The pipeline is not fitted: call fit, or use Pipeline.load.")
+        return self._model
+
+    @property
+    def _plan(self) -> Recipe:
+        """A loaded model's config becomes a recipe only if it is fitted again."""
+        if self._recipe:
+            return self._recipe
+        return Recipe({"labels": self.table if self.table.titles else None}, self.config)
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {"hints": self._fitted.data["reading"], "lang": language_of(self.config)}
+
+
+def cross_validate(
+    corpus: Corpus,
+    methods: Pipeline | Config | str | Sequence[Pipeline | Config | str],
+    *,
+    folds: int | None = None,
+    test: Corpus | None = None,
+    metrics: Metrics = "default",
+    details: bool = True,
+) -> list[Evaluation]:
+    """Evaluate each method (a `Pipeline`, a `Config` or a `--clf` value) on the same folds.
+
+    Without `folds`, the test part is `test` or the data set's own; with neither there are ten
+    folds. Each distinct preprocessing runs once, and each distinct representation and member
+    once per fold. The first method's seed makes the folds, and its `jobs`, `device`, `executor`
+    and `progress` serve them all.
+    """
+    chosen = choose_metrics(metrics)
+    if folds is not None and (test is not None or folds < 2):
+        raise ConfigError("Give either --test or --folds, and at least 2 folds.")
+    pipelines = list(map(_as_pipeline, methods if isinstance(methods, list | tuple) else [methods]))
+    if not pipelines:
+        raise ConfigError("There is no method to evaluate.")
+    test = test if folds or test is not None else corpus.test
+    recipes = [pipeline._plan for pipeline in pipelines]
+    return evaluate_recipes(recipes, corpus, test, folds, chosen, details, pipelines[0]._runner)
+
+
+def evaluate(pipeline: Pipeline, corpus: Corpus, *, metrics: Metrics = "default") -> Evaluation:
+    """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one."""
+    return evaluate_model(pipeline._fitted, corpus, choose_metrics(metrics), pipeline._runner)
+
+
+def _as_pipeline(method: Any) -> Pipeline:
+    if isinstance(method, Pipeline):
+        return method
+    return Pipeline(config=method) if isinstance(method, Config) else Pipeline(method)
