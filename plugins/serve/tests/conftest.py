@@ -82,11 +82,12 @@ def model(tmp_path_factory, demo):
 
 @pytest.fixture
 def jsonl():
-    """Read a JSON Lines file or, given records, write one."""
+    """Read a JSON Lines file, leaving out its times, or, given records, write one."""
 
     def read_or_write(path, records=None):
         if records is None:
-            return [json.loads(line) for line in path.read_bytes().splitlines()]
+            records = map(json.loads, path.read_bytes().splitlines())
+            return [{k: v for k, v in each.items() if k != "decided_at"} for each in records]
         path.write_text("".join(json.dumps(record) + "\n" for record in records))
         return path
 

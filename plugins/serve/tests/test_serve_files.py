@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textcat_core import ConfigError, DataError, Pipeline, read_corpus
+from textcat_core import ConfigError, Corpus, DataError, Pipeline, merge_corpora, read_corpus
 from textcat_serve.feedback import Feedback
 from textcat_serve.lines import text_id
 from textcat_serve.review import Queue, read_review
@@ -43,6 +43,14 @@ def test_a_later_line_wins(path):
     assert Feedback(path).labels("7", text_id("pão doce")) == ["B"]
     assert Feedback(path).labels("7", text_id("another text")) is None
     assert read_corpus(path).labels == [["B"]]
+
+
+def test_a_decision_on_another_text_replaces_nothing_in_training(path):
+    texts, feedback = ["pão", "bolo", "bar"], Feedback(path)
+    for id_, text in [("1", "pão"), ("2", "bolo"), ("3", "oficina"), ("3", "pneus")]:
+        feedback.append(id_, text, ["B"])
+    merged = merge_corpora([Corpus(texts=texts, labels=[*"AAA"], ids=[*"123"]), read_corpus(path)])
+    assert merged.texts == ["bar", "pão", "bolo", "oficina", "pneus"]
 
 
 @pytest.mark.parametrize("zeros", [b"", b"\0\0\0"])

@@ -32,12 +32,17 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
                 _add_titles(titles, document, row[1][i], labels.separator)
             yield document
 
-    corpus = collect(documents(), table.name, declared_labels=labels.declared())
+    corpus = collect(
+        documents(),
+        table.name,
+        declared_labels=labels.declared(),
+        reading=table.reading | columns.reading(),
+        is_feedback="decided_at" in table.header,
+    )
     if not any(corpus.labels):
         raise DataError(f"{table.name}: no row has a label in {quoted(columns.names('label'))}.")
     if not any(text.strip() for text in corpus.texts or ()):
         raise columns.error(f"no row has a text in {quoted(columns.names('text'))}", "text")
-    corpus.reading = table.reading | columns.reading()
     if labels.separator:
         corpus.reading["label_sep"] = labels.separator
     corpus.numeric_labels = frozenset(labels.numeric)

@@ -7,6 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,7 +37,9 @@ class Feedback:
         return labels if saved_hash == text_hash else None
 
     def append(self, id_: str, text: str, labels: list[str]) -> None:
-        record = {"id": id_, "text": text, "labels": labels}
+        # The time marks the file as people's decisions, which replace only the same text.
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        record = {"id": id_, "text": text, "labels": labels, "decided_at": now}
         line = json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
         with self._opened() as file:
             if not _ends_whole(file):  # another server on the same file died in mid-line

@@ -1,0 +1,157 @@
+"""Documents keep their identity: none is lost, and none gets another's labels."""
+
+import json
+import logging
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from textcat_core import Corpus, ModelError, Pipeline, merge_corpora, read_corpus
+
+KNN = ["--clf", "knn:k=1", "--decision", "top"]
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return read_corpus("demo")
+
+
+@pytest.fixture(autouse=True)
+def notes(caplog, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "textcat")
+
+
+def write(name, rows, **more):
+    records = ({"id": id_, "text": text, "labels": labels} | more for id_, text, labels in rows)
+    Path(name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    return name
+
+
+def rows_of(corpus, start, ids):
+    return list(zip(ids, corpus.texts[start:], corpus.labels[start:], strict=False))
+
+
+def pairs(corpus):
+    return list(zip(corpus.texts, corpus.labels, strict=True))
+
+
+def documents(model):
+    return Pipeline.load(model).info()["documents"]
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_later_json_record_wins_whole(listed, caplog):
+    rows = [(7, "padaria e doces", "bakery"), (8, "bar", "cafe"), (7, "oficina", "garage")]
+    name = write("a.jsonl", [(i, text, [label] if listed else label) for i, text, label in rows])
+    assert pairs(read_corpus(name)) == [("oficina", ["garage"]), ("bar", ["cafe"])]
+    assert "--id-column none keeps them all" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("7,padaria,a\n7,Padaria e bar,b", [("Padaria e bar", ["a", "b"])]),
+        ("7,padaria,a\n7,,b", [("padaria", ["a", "b"])]),
+        ("7,padaria,a\n7,oficina,b\n7,,c", [("padaria", ["a"]), ("oficina", ["b", "c"])]),
+        ("7,padaria,a;b\n7,padarias,c;a", [("padaria", ["a", "b"]), ("padarias", ["c", "a"])]),
+    ],
+)
+def test_rows_of_a_table_join_only_to_spell_out_one_documents_labels(rows, expected):
+    Path("a.csv").write_text(f"id,text,labels\n{rows}\n")
+    corpus = read_corpus("a.csv", label_sep=";")
+    assert pairs(corpus) == expected
+    assert len(set(corpus.ids)) == len(corpus)
+
+
+def test_files_that_number_their_own_rows_keep_every_document(textcat, demo):
+    first = write("a.jsonl", rows_of(demo, 0, range(1, 301)))
+    second = write("b.jsonl", rows_of(demo, 300, [n for n in range(1, 41) if n != 9]))
+    said = textcat("train", first, second, *KNN, "-o", "m").stderr
+    assert documents("m") == 339
+    assert "b.jsonl: 39 id(s) also belong to earlier documents" in said
+    textcat("train", first, second, *KNN, "--replace", "-o", "m")
+    assert documents("m") == 300
+    textcat("train", first, *KNN, "-o", "m")
+    for _ in range(2):  # the second time they are known
+        textcat("learn", "m", second)
+        assert documents("m") == 339
+    textcat("train", first, *KNN, "-o", "m")
+    textcat("learn", "m", second, "--replace")
+    assert documents("m") == 300
+
+
+def test_texts_from_one_template_are_not_taken_for_versions():
+    def numbered(seed):
+        kinds = random.Random(seed).sample(range(10_000), 30)
+        texts = [f"comércio varejista de artigos do tipo {kind}" for kind in kinds]
+        return Corpus(texts=texts, labels=["a"] * 30, ids=range(30))
+
+    assert len(merge_corpora([numbered(1), numbered(2)])) == 60
+
+
+def test_corrected_texts_replace_and_take_a_rewritten_one_along(demo):
+    old = demo.take(range(50))
+    texts = [text.upper().replace("A", "Á", 1) + " ltda" for text in old.texts[:4]] + ["oficina"]
+    new = Corpus(texts=texts, labels=["x"] * 5, ids=old.ids[:5])
+    assert pairs(merge_corpora([old, new])) == pairs(old)[5:] + pairs(new)
+
+
+def test_a_decision_replaces_only_the_same_text(demo):
+    old = demo.take(range(5))
+    rows = [(id_, text, ["x"]) for id_, text in zip(old.ids, old.texts[:3], strict=False)]
+    rows += [(old.ids[4], "oficina", ["y"]), (old.ids[4], "lanchas", ["z"])]
+    feedback = read_corpus(write("f.jsonl", rows, decided_at="2026-01-01T00:00:00+00:00"))
+    assert len(feedback) == 5
+    assert pairs(merge_corpora([old, feedback])) == pairs(old)[3:] + pairs(feedback)
+
+
+def test_ready_features_that_share_ids_are_all_kept():
+    first, second = (Corpus(features=np.eye(3) * n, labels=[*"abc"], ids=[*"123"]) for n in (1, 2))
+    assert [len(merge_corpora([first, later])) for later in (first, second)] == [3, 6]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_merge_pairs_a_text_with_anothers_labels(demo, seed):
+    rng, parts = random.Random(seed), []
+    for name in "abc":
+        rows = [(rng.randrange(9), demo.texts[n], [str(n)]) for n in rng.sample(range(12), 8)]
+        parts.append(read_corpus(write(f"{name}.jsonl", rows)))
+    merged = merge_corpora(parts, replace=seed % 2)
+    assert all(demo.texts[int(label)] == text for text, [label] in pairs(merged))
+    assert len(set(merged.ids)) == len(merged)
+    assert pairs(merged)[-len(parts[-1]) :] == pairs(parts[-1])
+
+
+def test_learning_from_several_processes_at_once_loses_nothing(textcat, demo):
+    textcat("train", write("a.jsonl", rows_of(demo, 0, range(50))), *KNN, "-o", "m")
+    names = [write(f"{n}.jsonl", rows_of(demo, n, range(n, n + 10))) for n in (100, 200, 300)]
+    command = [sys.executable, "-m", "textcat_core", "learn", "m"]
+    processes = [subprocess.Popen([*command, name]) for name in names]
+    assert [process.wait() for process in processes] == [0] * 3
+    assert documents("m") == 80
+    assert {path.name for path in Path().iterdir()} == {"m", "a.jsonl", *names}
+
+
+def test_threads_that_update_a_model_take_turns(demo):
+    Pipeline("knn", decision="top").fit(demo.take(range(20))).save("m")
+
+    def add(n):
+        with Pipeline.updating("m") as model:
+            model.learn([f"texto {n}"], [demo.labels[0]])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(8)))
+    assert documents("m") == 28
+
+
+def test_an_update_does_not_overwrite_a_model_trained_meanwhile(demo):
+    Pipeline("knn", decision="top").fit(demo.take(range(20))).save("m")
+    with pytest.raises(ModelError, match="changed by something else"), Pipeline.updating("m"):
+        Pipeline("knn", decision="top").fit(demo.take(range(30))).save("m")
+    assert documents("m") == 30
