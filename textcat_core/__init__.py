@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from textcat_core.data.identity import mostly_unrelated
     from textcat_core.data.labels import LabelSpace, LabelTable
     from textcat_core.data.merging import merge_corpora
-    from textcat_core.data.reading import read_corpus, read_label_table
-    from textcat_core.data.writing import Output
+    from textcat_core.data.reading import read_corpus, read_label_table, stream_corpus
+    from textcat_core.data.writing import Output, OutputTable
     from textcat_core.errors import (
         ConfigError,
         DataError,
@@ -56,6 +56,7 @@ __all__ = [
     "Metric",
     "ModelError",
     "Output",
+    "OutputTable",
     "Pipeline",
     "PluginError",
     "PredictedBatches",
@@ -76,6 +77,7 @@ __all__ = [
     "read_corpus",
     "read_label_table",
     "registry",
+    "stream_corpus",
 ]
 
 _MODULES = {
@@ -84,8 +86,8 @@ _MODULES = {
     "data.identity": "mostly_unrelated",
     "data.labels": "LabelSpace LabelTable",
     "data.merging": "merge_corpora",
-    "data.reading": "read_corpus read_label_table",
-    "data.writing": "Output",
+    "data.reading": "read_corpus read_label_table stream_corpus",
+    "data.writing": "Output OutputTable",
     "errors": "ConfigError DataError ModelError PluginError TextcatError note",
     "evaluation.results": "Evaluation",
     "model.config": "Config",

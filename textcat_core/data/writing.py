@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,21 @@ from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath, atomic_write, check_output
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputTable:
+    """The result that `table` writers get: the user's own columns, and then a command's."""
+
+    own: Sequence[str]
+    added: Sequence[str]
+    """A writer numbers those whose name is taken: `status` becomes `status_2`."""
+    batches: Iterable[Sequence[Sequence[Any]]]
+    """Lists of rows, each written as it comes. A tuple in a cell is a set of labels."""
+    label_columns: Sequence[int] = ()
+    """The positions where people type labels, which must keep their leading zeros."""
+    delimiter: str = ","
+    sheet: str = "Table"
 
 
 class Output:

@@ -8,7 +8,15 @@ import zipfile
 import pytest
 from python_calamine import CalamineWorkbook
 
-from textcat_core import Corpus, DataError, LabelTable, PredictedBatches, registry
+from textcat_core import (
+    Corpus,
+    DataError,
+    LabelTable,
+    Output,
+    OutputTable,
+    PredictedBatches,
+    registry,
+)
 from textcat_formats import xlsx_writer
 
 TABLE = LabelTable({"01": "Pães", "=B": ""})
@@ -61,6 +69,7 @@ def test_csv_keeps_the_users_columns_and_delimiter(stream):
         "predicted_titles": "Pães | =B",
         "confidence": "0,75",
         "status_2": "review",
+        "reason": "",
         "suggestions": "01 Pães (0.93; words: pão; neighbours: d1)",
     }
 
@@ -119,6 +128,75 @@ def test_columns_beyond_excels_last_are_refused_and_not_dropped():
     header = [f"c{n}" for n in range(16_384)]
     with pytest.raises(DataError, match="at most 16,384 columns"):
         written("xlsx", Corpus(texts=["a"], header=header, cells=[header]))
+
+
+def test_the_columns_do_not_depend_on_what_the_first_batch_holds(read):
+    sure = RECORD | {"status": "accept", "main": None}
+    fallback = {"label": "0", "title": "Food", "level": 1, "confidence": 0.95}
+    unsure = RECORD | {"main": "01", "reason": "unsure", "fallback": fallback}
+    batches = [
+        (Corpus(texts=["a"], header=["text", "label"], cells=[["a", "b"]]), [record])
+        for record in (sure, unsure)
+    ]
+    file = io.BytesIO()
+    table = LabelTable(TABLE.titles, {"01": "0"})
+    registry.create("writer", "csv").write(PredictedBatches(batches, table), file)
+    first, second = csv_rows(file.getvalue())
+    new = ["main", "reason", *(f"fallback_{key}" for key in fallback)]
+    assert [first[name] for name in new] == [""] * 6
+    assert [second[name] for name in new] == ["01", "unsure", "0", "Food", "1", "0.95"]
+    assert read("coded.csv", file.getvalue()).labels == [["b"], ["b"]]
+
+
+def test_records_without_a_status_get_no_columns_for_reviewing():
+    record = {key: RECORD[key] for key in ("id", "labels", "suggestions")}
+    [row] = csv_rows(written("csv", Corpus(texts=["a"]), record=record))
+    assert list(row) == ["id", "text", "predicted_labels", "predicted_titles", "suggestions"]
+
+
+def write_table(path, **fields):
+    rows = [["007", "=1+1", datetime.date(2020, 1, 2), ("01", "02"), 0.5]]
+    table = OutputTable(own=["id", "note", "note"], added=["final", "ID"], batches=[rows], **fields)
+    Output("table", path).write(table)
+    return path.read_bytes()
+
+
+def test_a_table_in_each_format(tmp_path):
+    assert write_table(tmp_path / "t.csv", delimiter=";").decode("utf-8-sig").splitlines() == [
+        "id;note;note;final;ID_2",
+        """007;'=1+1;2020-01-02;"01;02";0,5""",
+    ]
+    assert sheets(write_table(tmp_path / "t.xlsx")) == [
+        [
+            ["id", "note", "note", "final", "ID_2"],
+            ["007", "=1+1", datetime.date(2020, 1, 2), "01;02", 0.5],
+        ]
+    ]
+    assert json.loads(write_table(tmp_path / "t.jsonl")) == {
+        "id": "007",
+        "note": "=1+1",
+        "note_2": "2020-01-02",
+        "final": ["01", "02"],
+        "ID_2": 0.5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("wanted", "name"), [("Dados", "Dados"), ("a/" + "b" * 40, "a " + "b" * 29)]
+)
+def test_a_sheet_gets_a_name_that_excel_allows(tmp_path, wanted, name):
+    data = write_table(tmp_path / "t.xlsx", sheet=wanted)
+    assert CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names == [name]
+
+
+def test_label_columns_are_formatted_as_text(tmp_path):
+    def styled(**fields):
+        book = zipfile.ZipFile(io.BytesIO(write_table(tmp_path / "t.xlsx", **fields)))
+        is_text = b'formatCode="@"' in book.read("xl/styles.xml")
+        return is_text and b'<c r="A2" s=' in book.read("xl/worksheets/sheet1.xml")
+
+    assert styled(label_columns=[0])
+    assert not styled(label_columns=[3])
 
 
 class FullDisk(io.BytesIO):

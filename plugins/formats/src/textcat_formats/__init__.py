@@ -37,16 +37,16 @@ def textcat_readers() -> list[Component]:
 @hookimpl
 def textcat_writers() -> list[Component]:
     writers = [
-        ("jsonl", "writers:JsonLinesWriter", "Predictions as JSON Lines"),
-        ("csv", "writers:CsvWriter", "Predictions as CSV, beside the input's columns"),
-        ("xlsx", "xlsx_writer:XlsxWriter", "Predictions for Excel, beside the input's columns"),
+        ("jsonl", "writers:JsonLinesWriter", "Predictions or a table as JSON Lines"),
+        ("csv", "writers:CsvWriter", "Predictions or a table as CSV"),
+        ("xlsx", "xlsx_writer:XlsxWriter", "Predictions or a table for Excel"),
     ]
     return [
         Component(
             name=name,
             summary=summary,
             target=f"textcat_formats.{target}",
-            tags=("predictions",),
+            tags=("predictions", "table"),
             suffixes=(f".{name}",),
         )
         for name, target, summary in writers

@@ -1,37 +1,50 @@
-"""Predictions as JSON Lines and CSV."""
+"""Predictions and tables as JSON Lines and CSV."""
 
 import codecs
 import csv
 import io
 import json
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from textcat_core import PredictedBatches
+from textcat_core import OutputTable, PredictedBatches
 from textcat_formats.cells import cell_text
-from textcat_formats.output import tabulate
+from textcat_formats.output import as_table, free_name, header_of, join_labels
 
 _FORMULA = re.compile(r"(?![-+]\d[\d.,]*$)\s*[-+=@]")
 
 
 @dataclass(kw_only=True)
 class JsonLinesWriter:
-    def write(self, result: PredictedBatches, file: BinaryIO) -> None:
-        for _, records in result.batches:
-            lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    def write(self, result: PredictedBatches | OutputTable, file: BinaryIO) -> None:
+        for records in _records(result):
+            lines = "".join(
+                json.dumps(record, ensure_ascii=False, default=cell_text) + "\n"
+                for record in records
+            )
             # Some readers end a line at these too.
             _emit(re.sub("[\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", lines), file)
 
 
 @dataclass(kw_only=True)
 class CsvWriter:
-    def write(self, result: PredictedBatches, file: BinaryIO) -> None:
-        output = tabulate(result)
+    def write(self, result: PredictedBatches | OutputTable, file: BinaryIO) -> None:
+        table = as_table(result)
         file.write(codecs.BOM_UTF8)  # without it, Excel assumes the local code page
-        _emit(_csv([output.header], output.delimiter), file)
-        for rows in output.batches:
-            _emit(_csv(rows, output.delimiter), file)
+        _emit(_csv([header_of(table)], table.delimiter), file)
+        for rows in table.batches:
+            _emit(_csv(rows, table.delimiter), file)
+
+
+def _records(result: PredictedBatches | OutputTable) -> Iterator[list[dict[str, Any]]]:
+    if not isinstance(result, OutputTable):
+        return (records for _, records in result.batches)
+    keys: list[str] = []
+    for name in header_of(result):  # the user's own columns may share a name, and keys may not
+        keys.append(free_name(name, [*keys, *result.own]) if name in keys else name)
+    return ([dict(zip(keys, row, strict=True)) for row in rows] for rows in result.batches)
 
 
 def _emit(text: str, file: BinaryIO) -> None:
@@ -39,7 +52,7 @@ def _emit(text: str, file: BinaryIO) -> None:
     file.flush()
 
 
-def _csv(rows: list[list[Any]], delimiter: str) -> str:
+def _csv(rows: Sequence[Sequence[Any]], delimiter: str) -> str:
     text = io.StringIO()
     cells = ([_csv_cell(value, delimiter) for value in row] for row in rows)
     csv.writer(text, delimiter=delimiter).writerows(cells)
@@ -47,6 +60,8 @@ def _csv(rows: list[list[Any]], delimiter: str) -> str:
 
 
 def _csv_cell(value: Any, delimiter: str) -> str:
+    if isinstance(value, tuple):
+        value = join_labels(value)
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     text = cell_text(value)

@@ -1,25 +1,28 @@
-"""Predictions as an Excel workbook."""
+"""Predictions and tables as an Excel workbook."""
 
 import contextlib
 import datetime
 import itertools
 import math
+import re
 import shutil
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from textcat_core import DataError, PredictedBatches
+from textcat_core import DataError, OutputTable, PredictedBatches
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import cell_text, is_number
-from textcat_formats.output import Output, tabulate
+from textcat_formats.output import as_table, header_of, join_labels
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
+MAX_SHEET_NAME = 31
 
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -31,16 +34,16 @@ _DATE_FORMATS = {
 
 @dataclass(kw_only=True)
 class XlsxWriter:
-    def write(self, result: PredictedBatches, file: BinaryIO) -> None:
-        output = tabulate(result)
-        if len(output.header) > MAX_COLUMNS:
+    def write(self, result: PredictedBatches | OutputTable, file: BinaryIO) -> None:
+        table = as_table(result)
+        if len(table.own) + len(table.added) > MAX_COLUMNS:
             raise DataError(f"Excel holds at most {MAX_COLUMNS:,} columns. Write CSV instead.")
         with temporary_folder() as scratch:
-            path = scratch / "predictions.xlsx"
+            path = scratch / "table.xlsx"
             options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
             book = xlsxwriter.Workbook(path, options)
             try:
-                _Sheets(book, output).fill()
+                _Sheets(book, table).fill()
                 book.close()
             except FileCreateError as error:
                 raise error.args[0] from None  # the OSError that it wraps
@@ -54,8 +57,9 @@ class XlsxWriter:
 
 
 class _Sheets:
-    def __init__(self, book: Any, output: Output) -> None:
-        self.book, self.output = book, output
+    def __init__(self, book: Any, table: OutputTable) -> None:
+        self.book, self.table, self.header = book, table, header_of(table)
+        self.label_columns = set(table.label_columns)
         heading = {"bold": True, "bottom": 1}
         self.own_heading = book.add_format(heading | {"bg_color": "#EDEDED"})
         self.our_heading = book.add_format(heading | {"bg_color": "#DDEBF7"})
@@ -66,10 +70,11 @@ class _Sheets:
         self.cut = 0
 
     def fill(self) -> None:
-        first = next(self.output.batches, [])
-        widths = [_width(name, first, column) for column, name in enumerate(self.output.header)]
+        batches = iter(self.table.batches)
+        first = next(batches, [])
+        widths = [_width(name, first, column) for column, name in enumerate(self.header)]
         sheet, line = self._add_sheet(widths), 0
-        for row in itertools.chain(first, itertools.chain.from_iterable(self.output.batches)):
+        for row in itertools.chain(first, itertools.chain.from_iterable(batches)):
             if line == MAX_ROWS - 1:
                 sheet.autofilter(0, 0, line, len(widths) - 1)
                 sheet, line = self._add_sheet(widths), 0
@@ -78,38 +83,40 @@ class _Sheets:
                 self._write(sheet, line, column, value)
         sheet.autofilter(0, 0, line, len(widths) - 1)
         if (count := len(self.book.worksheets())) > 1:
-            message = f"A sheet holds {MAX_ROWS:,} rows, so the predictions fill {count} sheets."
+            message = f"A sheet holds {MAX_ROWS:,} rows, so the rows fill {count} sheets."
             warnings.warn(message, stacklevel=2)
         if self.cut:
             warnings.warn(
                 f"{self.cut:,} cell(s) were cut at Excel's limit of {MAX_CELL:,} characters. "
-                "The predictions used the whole text; CSV output keeps it.",
+                "The model read the whole text; CSV output keeps it.",
                 stacklevel=2,
             )
 
     def _add_sheet(self, widths: list[int]) -> Any:
         count = len(self.book.worksheets())
-        sheet = self.book.add_worksheet(f"Predictions {count + 1}" if count else "Predictions")
+        sheet = self.book.add_worksheet(_sheet_name(self.table.sheet, count))
         sheet.freeze_panes(1, 0)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        for column, name in enumerate(self.output.header):
+        for column, name in enumerate(self.header):
             sheet.set_column(column, column, widths[column])
-            style = self.own_heading if column < self.output.own_columns else self.our_heading
+            style = self.own_heading if column < len(self.table.own) else self.our_heading
             self._write_text(sheet, 0, column, name, style)
         return sheet
 
     def _write(self, sheet: Any, line: int, column: int, value: Any) -> None:
-        is_ours = column >= self.output.own_columns
+        code = self.code if column in self.label_columns else None
+        if isinstance(value, tuple):
+            value = join_labels(value)
         if isinstance(value, bool):
             sheet.write_boolean(line, column, value)
         elif is_number(value) and math.isfinite(value):
-            sheet.write_number(line, column, value, self.share if is_ours else None)
+            is_share = column >= len(self.table.own) and isinstance(value, float)
+            sheet.write_number(line, column, value, self.share if is_share else code)
         elif type(value) in self.dates:
             sheet.write_datetime(line, column, value, self.dates[type(value)])
         else:
             text = value if isinstance(value, str) else cell_text(value)
-            style = self.code if column == self.output.own_columns else None
-            self._write_text(sheet, line, column, text, style)
+            self._write_text(sheet, line, column, text, code)
 
     def _write_text(self, sheet: Any, line: int, column: int, text: str, style: Any) -> None:
         if len(text) > MAX_CELL:
@@ -123,6 +130,14 @@ class _Sheets:
             sheet.write_string(line, column, text, style)
 
 
-def _width(name: str, rows: list[list[Any]], column: int) -> int:
-    lengths = sorted(len(cell_text(row[column])) for row in rows[:200]) or [0]
+def _sheet_name(wanted: str, earlier: int) -> str:
+    number = f" {earlier + 1}" if earlier else ""
+    allowed = re.sub(r"[][:*?/\\]", " ", wanted)[: MAX_SHEET_NAME - len(number)]
+    return (allowed.strip("'") or "Table") + number
+
+
+def _width(name: str, rows: Sequence[Sequence[Any]], column: int) -> int:
+    cells = (row[column] for row in rows[:200])
+    texts = (join_labels(cell) if isinstance(cell, tuple) else cell_text(cell) for cell in cells)
+    lengths = sorted(map(len, texts)) or [0]
     return min(60, max(len(name) + 4, lengths[len(lengths) * 9 // 10] + 2))
