@@ -47,6 +47,8 @@ class Pipeline:
         rep: str | None = None,
         combiner: str | None = None,
         decision: str | None = None,
+        single: bool | None = None,
+        unlabelled: str | None = None,
         labels: FilePath | LabelTable | None = None,
         titles: bool | None = None,
         top_labels: int | None = None,
@@ -69,6 +71,8 @@ class Pipeline:
             "rep": rep,
             "combiner": combiner,
             "decision": decision,
+            "single": single,
+            "unlabelled": unlabelled,
             "labels": labels,
             "titles": titles,
             "top_labels": top_labels,
@@ -93,9 +97,13 @@ class Pipeline:
         """The config that fitting on this corpus would use, with every default spelled out."""
         return self._plan.resolve(self._plan.settle(corpus)[0])
 
-    def fit(self, texts: Any, labels: Any = None, *, ids: Any = None) -> Self:
-        """Fit on a `Corpus`, or on texts (or a feature matrix) with a list of labels for each."""
-        corpus, aside = self._plan.settle(Corpus.of(texts, labels, ids))
+    def fit(self, texts: Any = None, labels: Any = None, *, ids: Any = None) -> Self:
+        """Fit on a `Corpus`, or on texts (or a feature matrix) with a list of labels for each.
+
+        With no documents, the titles of the label table make a first model.
+        """
+        given = Corpus(texts=[], name="titles") if texts is None else Corpus.of(texts, labels, ids)
+        corpus, aside = self._plan.settle(given)
         config = self._plan.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
         [trained] = train([config], data, self._runner)

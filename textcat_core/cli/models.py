@@ -21,7 +21,7 @@ _STANDARD_INPUT = 0
 
 
 @click.command()
-@click.argument("data", nargs=-1, required=True)
+@click.argument("data", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @options.replace_option
 @options.model_options
@@ -31,7 +31,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     """Train a model and save it.
 
     Where several DATA files have the same id, the later file wins, unless the files merely
-    number their rows alike.
+    number their rows alike. With no DATA, the titles in --labels make a first model.
     """
     from textcat_core.data.reading import is_data_file
 
@@ -40,9 +40,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     if is_data_file(output):
         raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")
     pipeline = training.pipeline()
-    first = training.read(data[0])
-    later = [training.read(source, like=first) for source in data[1:]]
-    corpus = textcat_core.merge_corpora([first, *later], replace=replace) if later else first
+    corpus = training.merged(data, replace)
     decision = Step.create("decision", pipeline.resolve(corpus).decision)
     if decision.declares("reads_truth"):
         raise ConfigError(

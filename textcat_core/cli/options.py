@@ -53,6 +53,12 @@ model_options = option_group(
         "--combiner", multiple=True, metavar="SPEC", help="Joins several --clf.  [default: average]"
     ),
     click.option("--decision", metavar="SPEC", help="From scores to labels.  [default: tuned]"),
+    click.option("--single", is_flag=True, default=None, help="Exactly one label a document."),
+    click.option(
+        "--unlabelled",
+        type=click.Choice(["negative", "skip"]),
+        help="A row with no label shows that none applies, or is left out.  [default: negative]",
+    ),
     click.option("--labels", metavar="TABLE", help="Table of label, title and optional parent."),
     click.option(
         "--titles/--no-titles",

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,18 @@ class Training:
 
         hints = like.reading if like else {}
         return read_corpus(source, **self.reading, lang=self.model["lang"], hints=hints)
+
+    def merged(self, sources: Sequence[str], replace: bool) -> "Corpus":
+        """The documents of all the files; none, where only a label table is given."""
+        from textcat_core import Corpus, merge_corpora
+
+        if not sources:
+            if not (self.model["labels"] or self.inputs):
+                raise ConfigError("Give DATA or, for a first model from titles alone, --labels.")
+            return Corpus(texts=[], name="titles")
+        first = self.read(sources[0])
+        later = [self.read(source, like=first) for source in sources[1:]]
+        return merge_corpora([first, *later], replace=replace) if later else first
 
     def pipeline(self, **overrides: Any) -> "Pipeline":
         """A pipeline from the model options, some of which may be replaced."""

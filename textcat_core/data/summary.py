@@ -46,4 +46,5 @@ def measure(corpus: Corpus) -> dict[str, Any]:
         "median_words": statistics.median(len(text.split()) for text in sample),
         "multiline_share": sum("\n" in text.strip() for text in sample) / len(sample),
         "titles": corpus.table is not None,
+        "parents": bool(corpus.table and corpus.table.parents),
     }

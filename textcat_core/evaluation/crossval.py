@@ -11,7 +11,7 @@ import numpy as np
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.merging import conform
 from textcat_core.data.splits import Split, hold_out, k_folds
-from textcat_core.errors import ConfigError
+from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.evaluation.scoring import as_test, measure, with_member_decisions
@@ -147,6 +147,12 @@ def _set_aside_once(data: TrainingSet, configs: Sequence[Config]) -> TrainingSet
 
 
 def _outer_folds(data: TrainingSet, k: int, seed: int) -> list[Split]:
-    rest, aside = np.flatnonzero(~data.aside), np.flatnonzero(data.aside)
-    folds = k_folds(data.Y[rest], data.keys[rest], k, seed)
-    return [Split(np.union1d(rest[fold.train], aside), rest[fold.held]) for fold in folds]
+    rest = np.flatnonzero(~data.aside)
+    held = [
+        data.unseen(rest[fold.held]) for fold in k_folds(data.Y[rest], data.keys[rest], k, seed)
+    ]
+    if not any(map(len, held)):
+        raise DataError("There is nothing to test on: every text is a title. Give --test.")
+    if skipped := len(rest) - sum(map(len, held)):
+        note(f"{skipped:,} document(s) equal a title or a development text, and are not tested.")
+    return [Split(np.delete(np.arange(len(data)), rows), rows) for rows in held if len(rows)]

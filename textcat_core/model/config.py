@@ -1,6 +1,5 @@
 """A resolved config: every step named, every default spelled out."""
 
-import dataclasses
 import os
 import tomllib
 from collections.abc import Mapping
@@ -25,11 +24,13 @@ class Member:
     """None when the corpus brings ready features."""
     clf: str
     titles: bool = False
+    parents: bool = False
+    """Whether each title is followed by those of its ancestors, a line each."""
 
     @property
-    def view(self) -> tuple[tuple[str, ...], str | None, bool]:
+    def view(self) -> tuple[Any, ...]:
         """Members with the same view share one fitted representation."""
-        return self.pre, self.rep, self.titles
+        return self.pre, self.rep, self.titles, self.parents
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,8 @@ class Config:
     members: tuple[Member, ...]
     combiner: str | None = None
     decision: str
+    single: bool = False
+    unlabelled: Literal["negative", "skip"] = "negative"
     labels: str | None = None
     top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
     dev: int | float | str | None = param(None, "held-out count, share or file", above=0)
@@ -62,7 +65,10 @@ class Config:
         return [(name, [Step.create(*step).brief for step in steps]) for name, steps in lines]
 
     def to_dict(self) -> dict[str, Any]:
-        members = [_present(dataclasses.asdict(m) | {"pre": list(m.pre)}) for m in self.members]
+        members = [
+            _present(vars(member) | {"pre": list(member.pre), "parents": member.parents or None})
+            for member in self.members
+        ]
         return _present(vars(self) | {"members": members})
 
     @classmethod

@@ -30,10 +30,11 @@ class MemberScores:
     """A hash per document, equal for equal texts."""
     known: Any = None
     """Whether the document has a word that some member knows."""
+    texts: Any = None
 
     def take(self, rows: NDArray[np.intp] | slice) -> "MemberScores":
-        keys, known = (part if part is None else part[rows] for part in (self.keys, self.known))
-        return MemberScores([each[rows] for each in self.scores], self.lengths[rows], keys, known)
+        others = (x if x is None else x[rows] for x in (self.keys, self.known, self.texts))
+        return MemberScores([each[rows] for each in self.scores], self.lengths[rows], *others)
 
 
 @dataclass(frozen=True, eq=False)

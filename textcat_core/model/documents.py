@@ -16,6 +16,7 @@ from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
 from textcat_core.data.splits import Rows
 from textcat_core.model.config import Member
+from textcat_core.model.examples import title_rows
 from textcat_core.plugin.step import Step
 
 Chain = tuple[str, ...]
@@ -23,6 +24,8 @@ Chains = Mapping[Chain, Sequence[Step]]
 """The steps of each distinct chain of preprocessors."""
 Views = dict[Chain, list[str]]
 """Some texts after each chain."""
+Titles = dict[tuple[Chain, bool], list[str]]
+"""The labels' titles after each chain, without and with those of their ancestors."""
 
 
 def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None) -> Chains:
@@ -46,6 +49,18 @@ def preprocess(chains: Chains, texts: Sequence[str]) -> Views:
     return {chain: done[chain] for chain in chains}
 
 
+def preprocess_titles(chains: Chains, labels: LabelSpace) -> Titles:
+    own = preprocess(chains, labels.titles)
+    above = (map(labels.table.titles.get, line[-2::-1]) for line in labels.lineages)
+    lines = ["\n".join(filter(None, titles)) for titles in above]
+    parents = preprocess(chains, lines) if any(lines) else dict.fromkeys(chains, lines)
+    joined = {
+        (chain, True): [f"{a}\n{b}" for a, b in zip(own[chain], parents[chain], strict=True)]
+        for chain in chains
+    }
+    return joined | {(chain, False): titles for chain, titles in own.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Documents:
     """What the members read: preprocessed texts, or ready features."""
@@ -55,6 +70,8 @@ class Documents:
     lengths: NDArray[np.int64]
     views: Views
     features: Any
+    texts: NDArray[np.object_] | None
+    """As they were given. A model's memory has none."""
 
     @staticmethod
     def prepare(corpus: Corpus, chains: Chains) -> "Documents":
@@ -63,8 +80,9 @@ class Documents:
         else:
             lengths = np.array([len(text.split()) for text in corpus.texts])
             views = preprocess(chains, corpus.texts)
-        keys = corpus.document_keys()
-        return Documents(corpus.ids, keys, lengths.astype(np.int64), views, corpus.features)
+        keys, lengths = corpus.document_keys(), lengths.astype(np.int64)
+        texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
+        return Documents(corpus.ids, keys, lengths, views, corpus.features, texts)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -81,6 +99,7 @@ class Documents:
             lengths=self.lengths[rows],
             views={chain: [texts[row] for row in listed] for chain, texts in self.views.items()},
             features=None if self.features is None else self.features[rows],
+            texts=None if self.texts is None else self.texts[rows],
         )
 
 
@@ -91,9 +110,11 @@ class TrainingSet(Documents):
     Y: sparse.csr_matrix
     aside: NDArray[np.bool_]
     """The documents that were set aside for development."""
+    is_title: NDArray[np.bool_]
+    """Those that equal a title. Titles are always trained on, so these are never held out."""
     labels: LabelSpace
     chains: Chains
-    titles: Views
+    titles: Titles
     about: dict[str, Any]
     """Of the corpus: its name, reading, `has_ids`, and any ready features' count and names."""
 
@@ -118,9 +139,10 @@ class TrainingSet(Documents):
             **vars(documents or Documents.prepare(corpus, chains)),
             Y=to_indicator(corpus.labels, labels.names),
             aside=np.arange(len(corpus)) >= len(corpus) - aside,
+            is_title=title_rows(corpus),
             labels=labels,
             chains=chains,
-            titles={} if corpus.texts is None else preprocess(chains, labels.titles),
+            titles={} if corpus.texts is None else preprocess_titles(chains, labels),
             about=about,
         )
 
@@ -129,4 +151,9 @@ class TrainingSet(Documents):
         return np.bincount(self.Y.indices, minlength=len(self.labels)).astype(np.int64)
 
     def take(self, rows: Rows) -> Self:
-        return dataclasses.replace(super().take(rows), Y=self.Y[rows], aside=self.aside[rows])
+        own = {name: getattr(self, name)[rows] for name in ("Y", "aside", "is_title")}
+        return dataclasses.replace(super().take(rows), **own)
+
+    def unseen(self, held: Rows) -> Rows:
+        """Those of the rows whose texts are neither titles nor among the other documents."""
+        return held[~self.is_title[held] & ~np.isin(self.keys[held], np.delete(self.keys, held))]

@@ -77,6 +77,7 @@ def _views(
         train = data.take(np.setdiff1d(np.arange(len(data)), job.held))
         targets: list[Documents] = [data.take(np.array(job.held))] if job.held else []
         targets += [test] if job.final and test else []
+        keep = job.final and not test
         context = {
             "seed": job.seed,
             "labels": data.labels,
@@ -85,7 +86,7 @@ def _views(
         }
         for member in (groups[key][0] for key in keys):
             inputs = [target.input(member) for target in targets]
-            titles, keep = data.titles.get(member.pre), job.final and not test
+            titles = data.titles.get((member.pre, member.parents))
             view = _View(train.input(member), train.Y, titles, inputs, context, keep)
             rep = Step.create("representation", member.rep) if member.rep else None
             yield rep, member.titles, view

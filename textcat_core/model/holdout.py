@@ -27,12 +27,16 @@ def plan(config: Config, data: TrainingSet, learns: bool) -> tuple[int, float] |
 
 def held_out_parts(data: TrainingSet, seed: int, folds: int, dev: float) -> list[Rows]:
     """Each part is scored by members that are fitted on all the other documents."""
+    if len(np.unique(data.keys[~data.is_title])) < 2:
+        return []
+    parts = [data.unseen(rows) for rows in _draw(data, seed, folds, dev)]
+    if not any(map(len, parts)) and data.aside.any():
+        raise DataError("Every development text is also a training text or a title.")
+    return [rows for rows in parts if len(rows)]
+
+
+def _draw(data: TrainingSet, seed: int, folds: int, dev: float) -> list[Rows]:
     n, distinct = len(data), len(np.unique(data.keys))
-    if distinct < 2:
-        raise DataError(
-            "Nothing can be held out from one distinct document. Add documents, "
-            "or use a decision that learns nothing, such as --decision top:k=1."
-        )
     most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // len(data.labels))
     if folds and n / folds <= most:
         splits = k_folds(data.Y, data.keys, min(folds, distinct), seed)

@@ -9,6 +9,7 @@ from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
 from textcat_core.errors import ModelError, TextcatError, note, some
 from textcat_core.model.documents import Documents, TrainingSet
+from textcat_core.model.examples import without_blanks
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import new_head
 from textcat_core.model.model import Model
@@ -55,7 +56,8 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
     width, feature_names = model.data.get("features"), model.data.get("feature_names", ())
     grows = width is not None and new.texts is None and new.features.shape[1] > width
     new = conform(new, new.features.shape[1] if grows else width, feature_names)
-    new = new.match_labels(labels.names)
+    skip = "skip" if model.config.unlabelled == "skip" else None
+    new = without_blanks(new, skip).match_labels(labels.names)
     if model.config.top_labels:
         note(f"The model was trained with --top-labels: it keeps its {len(labels)} labels.")
         new = new.keep_labels(labels.names)
@@ -80,6 +82,7 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
         np.concatenate([before.keys, added.keys]),
         np.concatenate([before.lengths, added.lengths]),
         {chain: texts + added.views[chain] for chain, texts in before.views.items()},
+        None,
         None,
     )
     return corpus, dataclasses.replace(both.take(kept), ids=corpus.ids, features=corpus.features)

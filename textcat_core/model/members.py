@@ -56,13 +56,15 @@ class FittedMember:
 
 
 def gather(
-    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents
+    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, owed: bool
 ) -> MemberScores:
-    """All the members' scores. A known part of a word is no known word, if any member has words."""
+    """All the members' scores. Part of a word is no known word, unless a label is `owed`."""
     scores, known = zip(*scored, strict=True)
-    by_word = [not (member.rep and member.rep.declares("subword")) for member in members]
+    by_word = [owed or not (member.rep and member.rep.declares("subword")) for member in members]
     votes = np.array(known)[by_word] if any(by_word) else np.array(known)
-    return MemberScores(list(scores), documents.lengths, documents.keys, votes.any(axis=0))
+    return MemberScores(
+        list(scores), documents.lengths, documents.keys, votes.any(axis=0), documents.texts
+    )
 
 
 def featurize(rep: Step | None, documents: Any, *arguments: Any, method: str = "transform") -> Any:

@@ -18,7 +18,7 @@ from textcat_core.errors import ModelError
 from textcat_core.model.config import Config
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
-from textcat_core.model.documents import Chains, Documents, Views, preprocess
+from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
 from textcat_core.model.members import FittedMember, batch_size, checked_scores, featurize, gather
 from textcat_core.model.prediction import Prediction, Scores
 from textcat_core.model.runner import Runner
@@ -52,7 +52,7 @@ class Model:
         scored = []
         for member, X in zip(self.members, self.features(documents), strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
-        return gather(self.members, scored, documents)
+        return gather(self.members, scored, documents, self.config.single)
 
     def decide(self, members: MemberScores, runner: Runner, truth: Any = None) -> Prediction:
         """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
@@ -78,7 +78,9 @@ class Model:
 
     def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
         def titles() -> Any:
-            return member and member.rep and featurize(member.rep, self._titles[member.config.pre])
+            if member is None or member.rep is None:
+                return None
+            return featurize(member.rep, self._titles[member.config.pre, member.config.parents])
 
         return runner.context(
             seed=self.config.seed,
@@ -88,8 +90,8 @@ class Model:
         )
 
     @functools.cached_property
-    def _titles(self) -> Views:
-        return preprocess(self.chains, self.labels.titles)
+    def _titles(self) -> Titles:
+        return preprocess_titles(self.chains, self.labels)
 
 
 def combine(combiner: Step | None, members: MemberScores, context: Context) -> Scores:

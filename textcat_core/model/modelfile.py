@@ -251,7 +251,8 @@ def _restored_memory(
     shapes |= {(size, labels) for size in sizes}
     _require(len(shapes) == 1, "its stored documents, ids and labels differ in number")
     features = None if views else saved["features"]
-    return Documents(saved["ids"], saved["keys"], saved["lengths"], views, features), saved["Y"]
+    documents = Documents(saved["ids"], saved["keys"], saved["lengths"], views, features, None)
+    return documents, saved["Y"]
 
 
 def _widest(state: Any) -> int:

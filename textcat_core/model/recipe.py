@@ -13,6 +13,7 @@ from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.summary import measure
 from textcat_core.errors import ConfigError, DataError, suggest
 from textcat_core.model.config import Config, Member, checked_settings, read_toml
+from textcat_core.model.examples import without_blanks, without_code_list
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
@@ -21,8 +22,9 @@ from textcat_core.plugin.step import Step
 DEFAULT_CLASSIFIER = "auto"
 DEFAULT_COMBINER = "average"
 DEFAULT_DECISION = "tuned"
+ONE_LABEL = "top:k=1"
 
-_MEMBER_KEYS = ("pre", "rep", "clf", "titles")
+_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents")
 _KEYS = ("lang", *parameters_of(Config))
 
 
@@ -64,20 +66,32 @@ class Recipe:
 
     def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
         """The corpus to learn from, and how many of its last rows are the development file's."""
-        if not any(corpus.labels):
-            raise DataError(f"There is nothing to learn: no document in {corpus.name} has a label.")
         dev, table, lang = self.dev, self.table, self.setting("lang")
+        if table is None and (path := self.setting("labels")):
+            table = read_label_table(path, lang=lang)
+        corpus = self._examples(corpus, table)
         if dev is None and isinstance(path := self.setting("dev"), str):
             dev = read_corpus(path, hints=corpus.reading, lang=lang)
         if dev is not None:
-            corpus = concatenate([corpus, dev.match_labels(corpus.label_names())])
-        if table is None and (path := self.setting("labels")):
-            table = read_label_table(path, lang=lang)
-        if table is not None:
-            corpus = corpus.with_table(table)
+            dev = without_blanks(dev, self.setting("unlabelled"))
+            dev = dev.match_labels(corpus.label_names())
+            dev = dev if table is None else dev.with_table(table)
+            corpus = concatenate([corpus, dev])
         if most := self.setting("top_labels"):
             corpus = corpus.keep_labels(list(count_labels(corpus.labels))[:most])
         return corpus, len(dev or ())
+
+    def _examples(self, corpus: Corpus, table: LabelTable | None) -> Corpus:
+        corpus = without_blanks(corpus, self.setting("unlabelled"))
+        corpus = corpus if table is None else corpus.with_table(table)
+        has_titles = corpus.table and any(corpus.table.titles.values())
+        uses_titles = has_titles and self.titles is not False and corpus.texts is not None
+        if not any(corpus.labels) and (len(corpus) or not uses_titles):
+            raise DataError(
+                f"There is nothing to learn: no document in {corpus.name} has a label. For a first "
+                "model, give no documents and a table of titles with --labels."
+            )
+        return without_code_list(corpus) if uses_titles else corpus
 
     def resolve(self, corpus: Corpus) -> Config:
         lang = self.setting("lang") or (None if self.pre else corpus.lang)
@@ -103,8 +117,14 @@ class Recipe:
         combiner = Step.create("combiner", name) if name else None
         if combiner and len(members) < (least := combiner.declares("min_members", 1)):
             raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
+        values["unlabelled"] = self.setting("unlabelled") or "negative"
+        if values.get("single"):  # any of a document's true labels is a right single one
+            values |= {"decision": ONE_LABEL, "accept_on": values.get("accept_on", "top")}
         default = combiner and combiner.declares("default_decision")
-        decision = Step.create("decision", values.get("decision") or default or DEFAULT_DECISION)
+        default = default or (
+            DEFAULT_DECISION if len(corpus) > 1 or not corpus.table else ONE_LABEL
+        )
+        decision = Step.create("decision", values.get("decision") or default)
         settings = _settings(values)
         if settings["accept"] and decision.declares("reads_truth"):
             raise ConfigError("--accept cannot go with a decision that reads the truth.")
@@ -140,10 +160,13 @@ class Recipe:
             rep=rep.spec,
             clf=clf.spec,
             titles=titles if self.titles is None else self.titles,
+            parents=member.get("parents", False),
         )
 
     def _check(self) -> None:
-        _settings(self.values)
+        single, decision = _settings(self.values)["single"], self.values.get("decision")
+        if single and decision and Step.create("decision", decision).spec != ONE_LABEL:
+            raise ConfigError("--single is a decision itself: leave --decision out.")
         named: list[tuple[str, Any]] = [
             ("preprocessor", spec) for spec in _with_lemmatizer(self.pre, self.setting("lang"))
         ]
@@ -200,8 +223,9 @@ def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str,
             if not isinstance(member, Mapping) or "clf" not in member:
                 raise ConfigError(f"In {origin}, every member needs a clf.")
             _check_keys(member, _MEMBER_KEYS, f"a member of {origin}")
-            if not isinstance(member.get("titles", True), bool):
-                raise ConfigError(f"In {origin}, titles must be true or false.")
+            for key in "titles", "parents":
+                if not isinstance(member.get(key, True), bool):
+                    raise ConfigError(f"In {origin}, {key} must be true or false.")
     return values
 
 
@@ -211,12 +235,16 @@ def _check_keys(values: Iterable[str], valid: Iterable[str], origin: str) -> Non
 
 
 def _override(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """`over` on top of `base`. Its way of holding out displaces the other way."""
+    """`over` on top of `base`. Its way of holding out, or of deciding, displaces the other."""
     displaced = set()
     if "dev" in over or over.get("refit") is False:
         displaced.add("inner_folds")
     if "inner_folds" in over:
         displaced.add("dev")
+    if "decision" in over:
+        displaced.add("single")
+    if over.get("single"):
+        displaced.add("decision")
     return {key: value for key, value in base.items() if key not in displaced} | dict(over)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textcat_core.errors import DataError
 from textcat_core.model.config import Config, Member
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents, TrainingSet
@@ -42,6 +43,11 @@ def train(
     for config, head in zip(configs, heads, strict=True):
         how = plan(config, data, learns(head))
         held = parts(config.seed, *how) if how else []
+        if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
+            raise DataError(
+                "Nothing can be held out from titles and one distinct document. Add documents, or "
+                "use a decision and a combiner that learn nothing, such as --decision top:k=1."
+            )
         inner = [Job(config.seed, tuple(rows.tolist()), not config.refit) for rows in held]
         final = inner[0] if inner and not config.refit else Job(config.seed)
         jobs.append((inner if learns(head) else [], final))
@@ -56,7 +62,7 @@ def train(
             scored.append((stack(scores), stack(known)))
         members = [done[inner[0]][member][0] for member in config.members]
         part = data.take(np.concatenate([job.held for job in inner]))
-        return gather(members, scored, part), part.Y
+        return gather(members, scored, part, config.single), part.Y
 
     learning = [(h, inner) for h, (inner, _) in zip(heads, jobs, strict=True) if inner]
     to_fit = ((head, *held_out(head.config, inner)) for head, inner in learning)
@@ -70,7 +76,9 @@ def train(
             with_members(model, members, data, final),
             seconds + sum(member.score_seconds for member in extra),
             functools.partial(held_out, head.config, inner) if inner else None,
-            gather(members, [each[-1] for each in scored], test) if test else None,
+            gather(members, [each[-1] for each in scored], test, head.config.single)
+            if test
+            else None,
         )
 
 
