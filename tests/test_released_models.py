@@ -47,6 +47,15 @@ def nearly(value):
     return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
+def known_part(value, expected):
+    """`value` without the keys that `expected` lacks, at any depth: records may gain keys."""
+    if isinstance(value, dict) and isinstance(expected, dict):
+        return {key: known_part(value[key], expected[key]) for key in value if key in expected}
+    if isinstance(value, list) and isinstance(expected, list) and len(value) == len(expected):
+        return list(map(known_part, value, expected))
+    return value
+
+
 @pytest.mark.filterwarnings("ignore:The model was made with")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_predicts_as_it_did(path, tmp_path):
@@ -54,9 +63,9 @@ def test_a_released_model_predicts_as_it_did(path, tmp_path):
         pytest.importorskip("torch")
     expected = nearly(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")))
     model = Pipeline.load(path)
-    assert predictions(model) == expected
+    assert known_part(predictions(model), expected) == expected
     model.save(tmp_path / "again")
-    assert predictions(Pipeline.load(tmp_path / "again")) == expected
+    assert known_part(predictions(Pipeline.load(tmp_path / "again")), expected) == expected
     if model.info()["can_learn"]:
         assert "boats" in model.learn(["aluguel de lanchas"], [["boats"]]).label_names
 
