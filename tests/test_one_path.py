@@ -24,7 +24,7 @@ from textcat_core import (
 OPTIONS = {
     "clf": ["linear", "knn", "title-match"],
     "combiner": "rank:trees=10",
-    "accept": 0.92,
+    "accept": 0.85,
     "accept_on": "top",
     "seed": 3,
 }

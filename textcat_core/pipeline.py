@@ -127,10 +127,17 @@ class Pipeline:
         return self
 
     def predict(
-        self, texts: Any, *, ids: Any = None, top: int = 5, explain: bool = False
+        self,
+        texts: Any,
+        *,
+        ids: Any = None,
+        top: int = 5,
+        explain: bool = False,
+        decision: str | None = None,
     ) -> list[dict[str, Any]]:
         """One record per document, in order: its id, labels, and `top` scored suggestions."""
-        return make_records(self._runner, self._fitted, Corpus.of(texts, ids=ids), top, explain)
+        model = self._fitted.deciding(decision)
+        return make_records(self._runner, model, Corpus.of(texts, ids=ids), top, explain)
 
     def stream(
         self,
@@ -138,12 +145,15 @@ class Pipeline:
         *,
         top: int = 5,
         explain: bool = False,
+        decision: str | None = None,
         **reading: Any,
     ) -> PredictedBatches:
         """Predict a file of any size, or some corpora, batch by batch as the result is read."""
         if isinstance(source, str | os.PathLike):
             source = stream_corpus(source, **self._reading | reading)
-        batches = stream_records(self._runner, self._fitted, source, top, explain)
+        batches = stream_records(
+            self._runner, self._fitted.deciding(decision), source, top, explain
+        )
         return PredictedBatches(batches, self.table)
 
     def prediction(self, texts: Any) -> Prediction:

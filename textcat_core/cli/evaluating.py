@@ -104,6 +104,19 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
         f"\nAccepted {acceptance['accepted']:.1%} of the documents{right} "
         f"(target {acceptance['target']:.1%}).\n"
     )
+    if reasons := acceptance["reasons"]:
+        print_text(f"To review: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.\n")
+    if "levels" in acceptance:
+        rows = [(f"level {level['level']}", level) for level in acceptance["levels"]]
+        rows[0] = "accepted", rows[0][1]
+        print_table(
+            ["coded as", "share", "right"],
+            [
+                [name, f"{row['coded']:.1%}", f"{row['accuracy']:.1%}" if row["coded"] else "–"]
+                for name, row in [*rows, ("any level", acceptance["any_level"])]
+            ],
+        )
+        print_text()
     points = acceptance["curve"][::-2][::-1]
     print_table(
         ["most confident", f"{what} right"],

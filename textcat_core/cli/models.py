@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,11 +49,17 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     pipeline.fit(corpus).save(output)
     info = pipeline.info()
     note(f"Saved {output}: {_size(info)}, trained in {time.perf_counter() - start:.1f} s.")
-    if (acceptance := info["acceptance"]) and acceptance["cutoff"] is not None:
-        note(
-            "Accepting at confidence {cutoff:.3f} and above: {accepted:.1%} of held-out documents, "
-            "of which {accuracy:.1%} were right.".format(**acceptance)
-        )
+    if info["acceptance"]:
+        _describe_promise(info["acceptance"])
+
+
+def _describe_promise(acceptance: dict[str, Any]) -> None:
+    fared = "{accepted:.1%} of held-out documents, of which {accuracy:.1%} were right."
+    if acceptance["cutoff"] is not None:
+        note(("Accepting at confidence {cutoff:.3f} and above: " + fared).format(**acceptance))
+    for level in reversed(acceptance.get("levels", ())):
+        if level["cutoff"] is not None:
+            note(("Falling back to level {level}: another " + fared).format(**level))
 
 
 @click.command()
@@ -69,6 +74,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
 @click.option(
     "--explain", is_flag=True, help="Add the words and training documents behind each suggestion."
 )
+@click.option("--decision", metavar="SPEC", help="Decide otherwise: threshold:at=X or top:k=N.")
 @click.option(
     "-o",
     "--output",
@@ -84,6 +90,7 @@ def predict(
     texts: tuple[str, ...],
     top: int,
     explain: bool,
+    decision: str | None,
     output: str,
     reading: dict[str, Any],
     running: Running,
@@ -101,23 +108,22 @@ def predict(
     )
     pipeline = running.load(model)
     given = [textcat_core.Corpus(texts=list(texts))] if texts else source
-    result = pipeline.stream(given, top=top, explain=explain, **reading)
-    tally: Counter[str] = Counter()
+    result = pipeline.stream(given, top=top, explain=explain, decision=decision, **reading)
+    if output == "-":
+        target.write(result)
+        return
+    done = 0
 
     def counted() -> Iterator[Any]:
+        nonlocal done
         for batch, records in result.batches:
-            tally.update(record.get("status", "") for record in records)
-            if output != "-":
-                running.progress("Documents", tally.total(), tally.total() + len(batch))
+            done += len(batch)
+            running.progress("Documents", done, done + len(batch))
             yield batch, records
+        running.progress("Documents", 1, 1)
 
     target.write(textcat_core.PredictedBatches(counted(), result.table))
-    if output != "-":
-        running.progress("Documents", 1, 1)
-        review = f"; {tally['accept']:,} accepted, {tally['review']:,} to review" * bool(
-            pipeline.config.accept
-        )
-        note(f"Wrote {output}: {tally.total():,} documents{review}.")
+    note(f"Wrote {output}: {done:,} documents.")
 
 
 @click.command()

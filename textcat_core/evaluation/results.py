@@ -3,13 +3,14 @@
 import functools
 import statistics
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from textcat_core.data.labels import LabelTable
+from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.model.config import Config
@@ -102,6 +103,8 @@ class Evaluation:
             "on": self.config.accept_on,
             "accepted": float(outcome.accepted.mean()),
             "accuracy": float(right[outcome.accepted].mean()) if outcome.accepted.any() else None,
+            "reasons": dict(Counter(filter(None, outcome.prediction.reasons))),
+            **_by_level(outcome, self.table, right),
             "curve": [
                 {"accepted": k / n, "accuracy": float(right[order[:k]].mean())} for k in counts
             ],
@@ -117,6 +120,29 @@ class Evaluation:
             except TextcatError as error:
                 warnings.warn(str(error), stacklevel=2)
         return {name: found for name, found in findings.items() if found is not None}
+
+
+def _by_level(outcome: Outcome, table: LabelTable, right: Any) -> dict[str, Any]:
+    """Given parents: the share coded and right at each level, deepest first, and at some level."""
+    if not table.parents:
+        return {}
+    prediction, truth = outcome.prediction, to_label_sets(outcome.truth, outcome.labels)
+    depth = max(len(table.lineage(label)) for label in outcome.labels)
+    verdicts: dict[int, list[bool]] = {level: [] for level in range(depth, 0, -1)}
+    verdicts[depth] = right[prediction.accepted].tolist()
+    for found, labels in zip(prediction.fallbacks, truth, strict=True):
+        if found:
+            is_right = any(found["label"] in table.lineage(label) for label in labels)
+            verdicts.setdefault(found["level"], []).append(is_right)
+
+    def fared(rights: list[bool]) -> dict[str, Any]:
+        accuracy = statistics.fmean(rights) if rights else None
+        return {"coded": len(rights) / len(truth), "accuracy": accuracy}
+
+    return {
+        "levels": [{"level": level, **fared(rights)} for level, rights in verdicts.items()],
+        "any_level": fared([each for rights in verdicts.values() for each in rights]),
+    }
 
 
 def _summaries(metrics: dict[str, list[float]]) -> dict[str, dict[str, Any]]:

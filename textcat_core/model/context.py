@@ -1,7 +1,7 @@
 """What a component may know about the run it is part of."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +34,8 @@ class Context:
     """Training documents per label, titles not counted."""
     groups: NDArray[np.uint64] | None = None
     """In `fit`: a key per document, equal for equal texts. Rows of `X` past these are titles."""
+    texts: Sequence[str] | None = None
+    """In a confidence's `fit`: every training text, as it was given."""
     make_titles: Callable[[], Any] | None = None
 
     @functools.cached_property

@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -39,7 +40,7 @@ def learns(head: Model) -> bool:
 
 
 def fit_head(
-    runner: Runner, head: Model, held: MemberScores, Y: sparse.csr_matrix
+    runner: Runner, head: Model, held: MemberScores, Y: sparse.csr_matrix, texts: Any
 ) -> tuple[Model, float]:
     """The head, fitted, and the seconds that took."""
     start, context = time.perf_counter(), head.context(runner)
@@ -48,7 +49,10 @@ def fit_head(
         if head.decision.has("fit"):
             head.decision.call("fit", prediction, Y, context=context)
         if head.confidence:
-            head.confidence.call("fit", apply(head.decision, prediction, held), Y, context=context)
+            decided = apply(head.decision, prediction, held)
+            head.confidence.call(
+                "fit", decided, Y, context=dataclasses.replace(context, texts=texts)
+            )
     if head.combiner and head.combiner.has("fit"):
         head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=held.keys))
     return head, time.perf_counter() - start

@@ -14,7 +14,7 @@ from textcat_core.compute import as_indicator
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace
 from textcat_core.data.merging import conform
-from textcat_core.errors import ModelError
+from textcat_core.errors import ConfigError, ModelError
 from textcat_core.model.config import Config
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
@@ -22,6 +22,7 @@ from textcat_core.model.documents import Chains, Documents, Titles, preprocess_t
 from textcat_core.model.members import FittedMember, batch_size, checked_scores, featurize, gather
 from textcat_core.model.prediction import Prediction, Scores
 from textcat_core.model.runner import Runner
+from textcat_core.model.trust import decided_otherwise, judge
 from textcat_core.plugin.step import Step
 
 
@@ -35,6 +36,8 @@ class Model:
     combiner: Step | None
     decision: Step
     confidence: Step | None
+    other_decision: Step | None = None
+    """Has the last word in one call; never saved."""
     chains: Chains = dataclasses.field(default_factory=dict)
     members: Sequence[FittedMember] = ()
     ids: Sequence[str] = ()
@@ -56,19 +59,34 @@ class Model:
 
     def decide(self, members: MemberScores, runner: Runner, truth: Any = None) -> Prediction:
         """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
-        scores = combine(self.combiner, members, self.context(runner))
-        prediction = apply(self.decision, self.prediction(scores, members), members, truth)
-        if not self.confidence:
-            return prediction
-        confidence = self.confidence.call("confidence", prediction) * members.known
-        cutoff = self.confidence.declares("cutoff")
-        accepted = members.known & (confidence >= (np.inf if cutoff is None else cutoff))
-        return dataclasses.replace(prediction, confidence=confidence, accepted=accepted)
+        context = self.context(runner)
+        undecided = self.prediction(combine(self.combiner, members, context), members)
+        prediction = apply(self.decision, undecided, members, truth)
+        if self.confidence:
+            prediction = judge(self.confidence, prediction, members.known, context)
+        if self.other_decision:
+            other = apply(self.other_decision, undecided, members)
+            prediction = decided_otherwise(prediction, other, self.config.accept_on)
+        return prediction
+
+    def deciding(self, spec: str | None) -> "Model":
+        """The model with another decision, which must need no training."""
+        step = None if spec is None else Step.create("decision", spec)
+        if step is None or step.spec == self.decision.spec:
+            return self
+        if step.has("fit") or step.declares("reads_truth"):
+            raise ConfigError(
+                f"The decision '{spec}' needs labelled documents, so it can only be chosen in "
+                "training. Here, use one such as threshold:at=0.3 or top:k=2."
+            )
+        return dataclasses.replace(self, other_decision=step)
 
     def prediction(self, scores: Scores, members: MemberScores) -> Prediction:
         """Undecided scores. A text with no known word has none."""
         scores = scores if members.known.all() else scores * members.known[:, None]
-        return Prediction(scores, None, members.lengths, members.keys, self.labels.keys)
+        return Prediction(
+            scores, None, members.lengths, members.keys, self.labels.keys, members.texts
+        )
 
     def features(self, documents: Documents) -> list[Any]:
         """For each member; those with one view share them."""

@@ -30,9 +30,14 @@ class Prediction:
     document_keys: NDArray[np.uint64] | None = None
     label_keys: NDArray[np.uint64] | None = None
     """Ties fall in the order of a hash of the two keys; row and column numbers by default."""
+    texts: Any = None
+    """An array of the documents' texts, as they were given."""
     confidence: NDArray[np.float64] | None = None
     accepted: NDArray[np.bool_] | None = None
     """With `accept`: each document's chance of being right, and whether that is enough."""
+    reasons: Any = None
+    fallbacks: Any = None
+    """With `accept`, arrays: why a document goes to review, and any coarser label; else None."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float32))
@@ -72,10 +77,15 @@ class Prediction:
         same = np.diff((self.sets != truth).indptr) == 0
         if on == "set":
             return same
-        chosen = dataclasses.replace(self, scores=self.sets.multiply(self.scores).toarray())
-        first = chosen.top(1)[:, 0]
-        hit = np.asarray(truth[np.arange(len(first)), first]).ravel() > 0
+        hit = np.asarray(self.first_labels().multiply(truth).sum(axis=1)).ravel() > 0
         return np.where(np.diff(self.sets.indptr) > 0, hit, same)
+
+    def first_labels(self) -> sparse.csr_matrix:
+        """`sets` with only the best label of each."""
+        chosen = dataclasses.replace(self, scores=self.sets.multiply(self.scores).toarray())
+        first, n = chosen.top(1)[:, 0], len(self.scores)
+        marks = sparse.csr_matrix((np.ones(n), first, np.arange(n + 1)), self.scores.shape)
+        return as_indicator(marks.multiply(self.sets))
 
     def with_sets(self, sets: Any) -> Self:
         decided = dataclasses.replace(self, sets=sets)

@@ -1,6 +1,6 @@
 """Predictions as the records that `predict` writes."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +13,7 @@ from textcat_core.model.members import batch_size
 from textcat_core.model.model import Model
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
+from textcat_core.model.trust import report_batch
 
 Record = dict[str, Any]
 
@@ -21,6 +22,7 @@ def stream_records(
     runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool
 ) -> Iterator[tuple[Corpus, list[Record]]]:
     waiting: deque[Corpus] = deque()
+    tally: Counter[str] = Counter()
 
     def jobs(shared: Any) -> Iterator[tuple[Any, ...]]:
         for batch in batches:
@@ -28,7 +30,11 @@ def stream_records(
             yield shared, batch, top, explain
 
     for records in runner.map(make_records, jobs(runner.share(model))):
+        for record in records:
+            tally.update([record.get("status", ""), record.get("reason", "")])
+            tally["fallback"] += "fallback" in record
         yield waiting.popleft(), records
+    report_batch(tally)
 
 
 def make_records(
@@ -68,13 +74,28 @@ def _records(
         suggestions = [_suggestion(model, column, value) for column, value in believed if value > 0]
         labels = [model.labels.names[column] for column in chosen]
         records.append({"id": corpus.ids[row], "labels": labels, "suggestions": suggestions})
-        if prediction.confidence is not None and prediction.accepted is not None:
-            records[-1]["confidence"] = _rounded(prediction.confidence[row])
-            records[-1]["status"] = "accept" if prediction.accepted[row] else "review"
-            if corpus.texts is not None:  # a reviewer has to read it
-                records[-1]["text"] = corpus.texts[row]
+        if prediction.confidence is not None:
+            records[-1] |= _verdict(model, prediction, row, labels)
     rows, places = np.nonzero(best_scores[:, :top] > 0)
     return records, np.column_stack([rows, best[rows, places]])
+
+
+def _verdict(model: Model, prediction: Any, row: int, labels: list[str]) -> Record:
+    verdict: Record = {"main": next(iter(labels), None)} if model.config.accept_on == "top" else {}
+    verdict["confidence"] = _rounded(prediction.confidence[row])
+    verdict["status"] = "accept" if prediction.accepted[row] else "review"
+    if reason := prediction.reasons[row]:
+        verdict["reason"] = reason
+    if found := prediction.fallbacks[row]:
+        verdict["fallback"] = {
+            "label": found["label"],
+            "title": model.labels.table.titles.get(found["label"], ""),
+            "level": found["level"],
+            "confidence": _rounded(found["confidence"]),
+        }
+    if prediction.texts is not None:  # a reviewer has to read it
+        verdict["text"] = prediction.texts[row]
+    return verdict
 
 
 def _suggestion(model: Model, column: int, score: float) -> Record:

@@ -17,7 +17,7 @@ from textcat_core.model.head import fit_head, learns, new_head
 from textcat_core.model.holdout import held_out_parts, plan
 from textcat_core.model.members import FittedMember, gather
 from textcat_core.model.model import Model
-from textcat_core.model.prediction import stack
+from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
 
 HeldOut = tuple[MemberScores, sparse.csr_matrix]
@@ -50,6 +50,9 @@ def train(
             )
         inner = [Job(config.seed, tuple(rows.tolist()), not config.refit) for rows in held]
         final = inner[0] if inner and not config.refit else Job(config.seed)
+        if not held and head.confidence:
+            nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
+            head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
         jobs.append((inner if learns(head) else [], final))
         for job in *inner, final:
             wanted.setdefault(job, []).extend(config.members)
@@ -65,7 +68,10 @@ def train(
         return gather(members, scored, part, config.single), part.Y
 
     learning = [(h, inner) for h, (inner, _) in zip(heads, jobs, strict=True) if inner]
-    to_fit = ((head, *held_out(head.config, inner)) for head, inner in learning)
+    to_fit = (
+        (head, *held_out(head.config, inner), data.texts if head.confidence else None)
+        for head, inner in learning
+    )
     fitted = runner.counted(runner.map(fit_head, to_fit), len(learning), "Decisions")
     for head, (inner, final) in zip(heads, jobs, strict=True):
         model, seconds = next(fitted) if inner else (head, 0.0)

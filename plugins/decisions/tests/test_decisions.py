@@ -174,3 +174,22 @@ def test_right_on_top_reads_the_first_given_label():
     truth = sparse.csr_matrix([[1, 0], [1, 0], [1, 0], [0, 0]])
     assert prediction.is_right(truth, "top").tolist() == [True, False, False, True]
     assert prediction.is_right(truth, "set").tolist() == [False, False, False, True]
+
+
+def cutoff_and_accuracy(seed, n, target=0.9):
+    model = registry.create("confidence", f"calibrated:accept={target}")
+    model.fit(*calibrated_world(seed, n)[:2])
+    prediction, _, chance = calibrated_world(1000)
+    accepted = model.confidence(prediction) >= (model.cutoff or 2)
+    return model.cutoff, chance[accepted].mean() if accepted.any() else 1.0
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+def test_a_small_sample_promises_less_and_keeps_its_promise():
+    accuracies = np.array([cutoff_and_accuracy(seed, 150)[1] for seed in range(100)])
+    assert (accuracies < 0.87).sum() <= 3
+    assert (accuracies < 1).sum() >= 10
+
+
+def test_what_is_likelier_wrong_is_not_accepted_though_the_target_would_allow_it():
+    assert 0.5 <= cutoff_and_accuracy(0, 2000, target=0.55)[0] < 0.51

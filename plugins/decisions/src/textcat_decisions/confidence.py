@@ -1,24 +1,24 @@
-"""Accept or review: the chance that a prediction is right, and where to cut it."""
+"""Accept or review: what may be accepted at all, how sure it is, and what to fall back on."""
 
-import math
+import dataclasses
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
 from textcat_core import Context, Prediction, check_parameters, param
-from textcat_core.checks import reading_state, saved_array
+from textcat_core.checks import reading_state
 from textcat_core.compute import as_indicator
-from textcat_decisions.evidence import Floats, fit_logistic, linear, logit, score_profile
+from textcat_decisions.evidence import Floats, logit, score_profile
+from textcat_decisions.fallback import Fallback
+from textcat_decisions.familiarity import UNFAMILIAR_SHARE, Familiarity
+from textcat_decisions.promise import Mask, Promise, folds_of
 
 DEPTH = 3
-FOLDS = 5
-FEWEST_ACCEPTED = 20
-"""A shorter run of right answers may be luck."""
+FEWEST_EMPTY = 5
+"""Held-out documents rightly given no label, before an empty answer can be accepted."""
 
 
 @dataclass(kw_only=True)
@@ -28,67 +28,94 @@ class Calibrated:
     accept: float = param(0.9, "wanted accuracy of accepted documents", above=0, below=1)
     on: Literal["set", "top"] = param("set", "what must be right: all labels, or the first")
 
-    state_version: ClassVar[int] = 1
+    state_version: ClassVar[int] = 2
 
     def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
         check_parameters(self)
-        seed = (context or Context()).seed
-        evidence = _evidence(prediction)
-        right = prediction.is_right(as_indicator(Y), self.on).astype(np.float64)
-        self.weights = fit_logistic(evidence, right)
-        # The cut-off comes from confidences that were not fitted on their own document.
-        fold = np.random.default_rng(seed).permutation(len(right)) % FOLDS
-        unseen = np.zeros(len(right))
-        for held in (fold == number for number in np.unique(fold)):
-            if not held.all():
-                weights = fit_logistic(evidence[~held], right[~held])
-                unseen[held] = special.expit(linear(evidence[held], weights))
-        self._choose_cutoff(unseen, right, believed=prediction.scores.max(axis=1) > 0)
+        context, Y = context or Context(), as_indicator(Y)
+        self._promise: Promise | None = None
+        self._familiarity: Familiarity | None = None
+        self._fallback: Fallback | None = None
+        self.accepts_empty = False
+        if not (n := Y.shape[0]):
+            _warn("With no examples to hold out, this model promises nothing", "Train it with some")
+            return self
+        familiar = prediction.scores.max(axis=1) > 0
+        if context.texts is not None and prediction.texts is not None:
+            titles = context.labels.table.titles.values() if context.labels else ()
+            self._familiarity, own = Familiarity.fit(context.texts, titles)
+            familiar &= own.holds(prediction.texts)
+        right, empty = prediction.is_right(Y, self.on), np.diff(prediction.sets.indptr) == 0
+        self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
+        eligible = familiar & (self.accepts_empty | ~empty)
+        keys = np.arange(n) if prediction.document_keys is None else prediction.document_keys
+        fold = folds_of(keys, context.seed)
+        self._promise, taken = Promise.fit(
+            _evidence(prediction), right, eligible, self.accept, fold
+        )
+        if context.labels and context.labels.table.parents:
+            left = familiar & ~taken
+            self._fallback = Fallback.fit(prediction, Y, context.labels, left, self.accept, fold)
+        if self.cutoff is None:
+            _warn(
+                f"An accuracy of {self.accept:.1%} is unreachable: {right.mean():.1%} of the {n:,} "
+                "held-out documents were right, and too few of them stand out to vouch for more",
+                f"Lower --accept{', try --accept-on top' * (self.on == 'set')}, or add documents",
+            )
         return self
 
-    def _choose_cutoff(
-        self, confidence: Floats, right: Floats, believed: NDArray[np.bool_]
-    ) -> None:
-        """The lowest cut-off above which the held-out accuracy reaches the target."""
-        order = np.flatnonzero(believed)[np.argsort(-confidence[believed], kind="stable")]
-        ranked, counts = confidence[order], np.arange(1, len(order) + 1)
-        accuracy = np.cumsum(right[order]) / counts
-        fewest = max(FEWEST_ACCEPTED, math.ceil(round(1 / (1 - self.accept), 6)))
-        possible = (counts >= fewest) & (np.diff(ranked, append=-1) < 0)
-        reaching = np.flatnonzero(possible & (accuracy >= self.accept))
-        self.cutoff: float | None = None
-        self.accepted, self.accuracy = 0.0, 0.0
-        if len(reaching):
-            at = reaching[-1]
-            self.cutoff, self.accuracy = float(ranked[at]), float(accuracy[at])
-            self.accepted = float(counts[at] / len(right))
-            return
-        why = f"showing it takes at least {fewest} held-out documents with distinct scores"
-        if possible.any():
-            why = f"the most confident held-out documents reach {accuracy[possible].max():.1%}"
-        advice = "Lower --accept" + ", try --accept-on top" * (self.on == "set")
-        warnings.warn(
-            f"An accuracy of {self.accept:.1%} is unreachable: {why}. Every document will go to "
-            f"review. {advice}, or add training documents.",
-            stacklevel=2,
-        )
+    @property
+    def cutoff(self) -> float | None:
+        return self._promise.cutoff if self._promise else None
 
     def confidence(self, prediction: Prediction) -> Floats:
-        return special.expit(linear(_evidence(prediction), self.weights))
+        if self._promise is None:
+            return np.zeros(len(prediction.scores))
+        return self._promise.confidence(_evidence(prediction))
+
+    def familiar(self, prediction: Prediction) -> Mask:
+        if self._familiarity is None or prediction.texts is None:
+            return np.ones(len(prediction.scores), dtype=bool)
+        return self._familiarity.holds(prediction.texts)
+
+    def fallback(self, prediction: Prediction, context: Context) -> list[dict[str, Any] | None]:
+        if self._fallback is None or context.labels is None:
+            return [None] * len(prediction.scores)
+        return self._fallback.choose(prediction, context.labels)
 
     def summary(self) -> dict[str, Any]:
-        """The target, and what the cut-off gave on held-out documents."""
-        found = {"cutoff": self.cutoff, "accepted": self.accepted, "accuracy": self.accuracy}
-        return {"target": self.accept, "on": self.on} | found
+        """The target, and what the cut-offs gave on held-out documents."""
+        promise = self._promise or Promise(np.zeros(1), None)
+        levels = enumerate(self._fallback.levels if self._fallback else (), 1)
+        return {
+            "target": self.accept,
+            "on": self.on,
+            **promise.summary(),
+            "unfamiliar": UNFAMILIAR_SHARE if self._familiarity else None,
+            "levels": [{"level": number, **level.summary()} for number, level in levels],
+        }
 
     def get_state(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("weights", "cutoff", "accepted", "accuracy")}
+        return {
+            "promise": self._promise and dataclasses.asdict(self._promise),
+            "accepts_empty": self.accepts_empty,
+            "familiarity": self._familiarity and dict(vars(self._familiarity)),
+            "fallback": self._fallback and self._fallback.state(),
+        }
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
-            self.weights = saved_array(state, "weights", np.float64)
-            self.cutoff = None if state["cutoff"] is None else float(state["cutoff"])
-            self.accepted, self.accuracy = float(state["accepted"]), float(state["accuracy"])
+            if version == 1:  # a cut-off alone
+                state = {"promise": state, "accepts_empty": True}
+            promise, familiarity, fallback = map(state.get, ("promise", "familiarity", "fallback"))
+            self._promise = Promise.checked(promise) if promise else None
+            self._familiarity = Familiarity.checked(familiarity) if familiarity else None
+            self._fallback = Fallback.checked(fallback) if fallback else None
+            self.accepts_empty = bool(state["accepts_empty"])
+
+
+def _warn(what: str, advice: str) -> None:
+    warnings.warn(f"{what}. Every document will go to review. {advice}.", stacklevel=3)
 
 
 def _evidence(prediction: Prediction) -> Floats:

@@ -44,14 +44,24 @@ class Suggestion(BaseModel):
     neighbours: list[str] | None = None
 
 
+class Fallback(BaseModel):
+    label: str
+    title: str
+    level: int
+    confidence: float
+
+
 class Record(BaseModel):
-    """`confidence`, `status` and `text` come from a model that was trained with --accept."""
+    """The keys after `suggestions` come from a model that was trained with --accept."""
 
     id: str
     labels: list[str]
     suggestions: list[Suggestion]
+    main: str | None = None
     confidence: float | None = None
     status: Literal["accept", "review"] | None = None
+    reason: Literal["unsure", "unfamiliar", "no-label"] | None = None
+    fallback: Fallback | None = None
     text: str | None = None
 
 

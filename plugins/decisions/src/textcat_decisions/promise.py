@@ -1,0 +1,85 @@
+"""The chance that an answer is right, and the cut-off above which a target accuracy holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from textcat_core.checks import saved_array
+from textcat_decisions.evidence import Floats, fit_logistic, linear
+
+Mask = NDArray[np.bool_]
+
+FOLDS = 5
+LOWEST_CUTOFF = 0.5
+"""What is likelier wrong than right is never accepted, however well the rest would carry it."""
+FEWEST_ACCEPTED = 20
+Z = 1.645
+LEEWAY = 1.2
+"""With 95% confidence, errors are at most this many times as frequent as the target allows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Promise:
+    weights: Floats
+    cutoff: float | None
+    """None accepts nothing."""
+    accepted: float = 0.0
+    accuracy: float = 0.0
+    """The share of the held-out documents that was accepted, and right among those."""
+
+    @classmethod
+    def fit(
+        cls, evidence: Floats, right: Mask, eligible: Mask, target: float, fold: NDArray[np.intp]
+    ) -> tuple[Self, Mask]:
+        """The promise, and the held-out documents that it accepts."""
+        # The cut-off comes from confidences that were not fitted on their own document.
+        unseen = np.zeros(len(right))
+        for held in (fold == number for number in np.unique(fold)):
+            if not held.all():
+                weights = fit_logistic(evidence[~held], right[~held].astype(np.float64))
+                unseen[held] = special.expit(linear(evidence[held], weights))
+        weights = fit_logistic(evidence, right.astype(np.float64))
+        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target)
+        if cutoff is None:
+            return cls(weights, None), np.zeros_like(right)
+        accepted = eligible & (unseen >= cutoff)
+        return cls(weights, cutoff, float(accepted.mean()), float(right[accepted].mean())), accepted
+
+    @classmethod
+    def checked(cls, state: Mapping[str, Any]) -> Self:
+        cutoff = None if state["cutoff"] is None else float(state["cutoff"])
+        weights = saved_array(state, "weights", np.float64)
+        return cls(weights, cutoff, float(state["accepted"]), float(state["accuracy"]))
+
+    def confidence(self, evidence: Floats) -> Floats:
+        return special.expit(linear(evidence, self.weights))
+
+    def summary(self) -> dict[str, Any]:
+        return {"cutoff": self.cutoff, "accepted": self.accepted, "accuracy": self.accuracy}
+
+
+def lowest_cutoff(confidence: Floats, right: Mask, target: float) -> float | None:
+    """The lowest at which the accuracy reaches the target, and its lower bound nearly does."""
+    order = np.argsort(-confidence, kind="stable")
+    ranked, counts = confidence[order], np.arange(1, len(order) + 1)
+    accuracy = np.cumsum(right[order]) / counts
+    reaching = (accuracy >= target) & (lower_bound(accuracy, counts) >= 1 - LEEWAY * (1 - target))
+    reaching &= (ranked >= LOWEST_CUTOFF) & (counts >= FEWEST_ACCEPTED)
+    reaching &= np.diff(ranked, append=-1) < 0  # equal confidences go together
+    return float(ranked[reaching][-1]) if reaching.any() else None
+
+
+def lower_bound(accuracy: Any, count: Any) -> Any:
+    """Wilson's, one-sided."""
+    spread = Z * np.sqrt(accuracy * (1 - accuracy) / count + (Z / count / 2) ** 2)
+    return (accuracy + Z**2 / count / 2 - spread) / (1 + Z**2 / count)
+
+
+def folds_of(keys: NDArray[Any], seed: int) -> NDArray[np.intp]:
+    """A fold for each document, the same for equal texts."""
+    distinct, group = np.unique(keys, return_inverse=True)
+    return np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS
