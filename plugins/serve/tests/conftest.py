@@ -14,8 +14,8 @@ DEADLINE = 180
 
 
 class Server:
-    def __init__(self, arguments, log, env):
-        command = [sys.executable, "-m", "textcat_core", "serve", "--port", "0"]
+    def __init__(self, name, arguments, log, env):
+        command = [sys.executable, "-m", "textcat_core", name, "--port", "0"]
         inherited = {key: value for key, value in os.environ.items() if key != "TEXTCAT_TOKEN"}
         self.log = log
         with open(log, "ab") as errors:
@@ -44,13 +44,13 @@ class Server:
         self.process.stdout.close()
 
 
-def starting_servers(folder):
+def starting_servers(folder, name="serve"):
     pytest.importorskip("fastapi")
     pytest.importorskip("uvicorn")
     servers = []
 
     def start(*arguments, **env):
-        servers.append(Server(arguments, folder / f"server-{len(servers)}.log", env))
+        servers.append(Server(name, arguments, folder / f"{name}-{len(servers)}.log", env))
         return servers[-1].await_ready()
 
     yield start
@@ -66,6 +66,16 @@ def serve(tmp_path):
 @pytest.fixture(scope="module")
 def serve_for_module(tmp_path_factory):
     yield from starting_servers(tmp_path_factory.mktemp("servers"))
+
+
+@pytest.fixture
+def review(tmp_path):
+    yield from starting_servers(tmp_path, "review")
+
+
+@pytest.fixture(scope="module")
+def review_for_module(tmp_path_factory):
+    yield from starting_servers(tmp_path_factory.mktemp("servers"), "review")
 
 
 @pytest.fixture(scope="session")

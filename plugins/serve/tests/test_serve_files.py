@@ -198,7 +198,7 @@ def test_another_address_needs_the_token_or_the_flag(refusal, model, monkeypatch
     def listen(*_):
         raise ConfigError("It would listen.")
 
-    monkeypatch.setattr("textcat_serve.command.listen", listen)  # so nothing is ever bound
+    monkeypatch.setattr("textcat_serve.listening.listen", listen)  # so nothing is ever bound
     assert "--no-token" in refusal(model, "--host", host)
     assert "A token is made of" in refusal(model, "--host", host, "--token", "")
     assert "would listen" in refusal(model, "--host", host, "--token", "s3cret")

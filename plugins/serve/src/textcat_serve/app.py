@@ -1,31 +1,43 @@
-"""The routes."""
+"""The application, with the page and the routes that `serve` and `review` share."""
 
+from dataclasses import dataclass
 from importlib import resources
-from typing import Any
+from importlib.resources.abc import Traversable
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException as Refusal
 
-from textcat_core import ConfigError, DataError, Pipeline, TextcatError
+from textcat_core import ConfigError, DataError, TextcatError
 from textcat_serve import messages
-from textcat_serve.feedback import Feedback
-from textcat_serve.lines import text_id
-from textcat_serve.messages import FeedbackRequest, PredictRequest, Reply, error_reply
+from textcat_serve.codes import Codes
+from textcat_serve.messages import PredictRequest, Reply, error_reply
 from textcat_serve.predictor import Predictor
-from textcat_serve.review import Queue
 
+_MATCHES = 50
 _MEDIA_TYPES = {
     "html": "text/html",
     "css": "text/css",
     "js": "text/javascript",
+    "json": "application/json",
     "svg": "image/svg+xml",
 }
 
 
-def create_app(predictor: Predictor, feedback: Feedback | None, queue: Queue | None) -> FastAPI:
+@dataclass
+class Service:
+    """What is served. The routes read it anew for each request, so its parts can be replaced."""
+
+    predictor: Predictor | None
+    codes: Codes
+    about: dict[str, Any]
+    """Added to the model's own description."""
+
+
+def create_app(service: Service, *routers: APIRouter) -> FastAPI:
+    """`routers` go under /v1, where the token guards them."""
     app = FastAPI(
         title="textcat",
         version="1",
@@ -39,11 +51,12 @@ def create_app(predictor: Predictor, feedback: Feedback | None, queue: Queue | N
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard enforces it
         responses={"4XX": {"model": messages.Error}, "5XX": {"model": messages.Error}},
     )
-    _add_model(api, predictor, {"feedback": feedback is not None, "review": queue is not None})
-    _add_feedback(api, feedback, predictor.pipeline)
-    _add_review(api, queue)
+    _add_model(api, service)
+    _add_codes(api, service)
+    for router in routers:
+        api.include_router(router)
     app.include_router(api)
-    _add_page(app)
+    _add_page(app, resources.files("textcat_serve") / "page", "/")
     for kind in Refusal, RequestValidationError, TextcatError, Exception:
         app.add_exception_handler(kind, _as_json)
 
@@ -56,7 +69,12 @@ def create_app(predictor: Predictor, feedback: Feedback | None, queue: Queue | N
     return app
 
 
-def _add_model(api: APIRouter, predictor: Predictor, serving: dict[str, bool]) -> None:
+def _add_model(api: APIRouter, service: Service) -> None:
+    def required() -> Predictor:
+        if service.predictor is None:
+            raise HTTPException(409, "There is no model yet.")
+        return service.predictor
+
     @api.post(
         "/predict",
         response_model=messages.Predictions,
@@ -65,6 +83,7 @@ def _add_model(api: APIRouter, predictor: Predictor, serving: dict[str, bool]) -
     async def predict(request: Request) -> Reply:
         """One record per text, in order, as `textcat predict` gives them."""
         body = await messages.read_body(request, PredictRequest)
+        predictor = required()
         if body.ids is not None and len(body.ids) != len(body.texts):
             raise HTTPException(422, f"There are {len(body.texts)} texts but {len(body.ids)} ids.")
         if body.explain and not predictor.info["can_explain"]:
@@ -74,75 +93,58 @@ def _add_model(api: APIRouter, predictor: Predictor, serving: dict[str, bool]) -
     @api.get("/model")
     async def model() -> Reply:
         """What the model was trained on and can do, and whether feedback and review are on."""
-        return Reply(predictor.info | serving)
+        info = service.predictor.info if service.predictor else {"can_explain": False, "labels": 0}
+        return Reply(info | service.about)
 
     @api.get("/labels")
     def labels() -> Reply:
         """Every label that the model can give, with its title and its parent's."""
-        table = predictor.pipeline.table
+        pipeline = required().pipeline
+        table = pipeline.table
         rows = [
             {
                 "label": label,
                 "title": table.titles.get(label, ""),
                 "parent_title": table.titles.get(table.parents.get(label, ""), ""),
             }
-            for label in sorted(predictor.pipeline.label_names)
+            for label in sorted(pipeline.label_names)
         ]
         return Reply({"labels": rows})
 
 
-def _add_feedback(api: APIRouter, feedback: Feedback | None, pipeline: Pipeline) -> None:
-    known = set(pipeline.label_names)
-
-    @api.post("/feedback", openapi_extra=messages.takes(FeedbackRequest))
-    async def confirm(request: Request) -> Reply:
-        """Append a document and its right labels to the feedback file; answers once on disk."""
-        if feedback is None:
-            raise HTTPException(404, "The server was started without --feedback FILE.")
-        body = await messages.read_body(request, FeedbackRequest)
-        labels = list(dict.fromkeys(body.labels))
-        if unknown := [label[:50] for label in labels if label not in known]:
-            raise HTTPException(422, f"The model has no label {', '.join(unknown[:5])}.")
-        id_ = body.id or text_id(body.text)
-        try:
-            await run_in_threadpool(feedback.append, id_, body.text, labels)
-        except OSError as error:
-            cause = f"Cannot write {feedback.path.name}: {error.strerror}."
-            raise HTTPException(507, cause) from error
-        except DataError as error:  # the fault is the file's, not the request's
-            raise HTTPException(500, str(error)) from error
-        return Reply({"id": id_, "labels": labels})
+def _add_codes(api: APIRouter, service: Service) -> None:
+    @api.get("/codes")
+    def codes(
+        q: Annotated[str, Query(max_length=messages.MAX_QUERY)] = "",
+        parent: str | None = None,
+        label: Annotated[list[str] | None, Query(max_length=messages.MAX_CODES)] = None,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int | None, Query(ge=0, le=messages.MAX_CODES)] = None,
+    ) -> Reply:
+        """The codes that match `q`, or each `label`, or else the children of `parent`."""
+        known = service.codes
+        if limit is None:
+            limit = _MATCHES if q.strip() else messages.MAX_CODES
+        if q.strip():
+            found, total = known.search(q, offset, limit)
+        else:
+            listed = [x for x in label if x in known] if label else known.children(parent or None)
+            found, total = listed[offset : offset + limit], len(listed)
+        return Reply({"codes": [known.placed(each) for each in found], "total": total})
 
 
-def _add_review(api: APIRouter, queue: Queue | None) -> None:
-    def required() -> Queue:
-        if queue is None:
-            raise HTTPException(404, "The server was started without --review FILE.")
-        return queue
-
-    @api.get("/review")
-    def progress(after: int = 0) -> Reply:
-        """How many documents are done, and the next position still to do past `after`."""
-        return Reply(required().progress(after))
-
-    @api.get("/review/{position}")
-    def document(position: int) -> Reply:
-        """A document to review, with any labels confirmed for it; 1 is the least confident."""
-        if found := required().document(position):
-            return Reply(found)
-        raise HTTPException(404, f"There is no document {position} to review.")
-
-
-def _add_page(app: FastAPI) -> None:
+def _add_page(app: FastAPI, folder: Traversable, prefix: str) -> None:
     def add(path: str, content: bytes, media_type: str) -> None:
         async def send(_: Request) -> Response:
             return Response(content, media_type=media_type)
 
         app.add_route(path, send, include_in_schema=False)
 
-    for file in (resources.files("textcat_serve") / "page").iterdir():
-        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
-            add("/" + file.name.removesuffix("index.html"), file.read_bytes(), media_type)
+    for file in folder.iterdir():
+        if file.is_dir():
+            _add_page(app, file, f"{prefix}{file.name}/")
+        elif media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            add(prefix + file.name.removesuffix("index.html"), file.read_bytes(), media_type)
 
 
 async def _as_json(request: Request, error: Any) -> Reply:

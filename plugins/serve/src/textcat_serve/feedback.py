@@ -22,6 +22,7 @@ class Feedback:
         self.path = path
         self._saved: dict[str, tuple[str, list[str]]] = {}
         """By id: the hash of the text, and its labels."""
+        self._by_text: dict[str, list[str]] = {}
         self._lock = threading.Lock()
         if path.exists() and not path.is_file():
             raise ConfigError(f"Cannot write feedback to {path}: it is not a file.")
@@ -35,6 +36,10 @@ class Feedback:
         """What was confirmed for this document; the same id with another text is not it."""
         saved_hash, labels = self._saved.get(id_, (None, None))
         return labels if saved_hash == text_hash else None
+
+    def find(self, text: str) -> list[str] | None:
+        """What was last confirmed for this text, under any id."""
+        return self._by_text.get(text_id(text))
 
     def append(self, id_: str, text: str, labels: list[str]) -> None:
         # The time marks the file as people's decisions, which replace only the same text.
@@ -59,6 +64,7 @@ class Feedback:
 
     def _remember(self, record: dict[str, Any]) -> None:
         self._saved[str(record["id"])] = text_id(record["text"]), record["labels"]
+        self._by_text[text_id(record["text"])] = record["labels"]
 
     def _read(self, file: BinaryIO) -> None:
         """Take in every line, and leave the file ending in a whole one."""

@@ -13,15 +13,17 @@ MAX_BYTES = 10_000_000
 MAX_DOCUMENTS = 1000
 MAX_TOP = 100
 MAX_LABELS = 100_000
+MAX_CODES = 200
+MAX_QUERY = 1000
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class PredictRequest(_Strict):
+class PredictRequest(Strict):
     texts: list[str] = Field(max_length=MAX_DOCUMENTS)
     ids: list[str] | None = Field(
         None, max_length=MAX_DOCUMENTS, description='One per text; "1", "2", … by default.'
@@ -30,10 +32,14 @@ class PredictRequest(_Strict):
     explain: bool = Field(False, description="Add the words and documents behind each suggestion.")
 
 
-class FeedbackRequest(_Strict):
+class FeedbackRequest(Strict):
     id: str | None = Field(None, pattern=r"\S", description="Made from the text by default.")
     text: str
     labels: list[str] = Field(max_length=MAX_LABELS, fail_fast=True)
+
+
+class FindRequest(Strict):
+    text: str
 
 
 class Suggestion(BaseModel):

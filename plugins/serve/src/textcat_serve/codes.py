@@ -1,0 +1,63 @@
+"""The code list as a person uses it: looked up, browsed as a tree, and searched."""
+
+import functools
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from textcat_core import LabelTable
+from textcat_serve.search import Index
+
+_NUMBER = re.compile(r"([0-9]{1,30})")
+
+
+class Codes:
+    """The table's labels and parents, and `names`. The tree and index are built on first use."""
+
+    def __init__(self, table: LabelTable, names: Iterable[str], lang: str | None) -> None:
+        self._table, self._lang = table, lang
+        self._labels = dict.fromkeys(
+            [*table.titles, *table.parents, *table.parents.values(), *names]
+        )
+        self._index: Index | None = None
+        self._indexing = threading.Lock()
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._labels
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def named(self, label: str) -> dict[str, str]:
+        return {"label": label, "title": self._table.titles.get(label, "")}
+
+    def placed(self, label: str) -> dict[str, Any]:
+        """The label with its title, its ancestors from the top down, and its number of children."""
+        path = [self.named(ancestor) for ancestor in self._table.lineage(label)[:-1]]
+        return self.named(label) | {"path": path, "children": len(self.children(label))}
+
+    def children(self, parent: str | None) -> list[str]:
+        """In code order. The children of None are the top level."""
+        return self._tree.get(parent, [])
+
+    def search(self, query: str, offset: int = 0, limit: int = 50) -> tuple[list[str], int]:
+        """Some of the labels that match, best first, and how many match in all."""
+        with self._indexing:
+            if self._index is None:
+                self._index = Index(self._labels, self._table, self._lang)
+        return self._index.search(query, offset, limit)
+
+    @functools.cached_property
+    def _tree(self) -> dict[str | None, list[str]]:
+        tree = defaultdict(list)
+        for label in sorted(self._labels, key=_code_order):
+            tree[self._table.parents.get(label)].append(label)
+        return dict(tree)
+
+
+def _code_order(label: str) -> list[str | int]:
+    """2 comes before 10."""
+    parts = _NUMBER.split(label.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]

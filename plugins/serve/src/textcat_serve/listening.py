@@ -1,0 +1,108 @@
+"""The flags that say where a server listens and who may ask, and running it there."""
+
+import contextlib
+import functools
+import re
+import socket
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textcat_core import ConfigError
+from textcat_core.cli import print_text
+from textcat_serve.addresses import is_loopback, listen, url_of
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+TOKEN_VARIABLE = "TEXTCAT_TOKEN"
+_SECONDS_TO_FINISH = 10
+
+_OPTIONS = [
+    click.option(
+        "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+    ),
+    click.option(
+        "--port",
+        default=8000,
+        type=click.IntRange(0, 65535),
+        metavar="N",
+        show_default=True,
+        help="0 picks a free port.",
+    ),
+    click.option(
+        "--token",
+        envvar=TOKEN_VARIABLE,
+        help=f"Require this bearer token. {TOKEN_VARIABLE} keeps it out of the process list.",
+    ),
+    click.option("--no-token", is_flag=True, help="Listen beyond this machine without a token."),
+    click.option(
+        "--allow-host",
+        "names",
+        multiple=True,
+        metavar="NAME",
+        help="A further name that clients reach the server by, as through a proxy; repeatable.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Listening:
+    host: str
+    port: int
+    token: str | None
+    no_token: bool
+    names: tuple[str, ...]
+
+    @contextlib.contextmanager
+    def claim(self) -> Iterator[Callable[["ASGIApp", str], None]]:
+        """Take the port now, so that a clash shows at once; callers wait for `run(app, what)`."""
+        self._check_access()
+        with listen(self.host, self.port) as listener:
+            yield functools.partial(self._run, listener)
+
+    def _check_access(self) -> None:
+        if self.token is not None and not re.fullmatch(r"[!-~]+", self.token):
+            raise ConfigError("A token is made of ASCII letters, digits and signs, without spaces.")
+        if self.token and self.no_token:
+            raise ConfigError(f"Give either a token (--token or {TOKEN_VARIABLE}) or --no-token.")
+        if not (is_loopback(self.host) or self.token or self.no_token):
+            raise ConfigError(
+                f"--host '{self.host}' would let other machines use the model and write "
+                f"corrections. Set {TOKEN_VARIABLE} or --token, or pass --no-token if the network "
+                "is trusted."
+            )
+
+    def _run(self, listener: socket.socket, app: "ASGIApp", what: str) -> None:
+        import uvicorn
+
+        from textcat_serve.guard import Guard
+
+        config = uvicorn.Config(
+            Guard(app, self.token, [self.host, socket.gethostname()], proxies=self.names),
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        print_text(f"Serving {what} at {url_of(listener)} (Ctrl-C stops it)")
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+def listening_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags, and give them to the command as `listening`."""
+
+    @functools.wraps(command)
+    def gathered(
+        host: str, port: int, token: str | None, no_token: bool, names: tuple[str, ...], **rest: Any
+    ) -> None:
+        command(listening=Listening(host, port, token, no_token, names), **rest)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
