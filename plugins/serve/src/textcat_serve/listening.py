@@ -79,9 +79,11 @@ class Listening:
         import uvicorn
 
         from textcat_serve.guard import Guard
+        from textcat_serve.stalls import Connection
 
         config = uvicorn.Config(
             Guard(app, self.token, [self.host, socket.gethostname()], proxies=self.names),
+            http=Connection,
             log_level="warning",
             access_log=False,
             server_header=False,
