@@ -44,10 +44,14 @@ class Codes:
 
     def search(self, query: str, offset: int = 0, limit: int = 50) -> tuple[list[str], int]:
         """Some of the labels that match, best first, and how many match in all."""
+        return self.prepare().search(query, offset, limit)
+
+    def prepare(self) -> Index:
+        """Build the index now, so that the first search does not wait for it."""
         with self._indexing:
             if self._index is None:
                 self._index = Index(self._labels, self._table, self._lang)
-        return self._index.search(query, offset, limit)
+            return self._index
 
     @functools.cached_property
     def _tree(self) -> dict[str | None, list[str]]:

@@ -93,13 +93,13 @@ class Index:
         own = np.full(len(self._labels) + 1, np.inf, np.float32)
         # Each kind of match overwrites the worse ones before it.
         if word.isalpha():
-            own[words.rows(_same_stem(words.keys, word))] = _SAME_STEM
+            own[words.at(list(_same_stem(words.keys, word)))] = _SAME_STEM
         own[words.starting(word)] = _START
         own[self._lemmas.equal(self._lemmatize([typed])[0])] = _SAME_LEMMA
         own[words.equal(word)] = _WHOLE
         costs = np.minimum(own[:-1], own[self._parents] + _IN_PARENT)
         if len(word) >= _SHORTEST_PART:
-            rows = words.rows(words.containing(word))
+            rows = words.containing(word)
             costs[rows] = np.minimum(costs[rows], _INSIDE)
         return costs
 
@@ -115,8 +115,9 @@ class _Postings:
         self.keys = sorted(rows)
         self._rows = np.array([row for key in self.keys for row in rows[key]], np.intp)
         self._starts = [0, *itertools.accumulate(len(rows[key]) for key in self.keys)]
+        self._key_of_row = np.repeat(np.arange(len(self.keys)), np.diff(self._starts))
         self._text = " ".join(self.keys)
-        self._ends = list(itertools.accumulate(len(key) + 1 for key in self.keys))
+        self._ends = np.cumsum([len(key) + 1 for key in self.keys])
 
     def equal(self, key: str) -> NDArray[np.intp]:
         return self._between(_equal(self.keys, key))
@@ -124,14 +125,15 @@ class _Postings:
     def starting(self, start: str) -> NDArray[np.intp]:
         return self._between(_starting(self.keys, start))
 
-    def containing(self, part: str) -> Iterator[int]:
-        """The positions of the keys that have `part` anywhere."""
-        for match in re.finditer(re.escape(part), self._text):
-            yield bisect.bisect_right(self._ends, match.start())
+    def containing(self, part: str) -> NDArray[np.intp]:
+        found = [match.start() for match in re.finditer(re.escape(part), self._text)]
+        return self.at(np.searchsorted(self._ends, found, "right").tolist())
 
-    def rows(self, positions: Iterable[int]) -> NDArray[np.intp]:
-        starts = self._starts
-        return self._rows[[at for key in positions for at in range(starts[key], starts[key + 1])]]
+    def at(self, positions: list[int]) -> NDArray[np.intp]:
+        """The rows of the keys at these positions."""
+        chosen = np.zeros(len(self.keys), bool)
+        chosen[positions] = True
+        return self._rows[chosen[self._key_of_row]]
 
     def _between(self, keys: slice) -> NDArray[np.intp]:
         return self._rows[self._starts[keys.start] : self._starts[keys.stop]]
