@@ -40,8 +40,8 @@ def test_a_later_line_wins(path):
     feedback = Feedback(path)
     feedback.append("7", "pão\u2028doce\n", ["A"])
     feedback.append("7", "pão\u2028doce\n", ["B"])
-    assert Feedback(path).labels("7", text_id("pão doce")) == ["B"]
-    assert Feedback(path).labels("7", text_id("another text")) is None
+    assert Feedback(path).find("PÃO doce") == ["B"]
+    assert Feedback(path).find("another text") is None
     assert read_corpus(path).labels == [["B"]]
 
 
@@ -86,7 +86,7 @@ def test_the_line_is_synced_and_a_failed_write_leaves_nothing(path, monkeypatch,
     with pytest.raises(OSError, match="No space"):
         feedback.append("2", "bolo", [])
     assert jsonl(path) == synced[0]
-    assert feedback.labels("2", text_id("bolo")) is None
+    assert feedback.find("bolo") is None
 
 
 def test_a_line_that_the_system_takes_in_pieces_is_written_whole(path, monkeypatch, jsonl):
@@ -119,8 +119,37 @@ def test_a_file_moved_away_is_begun_again(path, jsonl):
     feedback = Feedback(path)
     feedback.append("1", "pão", [])
     path.rename(path.with_name("monday.jsonl"))
+    assert feedback.find("pão") is None
+    assert not path.exists()
     feedback.append("2", "bolo", [])
     assert [record["id"] for record in jsonl(path)] == ["2"]
+
+
+def test_a_file_edited_meanwhile_is_read_again(path):
+    feedback = Feedback(path)
+    feedback.append("1", "pão", ["A"])
+    path.write_text(path.read_text("utf-8").replace('"A"', '"A", "B"'), "utf-8")
+    assert feedback.find("pão") == ["A", "B"]
+    with path.open("a") as file:
+        file.write("\nnotes\n")
+    for _ in range(2):
+        with pytest.raises(DataError, match="line 3: this is not feedback"):
+            feedback.append("2", "bolo", [])
+
+
+def test_a_correction_reaches_every_id_of_its_text(path):
+    feedback = Feedback(path)
+    feedback.append("1", "pão", ["A"])
+    feedback.append("2", "bolo", ["A"])
+    feedback.append("77", "Pão", ["B"])
+    corpus = read_corpus(path)
+    assert dict(zip(corpus.ids, corpus.labels, strict=True)) == {
+        "1": ["B"],
+        "2": ["A"],
+        "77": ["B"],
+    }
+    feedback.append("78", "pão", ["B"])
+    assert len(path.read_bytes().splitlines()) == 5
 
 
 @pytest.mark.parametrize(
@@ -152,13 +181,21 @@ def test_the_queue_is_least_confident_first_and_wraps_round(path, jsonl):
 @pytest.mark.parametrize(
     ("ids", "texts", "expected"),
     [
-        ("123", "ABA", [text_id("A"), text_id("B")]),
-        ("124", "ABA", ["1", "2", "4"]),
-        ("xxx", "ABA", ["x", f"x:{text_id('B')}"]),
+        ("123", "ABA", ["1", "2", "3"]),
+        ("xxx", "ABA", ["x", "x"]),
+        (" x", "AB", [text_id("A"), "x"]),
     ],
 )
-def test_an_id_stands_for_one_text(path, jsonl, ids, texts, expected):
+def test_a_document_keeps_its_id(path, jsonl, ids, texts, expected):
     assert [each.id for each in read_review(jsonl(path, map(predicted, ids, texts)))] == expected
+
+
+def test_feedback_under_made_up_ids_still_resumes(path, jsonl):
+    """An earlier release wrote these for ids that were 1 to N, or that recurred."""
+    lines = [(text_id("A"), "A"), (f"2:{text_id('B')}", "B")]
+    jsonl(path, [{"id": id_, "text": text, "labels": []} for id_, text in lines])
+    documents = read_review(jsonl(path.with_name("r.jsonl"), map(predicted, "123", "ABC")))
+    assert Queue(documents, Feedback(path)).progress() == {"total": 3, "done": 2, "next": 3}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -175,6 +212,7 @@ def test_a_review_file_from_windows(path, encoding):
         ('{"id": "1", "labels": [], "suggestions": []}', "trained with --accept"),
         ("id,text,status", "-o FILE.jsonl"),
         (json.dumps(predicted("1", "a", float("nan"))), "confidence"),
+        (json.dumps(predicted("1", "a") | {"fallback": "47"}), "the fallback an object"),
         ("", "is empty"),
     ],
 )

@@ -38,12 +38,13 @@ def serve(
         predictor = Predictor(pipeline, Path(model).name)
         predictor.warm()
         codes = Codes(pipeline.table, pipeline.label_names, predictor.info.get("lang"))
+        codes.prepare()
         about = {"feedback": store is not None, "review": queue is not None, "project": False}
         service = Service(predictor, codes, about)
         if queue:
             done, total = (queue.progress()[key] for key in ("done", "total"))
             note(f"{review}: {total:,} document(s) marked for review, {done:,} done.")
-        run(create_app(service, feedback_routes(store, codes), review_routes(queue)), model)
+        run(create_app(service, feedback_routes(store, queue, codes), review_routes(queue)), model)
 
 
 def _check_files(model: str, review: str | None, feedback: str | None) -> None:

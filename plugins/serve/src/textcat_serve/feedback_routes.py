@@ -1,5 +1,8 @@
 """The routes that only `textcat serve` has: its feedback file and its review file."""
 
+import contextlib
+from collections.abc import Iterator
+
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
@@ -12,7 +15,17 @@ from textcat_serve.messages import FeedbackRequest, FindRequest, Reply
 from textcat_serve.review import Queue
 
 
-def feedback_routes(feedback: Feedback | None, codes: Codes) -> APIRouter:
+@contextlib.contextmanager
+def _file_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HTTPException(507, f"Cannot write the feedback file: {error.strerror}.") from error
+    except DataError as error:  # the fault is the file's, not the request's
+        raise HTTPException(500, str(error)) from error
+
+
+def feedback_routes(feedback: Feedback | None, queue: Queue | None, codes: Codes) -> APIRouter:
     api = APIRouter()
 
     def required() -> Feedback:
@@ -29,13 +42,9 @@ def feedback_routes(feedback: Feedback | None, codes: Codes) -> APIRouter:
         if unknown := [label[:50] for label in labels if label not in codes]:
             raise HTTPException(422, f"The model has no label {', '.join(unknown[:5])}.")
         id_ = body.id or text_id(body.text)
-        try:
-            await run_in_threadpool(store.append, id_, body.text, labels)
-        except OSError as error:
-            cause = f"Cannot write {store.path.name}: {error.strerror}."
-            raise HTTPException(507, cause) from error
-        except DataError as error:  # the fault is the file's, not the request's
-            raise HTTPException(500, str(error)) from error
+        also = queue.ids_of(body.text) if queue else []
+        with _file_faults():
+            await run_in_threadpool(store.append, id_, body.text, labels, also)
         return Reply({"id": id_, "labels": labels})
 
     @api.post("/feedback/find", openapi_extra=messages.takes(FindRequest))
@@ -43,7 +52,8 @@ def feedback_routes(feedback: Feedback | None, codes: Codes) -> APIRouter:
         """The labels that a person last confirmed for this text, or null."""
         store = required()
         body = await messages.read_body(request, FindRequest)
-        return Reply({"labels": await run_in_threadpool(store.find, body.text)})
+        with _file_faults():
+            return Reply({"labels": await run_in_threadpool(store.find, body.text)})
 
     return api
 
@@ -59,12 +69,15 @@ def review_routes(queue: Queue | None) -> APIRouter:
     @api.get("/review")
     def progress(after: int = 0) -> Reply:
         """How many documents are done, and the next position still to do past `after`."""
-        return Reply(required().progress(after))
+        with _file_faults():
+            return Reply(required().progress(after))
 
     @api.get("/review/{position}")
     def document(position: int) -> Reply:
         """A document to review, with any labels confirmed for it; 1 is the least confident."""
-        if found := required().document(position):
+        with _file_faults():
+            found = required().document(position)
+        if found:
             return Reply(found)
         raise HTTPException(404, f"There is no document {position} to review.")
 

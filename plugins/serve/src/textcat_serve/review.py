@@ -3,46 +3,45 @@
 import codecs
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from textcat_core import DataError
 from textcat_serve.feedback import Feedback
-from textcat_serve.lines import parse_object, text_id
+from textcat_serve.lines import parse_object, text_id, text_key
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
     id: str
     text: str
-    text_hash: str
+    key: str
     confidence: float
+    reason: str | None
+    fallback: dict[str, Any] | None
 
 
 def read_review(path: str) -> list[Document]:
-    """The documents to review, least confident first, under the ids that feedback will have."""
-    documents, only_row_numbers, row = [], True, 0
-    for row, record in enumerate(_records(path), 1):
-        only_row_numbers &= str(record["id"]) == str(row)
+    """The documents to review, least confident first."""
+    documents: dict[tuple[str, str], Document] = {}
+    is_empty = True
+    for record in _records(path):
+        is_empty = False
         if record["status"] == "review":
-            # Half a surrogate pair could be neither shown nor sent back.
-            id_, text = (str(record[k]).encode(errors="replace").decode() for k in ("id", "text"))
-            documents.append(Document(id_.strip(), text, text_id(text), record["confidence"]))
-    if not row:
+            document = _document(record)
+            documents.setdefault((document.id, document.key), document)
+    if is_empty:
         raise DataError(f"{path} is empty.")
-    return sorted(_identified(documents, only_row_numbers), key=lambda each: each.confidence)
+    return sorted(documents.values(), key=lambda each: each.confidence)
 
 
-def _identified(documents: list[Document], only_row_numbers: bool) -> list[Document]:
-    """Training replaces documents by id, so an id must stand for one text and mean something."""
-    kept: dict[str, Document] = {}
-    for document in documents:
-        id_ = document.text_hash if only_row_numbers or not document.id else document.id
-        if id_ in kept and kept[id_].text_hash != document.text_hash:
-            id_ = f"{id_}:{document.text_hash}"
-        kept.setdefault(id_, replace(document, id=id_))
-    return list(kept.values())
+def _document(record: dict[str, Any]) -> Document:
+    # Half a surrogate pair could be neither shown nor sent back.
+    id_, text = (str(record[k]).encode(errors="replace").decode() for k in ("id", "text"))
+    why = record.get("reason"), record.get("fallback")
+    return Document(id_.strip() or text_id(text), text, text_key(text), record["confidence"], *why)
 
 
 def _records(path: str) -> Iterator[dict[str, Any]]:
@@ -70,6 +69,9 @@ def _checked(record: dict[str, Any] | None, where: str) -> dict[str, Any]:
         raise DataError(f"{where}: the confidence is not a number from 0 up.")
     if record["status"] not in ("accept", "review") or not isinstance(record["text"], str):
         raise DataError(f"{where}: the status must be accept or review, and the text a string.")
+    reason, fallback = record.get("reason"), record.get("fallback")
+    if not (isinstance(reason, str | None) and isinstance(fallback, dict | None)):
+        raise DataError(f"{where}: the reason must be a string, and the fallback an object.")
     return record
 
 
@@ -78,10 +80,14 @@ class Queue:
 
     def __init__(self, documents: list[Document], feedback: Feedback) -> None:
         self._documents, self._feedback = documents, feedback
+        self._ids = defaultdict(list)
+        for document in documents:
+            self._ids[document.key].append(document.id)
 
     def progress(self, after: int = 0) -> dict[str, Any]:
         """`next` is the first position (from 1) still to do past `after`, wrapping round."""
-        left = [at for at, each in enumerate(self._documents, 1) if self._saved(each) is None]
+        confirmed = self._feedback.confirmed(each.key for each in self._documents)
+        left = [at for at, labels in enumerate(confirmed, 1) if labels is None]
         following = itertools.chain((at for at in left if at > after), left)
         total = len(self._documents)
         return {"total": total, "done": total - len(left), "next": next(following, None)}
@@ -95,8 +101,11 @@ class Queue:
             "id": document.id,
             "text": document.text,
             "confidence": document.confidence,
-            "confirmed": self._saved(document),
+            "reason": document.reason,
+            "fallback": document.fallback,
+            "confirmed": self._feedback.find(document.text),
         }
 
-    def _saved(self, document: Document) -> list[str] | None:
-        return self._feedback.labels(document.id, document.text_hash)
+    def ids_of(self, text: str) -> list[str]:
+        """The documents that a decision on this text settles."""
+        return self._ids.get(text_key(text), [])
