@@ -219,6 +219,7 @@ class Pipeline:
             "labels": len(model.labels),
             "labels_without_example": int(np.sum(model.frequencies == 0)),
             "input": "features" if "features" in model.data else "texts",
+            "lang": language_of(model.config),
             "can_learn": model.memory is not None,
             "can_explain": any(member.clf.has("explain") for member in model.members),
             "acceptance": model.confidence and model.confidence.call("summary"),

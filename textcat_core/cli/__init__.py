@@ -1,6 +1,7 @@
 """The command line. These names are for plugins that add a command, and are provisional."""
 
 from textcat_core.cli.experiment import Experiment, experiment_options
+from textcat_core.cli.options import reading_options
 from textcat_core.cli.output import print_json, print_table, print_text
 from textcat_core.cli.running import Running, running_options
 from textcat_core.data.writing import Output
@@ -13,5 +14,6 @@ __all__ = [
     "print_json",
     "print_table",
     "print_text",
+    "reading_options",
     "running_options",
 ]

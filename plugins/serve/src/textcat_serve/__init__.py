@@ -13,5 +13,17 @@ def textcat_commands() -> list[Component]:
             summary="Serve a saved model over HTTP, with a page for reviewing labels",
             target="textcat_serve.command:serve",
             requires=("fastapi", "uvicorn"),
-        )
+        ),
+        Component(
+            name="review",
+            summary="Code spreadsheets in the browser, with a model that does most of the work",
+            target="textcat_serve.project.commands:review",
+            requires=("fastapi", "uvicorn"),
+        ),
+        Component(
+            name="export",
+            summary="Write a review project's rows with their final labels",
+            target="textcat_serve.project.commands:export",
+            requires=("fastapi", "uvicorn"),
+        ),
     ]

@@ -1,0 +1,171 @@
+"""`textcat review` and `textcat export`."""
+
+import contextlib
+import getpass
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textcat_core import ConfigError, DataError, note
+from textcat_core.cli import Output, Running, reading_options, running_options
+from textcat_serve.listening import listening_options
+
+if TYPE_CHECKING:
+    from textcat_serve.project.store import Store
+    from textcat_serve.project.workbench import Workbench
+
+LEASE_VARIABLE = "TEXTCAT_LEASE_SECONDS"
+LEASE_SECONDS = 300.0
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("project", type=_PATH)
+@click.option("--model", type=_PATH, metavar="MODEL", help="A model to start from.")
+@click.option("--labels", type=_PATH, metavar="TABLE", help="The code list; enough to start from.")
+@click.option(
+    "--add", "batches", type=_PATH, multiple=True, metavar="FILE", help="Rows to code; repeatable."
+)
+@click.option(
+    "--train",
+    "examples",
+    type=_PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Coded rows to train on; repeatable.",
+)
+@click.option("--lang", metavar="XX", help="The texts' language.")
+@click.option("--clf", multiple=True, metavar="SPEC", help="What to train.  [default: auto]")
+@click.option(
+    "--accept",
+    type=float,
+    metavar="P",
+    help="The share of accepted rows to be right.  [default: 0.9]",
+)
+@click.option("--accept-on", type=click.Choice(["set", "top"]), help="What must be right.")
+@click.option(
+    "--unlabelled",
+    type=click.Choice(["negative", "skip"]),
+    help="What a row with no label means in a --train file.  [default: skip]",
+)
+@reading_options
+@listening_options
+@running_options
+def review(
+    project: Path,
+    model: Path | None,
+    labels: Path | None,
+    batches: tuple[Path, ...],
+    examples: tuple[Path, ...],
+    reading: dict[str, Any],
+    listening: Any,
+    running: Running,
+    **options: Any,
+) -> None:
+    """Code spreadsheets in the browser, with a model that does most of the work.
+
+    PROJECT is a folder, which is made if need be. It keeps the files, decisions and models, and the
+    options for training. Everything that the flags add can also be added in the page.
+    """
+    from textcat_core import Pipeline
+    from textcat_serve.app import create_app
+    from textcat_serve.project.routes import project_router
+    from textcat_serve.project.store import put_setting, setting
+    from textcat_serve.project.workbench import Workbench
+
+    options = {key: value for key, value in options.items() if value}
+    Pipeline(**options)  # a slip in these should not be kept
+    for path in filter(None, [model, labels, *examples, *batches]):
+        if not path.is_file():
+            raise DataError(f"No such file: {path}.")
+    lease = click.FloatRange(0, min_open=True)(os.environ.get(LEASE_VARIABLE, LEASE_SECONDS))
+    with listening.claim() as run, _opened(project, serving=True) as store:
+        implied = (
+            {"lang": lang} if model and (lang := running.load(str(model)).info()["lang"]) else {}
+        )
+        with store.writing() as db:
+            put_setting(db, "options", implied | setting(db, "options", {}) | options)
+        bench = Workbench(store, lease, running.jobs, running.device)
+        _add(bench, "labels", [labels] if labels else [], {})
+        _add(bench, "examples", examples, reading)
+        if model and (given := bench.trainer.give(model, _user())):
+            bench.use(given)
+        # With --train, the label flags are for those files.
+        _add(bench, "batch", batches, reading | {"label_columns": ()} if examples else reading)
+        bench.read_codes()
+        if model or labels or examples or batches:
+            bench.catch_up()
+        bench.start()
+        bench.wake()
+        found = bench.overview()
+        note(f"{project}: {_by_source(found['rows'])}; {found['queue']:,} to review.")
+        run(create_app(bench.service, project_router(bench)), str(project))
+
+
+def _add(bench: "Workbench", kind: str, paths: Any, reading: dict[str, Any]) -> None:
+    """A file that is there already is passed over, so that the same command starts it again."""
+    from textcat_serve.project import intake
+    from textcat_serve.project.store import Conflict
+
+    given = intake.with_defaults(bench.store, reading, bench.hints if kind == "batch" else None)
+    for path in paths:
+        with contextlib.suppress(Conflict):
+            intake.add_file(bench.store, path, kind, given, _user())
+
+
+@click.command()
+@click.argument("project", type=_PATH)
+@click.option("--batch", metavar="NAME", help="One of the files that were added.  [default: all]")
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .xlsx, .csv or .jsonl file.")
+def export(project: Path, batch: str | None, output: str) -> None:
+    """Write a project's rows, in order, with their final labels.
+
+    The project's server may be running.
+    """
+    from textcat_serve.project.export import batches, finished_table
+
+    target = Output("table", output, inputs=[*project.glob("project.sqlite*"), project / "files"])
+    tally: Counter[str] = Counter()
+    with _opened(project) as store, store.reading() as db:
+        target.write(finished_table(db, batches(db, batch), tally))
+    note(f"Wrote {output}: {_by_source(tally)}.")
+
+
+@contextlib.contextmanager
+def _opened(project: Path, *, serving: bool = False) -> Iterator["Store"]:
+    import filelock
+
+    from textcat_serve.project.store import Store
+
+    with contextlib.ExitStack() as stack:
+        store = stack.enter_context(contextlib.closing(Store(project, create=serving)))
+        try:
+            if serving:
+                stack.enter_context(filelock.FileLock(project / "server.lock", blocking=False))
+                store.sweep()
+            yield store
+        except filelock.Timeout:
+            raise ConfigError(f"{project} is being served already: use that server.") from None
+        except sqlite3.Error as error:
+            raise DataError(f"Cannot use the database of {project}: {error}.") from error
+
+
+def _by_source(rows: Any) -> str:
+    person, model, left = (rows[source] for source in ("person", "model", "open"))
+    return (
+        f"{person + model + left:,} rows, {model:,} coded by the model, {person:,} by people "
+        f"and {left:,} open"
+    )
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command line"

@@ -1,0 +1,223 @@
+"""A new model from a project's decisions and training files, measured beside the one in use."""
+
+import json
+import math
+import shutil
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textcat_core import (
+    Corpus,
+    DataError,
+    LabelTable,
+    Pipeline,
+    evaluate,
+    merge_corpora,
+    read_corpus,
+)
+from textcat_serve.project.desk import WITH_EVENT
+from textcat_serve.project.store import (
+    Store,
+    add_labels,
+    digest_of,
+    label_table,
+    now,
+    setting,
+    text_key,
+)
+
+DEFAULT_ACCEPT = 0.9
+SINGLE_SHARE = 0.97
+"""With this many examples of exactly one label, the model gives one."""
+HELD_OUT_SHARE = 1 / 3
+HELD_OUT = 10, 1000
+"""The fewest that give a figure, and the most."""
+
+_METRICS = {"first": "precision@1", "f1": "micro-f1"}
+_LAST = "SELECT (SELECT ifnull(max(id), 0) FROM events), (SELECT ifnull(max(id), 0) FROM files)"
+
+
+@dataclass(frozen=True)
+class Trainer:
+    store: Store
+    running: dict[str, Any]
+    """`jobs`, `device` and `progress`."""
+
+    def load(self, model: int) -> Pipeline:
+        with self.store.reading() as db:
+            [path] = db.execute("SELECT path FROM models WHERE id = ?", [model]).fetchone()
+        how = {key: self.running[key] for key in ("jobs", "device")}
+        return Pipeline.load(self.store.folder / path, **how)
+
+    def give(self, source: Path, who: str) -> int | None:
+        """Copy a model in, and give its id; None if the project has it. It is taken to have been
+        trained on the files that are there."""
+        pipeline, digest = Pipeline.load(source), digest_of(source)
+        if pipeline.info()["input"] != "texts":
+            raise DataError(f"{source} reads ready features; people can only review texts.")
+        with self.store.reading() as db:
+            if db.execute("SELECT 1 FROM models WHERE digest = ?", [digest]).fetchone():
+                return None
+            last = 0, db.execute(_LAST).fetchone()[1]
+        origin = "given" if pipeline.info()["documents"] else "titles"
+        return self._keep(
+            pipeline, lambda path: shutil.copyfile(source, path), origin, who, None, last
+        )
+
+    def train(self, current: Pipeline | None, who: str) -> tuple[int, bool]:
+        """The new model's id, and whether it should be put in use."""
+        with self.store.reading() as db:
+            last, table, options = (
+                tuple(db.execute(_LAST).fetchone()),
+                label_table(db),
+                setting(db, "options", {}),
+            )
+            used = db.execute(
+                "SELECT * FROM models WHERE id = ?", [setting(db, "model")]
+            ).fetchone()
+            given = db.execute("SELECT max(id) FROM models WHERE origin = 'given'").fetchone()[0]
+            files = db.execute(
+                "SELECT * FROM files WHERE kind = 'examples' AND NOT removed"
+            ).fetchall()
+            decisions = _decisions(db, table)
+        base = self.load(given) if given else None
+        corpus, is_new = self._examples(files, decisions, table, options, base, used)
+        # A model that was given without its training files holds what no new one can learn.
+        had = base.info()["documents"] if base else 0
+        has_files = sum(file["rows"] for file in files) >= had
+        teaches = base is not None and not has_files and base.info()["can_learn"]
+
+        def fit(examples: Corpus) -> Pipeline:
+            if teaches:
+                return self.load(given).learn(examples, table=table if table.titles else None)
+            return self._pipeline(examples, table, options, base).fit(examples)
+
+        figures = None
+        fewest, most = HELD_OUT
+        new = [row for row, flag in enumerate(is_new) if flag]
+        if current and len(new) * HELD_OUT_SHARE >= fewest:
+            held = corpus.take(new).split(min(HELD_OUT_SHARE, most / len(new)))[1]
+            keys = set(map(text_key, held.texts or ()))
+            texts = enumerate(corpus.texts or ())
+            trial = fit(corpus.take(row for row, text in texts if text_key(text) not in keys))
+            before, after = (_figures(model, held) for model in (current, trial))
+            figures = {"documents": len(held), "before": before, "after": after}
+        pipeline = fit(corpus)
+        forgets = not (teaches or has_files) and len(corpus) < had
+        origin = "trained" if len(corpus) or base else "titles"
+        model = self._keep(pipeline, pipeline.save, origin, who, figures, last)
+        return model, not (forgets or _is_worse(figures))
+
+    def _examples(
+        self,
+        files: list[sqlite3.Row],
+        decisions: list[tuple[int, str, list[str]]],
+        table: LabelTable,
+        options: dict[str, Any],
+        base: Pipeline | None,
+        used: sqlite3.Row | None,
+    ) -> tuple[Corpus, list[bool]]:
+        """The documents, and whether each text is new to the model in use."""
+        last_event, last_file = (used["last_event"], used["last_file"]) if used else (0, 0)
+        blanks = options.get("unlabelled") or (base.config.unlabelled if base else "skip")
+        parts, seen = [], set()
+        for file in files:
+            reading = json.loads(file["reading"])["given"]
+            if "label_map" in reading:
+                reading["label_map"] = self.store.folder / reading["label_map"]
+            part = read_corpus(self.store.folder / file["path"], **reading).match_labels(
+                table.titles
+            )
+            parts.append(
+                part.take(r for r, own in enumerate(part.labels) if own or blanks != "skip")
+            )
+            seen |= set(map(text_key, part.texts or ())) if file["id"] <= last_file else set()
+        seen |= {text_key(text) for event, text, _ in decisions if event <= last_event}
+        decided = {text_key(text) for _, text, _ in decisions}
+        merged = merge_corpora(parts) if parts else Corpus(texts=[])
+        rows = zip(merged.ids, merged.texts or (), merged.labels, strict=True)
+        kept = [row for row in rows if text_key(row[1]) not in decided]
+        kept += [(f"decision {event}", text, labels) for event, text, labels in decisions]
+        ids, texts, labels = (
+            (list(each) for each in zip(*kept, strict=True)) if kept else ([], [], [])
+        )
+        corpus = Corpus(texts=texts, labels=labels, ids=ids, name=self.store.folder.name)
+        corpus.reading = merged.reading
+        return corpus, [text_key(text) not in seen for text in texts]
+
+    def _pipeline(
+        self, examples: Corpus, table: LabelTable, options: dict[str, Any], base: Pipeline | None
+    ) -> Pipeline:
+        """The recipe of a model that was given; else `auto`, or what the flags name."""
+        chosen: dict[str, Any] = options | {"unlabelled": "negative"}
+        chosen["labels"] = table if table.titles else None
+        if base and not options.get("clf"):
+            config = base.config.to_dict()
+            config = {
+                k: v
+                for k, v in config.items()
+                if not (k in ("labels", "dev") and isinstance(v, str))
+            }
+            chosen |= {"config": config, "lang": None}
+        elif sum(len(own) == 1 for own in examples.labels) >= SINGLE_SHARE * len(examples):
+            chosen["single"] = True
+        accept = options.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
+        chosen["accept"] = accept if len(examples) > 1 else None
+        return Pipeline(**chosen, **self.running)
+
+    def _keep(
+        self,
+        pipeline: Pipeline,
+        write: Callable[[Path], Any],
+        origin: str,
+        who: str,
+        figures: dict[str, Any] | None,
+        last: tuple[int, ...],
+    ) -> int:
+        info = pipeline.info()
+        accepts = info["acceptance"] and info["acceptance"].get("accepted")
+        with self.store.keeping("models", "model.textcat") as path:
+            write(path)
+            file = self.store.synced(path), digest_of(path)
+            with self.store.writing() as db:
+                if origin != "trained":
+                    add_labels(db, pipeline.table)
+                return db.execute(
+                    "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                    [
+                        *file,
+                        origin,
+                        who,
+                        now(),
+                        info["documents"],
+                        accepts,
+                        json.dumps(figures),
+                        *last,
+                    ],
+                ).fetchone()[0]
+
+
+def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[tuple[int, str, list[str]]]:
+    """Each with its event. A parent code says too little to learn from, so those are left out."""
+    parents = set(table.parents.values())
+    found = db.execute(
+        f"SELECT event, texts.text, labels FROM {WITH_EVENT} WHERE source = 'person'"
+    )
+    decisions = [(event, text, json.loads(labels)) for event, text, labels in found]
+    return [each for each in decisions if each[1].strip() and parents.isdisjoint(each[2])]
+
+
+def _figures(model: Pipeline, held: Corpus) -> dict[str, float]:
+    result = evaluate(model, held, metrics=list(_METRICS.values()))
+    return {name: result.mean(metric) for name, metric in _METRICS.items()}
+
+
+def _is_worse(figures: dict[str, Any] | None) -> bool:
+    """On both figures, by more than a share measured on so few documents can be off."""
+    if figures is None:
+        return False
+    margin = 0.5 / math.sqrt(figures["documents"])
+    return all(figures["after"][name] < figures["before"][name] - margin for name in _METRICS)
