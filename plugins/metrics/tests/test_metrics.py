@@ -52,6 +52,11 @@ def test_a_label_scored_zero_is_not_found_at_any_depth(spec):
     assert value(spec, [[0, 1, 1, 1]], [[0.7, 0, 0, 0]]) == 0
 
 
+def test_a_document_with_no_score_is_a_one_error_wherever_the_tie_falls():
+    assert value("one-error", np.eye(3)[[0, 1, 2] * 20], np.zeros((60, 3))) == 1
+    assert value("one-error", [[1, 1], [1, 0]], [[0, 0], [1e-9, 0]]) == 1 / 2
+
+
 def test_ranking_loss_is_the_same_in_chunks(monkeypatch):
     monkeypatch.setattr("textcat_metrics.ranking._CELLS_AT_ONCE", 8)
     assert value("ranking-loss", TRUTH, SCORES) == pytest.approx(WORKED["ranking-loss"])

@@ -47,12 +47,12 @@ class RankingMetric(MeanOverDocuments):
 
 @dataclass(kw_only=True)
 class OneError(RankingMetric):
-    """Equation 1."""
+    """Equation 1. A document with no label scored above 0 has no top label, which is an error."""
 
     higher_is_better: ClassVar[bool] = False
 
     def of(self, true: TrueLabels) -> Values:
-        return 1 - true.total(true.ranks == 1)
+        return 1 - true.total(true.found(1))
 
 
 @dataclass(kw_only=True)
