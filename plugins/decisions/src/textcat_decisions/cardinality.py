@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Context, Prediction, param
+from textcat_core import Prediction, param
 from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
 from textcat_decisions.evidence import fit_ridge, linear, score_profile
@@ -26,8 +26,8 @@ class Cardinality(Tuned):
 
     min_examples: int = param(30, "held-out documents that a group needs for its own", min=1)
 
-    def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
-        super().fit(prediction, Y, context)
+    def tune(self, prediction: Prediction, Y: Any) -> Self:
+        super().tune(prediction, Y)
         truth = as_indicator(Y).astype(bool).toarray()
         counts = np.minimum(truth.sum(axis=1), GROUPS).astype(np.float64)
         self.weights = fit_ridge(score_profile(prediction, DEPTH), counts)
@@ -43,6 +43,10 @@ class Cardinality(Tuned):
             self.thresholds[group] = cut.threshold
             given |= free & (prediction.scores >= np.float32(cut.threshold))
         return self
+
+    def use_threshold(self, threshold: float) -> None:
+        super().use_threshold(threshold)
+        self.thresholds[:] = threshold
 
     def decide(self, prediction: Prediction) -> sparse.csr_matrix:
         return as_indicator(self.mask(prediction, self.thresholds[self._groups(prediction), None]))

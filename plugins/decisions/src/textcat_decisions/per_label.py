@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textcat_core import Context, Prediction, param
+from textcat_core import Prediction, param
 from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
 from textcat_decisions.search import best_cut
@@ -20,8 +20,8 @@ class PerLabel(Tuned):
 
     min_examples: int = param(10, "held-out examples that a label needs for its own", min=1)
 
-    def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
-        super().fit(prediction, Y, context)
+    def tune(self, prediction: Prediction, Y: Any) -> Self:
+        super().tune(prediction, Y)
         truth = as_indicator(Y).astype(bool).toarray()
         kept = self.mask(prediction, np.inf)
         self.thresholds = np.full(truth.shape[1], self.threshold)
@@ -31,6 +31,10 @@ class PerLabel(Tuned):
             counts = true.sum(), given.sum(), true[given].sum()
             self.thresholds[label] = best_cut(scores, true[~given], *counts).threshold
         return self
+
+    def use_threshold(self, threshold: float) -> None:
+        super().use_threshold(threshold)
+        self.thresholds[:] = threshold
 
     def decide(self, prediction: Prediction) -> sparse.csr_matrix:
         # Labels learnt since have the last columns, and count as rare.

@@ -1,5 +1,6 @@
 """One threshold for all labels, tuned for micro-F1."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -7,21 +8,28 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from textcat_core import Context, DataError, Prediction, check_parameters, param
+from textcat_core import Context, DataError, Prediction, check_parameters, note, param
 from textcat_core.checks import reading_state
 from textcat_core.compute import as_indicator
+from textcat_decisions import chance
 from textcat_decisions.fixed import Mask, at_least, best
-from textcat_decisions.search import best_cut
+from textcat_decisions.search import NEVER, best_cut
+
+_ANY_SCORE = float(np.finfo(np.float32).tiny)
+_FLOOD = 2
+"""So many times the true number of labels is too many, unless the scores earn it."""
 
 
 @dataclass(kw_only=True)
 class Tuned:
     keep_top: bool | None = param(None, "always give the best label; none learns whether to")
 
-    state_version: ClassVar[int] = 1
+    state_version: ClassVar[int] = 2
 
-    def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
+    def tune(self, prediction: Prediction, Y: Any) -> Self:
+        """The best F1 and no more: for an ensemble's members, and for upper bounds."""
         check_parameters(self)
+        self.most: int | None = None
         scores = prediction.scores
         truth = as_indicator(Y, rows=len(scores)).astype(bool).toarray()
         true = int(truth.sum())
@@ -37,18 +45,76 @@ class Tuned:
         self.threshold = cuts[self.keeps_top].threshold
         return self
 
+    def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
+        """`tune`, held back where the scores are no better than chance.
+
+        There F1 is best when a document gets nearly every label. The remedy is a number of labels
+        rather than a higher threshold, which would not survive the refit.
+        """
+        self.tune(prediction, Y)
+        truth = as_indicator(Y).astype(bool).toarray()
+        lead = chance.lead_over_chance(prediction, truth, self.mask(prediction, self.threshold))
+        if lead >= chance.SIGNAL:
+            return self
+        is_plain = chance.would_show_signal(truth)
+        floods = self.decide(prediction).nnz > _FLOOD * truth.sum()
+        if is_plain and (floods or lead < chance.DOUBT):
+            warnings.warn(
+                "The held-out scores carry no signal: they find a document's labels hardly better "
+                "than chance. So a text gets only its best few, about as many as a training "
+                "document has. Check that the texts and labels belong together, add documents, or "
+                "try another classifier.",
+                stacklevel=2,
+            )
+            self.most = chance.usual_count(truth)
+            self.keeps_top = bool(self.keep_top)
+            self.use_threshold(_threshold_for_count(prediction, truth))
+        elif floods:
+            note(
+                "Too few documents are held out to tell their scores from chance, so a text gets "
+                "no more labels than is usual in the training data."
+            )
+            self.most = chance.usual_count(truth)
+        return self
+
+    def finds_signal(self, prediction: Prediction, Y: Any) -> bool:
+        """After `tune`: whether the scores are surely better than chance."""
+        truth, given = as_indicator(Y).astype(bool).toarray(), self.mask(prediction, self.threshold)
+        return chance.lead_over_chance(prediction, truth, given) >= chance.SIGNAL
+
+    def use_threshold(self, threshold: float) -> None:
+        """One threshold in place of all that were tuned."""
+        self.threshold = threshold
+
     def decide(self, prediction: Prediction) -> sparse.csr_matrix:
         return as_indicator(self.mask(prediction, self.threshold))
 
     def mask(self, prediction: Prediction, threshold: Any) -> Mask:
         mask = at_least(prediction, threshold)
+        if self.most:
+            mask &= best(prediction, self.most)
         return mask | best(prediction, 1) if self.keeps_top else mask
 
     def get_state(self) -> dict[str, Any]:
-        return {"threshold": self.threshold, "keeps_top": self.keeps_top}
+        return {"threshold": self.threshold, "keeps_top": self.keeps_top, "most": self.most}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
             self.threshold, self.keeps_top = float(state["threshold"]), bool(state["keeps_top"])
             if not self.threshold > 0:
                 raise DataError(f"Its threshold must be above 0, not {self.threshold}.")
+            self.most = None if version < 2 or state["most"] is None else int(state["most"])
+            if self.most is not None and self.most < 1:
+                raise DataError(f"Its limit must be 1 label or more, not {self.most}.")
+
+
+def _threshold_for_count(prediction: Prediction, truth: Mask) -> float:
+    """Any score will do, unless so many documents have no label that one each is too many."""
+    true = int(truth.sum())
+    if true >= 0.75 * len(truth):
+        return _ANY_SCORE
+    tops = np.sort(prediction.scores.max(axis=1))
+    threshold = tops[-true]
+    if np.count_nonzero(tops >= threshold) > _FLOOD * true:  # a tie among most documents
+        threshold = np.min(tops, where=tops > threshold, initial=NEVER)
+    return max(float(threshold), _ANY_SCORE)
