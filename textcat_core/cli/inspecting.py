@@ -31,9 +31,12 @@ def inspect(
         facts = _model_facts(summary)
     else:
         corpus = read_corpus(source, **reading, lang=lang)
-        if labels:
-            corpus = corpus.with_table(read_label_table(labels, lang=lang))
+        table = read_label_table(labels, lang=lang) if labels else corpus.table
+        if labels and table:
+            corpus = corpus.with_table(table)
         summary = describe(corpus)
+        if table:
+            summary["table"] = table.counts()
         if corpus.table:
             titles = corpus.table.titles
             summary["labels_not_in_table"] = [k for k in summary["label_counts"] if k not in titles]
@@ -65,6 +68,9 @@ def _data_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
             f"{len(rare):,} with one or two documents" + f": {some(rare)}" * bool(rare),
         ),
     ]
+    if "table" in summary:
+        sizes = "{labels:,} labels, {leaves:,} leaves, {levels} level(s)"
+        facts.append(("Label table", sizes.format(**summary["table"])))
     counts = ("unlabelled_documents", "duplicate_texts", "empty_texts", "features")
     return facts + [
         (k.replace("_", " ").capitalize(), f"{summary[k]:,}") for k in counts if k in summary

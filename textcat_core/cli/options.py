@@ -116,6 +116,12 @@ reading_options = option_group(
     click.option("--label-sep", metavar="S", help="Between the labels in a cell, or `none`."),
     click.option("--encoding", metavar="E", help="Text encoding.  [default: guessed]"),
     click.option("--sheet", metavar="S", help="Sheet of a workbook."),
+    click.option("--label-map", metavar="TABLE", help="Recode labels by a table of old and new."),
+    click.option(
+        "--fold-labels",
+        is_flag=True,
+        help="Join labels that differ only in case, accents or spaces.",
+    ),
 )
 
 replace_option = click.option(

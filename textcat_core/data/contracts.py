@@ -21,6 +21,9 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     lang: str | None = None
+    label_map: str | None = None
+    fold_labels: bool = False
+    """These two are applied to what a reader returns, so it need not look at them."""
     hints: Mapping[str, Any] = field(default_factory=dict)
     """`Corpus.reading` of a model's training file: its columns, where found, beat a guess."""
 

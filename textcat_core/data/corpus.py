@@ -14,6 +14,7 @@ from scipy import sparse
 from textcat_core.compute import as_csr
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
 from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
+from textcat_core.data.spelling import choose_spellings, warn_of_spellings
 from textcat_core.data.splits import hold_out
 from textcat_core.errors import DataError, note, some
 
@@ -40,6 +41,8 @@ class Corpus:
     """Labels that the file declares, whether or not a document has them."""
     numeric_labels: frozenset[str] = frozenset()
     """Labels that were numbers in the file, and so may have lost leading zeros."""
+    spellings: Mapping[str, int] | None = None
+    """With `fold_labels`: documents per spelling, of the labels that may still be respelt."""
     feature_names: Sequence[str] = ()
     reading: dict[str, Any] = field(default_factory=dict)
     """How the file was read, as JSON values: format, encoding, text_columns, id_column, …"""
@@ -127,22 +130,46 @@ class Corpus:
         return dataclasses.replace(self, labels=labels, table=table, declared_labels=())
 
     def match_labels(self, known: Iterable[str]) -> Self:
-        """Give back the leading zeros that a spreadsheet took, where only one label fits."""
+        """Spell labels as the known ones: their leading zeros and, if folded, case and accents."""
         known = set(known)
+        corpus = self.restore_zeros(known)
+        if corpus.spellings is not None:
+            return corpus.respell(known)
+        warn_of_spellings(self.name, {label for row in corpus.labels for label in row}, known)
+        return corpus
+
+    def respell(self, known: Iterable[str] = ()) -> Self:
+        """Fold the `spellings`. A known spelling wins, and is final."""
+        counts, known = self.spellings or {}, set(known)
+        chosen = choose_spellings(counts, known)
+        changed = {old: new for old in self.label_names() if (new := chosen.get(old, old)) != old}
+        if changed:
+            shown = some((f"{old!r} as {new!r}" for old, new in changed.items()), 3)
+            note(f"{self.name}: respelt {len(changed):,} label(s): {shown}.")
+        still_open = {label: n for label, n in counts.items() if chosen[label] not in known}
+        return dataclasses.replace(self._renamed(changed), spellings=still_open)
+
+    def restore_zeros(self, known: set[str]) -> Self:
+        """Give back the leading zeros that a spreadsheet took, where only one label fits."""
         padded = defaultdict(list)
         for label in known:
             if label.isdigit():
                 padded[label.lstrip("0")].append(label)
         fits = {label: padded[label.lstrip("0")] for label in self.numeric_labels - known}
         fixed = {label: found[0] for label, found in fits.items() if len(found) == 1}
-        if not fixed:
+        if fixed:
+            note(f"{self.name}: matched {len(fixed)} numeric labels to codes with leading zeros.")
+        return self._renamed(fixed)
+
+    def _renamed(self, names: Mapping[str, str]) -> Self:
+        if not names:
             return self
-        note(f"{self.name}: matched {len(fixed)} numeric labels to codes with leading zeros.")
-        labels = [[fixed.get(label, label) for label in row] for row in self.labels]
-        table = self.table and LabelTable(
-            {fixed.get(k, k): title for k, title in self.table.titles.items()}, self.table.parents
+        return dataclasses.replace(
+            self,
+            labels=[[names.get(label, label) for label in row] for row in self.labels],
+            declared_labels=list(dict.fromkeys(names.get(k, k) for k in self.declared_labels)),
+            table=self.table and self.table.renamed(names),
         )
-        return dataclasses.replace(self, labels=labels, table=table)
 
     def with_table(self, table: LabelTable) -> Self:
         """Attach a label table, and report the labels that it lacks."""

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,6 +40,20 @@ class LabelTable:
                 raise DataError(f"In the label table, {label} is its own ancestor.")
             line[label] = None
         return list(reversed(line))
+
+    def counts(self) -> dict[str, int]:
+        """How many labels it lists, how many of them have no child, and how deep they go."""
+        levels = max((len(self.lineage(label)) for label in self.leaves), default=0)
+        return {"labels": len(self.titles), "leaves": len(self.leaves), "levels": levels}
+
+    def renamed(self, names: Mapping[str, str]) -> "LabelTable":
+        """Under other spellings. Where two meet, the title of the one that stays wins."""
+        titles: dict[str, str] = {}
+        for label, title in self.titles.items():
+            name = names.get(label, label)
+            titles[name] = self.titles.get(name) or titles.get(name) or title
+        links = ((names.get(k, k), names.get(v, v)) for k, v in self.parents.items())
+        return LabelTable(titles, {child: parent for child, parent in links if child != parent})
 
     def __or__(self, other: "LabelTable") -> "LabelTable":
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}

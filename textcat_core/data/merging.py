@@ -1,7 +1,7 @@
 """Several corpora as one, and a corpus in the form of another."""
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +12,7 @@ from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys, mostly_unrelated
 from textcat_core.data.labels import LabelTable
+from textcat_core.data.spelling import warn_of_spellings
 from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
 
@@ -30,8 +31,10 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
     table = None
     for part in parts:
         table = (table or LabelTable()) | part.table if part.table else table
+    counted = [Counter(part.spellings) for part in parts if part.spellings is not None]
     return dataclasses.replace(
         first,
+        spellings=sum(counted, Counter[str]()) if counted else None,
         texts=None if first.texts is None else [t for part in parts for t in part.texts or ()],
         features=features,
         labels=[labels for part in parts for labels in part.labels],
@@ -56,8 +59,7 @@ def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
 
 def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple[Corpus, Rows]:
     """The merged corpus, and which of all the rows it kept. `keys` tell equal documents."""
-    known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
-    whole = concatenate([part.match_labels(known) for part in parts])
+    whole = _spelt_alike(parts)
     all_keys = np.concatenate(keys).tolist()
     texts = whole.texts
     ids, replaced = list(whole.ids), set()
@@ -95,6 +97,19 @@ def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple
     kept = np.setdiff1d(np.arange(len(ids)), list(replaced))
     merged = dataclasses.replace(whole, ids=ids, has_ids=True, is_feedback=False, cells=())
     return merged.take(kept), kept
+
+
+def _spelt_alike(parts: Sequence[Corpus]) -> Corpus:
+    """The parts as one. Folded labels take the spelling that is commonest in all of them."""
+    known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
+    whole = concatenate([part.restore_zeros(known) for part in parts])
+    if whole.spellings is not None:
+        return whole.respell(set(whole.label_names()) - set(whole.spellings))
+    earlier: set[str] = set()
+    for part in parts:
+        warn_of_spellings(part.name, part.label_names(), earlier)
+        earlier.update(part.label_names())
+    return whole
 
 
 def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:

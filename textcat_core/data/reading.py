@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from textcat_core.data.contracts import ReadOptions
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable
+from textcat_core.data.labels import LabelTable, count_labels
+from textcat_core.data.spelling import warn_of_spellings
 from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.plugin.registry import Entry, registry
 from textcat_core.plugin.step import Step
@@ -28,7 +29,9 @@ def read_corpus(source: Source, **options: Any) -> Corpus:
     if is_dataset(source):
         dataset = Step.create("dataset", source)
         corpus = _expect(Corpus, dataset, dataset.call("load"))
-        return dataclasses.replace(corpus, name=source, lang=dataset.declares("lang"))
+        corpus = dataclasses.replace(corpus, name=source, lang=dataset.declares("lang"))
+        corpus.test = corpus.test and _relabelled(corpus.test, settings)
+        return _relabelled(corpus, settings)
     reader = _reader(source, settings)
     corpus = _expect(Corpus, reader, reader.call("read", source, settings))
     corpus.name = _name(source)
@@ -38,7 +41,23 @@ def read_corpus(source: Source, **options: Any) -> Corpus:
         raise DataError(f"{source}: no document has a label.")
     counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
     note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")
-    return corpus
+    return _relabelled(corpus, settings)
+
+
+def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
+    """With the label map applied, and then the spellings folded."""
+    if path := options.label_map:
+        if not os.path.exists(path):
+            raise DataError(f"No such file for --label-map: {path}.")
+        reader = _reader(path, ReadOptions())
+        if os.path.isdir(path) or not reader.has("map_labels"):
+            raise DataError(f"{path} cannot be a label map: use CSV or a spreadsheet.")
+        corpus = _expect(Corpus, reader, reader.call("map_labels", path, options, corpus))
+    if not options.fold_labels:
+        warn_of_spellings(corpus.name, corpus.label_names(), None)
+        return corpus
+    counts = dict.fromkeys(corpus.declared_labels, 0) | count_labels(corpus.labels)
+    return dataclasses.replace(corpus, spellings=counts).respell()
 
 
 def stream_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
@@ -100,6 +119,8 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
     for plural in "text_columns", "label_columns":
         columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
         options[plural] = (columns,) if isinstance(columns, str) else tuple(columns)
+    if options.get("label_map"):
+        options["label_map"] = os.fspath(options["label_map"])
     return ReadOptions(**options)
 
 

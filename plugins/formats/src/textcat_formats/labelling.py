@@ -54,7 +54,7 @@ class LabelCells:
         sample = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in columns)
         self.are_flags = len(columns) > 1 and flag_share(sample) >= 0.8
         named = [] if self.are_flags else columns
-        self._floats = {i for i in named if _are_floats(cells[i] for _, cells in rows)}
+        self._floats = {i for i in named if are_floats(cells[i] for _, cells in rows)}
         values = ((line, cells[i]) for line, cells in reversed(rows) for i in named)
         texts = {cell_name(value): line for line, value in values if isinstance(value, str)}
         texts = {text: line for text, line in texts.items() if text and not _LIST.fullmatch(text)}
@@ -125,7 +125,7 @@ def label_name(value: Any, table: Table, line: int) -> str:
     return cell_name(value)
 
 
-def _are_floats(values: Iterable[Any]) -> bool:
+def are_floats(values: Iterable[Any]) -> bool:
     """pandas writes a column of whole numbers as 111301.0 throughout, once a cell is empty."""
     return all(re.fullmatch(r"([1-9]\d{0,14}\.0|0\.0)?", cell_name(value)) for value in values)
 

@@ -16,6 +16,11 @@ _LABEL = (
 _TITLE = "titles?|titulo|denominacao|name|nome|nazev|description|descricao|popis"
 _OF = "(?:d[aeo]s?)?"
 _ORDINAL = r"(?:\d+|principal|primary|main|secondary|secundari[ao]s?\d*|hlavni|vedlejsi\d*)?"
+OLD = (
+    "old|from|source|src|before|previous|former|original|de|origem|antig[ao]s?|anterior|antes"
+    "|z|stary|stara|stare|puvodni"
+)
+NEW = "new|to|target|dst|destination|after|para|destino|nov[aoye]s?|depois|na"
 
 # For each role, from the surest names to the weakest. Columns that agree in the group `stem`
 # (cnae1, cnae2) belong together.
@@ -42,6 +47,8 @@ _PATTERNS = {
         "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
     ),
     "title": (f"(?:{_LABEL})?(?P<stem>{_TITLE}){_OF}(?:{_LABEL}|{_CODE})?", "(?P<stem>texto?)"),
+    "old": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{OLD})(?:{_CODE}|{_LABEL})?",),
+    "new": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{NEW})(?:{_CODE}|{_LABEL})?",),
     "parent": (
         f"(?:{_CODE})?(?P<stem>parent|broader|pai|superior|rodic|nadrazen[aey])"
         f"(?:{_CODE}|id|label|kategorie)?",

@@ -12,8 +12,10 @@ from textcat_formats.decoding import File
 from textcat_formats.delimited import delimited_table, find_layout, is_table
 from textcat_formats.documents import batches, collect
 from textcat_formats.folders import Folder
+from textcat_formats.label_map import MAP_TABLE, read_label_map
 from textcat_formats.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
+from textcat_formats.recoding import recode
 from textcat_formats.records import json_table
 from textcat_formats.table import Table, Wanted
 from textcat_formats.tabular import read_label_rows, read_table, stream_table
@@ -56,6 +58,11 @@ class TableReader(FileReader):
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
         wanted = Wanted(("parent", "label", "title"))
         return read_label_rows(self.table(File(source, options), wanted))
+
+    def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
+        """`options` are those of the corpus: its sheet and encoding are not the map's."""
+        table = self.table(File(source, ReadOptions(lang=options.lang)), MAP_TABLE)
+        return recode(corpus, read_label_map(table), options)
 
 
 class JsonReader(TableReader):

@@ -39,6 +39,8 @@ class Wanted:
     roles: tuple[str, ...]
     names: tuple[str, ...] = ()
     hinted: tuple[str, ...] = ()
+    is_raw: bool = False
+    """Whether the caller tells the header itself, and so gets every filled row as it is."""
 
     @classmethod
     def documents(cls, options: ReadOptions) -> "Wanted":
@@ -92,6 +94,9 @@ def grid_table(
             break
     if not filled:
         raise DataError(f"{name} is empty.")
+    if wanted.is_raw:
+        every = (row for row in itertools.chain(top, rows) if count_filled(row[1]))
+        return Table(name=name, header=[], rows=every, reading=reading, unit=unit, has_header=False)
     found = find_header([cells for _, cells in filled], wanted)
     line, cells = filled[found.position]
     header = [cell_name(cell) for cell in cells]

@@ -59,12 +59,14 @@ def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:
     for name, sheet in sheets.items():
         if top := list(filter(count_filled, sheet.to_python(nrows=2 * TOP_ROWS))):
             header = find_header(top, wanted)
-            merits[name] = header.named, header.roles
+            is_wide = wanted.is_raw and count_filled(top[header.position]) > 1
+            merits[name] = is_wide, header.named, header.roles
     if not merits:
         raise DataError(f"{file.name} is empty.")
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
-        raise DataError(f"{file.name} has several sheets: {quoted(best)}. Pass --sheet NAME.")
+        advice = "Save the right one alone" if wanted.is_raw else "Pass --sheet NAME"
+        raise DataError(f"{file.name} has several sheets: {quoted(best)}. {advice}.")
     return sheets[best[0]]
 
 
