@@ -1,4 +1,4 @@
-"""What `pipeline`, and commands such as `compare` and `tune`, take from the command line."""
+"""What `pipeline`, and commands such as `compare` and `audit`, take from the command line."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -76,5 +76,19 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def gather(**values: Any) -> Any:
         experiment = Experiment(**{key: values.pop(key) for key in Experiment.__match_args__})
         return command(experiment=experiment, **values)
+
+    return gather
+
+
+def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the model, reading and running options; the command gets a `Training` as `training`."""
+
+    @options.model_options
+    @options.reading_options
+    @cluster_options
+    @functools.wraps(command)
+    def gather(**values: Any) -> Any:
+        training = Training(**{key: values.pop(key) for key in Training.__match_args__})
+        return command(training=training, **values)
 
     return gather

@@ -1,0 +1,177 @@
+"""The audit of a corpus: a record for each document, the likeliest to be wrong first."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_audit.calibration import label_odds
+from textcat_audit.head import check_decision, predict
+from textcat_audit.members import score_members
+from textcat_audit.suspicion import count_examples, judge
+from textcat_core import (
+    Config,
+    ConfigError,
+    Context,
+    Corpus,
+    LabelSpace,
+    LabelTable,
+    Pipeline,
+    Prediction,
+    note,
+    read_label_table,
+)
+
+Record = dict[str, Any]
+
+DEFAULT_FOLDS = 5
+LOOKS_WRONG = 0.5
+
+_RUNNING = ("jobs", "device", "executor", "progress")
+_IDLE = ("dev", "inner_folds", "refit", "accept", "accept_on")
+_MOST_CONFLICTS = 5
+_EDGE = 1e-4
+"""A column of 0 and 1 would be read back as a label, so a suspicion is never quite either."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    records: list[Record]
+    """One for each document, the likeliest to be wrong first."""
+    positions: list[int]
+    """Where each record's document stands in the corpus, from 0."""
+    table: LabelTable
+
+    @property
+    def suspects(self) -> list[Record]:
+        """The first records: those whose labels look wrong."""
+        return [record for record in self.records if record["reason"]]
+
+
+def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audit:
+    """Judge each document's labels by a model that did not see it. The options are `Pipeline`'s."""
+    if not isinstance(corpus, Corpus):
+        raise ConfigError("audit takes a corpus: Corpus(texts=..., labels=...).")
+    if folds < 2:
+        raise ConfigError(f"An audit needs at least 2 folds; got {folds}.")
+    if idle := [key for key in _IDLE if options.pop(key, None) is not None]:
+        flags = ", ".join("--" + key.replace("_", "-") for key in idle)
+        note(f"An audit holds every document out and accepts none, so it ignores {flags}.")
+    config = Pipeline(**options).resolve(corpus)
+    check_decision(config)
+    corpus = _with_table(corpus, options.get("labels") or config.labels)
+    running = {key: options[key] for key in _RUNNING if key in options}
+    teaches = np.array([bool(labels) or config.unlabelled != "skip" for labels in corpus.labels])
+    suggested, suspicion, reasons = _examine(corpus, teaches, config, folds, running)
+
+    conflicts = _conflicts(corpus, teaches)
+    for row, (_, is_majority) in conflicts.items():
+        if not is_majority and suspicion[row] < LOOKS_WRONG:
+            suspicion[row], reasons[row] = LOOKS_WRONG + suspicion[row] / 100, "conflict"
+    positions = np.argsort(-suspicion, kind="stable").tolist()
+    records = [
+        {
+            "id": corpus.ids[row],
+            "text": None if corpus.texts is None else corpus.texts[row],
+            "labels": corpus.labels[row],
+            "suggested": suggested[row],
+            "suspicion": round(float(suspicion[row].clip(_EDGE, 1 - _EDGE)), 6),
+            "reason": reasons[row] if suspicion[row] >= LOOKS_WRONG else None,
+            "conflicts": [
+                {"id": corpus.ids[other], "labels": corpus.labels[other]}
+                for other in conflicts.get(row, ([], True))[0]
+            ],
+        }
+        for row in positions
+    ]
+    return Audit(records, positions, corpus.table or LabelTable())
+
+
+def _with_table(corpus: Corpus, table: Any) -> Corpus:
+    if table is None:
+        return corpus
+    return corpus.with_table(table if isinstance(table, LabelTable) else read_label_table(table))
+
+
+def _examine(
+    corpus: Corpus,
+    teaches: NDArray[np.bool_],
+    config: Config,
+    folds: int,
+    running: Mapping[str, Any],
+) -> tuple[list[list[str]], NDArray[np.float64], list[str]]:
+    """Each document's suggested labels, suspicion, and the reason to give if that is high."""
+    corpus = _with_label_space(corpus, config.top_labels)
+    space = LabelSpace(corpus.label_names(), corpus.table or LabelTable(), config.seed)
+    Y, rows = _indicator(corpus.labels, space.names), np.flatnonzero(teaches)
+    members = score_members(corpus, teaches, config, folds, running)
+    how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
+    how = {key: value for key, value in how.items() if value and key != "executor"}
+    context = Context(seed=config.seed, labels=space, label_frequencies=Y.getnnz(axis=0), **how)
+    prediction = predict(members, Y, teaches, config, context)
+    suggested = _label_sets(prediction, space.names)
+
+    uses_titles = any(member.titles for member in config.members)
+    titled = np.array([uses_titles and bool(space.table.titles.get(name)) for name in space.names])
+    examples = count_examples(Y[rows], members.keys[rows])
+    # No model could have scored a label that it never met: those misses would flatten the fit.
+    fair = rows[Y[rows] @ ((examples < 2) & ~titled) == 0]
+    odds = label_odds(prediction.scores, members.scores, Y, fair if len(fair) else rows)
+    suspicion = np.zeros(len(corpus))
+    suspicion[rows] = judge(odds[rows], Y[rows], examples, titled)
+    agrees = [set(ours) == set(given) for ours, given in zip(suggested, corpus.labels, strict=True)]
+    suspicion[agrees] *= LOOKS_WRONG * (1 - _EDGE)
+    return suggested, suspicion, list(map(_reason, corpus.labels, suggested))
+
+
+def _reason(given: Sequence[str], suggested: Sequence[str]) -> str:
+    if set(given) < set(suggested):
+        return "missing"
+    return "extra" if suggested and set(suggested) < set(given) else "wrong"
+
+
+def _with_label_space(corpus: Corpus, most: int | None) -> Corpus:
+    """The corpus with all the labels that the model can give, and no others."""
+    if most:
+        counts = Counter(label for labels in corpus.labels for label in labels)
+        corpus = corpus.keep_labels(sorted(counts, key=lambda name: (-counts[name], name))[:most])
+    leaves = corpus.table.leaves if corpus.table else []
+    return dataclasses.replace(corpus, declared_labels=[*corpus.declared_labels, *leaves])
+
+
+def _indicator(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> sparse.csr_matrix:
+    column = {name: at for at, name in enumerate(names)}
+    indices = [at for labels in label_sets for at in sorted(map(column.__getitem__, labels))]
+    starts = np.cumsum([0, *map(len, label_sets)])
+    ones = np.ones(len(indices), dtype=np.float32)
+    return sparse.csr_matrix((ones, indices, starts), (len(label_sets), len(names)))
+
+
+def _label_sets(prediction: Prediction, names: Sequence[str]) -> list[list[str]]:
+    """Each document's labels, best first."""
+    chosen = np.split(prediction.sets.indices, prediction.sets.indptr[1:-1])
+    return [
+        [names[at] for at in columns[np.argsort(-scores[columns], kind="stable")]]
+        for columns, scores in zip(chosen, prediction.scores, strict=True)
+    ]
+
+
+def _conflicts(corpus: Corpus, teaches: NDArray[np.bool_]) -> dict[int, tuple[list[int], bool]]:
+    """For equal texts that differ in labels: a row for each other set, and whether most agree."""
+    by_text: dict[int, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, key in enumerate(corpus.document_keys().tolist()):
+        if teaches[row] and (corpus.texts is None or corpus.texts[row].strip()):
+            by_text[key][frozenset(corpus.labels[row])].append(row)
+    conflicts: dict[int, tuple[list[int], bool]] = {}
+    for by_labels in (each for each in by_text.values() if len(each) > 1):
+        sides = sorted(by_labels.values(), key=len, reverse=True)
+        total = sum(map(len, sides))
+        for side in sides:
+            others = [other[0] for other in sides[: _MOST_CONFLICTS + 1] if other is not side]
+            conflicts |= dict.fromkeys(side, (others[:_MOST_CONFLICTS], 2 * len(side) > total))
+    return conflicts

@@ -1,0 +1,49 @@
+"""From any model's scores to the log-odds that a document was given a label."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+Floats = NDArray[np.float32]
+
+_BINS = 2000
+_EDGE = 1e-6
+_PULL = 0.5
+"""Towards taking the scores as they are, which is all that a few documents allow."""
+_LEAST_SLOPE = 0.02
+"""Scores that say nothing keep their order, but make no label look wrong."""
+
+
+def label_odds(
+    combined: Floats, members: Sequence[Floats], Y: sparse.csr_matrix, rows: NDArray[np.intp]
+) -> Floats:
+    """A combiner is fitted to tell the best labels apart; the mean orders the worst ones better."""
+    odds = _calibrated(combined, Y, rows)
+    if len(members) == 1:
+        return odds
+    mean = sum(members[1:], members[0]) / np.float32(len(members))
+    return (odds + _calibrated(mean, Y, rows)) / 2
+
+
+def _calibrated(scores: Floats, Y: sparse.csr_matrix, rows: NDArray[np.intp]) -> Floats:
+    """Platt scaling, fitted on `rows`. Pairs are counted in bins, so the fit's size is fixed."""
+    x = logit(scores.clip(_EDGE, 1 - _EDGE))
+    seen, reach = x[rows], 1 - float(logit(_EDGE))
+    pairs, edges = np.histogram(seen, _BINS, (-reach, reach))
+    given, _ = np.histogram(seen[Y[rows].nonzero()], _BINS, (-reach, reach))
+    centres = (edges[1:] + edges[:-1]).astype(np.float64) / 2
+
+    def loss(line: Any) -> tuple[float, Any]:
+        z, away = line[0] * centres + line[1], line - [1, 0]
+        error = pairs * expit(z) - given
+        value = (pairs * np.logaddexp(0, z) - given * z).sum() + _PULL / 2 * (away**2).sum()
+        return value, np.array([(error * centres).sum(), error.sum()]) + _PULL * away
+
+    bounds = [(_LEAST_SLOPE, None), (None, None)]
+    slope, shift = minimize(loss, [1, 0], jac=True, method="L-BFGS-B", bounds=bounds).x
+    return x * np.float32(slope) + np.float32(shift)

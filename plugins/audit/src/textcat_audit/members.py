@@ -1,0 +1,77 @@
+"""Each member's scores for every document, from a fit that did not see its text."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_audit.notes import quiet
+from textcat_core import Config, Corpus, DataError, MemberScores, Pipeline, cross_validate
+from textcat_core.compute import check_memory
+
+_COPIES = 3
+"""Of the members' scores: the folds', the joined ones, and the part that the combiner fits on."""
+
+
+def score_members(
+    corpus: Corpus,
+    teaches: NDArray[np.bool_],
+    config: Config,
+    folds: int,
+    running: Mapping[str, Any],
+) -> MemberScores:
+    """Scores over `corpus.label_names()`. Only the documents that `teaches` marks are trained on.
+
+    Each member runs as a pipeline with nothing to tune, so that no fold needs folds of its own.
+    """
+    names, keys = corpus.label_names(), corpus.document_keys()
+    if (distinct := len(np.unique(keys[teaches]))) < 2:
+        raise DataError(f"An audit needs two distinct documents or more; {corpus.name} has one.")
+    shape = len(corpus), len(names)
+    check_memory(_COPIES * 4 * len(config.members) * shape[0] * shape[1], "The audit's scores")
+    # Row numbers stand in for the ids, which may repeat.
+    corpus = dataclasses.replace(corpus, ids=list(map(str, range(len(corpus)))), test=None)
+    pipelines = [Pipeline(config=alone, **running) for alone in _members_alone(config)]
+    scores = [np.zeros(shape, dtype=np.float32) for _ in pipelines]
+    column = {name: at for at, name in enumerate(names)}
+    waiting = np.ones(len(corpus), dtype=bool)
+
+    def score(train: NDArray[np.bool_], **how: Any) -> None:
+        with quiet(logging.WARNING):  # it would say that some documents are not tested
+            results = cross_validate(_rows(corpus, train), pipelines, metrics="micro-f1", **how)
+        for member in reversed(scores):
+            outcome = results.pop().outcome
+            assert outcome
+            rows = np.array(outcome.ids, dtype=np.intp)
+            columns = np.array([column[name] for name in outcome.labels])
+            member[rows[:, None], columns] = outcome.prediction.scores
+            waiting[rows] = False
+
+    try:
+        score(teaches, folds=min(folds, distinct))
+    except DataError as error:
+        if "--test" not in str(error):
+            raise
+        raise DataError(
+            f"Too few texts in {corpus.name} differ from the labels' titles to make {folds} folds. "
+            "Use fewer --folds, or leave the titles out."
+        ) from error
+    if waiting.any():  # folds test neither a skipped document nor one that equals a title
+        score(teaches & ~np.isin(keys, keys[waiting]), test=_rows(corpus, waiting))
+    lengths = [len(text.split()) for text in corpus.texts or [""] * len(corpus)]
+    known = np.any([member.any(axis=1) for member in scores], axis=0)
+    texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
+    return MemberScores(scores, np.array(lengths, dtype=np.int64), keys, known, texts)
+
+
+def _members_alone(config: Config) -> Sequence[Config]:
+    return [
+        Config(members=(member,), decision="top:k=1", seed=config.seed) for member in config.members
+    ]
+
+
+def _rows(corpus: Corpus, chosen: NDArray[np.bool_]) -> Corpus:
+    return corpus.take(np.flatnonzero(chosen).tolist())
