@@ -1,4 +1,4 @@
-"""Test accuracy of `auto`, `linear` and other libraries, and what `--accept` gives.
+"""Test accuracy of `auto`, `linear` and other libraries.
 
 Our methods get the language and the label table, and no other option.
 """
@@ -23,11 +23,6 @@ LANGUAGES = {
     "cs-restaurants": "cs",
     "cooking": "en",
 }
-ACCEPT = {
-    "reuters21578": (0.95, "set"),
-    "cnae-companies": (0.95, "top"),
-    "cnae-ibge": (0.9, "set"),
-}
 OURS = ["auto", "linear"]
 METRICS = ["micro-f1", "macro-f1"]
 
@@ -40,10 +35,8 @@ def label_table(data: Path, name: str) -> LabelTable | None:
 def run_ours(
     method: str, train: Corpus, test: Corpus, table: LabelTable | None, seed: int, jobs: int
 ) -> Evaluation:
-    """A confidence changes no label, so one run of `auto` serves both tables."""
-    accept, on = ACCEPT.get(train.name, (None, None)) if method == "auto" else (None, None)
     options = {"lang": LANGUAGES[train.name], "labels": table, "seed": seed, "jobs": jobs}
-    pipeline = Pipeline(method, accept=accept, accept_on=on, **options)
+    pipeline = Pipeline(method, **options)
     return cross_validate(train, pipeline, test=test, metrics=METRICS)[0]
 
 
@@ -55,15 +48,13 @@ def run_peer(method: str, train: Corpus, test: Corpus, table: LabelTable | None)
     return [f1_score(*pair, average=mean, zero_division=0) for mean in ("micro", "macro")]
 
 
-def percent(values: Sequence[float | None]) -> str:
+def percent(values: Sequence[float]) -> str:
     """The mean, and each seed's figure."""
-    if None in values:
-        return "none accepted"
     each = f" ({', '.join(f'{100 * value:.2f}' for value in values)})" * (len(values) > 1)
     return f"{100 * statistics.fmean(values):.2f}{each}"
 
 
-def accuracy_rows(given: argparse.Namespace, accepted: list[list[str]]) -> Iterator[list[str]]:
+def accuracy_rows(given: argparse.Namespace) -> Iterator[list[str]]:
     for name in given.corpora:
         train, test = load(given.data, name, "train"), load(given.data, name, "test")
         table = label_table(given.data, name)
@@ -74,9 +65,6 @@ def accuracy_rows(given: argparse.Namespace, accepted: list[list[str]]) -> Itera
             seeds = range(given.seeds if method == "auto" else 1)
             runs = [run_ours(method, train, test, table, seed, given.jobs) for seed in seeds]
             yield [name, method, *(percent([run.mean(m) for run in runs]) for m in METRICS)]
-            if runs[0].acceptance:
-                figures = ([run.acceptance[k] for run in runs] for k in ("accepted", "accuracy"))
-                accepted.append([name, *ACCEPT[name], *map(percent, figures)])
 
 
 def sample_rows(given: argparse.Namespace) -> Iterator[list[str]]:
@@ -111,11 +99,7 @@ def main() -> None:
     if given.samples:
         print_table(["corpus", *map(str, given.samples)], sample_rows(given))
         return
-    accepted: list[list[str]] = []
-    rows = accuracy_rows(given, accepted)
-    print_table(["corpus", "method", "micro-F1", "macro-F1"], rows)
-    if accepted:
-        print_table(["corpus", "--accept", "--accept-on", "accepted, %", "right, %"], accepted)
+    print_table(["corpus", "method", "micro-F1", "macro-F1"], accuracy_rows(given))
 
 
 if __name__ == "__main__":

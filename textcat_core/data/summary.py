@@ -8,7 +8,7 @@ from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import plain_form
-from textcat_core.data.labels import count_labels
+from textcat_core.data.labels import LabelTable, count_labels
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
@@ -37,6 +37,8 @@ def measure(corpus: Corpus) -> dict[str, Any]:
     """What a preset may adapt to: sizes and lengths, never a name."""
     texts = corpus.texts or [""]
     sample = texts[:: max(1, len(texts) // 2000)]
+    counts, table = count_labels(corpus.labels), corpus.table or LabelTable()
+    titled = [counts.get(label, 0) for label in table.leaves if table.titles[label]]
     return {
         "documents": len(corpus),
         "labels": len(corpus.label_names()),
@@ -46,5 +48,9 @@ def measure(corpus: Corpus) -> dict[str, Any]:
         "median_words": statistics.median(len(text.split()) for text in sample),
         "multiline_share": sum("\n" in text.strip() for text in sample) / len(sample),
         "titles": corpus.table is not None,
-        "parents": bool(corpus.table and corpus.table.parents),
+        "parents": bool(table.parents),
+        "titled_labels": len(titled),
+        "titled_unused": titled.count(0),
+        "titled_used_once": titled.count(1),
+        "commonest_share": max(counts.values(), default=0) / max(1, len(corpus)),
     }

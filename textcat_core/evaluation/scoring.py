@@ -113,7 +113,7 @@ def with_member_decisions(
 
     def tune(member: int, _: int) -> Step:
         step = Step.create("decision", DEFAULT_DECISION)
-        step.call("fit", model.prediction(held.scores[member], held), Y, context=context)
+        step.call("tune", model.prediction(held.scores[member], held), Y)
         return step
 
     steps = run_chunks(tune, len(held.scores), size=1, threads=context.threads)

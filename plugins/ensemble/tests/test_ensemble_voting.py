@@ -19,6 +19,13 @@ def test_average_is_the_mean():
     assert combined.tolist() == [[0.25, 0.75]]
 
 
+def test_average_weighs_its_members():
+    average = registry.create("combiner", "average:weights=3x1")
+    assert average.combine(members([[0, 1]], [[0.5, 0.5]])).tolist() == [[0.125, 0.875]]
+    with pytest.raises(ConfigError, match=r"2 weight.* for 3 members"):
+        average.combine(members([[0]], [[0]], [[0]]))
+
+
 def test_majority_gives_each_member_its_own_threshold():
     Y = np.eye(2)
     majority = registry.create("combiner", "majority")

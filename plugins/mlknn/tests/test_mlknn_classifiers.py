@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from textcat_core import ConfigError, Context, DataError, ModelError, Pipeline, registry
+from textcat_core import (
+    ConfigError,
+    Context,
+    DataError,
+    LabelSpace,
+    LabelTable,
+    ModelError,
+    Pipeline,
+    registry,
+)
 
 NAMES = ["mlknn", "knn", "title-match"]
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix], ids=["dense", "sparse"])
@@ -115,7 +124,11 @@ def test_k_is_lowered_with_a_warning(count):
 @forms
 @pytest.mark.parametrize(
     ("score", "expected", "weights"),
-    [("cosine", [0.36, 0, 0.8], [0.36, 0, 0]), ("share", [3 / 7, 0, 1], [3 / 7, 0, 0])],
+    [
+        ("cosine", [0.36, 0, 0.8], [0.36, 0, 0]),
+        ("share", [3 / 7, 0, 1], [3 / 7, 0, 0]),
+        ("coverage", [0.36, 0, 0.64], [0.36, 0, 0]),
+    ],
 )
 def test_title_match(form, score, expected, weights):
     titles = form(np.array([[3.0, 4, 0], [0, 0, 0], [0, 0, 2]]))
@@ -126,6 +139,23 @@ def test_title_match(form, score, expected, weights):
     found = model.explain(X, [(0, 0), (0, 1)])
     assert_allclose(found.weights.toarray(), [weights, [0, 0, 0]])
     assert found.rows == [[], []]
+
+
+def test_examples_turn_a_title_towards_their_own_direction():
+    titles, X = np.eye(2, 3), np.array([[0, 0, 5.0]] * 3)
+    model = make("title-match", examples=2)
+    model.fit(X, np.array([[1, 0]] * 3), Context(make_titles=lambda: titles))
+    assert_allclose(model.scores(np.eye(3)), [[0.5**0.5, 0], [0, 1], [0.5**0.5, 0]], rtol=1e-6)
+
+
+def test_a_label_shares_in_the_matches_of_its_family():
+    labels = LabelSpace(["a", "b", "alone"], LabelTable({}, {"a": "family", "b": "family"}))
+    model, loaded = (make("title-match", relatives=0.5) for _ in range(2))
+    model.fit(np.eye(3), np.eye(3), Context(labels=labels, make_titles=lambda: np.eye(3)))
+    loaded.set_state(model.get_state(), 1)
+    shared = 0.5 * 0.5**0.5
+    for each in model, loaded:
+        assert_allclose(each.scores(np.eye(3)[::2]), [[0.5 + shared, shared, 0], [0, 0, 1]], 1e-6)
 
 
 def test_title_match_needs_fitting_titles():

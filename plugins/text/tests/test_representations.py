@@ -31,6 +31,18 @@ def test_tfidf_matches_scikit_learn(analyzer, sizes, train, test):
     assert abs(loaded.transform(test) - peer.transform(test)).max() < 1e-5
 
 
+@given(texts=TEXTS)
+def test_prefixes_are_the_padded_starts_of_words(texts):
+    def prefixes(text):
+        padded = [f" {word} " for word in re.findall(r"\w+", text.lower().replace("é", "e"))]
+        return [start for word in padded for start in {word[:size] for size in range(4, 9)}]
+
+    texts = [*texts, "a abcabcabc"]
+    ours, peer = Tfidf(analyzer="prefix"), TfidfVectorizer(analyzer=prefixes, sublinear_tf=True)
+    assert abs(ours.fit_transform(texts) - peer.fit_transform(texts)).max() < 1e-5
+    assert ours.feature_names() == list(peer.get_feature_names_out())
+
+
 def test_plain_idf_is_the_papers():
     X = Tfidf(idf="plain", sublinear=False).fit_transform(["a a b c", "b c", "c"])
     row = np.array([2 * np.log(3), np.log(1.5), 0])

@@ -77,11 +77,6 @@ class Tuned:
             self.most = chance.usual_count(truth)
         return self
 
-    def finds_signal(self, prediction: Prediction, Y: Any) -> bool:
-        """After `tune`: whether the scores are surely better than chance."""
-        truth, given = as_indicator(Y).astype(bool).toarray(), self.mask(prediction, self.threshold)
-        return chance.lead_over_chance(prediction, truth, given) >= chance.SIGNAL
-
     def use_threshold(self, threshold: float) -> None:
         """One threshold in place of all that were tuned."""
         self.threshold = threshold

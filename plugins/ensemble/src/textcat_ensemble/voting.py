@@ -7,17 +7,35 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core import ConfigError, Context, DataError, MemberScores, Prediction, registry
+from textcat_core import (
+    ConfigError,
+    Context,
+    DataError,
+    MemberScores,
+    Prediction,
+    check_parameters,
+    param,
+    registry,
+)
 from textcat_core.checks import reading_state
 
 
 @dataclass(kw_only=True)
 class Average:
+    weights: tuple[float, ...] | None = param(
+        None, "a weight for each member, such as 2x1x1; none weighs them alike", above=0, max=1000
+    )
+
     def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+        check_parameters(self)
+        count = len(members.scores)
+        weights = np.ones(count) if self.weights is None else np.ravel(self.weights)
+        if len(weights) != count:
+            raise ConfigError(f"average has {len(weights)} weight(s) for {count} members.")
         total = np.zeros(members.scores[0].shape, dtype=np.float32)
-        for scores in members.scores:
-            total += scores
-        return total / np.float32(len(members.scores))
+        for weight, scores in zip(weights, members.scores, strict=True):
+            total += scores if weight == 1 else np.float32(weight) * scores
+        return np.minimum(total / np.float32(weights.sum()), 1)
 
 
 @dataclass(kw_only=True)
@@ -29,9 +47,7 @@ class Majority:
     def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
         if len(members.scores) < self.min_members:
             raise ConfigError(f"majority needs {self.min_members} members or more: add --clf.")
-        self.decisions = [
-            _decision().fit(Prediction(scores), Y, context) for scores in members.scores
-        ]
+        self.decisions = [_decision().tune(Prediction(scores), Y) for scores in members.scores]
         return self
 
     def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:

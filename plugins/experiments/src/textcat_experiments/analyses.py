@@ -79,7 +79,7 @@ class F1ByLabelCount:
         for size in np.unique(sizes[sizes > 0]).tolist():
             rows = np.flatnonzero(sizes == size)
             truth, decided = outcome.truth[rows], outcome.prediction.take(rows)
-            tuned = registry.create("decision", "tuned").fit(decided, truth)
+            tuned = registry.create("decision", "tuned").tune(decided, truth)
             threshold = tuned.get_state()["threshold"]
             groups.append(
                 {

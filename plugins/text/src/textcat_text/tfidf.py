@@ -15,7 +15,7 @@ from textcat_text import counts as counting
 from textcat_text.tokens import Terms, tokenize
 from textcat_text.vocabulary import Vocabulary
 
-_DEFAULT_NGRAMS = {"word": (1, 1), "char": (3, 5)}
+_DEFAULT_NGRAMS = {"word": (1, 1), "char": (3, 5), "prefix": (4, 8)}
 _PREFIXES = {"text": "", "first_line": "first-line:"}
 
 
@@ -26,9 +26,14 @@ class _Block(NamedTuple):
 
 @dataclass(kw_only=True)
 class Tfidf:
-    analyzer: Literal["word", "char"] = param("word", "n-grams of words, or of a word's characters")
+    analyzer: Literal["word", "char", "prefix"] = param(
+        "word", "n-grams of words, of a word's characters, or of its first characters"
+    )
     ngrams: tuple[int, ...] | None = param(
-        None, "n-gram sizes, MINxMAX; none is 1x1 for words and 3x5 for characters", min=1, max=10
+        None,
+        "n-gram sizes, MINxMAX; none is 1x1 for words, 3x5 for characters and 4x8 for prefixes",
+        min=1,
+        max=10,
     )
     idf: Literal["smooth", "plain", "none"] = param(
         "smooth", "smooth is 1 + log((1 + N) / (1 + df)); plain is log(N / df)"
@@ -47,7 +52,7 @@ class Tfidf:
 
     @property
     def subword(self) -> bool:
-        return self.analyzer == "char"
+        return self.analyzer != "word"
 
     def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
         self._learn(texts)

@@ -42,7 +42,7 @@ class Words(NamedTuple):
 
     def ngrams(self, analyzer: str, sizes: tuple[int, int], first_line: bool = False) -> Terms:
         ends = self.line_ends if first_line else self.indptr[1:]
-        cut = _char_ngrams if analyzer == "char" else _word_ngrams
+        cut = {"word": _word_ngrams, "char": _char_ngrams, "prefix": _prefixes}[analyzer]
         return Terms(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
 
 
@@ -141,5 +141,24 @@ def _char_ngrams(
                 for start in range(left, right - size + 1):
                     starts[count], stops[count] = start, start + size
                     count += 1
+        indptr[document + 1] = count
+    return starts[:count], stops[:count], indptr
+
+
+@kernel()
+def _prefixes(
+    spaces: Positions, firsts: Positions, ends: Positions, shortest: int, longest: int
+) -> tuple[Positions, Positions, Positions]:
+    """Of `_char_ngrams`, those that start a word."""
+    room = (ends[-1] if len(ends) else 0) * (longest - shortest + 1)
+    starts, stops = np.empty(room, np.int64), np.empty(room, np.int64)
+    indptr = np.empty(len(ends) + 1, np.int64)
+    indptr[0] = count = 0
+    for document in range(len(ends)):
+        for word in range(firsts[document], ends[document]):
+            left, right = spaces[word], spaces[word + 1] + 1
+            for size in range(min(shortest, right - left), min(longest, right - left) + 1):
+                starts[count], stops[count] = left, left + size
+                count += 1
         indptr[document + 1] = count
     return starts[:count], stops[:count], indptr
