@@ -1,110 +1,14 @@
 """The workbench through its routes and commands: files in, decisions, models, and files out."""
 
-import csv
 import datetime
-import io
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import openpyxl
-import pytest
 
+from plugins.serve.tests.coders import BAKERY, Coder, codes_of, examples_of, table
 from textcat_core import Pipeline
-
-DEADLINE = 180
-BAKERY = "4721102"
-
-
-class Coder:
-    """Someone at the routes."""
-
-    def __init__(self, server, who):
-        self.client, self.who = server.client(), who
-
-    def get(self, path="", **query):
-        return self.client.get(f"/v1/project{path}", params=query).raise_for_status().json()
-
-    def post(self, path, status=200, **body):
-        reply = self.client.post(f"/v1/project/{path}", json=body)
-        assert reply.status_code == status, reply.text
-        return reply.json()
-
-    def next(self, **body):
-        return self.post("next", who=self.who, session=self.who, **body)["document"]
-
-    def open(self, id_):
-        return self.post(f"documents/{id_}/open", who=self.who, session=self.who)["document"]
-
-    def act(self, action, document, status=200, **body):
-        body |= {"who": self.who, "session": self.who, "version": document["version"]}
-        return self.post(f"documents/{document['id']}/{action}", status, **body).get("document")
-
-    def upload(self, name, content):
-        content = content.encode() if isinstance(content, str) else content
-        headers = {"Content-Type": "application/octet-stream"}
-        reply = self.client.post(
-            "/v1/project/uploads", params={"name": name}, content=content, headers=headers
-        )
-        return f"uploads/{reply.raise_for_status().json()['upload']}"
-
-    def add(self, name, content, kind="batch", status=200, **reading):
-        path = f"{self.upload(name, content)}/confirm"
-        added = self.post(path, status, who=self.who, kind=kind, reading=reading)
-        self.wait()
-        return added
-
-    def wait(self):
-        end = time.monotonic() + DEADLINE
-        while (project := self.get())["job"]:
-            assert time.monotonic() < end
-            time.sleep(0.05)
-        assert project["problem"] is None
-        return project
-
-    def export(self, **query):
-        reply = self.client.get("/v1/project/export", params={"format": "csv"} | query)
-        return list(
-            csv.DictReader(io.StringIO(reply.raise_for_status().content.decode("utf-8-sig")))
-        )
-
-
-def table(header, rows):
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *rows])
-    return text.getvalue()
-
-
-def codes_of(demo):
-    rows = [(label, title, label[:2]) for label, title in demo.table.titles.items()]
-    parents = {(parent, f"divisão {parent}", "") for _, _, parent in rows}
-    return table(["label", "title", "parent"], [*sorted(parents), *rows])
-
-
-def examples_of(corpus):
-    return table(["text", "labels"], zip(corpus.texts, map(";".join, corpus.labels), strict=True))
-
-
-@pytest.fixture(scope="module")
-def parts(demo):
-    return demo.split(0.25)
-
-
-@pytest.fixture(scope="module")
-def sure(tmp_path_factory, parts):
-    path = tmp_path_factory.mktemp("sure") / "sure.textcat"
-    Pipeline("linear", accept=0.85, accept_on="top").fit(parts[0]).save(path)
-    return path
-
-
-@pytest.fixture
-def start(review, sure, parts, tmp_path):
-    """A project with a model that accepts some of a batch of new rows."""
-    (tmp_path / "new.csv").write_text(table(["n", "text"], enumerate(parts[1].texts)), "utf-8")
-    return lambda *more, **env: review(
-        tmp_path / "project", "--model", sure, "--add", tmp_path / "new.csv", *more, **env
-    )
 
 
 def test_the_queue_is_what_was_not_accepted_and_a_sample_of_the_rest(start, sure, parts):
@@ -382,3 +286,18 @@ def test_what_is_no_project_of_this_version_is_left_alone(textcat):
     sqlite3.connect("work/project.sqlite").execute("PRAGMA user_version = 99")
     assert "Upgrade textcat" in textcat("export", "work", "-o", "o.csv", status=2).stderr
     assert {path.name for path in Path().iterdir()} == {"work"}
+
+
+def test_the_same_command_does_not_bring_back_a_removed_file(start, tmp_path):
+    server = start()
+    Coder(server, "Ana").post("files/1/remove", who="Ana")
+    server.kill()
+    server = start()
+    ana = Coder(server, "Ana")
+    assert ana.get("/files")["files"] == []
+    assert "was removed from the project" in server.log.read_text()
+    upload = ana.upload("new.csv", "text\nleft alone\n")
+    ana.post(f"{upload}/cancel", who="Ana")
+    ana.post(f"{upload}/confirm", 404, who="Ana", kind="batch")
+    assert ana.add("new.csv", (tmp_path / "new.csv").read_bytes())["file"]["rows"] == 150
+    assert list(tmp_path.glob("project/uploads/*")) == []

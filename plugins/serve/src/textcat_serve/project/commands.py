@@ -76,7 +76,6 @@ def review(
     from textcat_core import Pipeline
     from textcat_serve.app import create_app
     from textcat_serve.project.routes import project_router
-    from textcat_serve.project.store import put_setting, setting
     from textcat_serve.project.workbench import Workbench
 
     options = {key: value for key, value in options.items() if value}
@@ -89,34 +88,48 @@ def review(
         implied = (
             {"lang": lang} if model and (lang := running.load(str(model)).info()["lang"]) else {}
         )
-        with store.writing() as db:
-            put_setting(db, "options", implied | setting(db, "options", {}) | options)
+        _keep_options(store, implied, options)
         bench = Workbench(store, lease, running.jobs, running.device)
-        _add(bench, "labels", [labels] if labels else [], {})
-        _add(bench, "examples", examples, reading)
-        if model and (given := bench.trainer.give(model, _user())):
-            bench.use(given)
+        added = _add(bench, "labels", [labels] if labels else [], {})
+        added += _add(bench, "examples", examples, reading)
+        added += bool(model and bench.trainer.give(model, _user()))
+        bench.follow()
         # With --train, the label flags are for those files.
-        _add(bench, "batch", batches, reading | {"label_columns": ()} if examples else reading)
-        bench.read_codes()
-        if model or labels or examples or batches:
-            bench.catch_up()
-        bench.start()
-        bench.wake()
+        for_batches = reading | {"label_columns": ()} if examples else reading
+        if added + _add(bench, "batch", batches, for_batches):
+            bench.worker.run()
         found = bench.overview()
+        bench.start()
         note(f"{project}: {_by_source(found['rows'])}; {found['queue']:,} to review.")
         run(create_app(bench.service, project_router(bench)), str(project))
 
 
-def _add(bench: "Workbench", kind: str, paths: Any, reading: dict[str, Any]) -> None:
-    """A file that is there already is passed over, so that the same command starts it again."""
+def _keep_options(store: "Store", implied: dict[str, Any], given: dict[str, Any]) -> None:
+    """A first training that failed is tried again, since new options may be the cure."""
+    from textcat_serve.project import asked
+    from textcat_serve.project.store import put_setting, setting
+
+    with store.writing() as db:
+        put_setting(db, "options", implied | setting(db, "options", {}) | given)
+        if asked.failure(db) and not setting(db, "model"):
+            asked.ask(db, _user())
+
+
+def _add(bench: "Workbench", kind: str, paths: Any, reading: dict[str, Any]) -> int:
+    """How many were new. The others are passed over, so that the same command starts it again."""
     from textcat_serve.project import intake
     from textcat_serve.project.store import Conflict
 
     given = intake.with_defaults(bench.store, reading, bench.hints if kind == "batch" else None)
+    added = 0
     for path in paths:
+        if intake.was_removed(bench.store, path, kind, given):
+            note(f"{path} was removed from the project. To have it back, upload it in the page.")
+            continue
         with contextlib.suppress(Conflict):
             intake.add_file(bench.store, path, kind, given, _user())
+            added += 1
+    return added
 
 
 @click.command()

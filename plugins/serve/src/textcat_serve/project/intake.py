@@ -20,7 +20,7 @@ from textcat_core import (
     read_label_table,
     stream_corpus,
 )
-from textcat_serve.project import cells
+from textcat_serve.project import asked, cells
 from textcat_serve.project.desk import record_event
 from textcat_serve.project.store import (
     Conflict,
@@ -36,6 +36,8 @@ from textcat_serve.project.store import (
 
 Reading = dict[str, Any]
 """The keywords of `read_corpus`."""
+Row = tuple[bytes, str, str, str]
+"""Its text's key, its text, its cells, and their words."""
 
 PREVIEW_ROWS = 8
 _TABLE_OPTIONS = "sheet", "encoding", "lang"
@@ -112,6 +114,7 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             _refuse_twice(db, kind, digest, reading)
             table = label_table(db)
         header: list[str] = []
+        batches: list[Corpus] = []
         given: Corpus | None = None
         if kind == "labels":
             table = _read_table(path, reading)
@@ -125,11 +128,12 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             if reading.get("label_columns"):
                 given = _coded(read_corpus(path, **reading | {"id_column": "none"}), table)
         kept = store.synced(path)
+        rows = list(map(_rows_of, batches))  # not in the transaction, where coders would wait
         if label_map := reading.get("label_map"):  # every training reads it again
             copy = path.with_name(f"map for {path.stem[:100]} {Path(label_map).name}")
             reading = reading | {"label_map": store.synced(shutil.copyfile(label_map, copy))}
         with store.writing() as db:
-            _refuse_twice(db, kind, digest, reading)
+            _refuse_twice(db, kind, digest, {"sheet": taken.get("sheet")} | reading)
             how = json.dumps({"given": reading, "taken": taken})
             [file] = db.execute(
                 "INSERT INTO files (kind, name, path, digest, reading, header, rows, added_by, "
@@ -147,11 +151,12 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
                 ],
             ).fetchone()
             if kind == "batch":
-                _add_rows(db, file, batches)
+                _add_rows(db, file, list(itertools.chain.from_iterable(rows)))
                 if given:
                     _add_decisions(db, given, who)
             else:
                 add_labels(db, table)
+                asked.ask(db, who)
     return int(file)
 
 
@@ -169,36 +174,40 @@ def _refuse_twice(db: sqlite3.Connection, kind: str, digest: str, reading: Readi
             raise Conflict(f"This file is in the project already, as {name}.")
 
 
+def was_removed(store: Store, source: Path, kind: str, reading: Reading) -> bool:
+    """Whether this file, read in this way, has been taken out of the project."""
+
+    def chosen(options: Reading) -> Reading:
+        return {k: v for k, v in options.items() if k not in ("hints", "lang", "label_map")}
+
+    with store.reading() as db:
+        same = "SELECT reading FROM files WHERE kind = ? AND digest = ? AND removed"
+        earlier = [json.loads(how) for [how] in db.execute(same, [kind, digest_of(source)])]
+    return json.loads(json.dumps(chosen(reading))) in [chosen(how["given"]) for how in earlier]
+
+
 def _free_name(db: sqlite3.Connection, name: str) -> str:
     taken = {name for [name] in db.execute("SELECT name FROM files WHERE NOT removed")}
     numbered = (f"{Path(name).stem} ({n}){Path(name).suffix}" for n in itertools.count(2))
     return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
-def _add_rows(db: sqlite3.Connection, file: int, batches: list[Corpus]) -> None:
-    position = itertools.count(1)
-    for batch in batches:
-        texts = batch.texts or []
-        keys = list(map(text_key, texts))
-        db.executemany(
-            "INSERT OR IGNORE INTO texts (key, text) VALUES (?, ?)", zip(keys, texts, strict=True)
-        )
-        counts = ((count, key) for key, count in Counter(keys).items())
-        db.executemany("UPDATE texts SET rows = rows + ? WHERE key = ?", counts)
-        db.executemany(
-            "INSERT INTO rows (file, position, text, cells, words) "
-            "SELECT ?, ?, id, ?, ? FROM texts WHERE key = ?",
-            (
-                (
-                    file,
-                    next(position),
-                    cells.pack(row),
-                    cells.folded(" ".join(map(cells.shown, row))),
-                    key,
-                )
-                for row, key in zip(_grid(batch)[1], keys, strict=True)
-            ),
-        )
+def _rows_of(batch: Corpus) -> list[Row]:
+    return [
+        (text_key(text), text, cells.pack(row), cells.folded(" ".join(map(cells.shown, row))))
+        for text, row in zip(batch.texts or (), _grid(batch)[1], strict=True)
+    ]
+
+
+def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row]) -> None:
+    db.executemany("INSERT OR IGNORE INTO texts (key, text) VALUES (?, ?)", (r[:2] for r in rows))
+    counts = ((count, key) for key, count in Counter(row[0] for row in rows).items())
+    db.executemany("UPDATE texts SET rows = rows + ? WHERE key = ?", counts)
+    db.executemany(
+        "INSERT INTO rows (file, position, text, cells, words) "
+        "SELECT ?, ?, id, ?, ? FROM texts WHERE key = ?",
+        ((file, at, packed, words, key) for at, (key, _, packed, words) in enumerate(rows, 1)),
+    )
 
 
 def _add_decisions(db: sqlite3.Connection, given: Corpus, who: str) -> None:

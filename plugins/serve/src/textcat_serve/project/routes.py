@@ -1,8 +1,6 @@
 """The workbench's routes."""
 
 import contextlib
-import re
-import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -19,11 +17,9 @@ from starlette.requests import ClientDisconnect
 from textcat_core import Output
 from textcat_core.temporary import temporary_folder
 from textcat_serve.messages import Reply, Strict, read_body, takes
-from textcat_serve.project import export, intake, listing
+from textcat_serve.project import export, intake, listing, uploads
 from textcat_serve.project.store import Conflict, Missing
 from textcat_serve.project.workbench import Workbench
-
-UPLOAD_LIMIT = 200_000_000
 
 Id = Annotated[int, InPath(ge=0, lt=2**63)]
 Token = Annotated[str, InPath(pattern="^[0-9a-f]{16}$")]
@@ -100,7 +96,7 @@ def _add_listings(api: APIRouter, bench: Workbench) -> None:
     @api.get("")
     def overview() -> Reply:
         """The progress, the spot checks, and any work in the background."""
-        return Reply(bench.overview() | {"upload_limit": UPLOAD_LIMIT})
+        return Reply(bench.overview() | {"upload_limit": uploads.LIMIT})
 
     @api.get("/rows")
     def rows(
@@ -135,7 +131,7 @@ def _add_documents(api: APIRouter, bench: Workbench) -> None:
     def act(id_: int, action: str, body: Any, labels: list[str] | None = None) -> dict[str, Any]:
         document = desk.act(id_, action, body.who, body.session, body.version, labels)
         if document["source"] != "person":
-            bench.wake()  # the model in use may not have scored it
+            bench.worker.wake()  # the model in use may not have scored it
         return {"document": document}
 
     @api.post("/next", openapi_extra=takes(Next))
@@ -170,11 +166,9 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
     store = bench.store
 
     def staged(token: str, body: Preview) -> tuple[Path, str, intake.Reading]:
-        if not (paths := list(store.folder.glob(f"uploads/{token}/*"))):
-            raise Missing("That upload is gone. Choose the file again.")
         reading = body.reading.model_dump(exclude={"no_header"})
         hints = bench.hints if body.kind == "batch" else None
-        return paths[0], body.kind, intake.with_defaults(store, reading, hints)
+        return uploads.find(store, token), body.kind, intake.with_defaults(store, reading, hints)
 
     @api.get("/files")
     def files() -> Reply:
@@ -188,17 +182,18 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
         # A page of another site can send this type only after a preflight, which is never granted.
         if request.headers.get("content-type") != "application/octet-stream":
             raise HTTPException(415, "Send the file with Content-Type: application/octet-stream.")
-        too_large = HTTPException(413, f"The file is over the limit of {UPLOAD_LIMIT / 1e6:g} MB.")
-        if int(request.headers.get("content-length", 0)) > UPLOAD_LIMIT:
+        too_large = HTTPException(413, f"The file is over the limit of {uploads.LIMIT / 1e6:g} MB.")
+        if int(request.headers.get("content-length", 0)) > uploads.LIMIT:
             raise too_large
+        uploads.expire(store)
         with (
             _as_refusals(),
-            store.keeping("uploads", _safe_name(name)) as path,
+            store.keeping("uploads", uploads.safe_name(name)) as path,
             path.open("wb") as file,
         ):
             try:
                 async for chunk in request.stream():
-                    if file.tell() + len(chunk) > UPLOAD_LIMIT:
+                    if file.tell() + len(chunk) > uploads.LIMIT:
                         raise too_large
                     file.write(chunk)
             except ClientDisconnect:
@@ -221,14 +216,19 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
             if body.reading.no_header:
                 reading.setdefault("text_columns", ["1"])
             file = intake.add_file(store, path, kind, reading, body.who)
-            shutil.rmtree(path.parent, ignore_errors=True)
+            uploads.discard(store, token)
             if kind != "batch":
                 bench.read_codes()
-            bench.wake("scoring" if kind == "batch" else "training")
+            bench.worker.wake("scoring" if kind == "batch" else "training")
             with store.reading() as db:
                 return {"file": next(each for each in listing.files(db) if each["id"] == file)}
 
         return await _answer(request, Confirmation, add)
+
+    @api.post("/uploads/{token}/cancel", openapi_extra=takes(Signed))
+    async def cancel(token: Token, request: Request) -> Reply:
+        """Delete an upload now, rather than an hour after the last look at it."""
+        return await _answer(request, Signed, lambda _: uploads.discard(store, token))
 
     @api.post("/files/{id}/remove", openapi_extra=takes(Signed))
     async def remove(id: Id, request: Request) -> Reply:
@@ -251,15 +251,4 @@ def _add_models(api: APIRouter, bench: Workbench) -> None:
     @api.post("/models/{id}/use", openapi_extra=takes(Signed))
     async def use(id: Id, request: Request) -> Reply:
         """Put an earlier or later model in use; undecided rows are scored again."""
-
-        def switch(_: Signed) -> None:
-            bench.use(id)
-            bench.wake("scoring")
-
-        return await _answer(request, Signed, switch)
-
-
-def _safe_name(name: str) -> str:
-    """The file's own name, as far as every file system takes it. Its ending tells its format."""
-    last = re.sub(r'[\x00-\x1f<>:"|?*\ud800-\udfff]', "_", re.split(r"[/\\]", name)[-1])
-    return last.encode()[-200:].decode(errors="ignore").strip(" .") or "upload"
+        return await _answer(request, Signed, lambda _: bench.use(id))

@@ -32,6 +32,15 @@ CREATE TABLE models (
     last_file INTEGER NOT NULL
 );
 
+CREATE TABLE trainings (
+    id INTEGER PRIMARY KEY,
+    asked_by TEXT NOT NULL,
+    asked_at TEXT NOT NULL,
+    starts INTEGER NOT NULL DEFAULT 0, -- how many servers have begun it
+    ended INTEGER NOT NULL DEFAULT 0,
+    problem TEXT
+);
+
 -- Each distinct text once, however many rows have it.
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY,
@@ -43,7 +52,7 @@ CREATE TABLE texts (
     record TEXT, -- JSON, as from `predict`
     accepted INTEGER NOT NULL DEFAULT 0,
     spot_check INTEGER NOT NULL DEFAULT 0,
-    priority REAL,
+    priority REAL, -- from 0 up to 1; NULL comes last
     -- People's: the event that is in force, and its action.
     event INTEGER REFERENCES events,
     action TEXT,
@@ -59,7 +68,7 @@ CREATE TABLE texts (
     queued INTEGER AS (
         rows > 0 AND record IS NOT NULL AND (source = 'open' OR source = 'model' AND spot_check)
     ),
-    place REAL AS (CASE WHEN action = 'reopen' THEN -1 ELSE priority END)
+    place REAL AS (CASE WHEN action = 'reopen' THEN -1 ELSE ifnull(priority, 2) END)
 );
 CREATE INDEX queue ON texts (place) WHERE queued;
 CREATE INDEX unscored ON texts (id) WHERE model IS NULL AND source != 'person' AND rows > 0;

@@ -3,11 +3,12 @@
 import json
 import math
 import random
+import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from textcat_core import Pipeline
-from textcat_serve.project.store import Store, setting
+from textcat_serve.project.store import Store, put_setting, setting
 from textcat_serve.project.teaching import teaching_order
 
 SUGGESTIONS = 9
@@ -22,6 +23,16 @@ _UNSCORED = "FROM texts INDEXED BY unscored WHERE model IS NULL AND source != 'p
 Records = Sequence[dict[str, Any]]
 
 
+def put_in_use(db: sqlite3.Connection, model: int) -> None:
+    """What another model had accepted is open, and last in the queue, until this one scores it."""
+    if setting(db, "model") != model:
+        put_setting(db, "model", model)
+        db.execute(
+            "UPDATE texts SET model = NULL, accepted = 0, spot_check = 0, "
+            "priority = CASE WHEN NOT accepted THEN priority END"
+        )
+
+
 def count_unscored(store: Store) -> int:
     with store.reading() as db:
         return db.execute(f"SELECT count(*) {_UNSCORED}").fetchone()[0]
@@ -29,8 +40,11 @@ def count_unscored(store: Store) -> int:
 
 def score_some(
     store: Store, model: int, pipeline: Pipeline, advance: Callable[[int], None]
-) -> None:
-    """One round, which is kept whole or not at all, so that its spot checks are a fair sample."""
+) -> bool:
+    """One round, which is kept whole or not at all, so that its spot checks are a fair sample.
+
+    False if another model has been put in use meanwhile.
+    """
     with store.reading() as db:
         found = db.execute(
             f"SELECT id, text, rows {_UNSCORED} LIMIT ?", [_TEXTS_PER_ROUND]
@@ -38,7 +52,7 @@ def score_some(
         decided = [text for [text] in db.execute("SELECT text FROM texts WHERE source = 'person'")]
         [first] = db.execute("SELECT origin FROM models ORDER BY id LIMIT 1").fetchone()
     if not found:
-        return
+        return True
     ids, texts, rows = zip(*found, strict=True)
     records: list[dict[str, Any]] = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
@@ -61,12 +75,13 @@ def score_some(
         for at, id_ in enumerate(ids)
     ]
     with store.writing() as db:
-        if setting(db, "model") == model:
+        if in_use := setting(db, "model") == model:
             db.executemany(
                 "UPDATE texts SET model = ?, record = ?, accepted = ?, spot_check = ?, "
                 "priority = ? WHERE id = ? AND source != 'person'",
                 updates,
             )
+    return in_use
 
 
 def _sureness(record: dict[str, Any]) -> float:

@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 import sys
 import threading
+import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import resources
@@ -135,7 +136,12 @@ def setting(db: sqlite3.Connection, key: str, default: Any = None) -> Any:
 
 
 def put_setting(db: sqlite3.Connection, key: str, value: Any) -> None:
-    db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", [key, json.dumps(value)])
+    """An unchanged value needs no room on the disk."""
+    db.execute(
+        "INSERT INTO settings VALUES (:key, :value) ON CONFLICT (key) DO UPDATE SET value = :value "
+        "WHERE value != :value",
+        {"key": key, "value": json.dumps(value)},
+    )
 
 
 def label_table(db: sqlite3.Connection) -> LabelTable:
@@ -151,8 +157,11 @@ def add_labels(db: sqlite3.Connection, table: LabelTable) -> None:
 
 
 def text_key(text: str) -> bytes:
-    """Equal for texts that differ only in case and spacing. Projects hold these keys."""
-    plain = " ".join(text.casefold().split())
+    """Equal for texts that differ only in case, spacing and how accents are encoded.
+
+    Projects hold these keys, so a change needs a migration.
+    """
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
     return hashlib.blake2b(plain.encode("utf-8", "replace"), digest_size=16).digest()
 
 

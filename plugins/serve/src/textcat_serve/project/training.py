@@ -1,10 +1,12 @@
 """A new model from a project's decisions and training files, measured beside the one in use."""
 
+import contextlib
+import functools
 import json
 import math
 import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,9 @@ from textcat_core import (
     merge_corpora,
     read_corpus,
 )
+from textcat_serve.project import asked
 from textcat_serve.project.desk import WITH_EVENT
+from textcat_serve.project.scoring import put_in_use
 from textcat_serve.project.store import (
     Store,
     add_labels,
@@ -52,23 +56,26 @@ class Trainer:
         how = {key: self.running[key] for key in ("jobs", "device")}
         return Pipeline.load(self.store.folder / path, **how)
 
-    def give(self, source: Path, who: str) -> int | None:
-        """Copy a model in, and give its id; None if the project has it. It is taken to have been
+    def give(self, source: Path, who: str) -> bool:
+        """Copy a model in and put it in use, unless the project has it. It is taken to have been
         trained on the files that are there."""
         pipeline, digest = Pipeline.load(source), digest_of(source)
         if pipeline.info()["input"] != "texts":
             raise DataError(f"{source} reads ready features; people can only review texts.")
         with self.store.reading() as db:
             if db.execute("SELECT 1 FROM models WHERE digest = ?", [digest]).fetchone():
-                return None
-            last = 0, db.execute(_LAST).fetchone()[1]
+                return False
+            last, training = (0, db.execute(_LAST).fetchone()[1]), asked.pending(db)
         origin = "given" if pipeline.info()["documents"] else "titles"
-        return self._keep(
-            pipeline, lambda path: shutil.copyfile(source, path), origin, who, None, last
-        )
+        copy = functools.partial(shutil.copyfile, source)
+        with self._keeping(pipeline, copy, origin, who, None, last) as (db, model):
+            put_in_use(db, model)
+            if training:
+                asked.end(db, training["id"])
+        return True
 
-    def train(self, current: Pipeline | None, who: str) -> tuple[int, bool]:
-        """The new model's id, and whether it should be put in use."""
+    def train(self, current: Pipeline | None, training: sqlite3.Row) -> None:
+        """Keep a new model, and put it in use unless the one in use is the better."""
         with self.store.reading() as db:
             last, table, options = (
                 tuple(db.execute(_LAST).fetchone()),
@@ -108,8 +115,11 @@ class Trainer:
         pipeline = fit(corpus)
         forgets = not (teaches or has_files) and len(corpus) < had
         origin = "trained" if len(corpus) or base else "titles"
-        model = self._keep(pipeline, pipeline.save, origin, who, figures, last)
-        return model, not (forgets or _is_worse(figures))
+        who = training["asked_by"]
+        with self._keeping(pipeline, pipeline.save, origin, who, figures, last) as (db, model):
+            if not (current and (forgets or _is_worse(figures))):
+                put_in_use(db, model)
+            asked.end(db, training["id"])
 
     def _examples(
         self,
@@ -168,7 +178,8 @@ class Trainer:
         chosen["accept"] = accept if len(examples) > 1 else None
         return Pipeline(**chosen, **self.running)
 
-    def _keep(
+    @contextlib.contextmanager
+    def _keeping(
         self,
         pipeline: Pipeline,
         write: Callable[[Path], Any],
@@ -176,7 +187,8 @@ class Trainer:
         who: str,
         figures: dict[str, Any] | None,
         last: tuple[int, ...],
-    ) -> int:
+    ) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """The transaction that records the model, and its id: a kill keeps all of it or none."""
         info = pipeline.info()
         accepts = info["acceptance"] and info["acceptance"].get("accepted")
         with self.store.keeping("models", "model.textcat") as path:
@@ -185,7 +197,7 @@ class Trainer:
             with self.store.writing() as db:
                 if origin != "trained":
                     add_labels(db, pipeline.table)
-                return db.execute(
+                [model] = db.execute(
                     "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                     [
                         *file,
@@ -197,7 +209,8 @@ class Trainer:
                         json.dumps(figures),
                         *last,
                     ],
-                ).fetchone()[0]
+                ).fetchone()
+                yield db, model
 
 
 def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[tuple[int, str, list[str]]]:

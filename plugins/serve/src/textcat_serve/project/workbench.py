@@ -1,29 +1,23 @@
-"""A project at work: its model in use, and the one thread that trains and scores."""
+"""A project at work: its model in use, and the training and scoring that are left to do."""
 
-import sqlite3
 import threading
-import traceback
 from typing import Any
 
-from textcat_core import LabelTable, Pipeline, TextcatError, note
+from textcat_core import LabelTable, ModelError, Pipeline
 from textcat_serve.app import Service
 from textcat_serve.codes import Codes
 from textcat_serve.predictor import Predictor
-from textcat_serve.project import listing
+from textcat_serve.project import asked, listing, uploads
 from textcat_serve.project.desk import Desk
-from textcat_serve.project.scoring import count_unscored, score_some
-from textcat_serve.project.store import (
-    Conflict,
-    Missing,
-    Store,
-    label_table,
-    put_setting,
-    setting,
-)
+from textcat_serve.project.scoring import count_unscored, put_in_use, score_some
+from textcat_serve.project.store import Conflict, Missing, Store, label_table, setting
 from textcat_serve.project.training import Trainer
+from textcat_serve.project.worker import Worker, cause_of, is_of_the_disk, report
 
 
 class Workbench:
+    """The database says what is in use and what is left to do; this only follows it."""
+
     def __init__(self, store: Store, lease_seconds: float, jobs: int | None, device: str) -> None:
         self.store = store
         about: dict[str, Any] = {"name": store.folder.resolve().name, "lang": None}
@@ -31,17 +25,14 @@ class Workbench:
         self.service = Service(None, Codes(LabelTable(), (), None), about)
         self.desk = Desk(store, lambda: self.service.codes, lease_seconds)
         self.trainer = Trainer(store, {"jobs": jobs, "device": device, "progress": self._report})
+        self.worker = Worker(self.catch_up)
         self._in_use: tuple[int, Pipeline] | None = None
-        self._job: dict[str, Any] | None = None
-        self._problem: str | None = None
-        self._asked_by: str | None = None
-        """Who is waiting for a training."""
-        self._tried = 0
+        self._unreadable: str | None = None
+        """Why the model that should be in use is not."""
+        self._started: int | None = None
         self._coded_from: tuple[Any, ...] = ()
-        self._changing, self._wanted = threading.RLock(), threading.Event()
-        with store.reading() as db:
-            model = setting(db, "model")
-        self.use(model) if model else self.read_codes()
+        self._changing = threading.RLock()
+        self.follow()
 
     @property
     def hints(self) -> Any:
@@ -49,9 +40,9 @@ class Workbench:
         return self._in_use and self._in_use[1].info()["reading"]
 
     def overview(self) -> dict[str, Any]:
-        job = self._job or (_job("training") if self._asked_by else None)
+        job, problem = self.worker.job, self.worker.problem
         with self.store.reading() as db:
-            found = listing.progress(db)
+            found, failure = listing.progress(db), asked.failure(db)
         found["checks"]["target"] = self._in_use and self._in_use[1].config.accept
         return found | {
             "name": self.service.about["name"],
@@ -59,9 +50,22 @@ class Workbench:
             "ready": self._in_use is not None,
             "labels": len(self.service.codes),
             "job": job,
-            "problem": self._problem,
+            "problem": problem or failure or self._unreadable,
             "lease_seconds": self.desk.lease_seconds,
         }
+
+    def follow(self) -> None:
+        """Load the model that the database names, and read the codes."""
+        with self._changing:
+            with self.store.reading() as db:
+                model = setting(db, "model")
+            if model and model != (self._in_use and self._in_use[0]):
+                try:
+                    self._hold(model, self._loaded(model))
+                except ModelError as error:  # people can still decide, export and retrain
+                    self._in_use = self.service.predictor = None
+                    self._unreadable = f"{error} Retrain, or use another model."
+            self.read_codes()
 
     def read_codes(self) -> None:
         with self._changing, self.store.reading() as db:
@@ -73,89 +77,90 @@ class Workbench:
                 self.service.codes = Codes(table, others, lang)
 
     def use(self, model: int) -> None:
-        """Put a model in use. What another had accepted is open until this one has scored it."""
         with self.store.reading() as db:
             if not db.execute("SELECT 1 FROM models WHERE id = ?", [model]).fetchone():
                 raise Missing(f"There is no model {model}.")
-        predictor = Predictor(self.trainer.load(model), self.service.about["name"])
-        predictor.warm()
+        predictor = self._loaded(model)
         with self._changing:
             with self.store.writing() as db:
-                if setting(db, "model") != model:
-                    put_setting(db, "model", model)
-                    db.execute("UPDATE texts SET model = NULL, accepted = 0, spot_check = 0")
-            self._in_use, self.service.predictor = (model, predictor.pipeline), predictor
+                put_in_use(db, model)
+            self._hold(model, predictor)
             self.read_codes()
+        self.worker.wake("scoring")
+
+    def _loaded(self, model: int) -> Predictor:
+        predictor = Predictor(self.trainer.load(model), self.service.about["name"])
+        predictor.warm()
+        return predictor
+
+    def _hold(self, model: int, predictor: Predictor) -> None:
+        self._in_use, self.service.predictor = (model, predictor.pipeline), predictor
+        self._unreadable = None
 
     def retrain(self, who: str) -> None:
-        with self._changing:
-            if self._asked_by:
+        with self.store.writing() as db:
+            if asked.pending(db) and not self.worker.problem:
                 raise Conflict("A model is being trained already.")
-            self._asked_by = who
-        self.wake()
-
-    def wake(self, kind: str | None = None) -> None:
-        """Have the thread look for work; with `kind`, the page shows it from this moment."""
-        with self._changing:
-            self._job = self._job or (_job(kind) if kind else None)
-            self._wanted.set()
+            asked.ask(db, who)
+        self.worker.wake("training")
 
     def start(self) -> None:
-        threading.Thread(target=self._work, daemon=True).start()
-
-    def _work(self) -> None:
-        while self._wanted.wait():
-            self._wanted.clear()
-            try:
-                self.catch_up()
-            except Exception as error:
-                self._failed(error)
-            with self._changing:
-                self._job = self._job if self._wanted.is_set() else None
-
-    def _failed(self, error: Exception) -> None:
-        if not isinstance(error, TextcatError | OSError | MemoryError | sqlite3.Error):
-            traceback.print_exception(error)
-        self._problem = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        note(f"The work in the background failed: {self._problem}")
+        with self.store.reading() as db:
+            training = asked.pending(db)
+        if training or (self._in_use and count_unscored(self.store)):
+            self.worker.show("training" if training else "scoring")
+        self.worker.start()
 
     def catch_up(self) -> None:
-        """Do what was asked for, and what the database shows to be left over."""
-        if who := self._asked_by or self._untaught():
-            self._problem, self._job, self._asked_by = None, _job("training"), who
-            try:
-                model, is_better = self.trainer.train(self._in_use and self._in_use[1], who)
-                if is_better or not self._in_use:
-                    self.use(model)
-            except Exception as error:
-                if not self._in_use:
-                    raise
-                self._failed(error)  # the model in use can still score
-            finally:
-                self._asked_by = None
-        job = _job("scoring")
-        while self._in_use and (left := count_unscored(self.store)):
-            self._job = job
-            job["total"] = job["done"] + left
-            score_some(self.store, *self._in_use, lambda n: job.update(done=job["done"] + n))
+        """Do what the database shows to be left over."""
+        uploads.expire(self.store)
+        self.follow()
+        self.service.codes.prepare()
+        try:
+            self._train()
+        finally:  # the model in use can score, though no new one could be kept
+            self._score()
+        self.service.codes.prepare()
 
-    def _untaught(self) -> str | None:
-        """Who added examples or codes that no training has tried yet."""
+    def _train(self) -> None:
         with self.store.reading() as db:
-            found = db.execute(
-                "SELECT id, added_by FROM files WHERE kind != 'batch' AND NOT removed AND id > "
-                "(SELECT max(?, ifnull(max(last_file), 0)) FROM models) ORDER BY id DESC",
-                [self._tried],
-            ).fetchone()
-        if not found:
-            return None
-        self._tried, who = found
-        return who
+            training = asked.pending(db)
+        if not training:
+            return
+        self.worker.show("training")
+        try:
+            if self._started != training["id"]:
+                if training["starts"] >= asked.MOST_STARTS:
+                    raise ModelError(
+                        f"The server stopped {asked.MOST_STARTS} times while it was training, "
+                        "perhaps for want of memory. Retrain to try again."
+                    )
+                with self.store.writing() as db:
+                    asked.count_start(db, training["id"])
+                self._started = training["id"]
+            self.trainer.train(self._in_use and self._in_use[1], training)
+        except Exception as error:
+            if is_of_the_disk(error):
+                raise
+            report(error)
+            with self.store.writing() as db:
+                asked.end(db, training["id"], cause_of(error))
+        self.follow()
+
+    def _score(self) -> None:
+        done = 0
+
+        def advance(texts: int) -> None:
+            nonlocal done
+            done += texts
+            self.worker.show("scoring", done=done, total=total)
+
+        while (in_use := self._in_use) and (left := count_unscored(self.store)):
+            total = done + left
+            advance(0)
+            if not score_some(self.store, *in_use, advance):
+                self.follow()
 
     def _report(self, task: str, done: int, total: int) -> None:
-        if task == "Classifiers":
-            self._job = _job("training") | {"task": task, "done": done, "total": total}
-
-
-def _job(kind: str) -> dict[str, Any]:
-    return {"kind": kind, "task": "", "done": 0, "total": 0}
+        if task == "Classifiers" and (self.worker.job or {}).get("kind") == "training":
+            self.worker.show("training", task, done, total)

@@ -1,0 +1,181 @@
+"""The work in the background, turn by turn, with a project opened anew where a kill would be."""
+
+import errno
+import os
+import unicodedata
+
+import pytest
+
+from plugins.serve.tests.coders import codes_of, examples_of, table
+from textcat_core import Pipeline
+
+pytest.importorskip("fastapi")
+
+from textcat_serve import codes
+from textcat_serve.project import asked, intake, listing, uploads
+from textcat_serve.project.store import Conflict, Store, put_setting
+from textcat_serve.project.workbench import Workbench
+
+
+class Killed(BaseException):
+    pass
+
+
+def raising(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path / "project", create=True)
+    with store.writing() as db:
+        put_setting(db, "options", {"clf": ["knn"], "accept": 0.7, "accept_on": "top"})
+    yield store
+    store.close()
+
+
+@pytest.fixture
+def add(store, tmp_path):
+    def add_file(kind, content):
+        (tmp_path / f"{kind}.csv").write_text(content, "utf-8")
+        return intake.add_file(store, tmp_path / f"{kind}.csv", kind, {}, "Ana")
+
+    return add_file
+
+
+@pytest.fixture
+def untrained(add, parts):
+    add("examples", examples_of(parts[0]))
+    add("batch", table(["text"], zip(parts[1].texts)))
+
+
+def opened(store):
+    return Workbench(store, 300, 1, "cpu")
+
+
+def models(store):
+    with store.reading() as db:
+        return [(model["created_by"], model["in_use"]) for model in listing.models(db)]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_model_that_was_kept_is_in_use_after_a_kill(store, monkeypatch):
+    bench = opened(store)
+    monkeypatch.setattr(bench, "_loaded", raising(Killed))
+    with pytest.raises(Killed):
+        bench.catch_up()
+    assert not bench.overview()["ready"]
+    bench = opened(store)
+    bench.catch_up()
+    assert models(store) == [("Ana", True)]
+    assert bench.desk.next("Ana", "1")["document"]
+
+
+def test_a_given_model_is_in_use_after_a_kill(store, model):
+    assert opened(store).trainer.give(model, "Ana")
+    assert opened(store).overview()["ready"]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_request_to_retrain_outlives_the_server(store):
+    bench = opened(store)
+    bench.catch_up()
+    bench.retrain("Bia")
+    with pytest.raises(Conflict):
+        bench.retrain("Ana")
+    for _ in range(2):
+        opened(store).catch_up()
+        assert models(store) == [("Bia", True), ("Ana", False)]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_training_that_keeps_killing_the_server_is_given_up(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "fit", raising(Killed))
+        for _ in range(asked.MOST_STARTS):
+            with pytest.raises(Killed):
+                opened(store).catch_up()
+        opened(store).catch_up()
+    bench = opened(store)
+    assert "stopped 3 times" in bench.overview()["problem"]
+    bench.retrain("Bia")
+    bench.worker.run()
+    assert (models(store), bench.overview()["problem"]) == ([("Bia", True)], None)
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_first_training_waits_for_room_on_the_disk(store, monkeypatch):
+    bench = opened(store)
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "save", raising(OSError(errno.ENOSPC, "No space left on device")))
+        assert not any(bench.worker.run() for _ in range(asked.MOST_STARTS + 1))
+    assert bench.overview()["problem"] == "No space left on device"
+    assert list(store.folder.glob("models/*")) == []
+    assert bench.worker.run()
+    assert (models(store), bench.overview()["problem"]) == ([("Ana", True)], None)
+
+
+def test_a_training_that_cannot_succeed_is_told_and_not_repeated(store, add, demo, monkeypatch):
+    bench = opened(store)
+    bench.retrain("Ana")
+    bench.worker.run()
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "fit", raising(Killed))
+        bench.worker.run()
+    assert opened(store).overview()["problem"]
+    add("labels", codes_of(demo))
+    bench.worker.run()
+    assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
+
+
+@pytest.mark.usefixtures("untrained")
+def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, sure):
+    bench = opened(store)
+    bench.catch_up()
+    with store.reading() as db:
+        doubted = {id_ for [id_] in db.execute("SELECT id FROM texts WHERE NOT accepted")}
+    assert 0 < len(doubted) < 150
+    bench.trainer.give(sure, "Ana")
+    assert {bench.desk.next("Ana", str(n))["document"]["id"] for n in doubted} == doubted
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_project_whose_model_is_damaged_opens_and_can_be_retrained(store):
+    opened(store).catch_up()
+    [path] = store.folder.glob("models/*/*")
+    path.write_bytes(b"")
+    bench = opened(store)
+    assert "Retrain" in bench.overview()["problem"]
+    bench.retrain("Bia")
+    bench.worker.run()
+    assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
+
+
+def test_texts_are_equal_however_their_accents_are_encoded(store, add):
+    texts = [unicodedata.normalize(form, "Pão de AÇÚCAR") for form in ("NFC", "NFD")]
+    add("batch", table(["text"], zip([*texts, "pao de acucar"])))
+    with store.reading() as db:
+        assert [rows for [rows] in db.execute("SELECT rows FROM texts")] == [2, 1]
+
+
+def test_an_upload_goes_an_hour_after_the_last_look_at_it(store):
+    paths = []
+    for name in "left.csv", "looked at.csv":
+        with store.keeping("uploads", name) as path:
+            path.touch()
+            os.utime(path, (0, path.stat().st_mtime - uploads.KEPT_SECONDS - 1))
+            paths.append(path)
+    uploads.find(store, paths[1].parent.name)
+    opened(store).catch_up()
+    assert list(store.folder.glob("uploads/*")) == [paths[1].parent]
+
+
+def test_the_first_search_finds_its_index_built(store, add, demo, monkeypatch):
+    bench = opened(store)
+    add("labels", codes_of(demo))
+    bench.catch_up()
+    monkeypatch.setattr(codes, "Index", raising(AssertionError))
+    assert bench.service.codes.search("padaria")[1]
