@@ -111,6 +111,15 @@ def test_a_decision_replaces_only_the_same_text(demo):
     assert pairs(merge_corpora([old, feedback])) == pairs(old)[3:] + pairs(feedback)
 
 
+def test_a_decision_replaces_its_text_though_its_id_came_earlier_with_another():
+    old = Corpus(texts=["padaria", "oficina"], labels=["a", "b"], ids=["3", "4"])
+    rows = [("3", "lanchas", ["y"]), ("3", "Padaria", ["z"])]
+    feedback = read_corpus(write("f.jsonl", rows, decided_at="2026-01-01T00:00:00+00:00"))
+    once = merge_corpora([old, feedback])
+    assert pairs(once) == pairs(merge_corpora([once, feedback])) == pairs(old)[1:] + pairs(feedback)
+    assert len(set(once.ids)) == 3
+
+
 def test_ready_features_that_share_ids_are_all_kept():
     first, second = (Corpus(features=np.eye(3) * n, labels=[*"abc"], ids=[*"123"]) for n in (1, 2))
     assert [len(merge_corpora([first, later])) for later in (first, second)] == [3, 6]

@@ -1,6 +1,7 @@
 """Several corpora as one, and a corpus in the form of another."""
 
 import dataclasses
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +16,8 @@ from textcat_core.data.labels import LabelTable
 from textcat_core.data.spelling import warn_of_spellings
 from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
+
+_REPEAT = re.compile(r"#[0-9]+$")
 
 
 def concatenate(parts: Sequence[Corpus]) -> Corpus:
@@ -78,6 +81,10 @@ def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple
         for row in rows:
             if not part.has_ids:
                 ids[row] = f"{part.name}:{ids[row]}"
+            elif part.is_feedback:  # an id that comes again with another text is read as ID#2
+                written = _REPEAT.sub("", ids[row])
+                if any(all_keys[old] == all_keys[row] for old in holders.get(written, ())[-1:]):
+                    ids[row] = written
             while olds := holders.get(ids[row]):
                 if part.has_ids and (by_id or all_keys[olds[-1]] == all_keys[row]):
                     replaced.update(olds)
