@@ -1,6 +1,7 @@
 """The workbench through its routes and commands: files in, decisions, models, and files out."""
 
 import datetime
+import io
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -164,6 +165,21 @@ def test_the_preview_shows_the_columns_that_the_reader_cannot_tell_apart(start):
     bare = ana.upload("b.csv", "A,padaria\nB,oficina\n")
     shown = ana.post(f"{bare}/preview", kind="batch", reading={"no_header": True})
     assert (shown["header"], len(shown["rows"])) == (["1", "2"], 2)
+    assert shown["sheets"] == []
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name in "maio", "junho", "velho":
+        book.create_sheet(name).append(["text"])
+        book[name].append([f"padaria de {name}"])
+    book["velho"].sheet_state = "hidden"
+    book.save(saved)
+    upload = ana.upload("c.xlsx", saved.getvalue())
+    shown = ana.post(f"{upload}/preview", kind="batch")
+    assert (shown["sheets"], "several sheets" in shown["problem"]) == (
+        ["Sheet", "maio", "junho"],
+        True,
+    )
+    shown = ana.post(f"{upload}/preview", kind="batch", reading={"sheet": "junho"})
+    assert shown["rows"] == [["padaria de junho"]]
 
 
 def test_from_a_code_list_through_retraining_and_back(review, demo, tmp_path):

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from textcat_core import (
     ConfigError,
     Corpus,
@@ -46,6 +48,7 @@ _TABLE_OPTIONS = "sheet", "encoding", "lang"
 def preview(path: Path, kind: str, reading: Reading, no_header: bool) -> dict[str, Any]:
     """How the file would be read. Where it cannot be, its columns are still shown if possible."""
     shown: dict[str, Any] = {"header": [], "rows": [], "reading": {}, "problem": None}
+    shown["sheets"] = _sheets(path)
     try:
         with _by_name(path):
             if kind == "labels":
@@ -60,6 +63,21 @@ def preview(path: Path, kind: str, reading: Reading, no_header: bool) -> dict[st
     except TextcatError as error:
         shown["problem"] = str(error)
     return shown
+
+
+def _sheets(path: Path) -> list[str]:
+    """A workbook's visible worksheets."""
+    # calamine may only open what the reader has found to fit in memory.
+    for number in "1", "2", "3":  # the first may be empty
+        with contextlib.suppress(TextcatError):
+            anyhow = {"sheet": number, "text_columns": ["1"], "id_column": "none"}
+            if "sheet" not in _first_batch(path, anyhow).reading:
+                break
+            with path.open("rb") as file:
+                sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
+            wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+            return [sheet.name for sheet in sheets if (sheet.typ, sheet.visible) == wanted]
+    return []
 
 
 def _glimpse(path: Path, reading: Reading, no_header: bool) -> dict[str, Any]:
