@@ -1,50 +1,69 @@
 // Calls to the server, asking for its token when it wants one.
 
-import { $ } from "./dom.js";
+import { askFor } from "./dialogs.js";
+import { inTab } from "./kept.js";
+import { t } from "./words.js";
 
-const TOKEN = "textcat-token";
 let asking = null;
 
-export async function call(path, body) {
-  for (;;) {
-    const response = await send(path, body);
-    if (response.status !== 401) {
-      const answer = await response.json().catch(() => null);
-      if (response.ok && answer) return answer;
-      throw new Error(answer?.error ?? `The server's answer (${response.status}) cannot be read.`);
-    }
-    await (asking ??= askForToken().finally(() => (asking = null)));
+export class Refusal extends Error {
+  constructor(status, answer) {
+    super(answer?.error ?? t("server.unreadable", { status }));
+    Object.assign(this, { status, answer });
   }
 }
 
-async function send(path, body) {
-  const token = sessionStorage.getItem(TOKEN);
-  const headers = token ? { Authorization: `Bearer ${encodable(token)}` } : {};
-  const request = body && { method: "POST", body: JSON.stringify(body) };
-  if (body) headers["Content-Type"] = "application/json";
-  try {
-    return await fetch(`v1/${path}`, { ...request, headers });
-  } catch {
-    throw new Error("The server does not answer. Start it again, and then try once more.");
+export const get = async (path, query) => read(await send(path, query));
+
+export async function post(path, body) {
+  const json = JSON.stringify(body);
+  return read(await send(path, {}, { body: json, type: "application/json" }));
+}
+
+export async function postFile(path, query, file) {
+  return read(await send(path, query, { body: file, type: "application/octet-stream" }));
+}
+
+export async function getFile(path, query) {
+  const response = await send(path, query);
+  if (!response.ok) await read(response);
+  const [, name] = response.headers.get("Content-Disposition").split("UTF-8''");
+  return { name: decodeURIComponent(name), content: await response.blob() };
+}
+
+async function read(response) {
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  throw new Refusal(response.status, answer);
+}
+
+async function send(path, query = {}, { body, type } = {}) {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? ""].flat().flatMap((value) => (value === "" ? [] : [[name, value]])),
+  );
+  const url = `v1/${path}${pairs.length ? "?" : ""}${new URLSearchParams(pairs)}`;
+  for (;;) {
+    const token = inTab.get("token");
+    const headers = {
+      ...(token && { Authorization: `Bearer ${encodable(token)}` }),
+      ...(type && { "Content-Type": type }),
+    };
+    const response = await fetch(url, { method: type ? "POST" : "GET", headers, body }).catch(
+      () => {
+        throw new Error(t("server.silent"));
+      },
+    );
+    if (response.status !== 401) return response;
+    if (token === inTab.get("token")) await (asking ??= askForToken(token));
   }
 }
 
 /** `fetch` throws on other characters in a header; this way the token is merely wrong. */
 const encodable = (token) => token.replace(/[^!-~]/g, "%");
 
-function askForToken() {
-  const dialog = $("sign-in");
-  if (sessionStorage.getItem(TOKEN)) $("sign-in-remark").textContent = "That token is not right.";
-  $("token").value = "";
-  $("enter").onclick = () => dialog.close();
-  $("token").onkeydown = (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    event.stopPropagation();
-    dialog.close();
-  };
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(sessionStorage.setItem(TOKEN, $("token").value.trim()));
-  });
+async function askForToken(refused) {
+  const remark = refused ? t("token.wrong") : t("token.remark");
+  const input = { type: "password", autocomplete: "off" };
+  inTab.set("token", await askFor(t("token.heading"), remark, t("token.name"), input));
+  asking = null;
 }

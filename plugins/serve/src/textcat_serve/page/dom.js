@@ -2,31 +2,49 @@
 
 export const $ = (id) => document.getElementById(id);
 
-export function element(tag, className, ...children) {
+const isAbsent = (value) => value === null || value === undefined || value === false;
+const present = (children) => children.flat(Infinity).filter((child) => !isAbsent(child));
+
+/** `h("p.quiet#note", { lang: "pt", onclick }, "text", node)`; the attributes may be left out. */
+export function h(selector, ...children) {
+  const [name, id] = selector.split("#");
+  const [tag, ...classes] = name.split(".");
   const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children.filter(Boolean));
+  if (id) made.id = id;
+  if (classes.length) made.className = classes.join(" ");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) made.addEventListener(key.slice(2), value);
+    else if (!isAbsent(value)) made.setAttribute(key, value === true ? "" : value);
+  }
+  made.append(...present(children));
   return made;
 }
 
-export const number = (n) => n.toLocaleString("en");
+/** New children; the focus passes to the one with the id of the one that had it. */
+export function fill(parent, ...children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement.id;
+  parent.replaceChildren(...present(children));
+  if (focused) $(focused)?.focus({ preventScroll: true });
+}
 
-export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+/** Whether `state` differs from what `parent` was last drawn from. */
+export function isStale(parent, state) {
+  const before = parent.drawnFrom;
+  parent.drawnFrom = JSON.stringify(state);
+  return parent.drawnFrom !== before;
+}
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
-
-/** Without case or accents. */
-export const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-
-/** The pieces of `text`, with the words that `isMarked` picks inside <mark>. */
-export function marked(text, isMarked) {
-  const pieces = document.createDocumentFragment();
-  let done = 0;
-  for (const { 0: word, index } of text.matchAll(/[\p{L}\p{M}\p{N}_]+/gu)) {
-    if (!isMarked(fold(word))) continue;
-    pieces.append(text.slice(done, index), element("mark", "", word));
-    done = index + word.length;
-  }
-  pieces.append(text.slice(done));
-  return pieces;
+/** Wraps a look-up, so that one that a later call has overtaken gives `undefined`. */
+export function latest(lookUp) {
+  let calls = 0;
+  return async (...values) => {
+    const own = ++calls;
+    try {
+      const found = await lookUp(...values);
+      return own === calls ? found : undefined;
+    } catch (error) {
+      if (own === calls) throw error;
+    }
+  };
 }

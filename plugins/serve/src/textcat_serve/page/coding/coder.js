@@ -1,0 +1,173 @@
+// A document beside its labels: the screen on which all coding is done.
+
+import { fill, h } from "../dom.js";
+import { model } from "../model.js";
+import { badge, codesOf, key, named } from "../parts.js";
+import { act, display, speak, tell } from "../shell.js";
+import { percent, t } from "../words.js";
+import { Digits } from "./digits.js";
+import { draftOf, dropDraft, keepDraft } from "./drafts.js";
+import { hints, listen } from "./keys.js";
+import { marked, telling } from "./marks.js";
+import { Picker } from "./picker.js";
+
+/** Nobody has read a document sooner than this, so a save before then is a key pressed twice. */
+const READING_MS = 500;
+const SPOKEN_CHARACTERS = 1000;
+
+const BUTTONS = {
+  previous: () => [key("←"), t("coder.previous")],
+  skip: () => [t("coder.skip"), key("→")],
+  undo: () => [t("coder.undo"), key("Ctrl Z")],
+};
+
+/**
+ * A document has `text`, `heading`, `suggestions` and `labels`, each label with its title. It may
+ * have `draft` (a key for its unsaved ticks), `reason`, `confidence`, `fallback`, `badges`,
+ * `details`, `buttons` and `whenEmpty`.
+ */
+export class Coder {
+  document = null;
+  commands = {};
+  words = new Map();
+
+  constructor() {
+    this.picker = new Picker({
+      onTick: (chosen) => this.ticked(chosen),
+      onSave: () => this.save(),
+    });
+    this.picker.choices.onPoint = () => this.markWords();
+    this.digits = new Digits(this.picker);
+    this.top = h("div.top");
+    this.notice = h("div.notice.caution#notice", { role: "status" });
+    this.text = h("div.scrolls#text", { dir: "auto", tabindex: 0, role: "group" });
+    this.text.ariaLabel = t("coder.text");
+    this.because = h("p.quiet#because");
+    this.about = h("div#about");
+    this.buttons = h("div.actions");
+    this.body = h("div.body");
+    const parts = [this.top, this.notice, this.body, this.buttons];
+    const card = h("section.card#document", { "aria-labelledby": "heading" }, parts);
+    this.element = h("div#work", card, this.picker.element);
+    listen(this);
+  }
+
+  /** `commands` has `save(labels)`, and any of `previous`, `skip`, `undo` and `leave`. */
+  show(doc, commands) {
+    const buttons = Object.entries(BUTTONS).map(
+      ([name, content]) =>
+        commands[name] && h(`button#${name}`, { onclick: () => act(commands[name]) }, content()),
+    );
+    this.frame(
+      doc.heading,
+      badgesOf(doc),
+      [this.text, this.because, this.about],
+      [buttons, doc.buttons],
+    );
+    fill(this.about, this.reasonOf(doc), doc.details);
+    this.offer(doc, commands);
+    display(this.element, hints());
+    this.text.scrollTop = 0;
+    this.picker.back();
+    this.picker.choices.move(0);
+    const reason = doc.reason ? t(`reason.${doc.reason}`) : "";
+    speak(`${doc.text.slice(0, SPOKEN_CHARACTERS)} — ${reason}`);
+  }
+
+  /** The left-hand card. */
+  frame(heading, badges, body, buttons) {
+    fill(this.top, h("h2#heading", { title: heading }, heading), badges);
+    fill(this.body, body);
+    fill(this.buttons, buttons);
+    this.warn("");
+  }
+
+  /** The right-hand card. */
+  offer(doc, commands) {
+    Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
+    this.digits.end();
+    const whenEmpty = `${doc.whenEmpty ?? t("coder.noSuggestion")} ${t("coder.typeToSearch")}`;
+    this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, whenEmpty);
+    this.explain(doc.suggestions);
+  }
+
+  clear(remark) {
+    Object.assign(this, { document: null, commands: {} });
+    this.picker.clear(remark);
+  }
+
+  warn(notice) {
+    this.notice.textContent = notice;
+  }
+
+  reasonOf({ reason, fallback }) {
+    const use = h(
+      "button#fallback",
+      { onclick: () => this.takeFallback() },
+      t("coder.use"),
+      key("="),
+    );
+    const sure = fallback && t("coder.fallback", { confidence: percent(fallback.confidence ?? 0) });
+    return [
+      reason && h("p.quiet#reason", t(`why.${reason}`)),
+      fallback && h("div.fallback", h("span.lines", h("span.quiet", sure), named(fallback)), use),
+    ];
+  }
+
+  takeFallback() {
+    if (this.document.fallback) this.picker.take(this.document.fallback, true);
+  }
+
+  explain(suggestions) {
+    for (const { label, words } of suggestions)
+      this.words.set(label, telling(words ?? [], model.lang));
+    this.markWords();
+  }
+
+  markWords() {
+    const label = this.picker.choices.pointed?.label;
+    const words = this.words.get(label) ?? [];
+    fill(this.text, marked(this.document?.text ?? "", words));
+    fill(this.because, words.length > 0 && t("coder.because", { label, words: words.join(", ") }));
+  }
+
+  ticked(chosen) {
+    if (this.document?.draft) keepDraft(this.document.draft, chosen);
+  }
+
+  /** The ticked labels, or else `only` that one. */
+  save(only) {
+    if (Date.now() - this.shownAt < READING_MS) return;
+    if (only) this.picker.take(only, true);
+    act(() => this.commands.save(this.picker.choices.chosen));
+  }
+
+  /** Says "saved" only once `request` has succeeded; until then the ticks are kept. */
+  async saving(chosen, request) {
+    const labels = chosen.map(({ label }) => label);
+    const { draft } = this.document;
+    tell("");
+    const answer = await request(labels).catch((error) => {
+      error.message = t("coder.notSaved", { cause: error.message });
+      throw error;
+    });
+    dropDraft(draft);
+    tell(t("coder.saved", { labels: codesOf(labels) }));
+    return answer;
+  }
+}
+
+function badgesOf({ reason, confidence, badges }) {
+  // Of an unfamiliar text, the confidence means little.
+  const isKnown = typeof confidence === "number" && reason !== "unfamiliar";
+  const sure = isKnown && t("coder.confidence", { confidence: percent(confidence) });
+  return [
+    badges,
+    reason && badge(t(`reason.${reason}`), reason === "spot-check" ? "model" : "caution"),
+    sure && h("span.badge.plain#confidence", { title: t("coder.confidenceMeans") }, sure),
+  ];
+}
+
+/** The model's answer. Where it has none and should have, Enter takes its best guess. */
+export const firstTicks = ({ labels, suggestions, reason }) =>
+  !labels.length && reason === "no-label" ? suggestions.slice(0, 1) : labels;

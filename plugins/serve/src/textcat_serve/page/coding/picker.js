@@ -1,0 +1,128 @@
+// The right-hand panel: the suggestions, the matches of a search or the tree, one at a time.
+
+import { fill, h } from "../dom.js";
+import { inBrowser } from "../kept.js";
+import { model } from "../model.js";
+import { key } from "../parts.js";
+import { act } from "../shell.js";
+import { t } from "../words.js";
+import { Choices } from "./choices.js";
+import { Search } from "./search.js";
+import { Tree } from "./tree.js";
+
+export class Picker {
+  isBrowsing = false;
+  whenEmpty = "";
+
+  constructor({ onTick, onSave }) {
+    const finding = {
+      isTicked: (label) => this.choices.ticked.has(label),
+      onPick: (code) => this.take(code),
+      onChange: () => this.layOut(),
+    };
+    this.choices = new Choices(() => {
+      this.showTicks();
+      onTick(this.choices.chosen);
+    });
+    this.search = new Search(finding);
+    this.tree = new Tree(finding);
+    const browse = { onclick: () => act(() => this.browse()), "aria-keyshortcuts": "Control+B" };
+    this.browser = h("button#browse", browse, t("tree.name"), key("Ctrl B"));
+    this.several = h("input#several", { type: "checkbox", onchange: () => this.switchSeveral() });
+    this.remark = h("p.quiet#remark", { role: "status" });
+    this.chips = h("span#ticked");
+    this.saver = h("button.primary#save", { onclick: onSave });
+    this.element = h(
+      "section.card#labels",
+      { "aria-label": t("picker.name") },
+      h("div.top", this.search.input, this.browser),
+      [this.choices, this.search, this.tree].map((list) => list.element),
+      this.remark,
+      h(
+        "div.actions",
+        h("label.switch", this.several, t("picker.several")),
+        this.chips,
+        this.saver,
+      ),
+    );
+  }
+
+  /** The list on show. */
+  get list() {
+    return this.search.isOn ? this.search : this.isBrowsing ? this.tree : this.choices;
+  }
+
+  offer(suggestions, chosen, whenEmpty) {
+    const several = inBrowser.get(`several.${model.name}`) ?? !model.config?.single;
+    this.choices.several = this.several.checked = several;
+    this.whenEmpty = whenEmpty;
+    this.choices.offer(suggestions, chosen);
+    this.enable(true);
+    this.showTicks();
+    this.isBrowsing = false;
+    this.search.type("");
+  }
+
+  clear(remark) {
+    this.offer([], [], remark);
+    this.enable(false);
+    this.showTicks();
+  }
+
+  enable(isEnabled) {
+    for (const control of [this.search.input, this.browser, this.saver]) {
+      control.disabled = !isEnabled;
+    }
+  }
+
+  layOut() {
+    const { list } = this;
+    for (const each of [this.choices, this.search, this.tree]) each.element.hidden = each !== list;
+    this.browser.ariaPressed = list === this.tree;
+    let remark = list.items.length ? "" : this.whenEmpty;
+    if (list !== this.choices) remark = list === this.tree ? t("tree.keys") : this.search.remark;
+    if (this.remark.textContent !== remark) this.remark.textContent = remark;
+  }
+
+  /** A document saved without labels teaches that none applies, so the button says so. */
+  showTicks() {
+    const { chosen } = this.choices;
+    fill(
+      this.chips,
+      chosen.map(({ label, title }) => h("b.chip", { title }, label)),
+    );
+    const saving = chosen.length || this.saver.disabled ? t("picker.save") : t("picker.saveNone");
+    fill(this.saver, model.feedback || model.project ? saving : t("picker.copy"), key("Enter"));
+  }
+
+  switchSeveral() {
+    this.choices.several = inBrowser.set(`several.${model.name}`, this.several.checked);
+  }
+
+  take(code, alone) {
+    this.back();
+    this.choices.add(code, alone);
+    this.layOut();
+  }
+
+  /** To the suggestions. */
+  back() {
+    this.isBrowsing = false;
+    this.search.type("");
+    this.choices.element.focus();
+  }
+
+  startSearch(query) {
+    this.search.input.focus();
+    this.search.type(query);
+  }
+
+  async browse() {
+    if (this.list === this.tree) return this.back();
+    await this.tree.reveal(this.list.pointed?.label);
+    this.isBrowsing = true;
+    this.search.type("");
+    this.tree.element.focus();
+    this.tree.element.querySelector(".pointed")?.scrollIntoView({ block: "center" });
+  }
+}

@@ -1,0 +1,48 @@
+// The screens of the workbench, and what its header shows.
+
+import { $, fill, h, isStale } from "../dom.js";
+import { act } from "../shell.js";
+import { t } from "../words.js";
+import { Models, retrain } from "./models.js";
+import { Overview } from "./overview.js";
+import { askName, name } from "./person.js";
+import { showStanding } from "./progress.js";
+import { Review } from "./review.js";
+import { Rows } from "./rows.js";
+import { project, refresh, watch } from "./state.js";
+import { Upload } from "./upload.js";
+
+const WORTH_RETRAINING = 50;
+
+export async function start() {
+  if (!name()) await askName();
+  const [standing, offer] = [h("span.line"), h("span")];
+  const rename = async () => {
+    await askName();
+    person.textContent = name();
+  };
+  const person = h(
+    "button.small.bare#person",
+    { title: t("name.change"), onclick: () => act(rename) },
+    name(),
+  );
+  fill($("standing"), offer, standing, person);
+  watch(() => showStanding(standing));
+  watch(() => offerTraining(offer));
+  await refresh();
+  const upload = new Upload();
+  return {
+    overview: new Overview(upload),
+    review: new Review(),
+    rows: new Rows(),
+    models: new Models(),
+    upload,
+  };
+}
+
+function offerTraining(parent) {
+  const isDue = project.new_decisions >= WORTH_RETRAINING && project.queue > 0 && !project.job;
+  const attributes = { title: t("models.retrainMeans"), onclick: () => act(retrain) };
+  if (isStale(parent, isDue))
+    fill(parent, isDue && h("button.small", attributes, t("models.retrain")));
+}

@@ -1,0 +1,38 @@
+// The project's progress, kept fresh while other people and the background job change it.
+
+import { get } from "../api.js";
+import { latest } from "../dom.js";
+import { readModel } from "../model.js";
+
+const BUSY_MS = 1000;
+const IDLE_MS = 5000;
+
+export const project = {};
+
+const watchers = [];
+const read = latest(() => get("project"));
+let timer;
+
+/** `watcher` is called after each look at the project. It may fail: the next look tries again. */
+export const watch = (watcher) => watchers.push(watcher);
+
+export async function refresh() {
+  try {
+    const now = await read();
+    if (!now) return;
+    // A job may be over between two looks, but a training always starts the count of decisions anew.
+    const hasChanged = project.job?.kind !== now.job?.kind || project.ready !== now.ready;
+    if (hasChanged || now.new_decisions < project.new_decisions) await readModel();
+    Object.assign(project, now, { isOffline: false });
+  } catch (error) {
+    project.isOffline = true;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    timer = setTimeout(refreshQuietly, project.job ? BUSY_MS : IDLE_MS);
+    if (project.rows) await Promise.allSettled(watchers.map(async (watcher) => watcher()));
+  }
+}
+
+/** The header shows that the server is away; only what a person asked for earns a complaint. */
+export const refreshQuietly = () => refresh().catch(() => {});
