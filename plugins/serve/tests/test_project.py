@@ -166,6 +166,8 @@ def test_the_preview_shows_the_columns_that_the_reader_cannot_tell_apart(start):
     shown = ana.post(f"{bare}/preview", kind="batch", reading={"no_header": True})
     assert (shown["header"], len(shown["rows"])) == (["1", "2"], 2)
     assert shown["sheets"] == []
+    reading = {"no_header": True, "text_columns": ["2"], "label_columns": ["3"]}
+    assert ana.add("d.csv", f"7,pão,{BAKERY}\n8,bar,\n", **reading)["file"]["person"] == 1
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for name in "maio", "junho", "velho":
         book.create_sheet(name).append(["text"])

@@ -97,6 +97,7 @@ def review(
         # With --train, the label flags are for those files.
         for_batches = reading | {"label_columns": ()} if examples else reading
         if added + _add(bench, "batch", batches, for_batches):
+            note("Preparing the model and its answers; the page opens when they are ready.")
             bench.worker.run()
         found = bench.overview()
         bench.start()

@@ -144,7 +144,9 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             batches = list(stream_corpus(path, **reading))
             count, taken, header = sum(map(len, batches)), batches[0].reading, _grid(batches[0])[0]
             if reading.get("label_columns"):
-                given = _coded(read_corpus(path, **reading | {"id_column": "none"}), table)
+                # Rows of one id are not to be joined. To the reader, "none" implies a header.
+                no_ids = {"id_column": None if taken.get("header_line") == "none" else "none"}
+                given = _coded(read_corpus(path, **reading | no_ids), table)
         kept = store.synced(path)
         rows = list(map(_rows_of, batches))  # not in the transaction, where coders would wait
         if label_map := reading.get("label_map"):  # every training reads it again

@@ -62,7 +62,8 @@ def score_some(
     asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]
     if first == "titles":
         some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
-        asked = [asked[at] for at in teaching_order(some[0], some[1], decided, some[2], model)]
+        order = teaching_order(some[0], some[1], some[2], decided, pipeline.table.titles.values())
+        asked = [asked[at] for at in order]
     else:
         asked.sort(key=lambda at: _sureness(records[at]))
     rng = random.Random(f"{model} {ids[0]}")

@@ -117,12 +117,12 @@ class Workbench:
         self.follow()
         self.service.codes.prepare()
         try:
-            self._train()
+            self.train()
         finally:  # the model in use can score, though no new one could be kept
-            self._score()
+            self.score()
         self.service.codes.prepare()
 
-    def _train(self) -> None:
+    def train(self) -> None:
         with self.store.reading() as db:
             training = asked.pending(db)
         if not training:
@@ -147,7 +147,7 @@ class Workbench:
                 asked.end(db, training["id"], cause_of(error))
         self.follow()
 
-    def _score(self) -> None:
+    def score(self) -> None:
         done = 0
 
         def advance(texts: int) -> None:
