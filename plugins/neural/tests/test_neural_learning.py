@@ -1,6 +1,8 @@
 """The nets and the combiner as components: learning, seeds, state and errors."""
 
 import json
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -171,6 +173,41 @@ def test_a_damaged_weight_is_refused(fitted, damage):
 def test_an_inconsistent_state_is_refused(fitted, change):
     with pytest.raises(ModelError, match="damaged"):
         make(fitted.name).set_state(fitted.get_state() | change, 1)
+
+
+@pytest.mark.parametrize(("cuda", "chosen"), [(False, "cpu"), (True, "cuda")])
+def test_mps_is_used_only_when_named(cuda, chosen, monkeypatch):
+    from textcat_neural.devices import choose_device
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (choose_device("auto").type, choose_device("mps").type) == (chosen, "mps")
+
+
+@every_net
+def test_off_the_cpu_one_thread_at_a_time_calls_torch(name, monkeypatch):
+    """The device is simulated: tensors stay on the CPU, and all else takes it for cuda."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.Tensor, "to", lambda tensor, device: tensor)
+    monkeypatch.setattr("textcat_neural.devices.has_kernels", lambda tensor: False)
+    model, (X, Y), context = make(name, epochs=1), sample(name), Context(threads=4)
+    logits, callers, inside = model.logits, [], threading.Lock()
+
+    def watched(*arguments):
+        callers.append(threading.get_ident())
+        assert inside.acquire(blocking=False), "two threads are in torch at once"
+        try:
+            time.sleep(0.001)  # lets any other thread in
+            return logits(*arguments)
+        finally:
+            inside.release()
+
+    model.logits = watched
+    alone = score(model.fit(X, Y, context), X, context)
+    assert set(callers) == {threading.get_ident()}
+    with ThreadPoolExecutor(4) as pool:
+        for together in pool.map(lambda _: score(model, X, context), range(4)):
+            assert np.array_equal(together, alone)
 
 
 def test_an_unavailable_device_is_named(fitted, monkeypatch):

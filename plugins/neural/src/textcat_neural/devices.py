@@ -8,6 +8,8 @@ import torch
 
 from textcat_core import ConfigError
 
+_ACCELERATOR = threading.RLock()
+
 
 def choose_device(name: str) -> torch.device:
     present = {
@@ -15,8 +17,8 @@ def choose_device(name: str) -> torch.device:
         "mps": torch.backends.mps.is_available(),
         "cpu": True,
     }
-    if name == "auto":
-        return torch.device(next(kind for kind, found in present.items() if found))
+    if name == "auto":  # mps is untested, so it is used only by those who name it
+        return torch.device("cuda" if present["cuda"] else "cpu")
     if name not in present:
         raise ConfigError(f"The device must be auto, cpu, cuda or mps; got {name!r}.")
     if not present[name]:
@@ -25,6 +27,11 @@ def choose_device(name: str) -> torch.device:
             "Use --device cpu, or install a build of torch that supports it."
         )
     return torch.device(name)
+
+
+def sole_use(device: torch.device) -> contextlib.AbstractContextManager[object]:
+    """Off the CPU, callers such as a service's threads take turns at the device."""
+    return contextlib.nullcontext() if device.type == "cpu" else _ACCELERATOR
 
 
 def has_kernels(tensor: torch.Tensor) -> bool:

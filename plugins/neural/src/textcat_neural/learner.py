@@ -12,7 +12,7 @@ from scipy import sparse
 from textcat_core import Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, check_memory
-from textcat_neural.devices import choose_device, serial_torch
+from textcat_neural.devices import choose_device, serial_torch, sole_use
 from textcat_neural.network import Array, Pass, Weight, Weights
 from textcat_neural.optimizer import LazyAdam
 from textcat_neural.training import Trainer, predict, train
@@ -96,17 +96,18 @@ class Learner(ABC):
         fitted, held = ((X[rows], Y[rows]) for rows in context.split(Y))
         if held[0].shape[0] < self.least_held_out:
             fitted, held = (X, Y), (X[:0], Y[:0])
-        with serial_torch():
+        with sole_use(choose_device(context.device)), serial_torch():
             trainer = self.trainer(inputs, *fitted, context)
             best = train(trainer, fitted, held, context, f"Training {self.name} ({self.output})")
-        self._keep(inputs, {name: weight.cpu().numpy() for name, weight in best.items()})
+            self._keep(inputs, {name: weight.cpu().numpy() for name, weight in best.items()})
 
     def _predict(self, X: Any, context: Context | None) -> Array:
         context = context or Context()
         device = choose_device(context.device)
-        if device not in self._on_device:
-            self._on_device[device] = _to_device(self._arrays, device)
-        return predict(self, self._on_device[device], X, context.threads)
+        with sole_use(device):
+            if device not in self._on_device:
+                self._on_device[device] = _to_device(self._arrays, device)
+            return predict(self, self._on_device[device], X, context.threads)
 
     def _keep(self, inputs: int, arrays: dict[str, Array]) -> None:
         self._inputs = inputs

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from textcat_core import ConfigError, Context
 from textcat_core.compute import run_chunks
-from textcat_neural.devices import serial_torch
+from textcat_neural import devices
 from textcat_neural.network import Array, Network, Pass, Weights, activate, loss, targets
 from textcat_neural.optimizer import LazyAdam
 
@@ -84,10 +84,11 @@ def train(trainer: Trainer, fitted: Part, held: Part, context: Context, task: st
 
 def predict(network: Network, weights: Weights, X: Any, threads: int) -> Array:
     def score(start: int, stop: int) -> Array:
-        with serial_torch():
+        with devices.serial_torch():
             logits = network.logits(Pass(weights), X[start:stop])
             return activate(logits, network.output).cpu().numpy()
 
+    threads = threads if devices.has_kernels(weights["output_bias"]) else 1
     parts = run_chunks(score, X.shape[0], size=_SCORED_AT_ONCE, threads=threads)
     return np.concatenate([np.empty((0, len(weights["output_bias"])), np.float32), *parts])
 
