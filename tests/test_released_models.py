@@ -31,6 +31,7 @@ MODELS = {
     "majority": {"clf": THREE, "combiner": "majority"},
     "rank": {"clf": THREE, "combiner": "rank:trees=5"},
     "fnn": {"clf": THREE, "combiner": "fnn:hidden=8"},
+    "sklearn": {"clf": "sklearn:estimator=ComplementNB,reduction=multiclass,alpha=0.5"},
     "auto": {"clf": "auto", "lang": "pt"},
 }
 
@@ -59,8 +60,9 @@ def known_part(value, expected):
 @pytest.mark.filterwarnings("ignore:The model was made with")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_predicts_as_it_did(path, tmp_path):
-    if any(step["plugin"] == "neural" for step in describe_model(path)["steps"]):
-        pytest.importorskip("torch")
+    for step in describe_model(path)["steps"]:
+        if module := {"neural": "torch", "sklearn": "skops"}.get(step["plugin"]):
+            pytest.importorskip(module)
     expected = nearly(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")))
     model = Pipeline.load(path)
     assert known_part(predictions(model), expected) == expected

@@ -1,5 +1,6 @@
 """A component's parameters: declared as dataclass fields, and checked against them."""
 
+import contextlib
 import dataclasses
 import functools
 import json
@@ -14,6 +15,9 @@ from textcat_core.errors import ConfigError, suggest
 from textcat_core.plugin.spec import write_value
 
 T = TypeVar("T")
+
+OTHERS = "other_parameters"
+"""A dict field of this name takes the parameters that a component does not declare."""
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WORDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
@@ -85,6 +89,11 @@ def parameters_of(cls: type) -> dict[str, Parameter]:
 def bind(cls: type, given: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Every parameter of `cls`, typed: the given values over the defaults."""
     declared = parameters_of(cls)
+    if OTHERS in declared:
+        own = {key: value for key, value in given.items() if key in declared.keys() - {OTHERS}}
+        gathered = declared[OTHERS].convert(given.get(OTHERS, {}), owner)
+        others = flattened({**given, OTHERS: gathered})
+        given = own | {OTHERS: {k: _guessed(others[k]) for k in sorted(others.keys() - own)}}
     for key in given.keys() - declared.keys():
         valid = [name.replace("_", "-") for name in declared]
         wrong = key.replace("_", "-")
@@ -98,6 +107,11 @@ def bind(cls: type, given: Mapping[str, Any], owner: str) -> dict[str, Any]:
         else:
             values[name] = parameter.default
     return values
+
+
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Bound parameters as they are written: the undeclared ones beside the others."""
+    return {key: value for key, value in values.items() if key != OTHERS} | values.get(OTHERS, {})
 
 
 def check_parameters(component: object) -> None:
@@ -130,6 +144,20 @@ def _convert(value: Any, hint: Any) -> Any:
     if hint is type(None):
         raise ValueError(value)
     return json.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
+
+
+def _guessed(value: Any) -> Any:
+    """A value of no declared type: none, true, false, a number, or else text."""
+    if not isinstance(value, str):
+        return value
+    if value.lower() in ("none", "null", "true", "false"):
+        return _BOOLEANS.get(value.lower())
+    if value.startswith('"'):
+        return json.loads(value)
+    for read in int, float:
+        with contextlib.suppress(ValueError):
+            return read(value)
+    return value
 
 
 def _items(value: Any) -> Any:

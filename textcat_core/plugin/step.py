@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from textcat_core.errors import ModelError, PluginError, TextcatError
 from textcat_core.plugin.discovery import describe_error
-from textcat_core.plugin.parameters import bind, parameters_of
+from textcat_core.plugin.parameters import bind, flattened, parameters_of
 from textcat_core.plugin.registry import LOCAL, Entry, registry
 from textcat_core.plugin.spec import Spec, write_values
 
@@ -29,8 +29,9 @@ class Step:
         self.entry = entry
         self.fitted = False
         with blame(entry, "its constructor"):
-            self.parameters = bind(cls, parameters, entry.record.name)
-            self.component = cls(**self.parameters)
+            values = bind(cls, parameters, entry.record.name)
+            self.parameters = flattened(values)
+            self.component = cls(**values)
 
     @classmethod
     def create(cls, kind: str, spec: str) -> Self:
@@ -45,8 +46,8 @@ class Step:
     @property
     def brief(self) -> str:
         """The written form without the parameters that are at their defaults."""
-        declared = parameters_of(self.entry.load())
-        changed = {k: v for k, v in self.parameters.items() if v != declared[k].default}
+        defaults = [(p.name, p.default) for p in parameters_of(self.entry.load()).values()]
+        changed = {k: v for k, v in self.parameters.items() if (k, v) not in defaults}
         return str(Spec.of(registry.shortest_name(self.entry), changed))
 
     def fresh(self) -> Self:

@@ -19,6 +19,7 @@ _KINDS = {
     "combiner": "combiner",
     "decision": "decision",
 }
+_OTHERS = "other_parameters"
 _KEY = re.compile(r"(?:(pre|rep|clf)([1-9]\d*)?|(combiner|decision))\.([\w-]+)")
 _VALUE = re.compile(r'(?:"(?:\\.|[^"\\])*"|\[.*?\](?=,|$)|\{.*?\}(?=,|$)|[^,])+')
 
@@ -68,6 +69,7 @@ class Axis:
             raise ConfigError(f"Cannot tune {self.key}: there is no {_KINDS[self.step]} there.")
         parsed = {at: Spec.parse(spec) for at, spec in specs.items()}
         found = {at: specs[at] for at, spec in parsed.items() if self.parameter in spec.parameters}
+        found = found or {at: specs[at] for at, spec in parsed.items() if self._takes_any(spec)}
         if not found:
             offers = {s.name: ", ".join(s.parameters).replace("_", "-") for s in parsed.values()}
             has = "; ".join(f"{name} has {known or 'none'}" for name, known in offers.items())
@@ -80,7 +82,9 @@ class Axis:
         values = []
         for given in self.values:
             component = registry.create(_KINDS[self.step], self._set(first, given))
-            if (value := getattr(component, self.parameter)) not in values:
+            others, name = getattr(component, _OTHERS, {}), self.parameter
+            value = others[name] if name in others else getattr(component, name)
+            if value not in values:
                 values.append(value)
         return dataclasses.replace(self, values=values)
 
@@ -94,6 +98,9 @@ class Axis:
             else:
                 settings["members"][member][self.step] = self._set(spec, value)
         return Config.from_dict(settings)
+
+    def _takes_any(self, spec: Spec) -> bool:
+        return hasattr(registry.create(_KINDS[self.step], str(spec)), _OTHERS)
 
     def _specs(self, config: Config) -> dict[tuple[int, int], str]:
         if self.step in ("combiner", "decision"):
