@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from textcat_core.data.contracts import PredictedBatches, ReadOptions
+    from textcat_core.data.contracts import FormattedNumber, PredictedBatches, ReadOptions
     from textcat_core.data.corpus import Corpus
     from textcat_core.data.identity import mostly_unrelated
     from textcat_core.data.labels import LabelSpace, LabelTable
@@ -50,6 +50,7 @@ __all__ = [
     "DataError",
     "Evaluation",
     "Explanation",
+    "FormattedNumber",
     "LabelSpace",
     "LabelTable",
     "MemberScores",
@@ -81,7 +82,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "data.contracts": "PredictedBatches ReadOptions",
+    "data.contracts": "FormattedNumber PredictedBatches ReadOptions",
     "data.corpus": "Corpus",
     "data.identity": "mostly_unrelated",
     "data.labels": "LabelSpace LabelTable",

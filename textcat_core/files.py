@@ -1,8 +1,11 @@
 """Writing files so that a crash, a full disk or a slip never costs the user an earlier one."""
 
 import contextlib
+import errno
+import itertools
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -29,11 +32,36 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(temporary, target)
+            _replace(temporary, target)
         except OSError as error:
             if error.filename in (None, str(temporary)):
                 error.filename = os.fspath(path)
             raise
+
+
+def _replace(temporary: Path, target: Path) -> None:
+    """Windows replaces no file that is open in another program. The work is not lost to that."""
+    try:
+        os.replace(temporary, target)
+    except PermissionError as error:
+        others = (target.with_stem(f"{target.stem} ({n})") for n in itertools.count(2))
+        other = next(path for path in others if not os.path.lexists(path))
+        os.rename(temporary, other)
+        raise ConfigError(
+            f"Cannot replace {target.name}: is it open in Excel or another program? "
+            f"The result is kept as {other}."
+        ) from error
+
+
+@contextlib.contextmanager
+def writing_to_pipe() -> Iterator[None]:
+    """Windows reports a pipe that its reader has closed as an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+        raise
 
 
 @contextlib.contextmanager
@@ -70,3 +98,17 @@ def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -
         inside = not isinstance(source, int) and Path(source).resolve() in target.parents
         if inside or os.path.samestat(os.stat(source), target.stat()):
             raise ConfigError(f"Refusing to overwrite {path}: it is an input of this command.")
+    _check_closed(path, target)
+
+
+def _check_closed(path: FilePath, target: Path) -> None:
+    advice = f"Cannot write {path}: it is open in Excel or another program. Close it"
+    try:
+        if os.access(target, os.W_OK):
+            open(target, "r+b").close()
+    except PermissionError:
+        raise ConfigError(f"{advice}, or choose another name.") from None
+    # Other systems lock nothing, but see Excel's owner file in a shared folder.
+    owner = target.with_name(f"~${target.name}")
+    if sys.platform != "win32" and os.path.exists(owner):
+        raise ConfigError(f"{advice} or, if nobody has it open, delete {owner.name}.")

@@ -1,6 +1,7 @@
 """The `textcat` command: finds its subcommands, and turns every fault into one message."""
 
 import contextlib
+import glob
 import io
 import logging
 import os
@@ -12,11 +13,13 @@ from typing import Any
 import click
 
 from textcat_core.cli import evaluating, inspecting, models, plugins
-from textcat_core.cli.output import printable
 from textcat_core.errors import TextcatError, suggest
+from textcat_core.files import writing_to_pipe
 from textcat_core.plugin.registry import registry
+from textcat_core.unicode import printable
 
 _DEBUG = "textcat.debug"
+_FILE_ARGUMENTS = "data", "file", "model", "source"
 
 
 class Failure(click.ClickException):
@@ -25,6 +28,18 @@ class Failure(click.ClickException):
 
 def _remember_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
     context.meta[_DEBUG] = value or context.meta.get(_DEBUG)
+
+
+def _expand_patterns(_: click.Context, __: click.Parameter, value: Any) -> Any:
+    """Windows' shells leave `*.csv` and `~` to the program. Only names of files are expanded."""
+
+    def expand(name: str) -> list[str]:
+        pattern = os.path.expanduser(name)
+        return [name] if os.path.exists(name) else sorted(glob.glob(pattern)) or [pattern]
+
+    if isinstance(value, tuple):
+        return tuple(path for name in value for path in expand(name))
+    return found[0] if value and len(found := expand(value)) == 1 else value
 
 
 debug_option = click.option(
@@ -47,6 +62,9 @@ class Commands(click.Group):
             raise Failure(f"Unknown command '{cmd_name}'. {hint}{registry.faults()}")
         if command and not any(parameter.name == "debug" for parameter in command.params):
             debug_option(command)
+            for parameter in command.params:
+                if isinstance(parameter, click.Argument) and parameter.name in _FILE_ARGUMENTS:
+                    parameter.callback = parameter.callback or _expand_patterns
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -60,13 +78,15 @@ class Commands(click.Group):
         try:
             with _messages_to_stderr():
                 result = super().invoke(ctx)
-                sys.stdout.flush()
+                with writing_to_pipe():
+                    sys.stdout.flush()
                 return result
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
             # Python flushes again at exit, and would complain of the same pipe.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with contextlib.suppress(io.UnsupportedOperation), open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
             ctx.exit(0)
         except (TextcatError, OSError, MemoryError) as error:
             if ctx.meta.get(_DEBUG):
@@ -136,4 +156,4 @@ def cli() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy console lacks ± and ≻
         sys.stdout.reconfigure(errors="backslashreplace")
-    cli(prog_name="textcat")
+    cli(prog_name="textcat", windows_expand_args=False)

@@ -114,6 +114,15 @@ reading_options = option_group(
     click.option("--id-column", metavar="C", help="Column of document ids, or `none`."),
     click.option("--title-column", metavar="C", help="Column with the title of the row's label."),
     click.option("--label-sep", metavar="S", help="Between the labels in a cell, or `none`."),
+    click.option(
+        "--verdict-column", metavar="C", help="Accepts or rejects the row's label, or `none`."
+    ),
+    click.option("--delimiter", metavar="D", help="Between a table's cells.  [default: guessed]"),
+    click.option(
+        "--quoting",
+        type=click.Choice(["csv", "none"]),
+        help="Quotes enclose cells, or are plain text.  [default: guessed]",
+    ),
     click.option("--encoding", metavar="E", help="Text encoding.  [default: guessed]"),
     click.option("--sheet", metavar="S", help="Sheet of a workbook."),
     click.option("--label-map", metavar="TABLE", help="Recode labels by a table of old and new."),

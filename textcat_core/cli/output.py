@@ -8,22 +8,19 @@ from typing import Any
 
 import click
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+from textcat_core.files import writing_to_pipe
+from textcat_core.unicode import printable
+
 _NUMBER = re.compile(r"[-+−]?[\d.,]+( ?%| ± [\d.,]+)?[ *]*|–|")
 _PIPED_WIDTH = 10_000
 
 
-def printable(text: str) -> str:
-    """`text` without the control characters that a terminal would obey."""
-    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
-
-
 def print_text(text: str = "") -> None:
-    click.echo(printable(text))
+    _echo(printable(text))
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
+    _echo(json.dumps(value, indent=2))
 
 
 def print_facts(facts: Sequence[tuple[str, Any]]) -> None:
@@ -49,6 +46,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in cells:
         table.add_row(*map(Text, row))
     console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
-    with console.capture() as captured:
+    with writing_to_pipe(), console.capture() as captured:
         console.print(table)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    _echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _echo(text: str) -> None:
+    with writing_to_pipe():
+        click.echo(text)

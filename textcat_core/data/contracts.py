@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
@@ -18,6 +18,9 @@ class ReadOptions:
     id_column: str | None = None
     title_column: str | None = None
     label_sep: str | None = None
+    verdict_column: str | None = None
+    delimiter: str | None = None
+    quoting: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     lang: str | None = None
@@ -26,6 +29,22 @@ class ReadOptions:
     """These two are applied to what a reader returns, so it need not look at them."""
     hints: Mapping[str, Any] = field(default_factory=dict)
     """`Corpus.reading` of a model's training file: its columns, where found, beat a guess."""
+
+
+class FormattedNumber(float):
+    """A spreadsheet's number with its format and, as its `str`, what that shows: 06.10, 25%."""
+
+    def __new__(cls, value: float, format: str, shown: str) -> Self:
+        return super().__new__(cls, value)
+
+    def __init__(self, value: float, format: str, shown: str) -> None:
+        self.format, self.shown = format, shown
+
+    def __str__(self) -> str:
+        return self.shown
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return float(self), self.format, self.shown
 
 
 @dataclass(frozen=True)

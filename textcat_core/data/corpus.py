@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -14,7 +13,7 @@ from scipy import sparse
 from textcat_core.compute import as_csr
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
 from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
-from textcat_core.data.spelling import choose_spellings, warn_of_spellings
+from textcat_core.data.spelling import choose_spellings, match_codes, warn_of_spellings
 from textcat_core.data.splits import hold_out
 from textcat_core.errors import DataError, note, some
 
@@ -150,15 +149,13 @@ class Corpus:
         return dataclasses.replace(self._renamed(changed), spellings=still_open)
 
     def restore_zeros(self, known: set[str]) -> Self:
-        """Give back the leading zeros that a spreadsheet took, where only one label fits."""
-        padded = defaultdict(list)
-        for label in known:
-            if label.isdigit():
-                padded[label.lstrip("0")].append(label)
-        fits = {label: padded[label.lstrip("0")] for label in self.numeric_labels - known}
-        fixed = {label: found[0] for label, found in fits.items() if len(found) == 1}
-        if fixed:
-            note(f"{self.name}: matched {len(fixed)} numeric labels to codes with leading zeros.")
+        """Spell codes as the known ones, where only one fits: zeros, punctuation, brackets."""
+        fixed = match_codes(set(self.label_names()), self.numeric_labels, known)
+        if zeros := sum(old.isdigit() and new.isdigit() for old, new in fixed.items()):
+            note(f"{self.name}: matched {zeros} numeric labels to codes with leading zeros.")
+        if len(fixed) > zeros:
+            shown = some((f"{old} as {new}" for old, new in fixed.items()), 2)
+            note(f"{self.name}: matched {len(fixed) - zeros:,} code(s) spelt otherwise: {shown}.")
         return self._renamed(fixed)
 
     def _renamed(self, names: Mapping[str, str]) -> Self:

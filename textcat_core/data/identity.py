@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from textcat_core.unicode import normalized
+
 Keys = NDArray[np.uint64]
 
 _PAIRS_COMPARED = 200
@@ -16,7 +18,7 @@ _DECOYS = 8
 
 def plain_form(text: str) -> str:
     """Texts count as equal when they differ only in case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(normalized(text).casefold().split())
 
 
 def hash_texts(texts: Iterable[str]) -> Keys:
@@ -46,7 +48,7 @@ def mostly_unrelated(pairs: Sequence[tuple[str, str]]) -> bool:
 
 
 def _trigrams(text: str) -> set[str]:
-    letters = unicodedata.normalize("NFKD", plain_form(text[:_CHARACTERS_COMPARED]))
+    letters = normalized(plain_form(text[:_CHARACTERS_COMPARED]), "NFKD")
     padded = f" {''.join(c for c in letters if not unicodedata.combining(c))}"
     return {padded[at : at + 3] for at in range(len(padded) - 2)}
 

@@ -109,7 +109,9 @@ def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple
 def _spelt_alike(parts: Sequence[Corpus]) -> Corpus:
     """The parts as one. Folded labels take the spelling that is commonest in all of them."""
     known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
-    whole = concatenate([part.restore_zeros(known) for part in parts])
+    parts = [part.restore_zeros(known) for part in parts]
+    first = set(parts[0].label_names())
+    whole = concatenate([parts[0], *(part.restore_zeros(first) for part in parts[1:])])
     if whole.spellings is not None:
         return whole.respell(set(whole.label_names()) - set(whole.spellings))
     earlier: set[str] = set()

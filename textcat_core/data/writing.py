@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textcat_core.errors import ConfigError
-from textcat_core.files import FilePath, atomic_write, check_output
+from textcat_core.files import FilePath, atomic_write, check_output, writing_to_pipe
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
 
@@ -51,8 +51,9 @@ class Output:
 
     def write(self, result: Any) -> None:
         if self.path == "-":
-            sys.stdout.flush()
-            self._writer.call("write", result, sys.stdout.buffer)
+            with writing_to_pipe():
+                sys.stdout.flush()
+                self._writer.call("write", result, sys.stdout.buffer)
             return
         with atomic_write(self.path) as file:
             self._writer.call("write", result, file)

@@ -1,7 +1,6 @@
 """Documents after preprocessing, and the training set made of them."""
 
 import dataclasses
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -18,6 +17,7 @@ from textcat_core.data.splits import Rows
 from textcat_core.model.config import Member
 from textcat_core.model.examples import title_rows
 from textcat_core.plugin.step import Step
+from textcat_core.unicode import normalized
 
 Chain = tuple[str, ...]
 Chains = Mapping[Chain, Sequence[Step]]
@@ -37,7 +37,7 @@ def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None
 
 def preprocess(chains: Chains, texts: Sequence[str]) -> Views:
     """Each distinct chain, or start of one, runs once."""
-    done: Views = {(): [unicodedata.normalize("NFC", text) for text in texts]}
+    done: Views = {(): [normalized(text) for text in texts]}
     for chain, steps in chains.items():
         for end, step in enumerate(steps, 1):
             if chain[:end] not in done:

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import unicodedata
 import warnings
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import note
+from textcat_core.unicode import normalized
 
 MANY_BLANKS = 0.3
 SHORTEST_BLOCK = 10
@@ -67,4 +67,4 @@ def without_code_list(corpus: Corpus) -> Corpus:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
+    return re.sub(r"[\W_]+", "", normalized(text, "NFKD").casefold())

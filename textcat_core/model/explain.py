@@ -1,8 +1,6 @@
 """Members' explanations, put in the document's own words and the training documents' ids."""
 
 import itertools
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,6 +15,7 @@ from textcat_core.model.documents import Documents, preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
+from textcat_core.unicode import cut_unspaced, normalized, word_pattern
 
 MOST_WORDS = 5
 MOST_NEIGHBOURS = 3
@@ -66,7 +65,7 @@ def explain_pairs(
 
 def _words(text: str) -> list[str]:
     """Its distinct words, each as it was first typed."""
-    typed = re.findall(r"\w+", unicodedata.normalize("NFC", text))
+    typed = word_pattern().findall(cut_unspaced(normalized(text)))
     return list(reversed({word.casefold(): word for word in reversed(typed)}.values()))
 
 

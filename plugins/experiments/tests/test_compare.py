@@ -102,6 +102,14 @@ def test_names_are_escaped_in_every_format(corpus):
     assert (first["method"], first["score"], second["score"]) == (f"'{name}", "1", "-1")
 
 
+@pytest.mark.parametrize("writer", [writers.MarkdownWriter, writers.LatexWriter, writers.CsvWriter])
+def test_no_name_brings_a_control_character(corpus, writer):
+    result = compare(corpus, {"\x1b[2J\x9b": GOOD, "b": BAD}, folds=2, metrics="ranking-loss")
+    text = written(writer(), result)
+    assert "x1b" in text
+    assert not {"\x1b", "\x9b"} & set(text)
+
+
 def test_no_name_becomes_a_formula(corpus):
     names = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1+1"]
     result = compare(corpus, dict.fromkeys(names, GOOD), folds=2, metrics="ranking-loss")

@@ -18,6 +18,16 @@ def test_czech_names_and_missing_accents():
     assert Czech().transform(["v Brně", "V BRNE", "jidla"]) == ["v brno", "v brno", "jídlo"]
 
 
+def test_english_negations_stay_as_typed():
+    lemmas = AnyLanguage().transform(["Don't go, he won’t; the dogs' bowls", "does"])
+    assert lemmas == ["don't go, he won’t; the dog' bowl", "do"]
+
+
+def test_turkish_capitals():
+    texts = ["IŞIKLAR İNŞAATLAR", "Işıklar İnşaatlar", "ışıklar inşaatlar"]
+    assert AnyLanguage(lang="tr").transform(texts) == ["ışık inşaat"] * 3
+
+
 def test_one_string_is_not_taken_for_a_list_of_letters():
     with pytest.raises(DataError, match="not one string"):
         Portuguese().transform("peças")

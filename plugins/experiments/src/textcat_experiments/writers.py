@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from textcat_core.unicode import printable
 from textcat_experiments.comparison import Comparison
 from textcat_experiments.tables import Best, Table, comparison_tables, remarks
 
@@ -75,7 +76,9 @@ def _emit(text: str, file: BinaryIO) -> None:
 
 
 def _no_formula(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    return "'" * bool(_FORMULA.match(value)) + printable(value)
 
 
 def _document(result: Comparison, table: Callable[[Table], str], text: Callable[[str], str]) -> str:
@@ -83,8 +86,12 @@ def _document(result: Comparison, table: Callable[[Table], str], text: Callable[
     return "\n\n".join([*map(table, comparison_tables(result)), *map(text, notes)]) + "\n"
 
 
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
 def _markdown(text: str) -> str:
-    escaped = _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
     return f"**{escaped}**" if isinstance(text, Best) else escaped
 
 
@@ -95,7 +102,7 @@ def _markdown_table(table: Table) -> str:
 
 
 def _latex(text: str) -> str:
-    escaped = re.sub(r"^-(?=\d+$)", "$-$", " ".join(text.split()).translate(_LATEX))
+    escaped = re.sub(r"^-(?=\d+$)", "$-$", _one_line(text).translate(_LATEX))
     return rf"\textbf{{{escaped}}}" if isinstance(text, Best) else escaped
 
 

@@ -10,12 +10,12 @@ import itertools
 import os
 import re
 import sys
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textcat_core import DataError, ReadOptions
+from textcat_core.unicode import normalized
 from textcat_formats import limits
 from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding, named_encoding
 
@@ -33,7 +33,7 @@ def normalize(text: str) -> str:
         return text
     text = text.replace("\xa0", " ").replace("\u200b", "")
     # JSON can spell half an emoji, which no output could encode.
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
+    return normalized(_SURROGATE.sub("\ufffd", text))
 
 
 def _is_binary(head: bytes) -> bool:

@@ -33,7 +33,17 @@ def lemmatizer_for(lang: str) -> Callable[[str], str]:
     if lang == "cs":
         return _Czech(lang)
     lemmatizer = Lemmatizer(cache_max_size=0)
+    if lang == "tr":
+        return lambda word: lemmatizer.lemmatize(_turkish_lower(word), lang)
     return lambda word: lemmatizer.lemmatize(word.lower() if word.isupper() else word, lang)
+
+
+def lower_case(lang: str) -> Callable[[str], str]:
+    return _turkish_lower if lang == "tr" else str.lower
+
+
+def _turkish_lower(word: str) -> str:
+    return word.replace("İ", "i").replace("I", "ı").lower()
 
 
 def _endings(rules: str) -> dict[str, str]:

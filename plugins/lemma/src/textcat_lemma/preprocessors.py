@@ -3,16 +3,17 @@
 import functools
 import re
 import threading
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from textcat_core import ConfigError, DataError, check_parameters, param
-from textcat_lemma.languages import lemmatizer_for
+from textcat_core.unicode import normalized, word_pattern
+from textcat_lemma.languages import lemmatizer_for, lower_case
 from textcat_lemma.prepositions import PREPOSITIONS
 
 _CACHED_STRINGS = 200_000
 _LONGEST_WORD = 100
+_NEGATION = re.compile(r"n['’]t\b", re.IGNORECASE)
 _DROP_HELP = "remove prepositions and their contractions"
 _loading = threading.Lock()
 
@@ -84,25 +85,24 @@ def _rewriter(lang: str, drop: bool) -> Callable[[str], str]:
             f"{', '.join(sorted(PREPOSITIONS))}; use drop-prepositions=false."
         )
     dropped = PREPOSITIONS[lang] if drop else frozenset()
-    pattern = _word_pattern()
+    pattern = word_pattern()
+    lower = lower_case(lang)
 
     def rewrite_word(word: str) -> str:
         if len(word) > _LONGEST_WORD:
-            return word.lower()
-        word = unicodedata.normalize("NFC", word)
+            return lower(word)
+        word = normalized(word)
         if word.lower() in dropped:
             return ""
         lemma = lemmatize(word) if word[0].isalpha() else word
         # Some dictionary forms are phrases or abbreviations, which would add a word.
-        return (lemma if pattern.fullmatch(lemma) else word).lower()
+        return lower(lemma if pattern.fullmatch(lemma) else word)
 
     words = _Memo(rewrite_word)
-    return _Memo(functools.partial(pattern.sub, lambda match: words[match[0]])).__getitem__
 
+    def rewrite(match: re.Match[str]) -> str:
+        # The `don` of don't is no form of `do`.
+        is_negated = lang == "en" and _NEGATION.match(match.string, match.end() - 1)
+        return lower(match[0]) if is_negated else words[match[0]]
 
-@functools.cache
-def _word_pattern() -> re.Pattern[str]:
-    """Letters and digits with their combining marks, which `\\w` leaves out."""
-    characters = map(chr, range(0x300, 0x10000))
-    marks = "".join(c for c in characters if unicodedata.category(c).startswith("M"))
-    return re.compile(rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+")
+    return _Memo(functools.partial(pattern.sub, rewrite)).__getitem__

@@ -3,7 +3,6 @@
 import bisect
 import itertools
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core import LabelTable, TextcatError, registry
+from textcat_core.unicode import normalized
 
 Costs = NDArray[np.float32]
 """For each label, how badly it fits; infinite where it does not."""
@@ -186,12 +186,10 @@ def _singular(word: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text))
+    return _WORD.findall(normalized(text))
 
 
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize(
-        "NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    )
+    return normalized(_ACCENT.sub("", normalized(text, "NFKD").casefold()))

@@ -1,7 +1,6 @@
 """What each Unicode character means to the tokenizer."""
 
 import functools
-import re
 import sys
 import unicodedata
 
@@ -14,18 +13,10 @@ UNSEEN, SEPARATOR, LINE_BREAK, IGNORED = range(4)
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"  # soft hyphen and joiners: they split no word
 _STROKED = str.maketrans("łøđħı", "lodhi")  # Unicode does not decompose these
-_LONG_MARK_RUN = re.compile(r"[^\w\s]{64}")
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
-
-
-def composed(text: str) -> str:
-    """NFC. A joiner cuts huge runs of marks, whose reordering would take quadratic time."""
-    if unicodedata.is_normalized("NFC", text):
-        return text
-    return unicodedata.normalize("NFC", _LONG_MARK_RUN.sub("\\g<0>\u034f", text))
 
 
 def classify(text: str, fold_accents: bool) -> NDArray[np.int32]:

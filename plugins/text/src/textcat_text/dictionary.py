@@ -47,8 +47,8 @@ class _Dictionary:
         check_fitted(self, "_vocabulary")
         return self._vocabulary
 
-    def _terms(self, texts: Sequence[str]) -> Iterator[Terms]:
-        return (words.ngrams("word", (1, 1)) for words in tokenize(texts, self.fold_accents))
+    def _terms(self, texts: Sequence[str], cut: bool = True) -> Iterator[Terms]:
+        return (words.ngrams("word", (1, 1)) for words in tokenize(texts, self.fold_accents, cut))
 
 
 @dataclass(kw_only=True)
@@ -56,7 +56,8 @@ class BagOfWords(_Dictionary):
     output: ClassVar[str] = "sparse"
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        matrix = counting.count_known(self._terms(texts), self._fitted())
+        vocabulary = self._fitted()
+        matrix = counting.count_known(self._terms(texts, vocabulary.cuts_unspaced), vocabulary)
         matrix.data[:] = 1
         return matrix
 
@@ -75,7 +76,7 @@ class WordSequence(_Dictionary):
         check_memory(4 * len(texts) * self.length, f"sequence:length={self.length}")
         sequences = np.zeros((len(texts), self.length), np.int32)
         row = 0
-        for terms in self._terms(texts):
+        for terms in self._terms(texts, vocabulary.cuts_unspaced):
             ids = vocabulary.find(terms) + 1
             for start, stop in zip(terms.indptr[:-1], terms.indptr[1:], strict=True):
                 kept = ids[start:stop][: self.length]

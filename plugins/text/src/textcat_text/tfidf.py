@@ -62,8 +62,9 @@ class Tfidf:
         return self._weigh(self._learn(texts))
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        cut = self._fitted()["text"].vocabulary.cuts_unspaced
         counts = {
-            name: counting.count_known(self._terms(texts, name), block.vocabulary)
+            name: counting.count_known(self._terms(texts, name, cut), block.vocabulary)
             for name, block in self._fitted().items()
         }
         return self._weigh(counts)
@@ -106,12 +107,12 @@ class Tfidf:
         check_fitted(self, "_blocks")
         return self._blocks
 
-    def _terms(self, texts: Sequence[str], block: str) -> Iterator[Terms]:
+    def _terms(self, texts: Sequence[str], block: str, cut: bool = True) -> Iterator[Terms]:
         if block == "text":
             shape = str(self.analyzer), self._sizes(), self.first_line_only
         else:
             shape = "word", (1, 2), True
-        return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents))
+        return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents, cut))
 
     def _learn(self, texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
         check_parameters(self)

@@ -5,6 +5,7 @@ stream, be it a word, a run of words, or a character n-gram with its padding, an
 is made for it.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from textcat_core import DataError
 from textcat_core.compute import kernel
-from textcat_text.characters import IGNORED, LINE_BREAK, classify, composed
+from textcat_core.unicode import cut_unspaced, normalized
+from textcat_text.characters import IGNORED, LINE_BREAK, classify
 
 Positions = NDArray[np.int64]
 
 _SPACE = ord(" ")
+_FIRST_UNSPACED = 0xE00
 _BATCH_CHARACTERS = 1 << 16  # small enough for a batch's arrays to stay in the CPU's cache
 
 
@@ -46,8 +49,8 @@ class Words(NamedTuple):
         return Terms(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
 
 
-def tokenize(texts: Sequence[str], fold_accents: bool) -> Iterator[Words]:
-    """The texts in batches, of which there is at least one."""
+def tokenize(texts: Sequence[str], fold_accents: bool, cut: bool = True) -> Iterator[Words]:
+    """The texts in batches, of which there is at least one. `cut` is for unspaced scripts."""
     if isinstance(texts, str):
         raise DataError("Expected a list of texts, not one string; put it in a list.")
     batch: list[str] = []
@@ -56,15 +59,19 @@ def tokenize(texts: Sequence[str], fold_accents: bool) -> Iterator[Words]:
         if not isinstance(text, str):
             raise DataError(f"Document {row + 1} must be text, not {type(text).__name__}.")
         if bounds[-1] >= _BATCH_CHARACTERS:
-            yield _tokenize_batch(batch, bounds, fold_accents)
+            yield _tokenize_batch(batch, bounds, fold_accents, cut)
             batch, bounds = [], [0]
-        batch.append(composed(text))
+        batch.append(normalized(text))
         bounds.append(bounds[-1] + len(batch[-1]))
-    yield _tokenize_batch(batch, bounds, fold_accents)
+    yield _tokenize_batch(batch, bounds, fold_accents, cut)
 
 
-def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool) -> Words:
+def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool, cut: bool) -> Words:
     entries = classify("".join(texts), fold_accents)
+    if cut and entries.max(initial=0) >= _FIRST_UNSPACED:
+        texts = list(map(cut_unspaced, texts))
+        bounds = [0, *itertools.accumulate(map(len, texts))]
+        entries = classify("".join(texts), fold_accents)
     room = len(entries) + len(texts) + 1
     words = Words(
         stream=np.empty(room, np.int32),

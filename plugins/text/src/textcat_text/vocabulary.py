@@ -1,5 +1,6 @@
 """A hash table from terms to their numbers, read and filled without the GIL."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from textcat_core import DataError
 from textcat_core.checks import saved_array
 from textcat_core.compute import kernel
+from textcat_core.unicode import UNSPACED
 from textcat_text.characters import code_points
 from textcat_text.tokens import Positions, Terms
 
@@ -22,6 +24,7 @@ class Vocabulary:
     """Terms numbered in order of arrival. `find` is safe from several threads; `add` is not."""
 
     def __init__(self) -> None:
+        self.cuts_unspaced = True
         self._size = 0
         self._pool = np.empty(0, np.int32)
         self._offsets = np.zeros(1, np.int64)
@@ -41,6 +44,9 @@ class Vocabulary:
         vocabulary = cls._from_lines(lines)
         if vocabulary._lines() != lines:
             raise DataError("Its vocabulary repeats a term or is cut short.")
+        # Earlier models took a whole run of an unspaced script for a word, and go on doing so.
+        runs = re.findall(f"[{UNSPACED}]{{3,}}", lines)
+        vocabulary.cuts_unspaced = all(sum(map(str.isalpha, run)) < 3 for run in runs)
         return vocabulary
 
     def to_state(self) -> NDArray[np.uint8]:

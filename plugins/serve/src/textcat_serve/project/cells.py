@@ -3,9 +3,11 @@
 import datetime
 import json
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
+
+from textcat_core import FormattedNumber
+from textcat_core.unicode import normalized
 
 _DATES: dict[str, Any] = {
     kind.__name__: kind for kind in (datetime.datetime, datetime.date, datetime.time)
@@ -22,12 +24,19 @@ def pack(cells: Sequence[Any]) -> str:
             else str(value)
         )
 
-    return json.dumps(list(cells), default=tagged)
+    formatted = (
+        {"formatted": [float(c), c.format, c.shown]} if isinstance(c, FormattedNumber) else c
+        for c in cells
+    )
+    return json.dumps(list(formatted), default=tagged)
 
 
 def unpack(packed: str) -> list[Any]:
     def typed(value: dict[str, Any]) -> Any:
+        content: Any
         kind, content = next(iter(value.items()), ("", 0))
+        if kind == "formatted":
+            return FormattedNumber(*content)
         if kind == "timedelta":
             return datetime.timedelta(seconds=content)
         return _DATES[kind].fromisoformat(content) if kind in _DATES else value
@@ -36,10 +45,10 @@ def unpack(packed: str) -> list[Any]:
 
 
 def shown(value: Any) -> str:
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    return "" if value is None else f"{value:.15g}" if type(value) is float else str(value)
 
 
 def folded(text: str) -> str:
     """Without case or accents."""
-    plain = re.sub("[\0\u0300-\u036f\ud800-\udfff]", "", unicodedata.normalize("NFKD", text))
+    plain = re.sub("[\0\u0300-\u036f\ud800-\udfff]", "", normalized(text, "NFKD"))
     return " ".join(plain.casefold().split())

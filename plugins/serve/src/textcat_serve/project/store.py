@@ -9,7 +9,6 @@ import shutil
 import sqlite3
 import sys
 import threading
-import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import resources
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from textcat_core import ConfigError, DataError, LabelTable, TextcatError
+from textcat_core.unicode import normalized
 
 DATABASE = "project.sqlite"
 SCHEMA_VERSION = 1
@@ -161,7 +161,7 @@ def text_key(text: str) -> bytes:
 
     Projects hold these keys, so a change needs a migration.
     """
-    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    plain = " ".join(normalized(text).casefold().split())
     return hashlib.blake2b(plain.encode("utf-8", "replace"), digest_size=16).digest()
 
 
