@@ -61,7 +61,7 @@ class Person:
 
     def wait(self):
         """Until the page is ready for a key."""
-        self["body[aria-busy=false], dialog[open]"].first.wait_for()
+        self["main[aria-busy=false], dialog[open]"].first.wait_for(state="attached")
 
     def pause(self, seconds=2):
         self.wait()

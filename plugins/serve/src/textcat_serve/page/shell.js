@@ -15,11 +15,11 @@ export const isBusy = () => waiting > 0;
 /** Run `action` once those before it are done. Its failure is shown until the next one succeeds. */
 export function inTurn(action) {
   waiting += 1;
-  document.body.ariaBusy = true;
+  $("screen").ariaBusy = true;
   last = last
     .then(action)
     .then(() => ($("problem").hidden = true), complain)
-    .finally(() => (document.body.ariaBusy = --waiting > 0));
+    .finally(() => ($("screen").ariaBusy = --waiting > 0));
   return last;
 }
 
@@ -58,7 +58,12 @@ async function route() {
   }
   document.title = `${active.title} · ${$("name").textContent} · textcat`;
   $("screen").focus();
-  await active.enter(argument);
+  try {
+    await active.enter(argument);
+  } catch (error) {
+    display(h("div")); // what is left of the last screen must not pass for this one
+    throw error;
+  }
 }
 
 export function setUpLanguages() {
@@ -84,5 +89,8 @@ export function showScreens(all) {
   );
   $("screens").hidden = listed.length < 2;
   addEventListener("hashchange", () => inTurn(route));
+  $("screens").onclick = ({ target }) => {
+    if (target.hash === location.hash) inTurn(route);
+  };
   return route();
 }

@@ -23,6 +23,9 @@ export const hints = () =>
     ),
   );
 
+export const isUndo = ({ key, ctrlKey, metaKey, shiftKey }) =>
+  (ctrlKey || metaKey) && !shiftKey && key.toLowerCase() === "z";
+
 export function listen(coder) {
   document.addEventListener("keydown", (event) => {
     if (!coder.element.isConnected || !coder.document || event.isComposing) return;
@@ -42,8 +45,8 @@ function commandFor(coder, event) {
   const digit = coder.digits.end();
   if (event.altKey) return null;
   if (event.ctrlKey || event.metaKey) {
-    if (key === "b") return once(() => picker.browse());
-    return key === "z" && !picker.search.isOn && once(coder.commands.undo);
+    if (key.toLowerCase() === "b") return once(() => picker.browse());
+    return isUndo(event) && !picker.search.isOn && once(coder.commands.undo);
   }
   const isControl = target.matches("button, a, [type=checkbox]");
   if (isControl && (key === " " || (key === "Enter" && !target.matches("input")))) return null;

@@ -58,11 +58,11 @@ export class Search extends List {
   }
 
   row(code) {
-    const above = code.path.map(({ label, title }) => title || label).slice(-2);
+    const above = code.path.findLast(({ title }) => title !== code.title);
     return h(
       "li",
       { role: "option", onclick: () => this.onPick(code) },
-      h("span.lines", named(code), above.length > 0 && h("span.path", above.join(" › "))),
+      h("span.lines", named(code), above && h("span.path", `${above.label} ${above.title}`)),
       code.children > 0 && badge(t("codes.under", { n: code.children })),
       this.isTicked(code.label) && badge(t("codes.ticked"), "good"),
     );

@@ -4,14 +4,10 @@ import { h } from "../dom.js";
 import { badge, sized } from "../parts.js";
 import { percent, t } from "../words.js";
 
-export function checksCard({ checked, right, low, high, target }) {
+export function checksCard(project) {
+  const { checked, right, low, high, target } = project.checks;
   const heading = h("h2", t("checks.heading"));
-  if (!checked) {
-    const why = target
-      ? t("checks.none", { target: percent(target) })
-      : t("checks.nothingAccepted");
-    return h("section.card.padded#checks", heading, h("p.quiet", why));
-  }
+  if (!checked) return h("section.card.padded#checks", heading, h("p.quiet", whyNone(project)));
   const range = sized("span.range", high - low);
   range.style.left = `${100 * low}%`;
   return h(
@@ -31,4 +27,9 @@ export function checksCard({ checked, right, low, high, target }) {
 function verdict(low, high, target) {
   if (high < target) return badge(t("checks.missed"), "fault");
   return low >= target ? badge(t("checks.met"), "good") : badge(t("checks.undecided"));
+}
+
+function whyNone({ checks: { target }, rows, job }) {
+  if (target && rows.model) return t("checks.none", { target: percent(target) });
+  return job ? t("checks.wait") : t("checks.nothingAccepted");
 }

@@ -33,8 +33,8 @@ export class Overview {
     fill(
       this.element,
       problemNotice(),
-      hasStarted ? h("div.pair", progressCard(), checksCard(project.checks)) : steps(canLearn),
-      hasStarted || canLearn
+      hasStarted ? h("div.pair", progressCard(), checksCard(project)) : steps(canLearn),
+      canLearn
         ? [batchesCard(files, add), lessonsCard(files, add)]
         : [lessonsCard(files, add), batchesCard(files, add)],
     );

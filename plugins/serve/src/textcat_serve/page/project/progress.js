@@ -21,7 +21,7 @@ export const shareCoded = (counts, total) =>
 export function showStanding(parent) {
   const { rows, queue, job, problem, isOffline } = project;
   if (!isStale(parent, [rows, queue, job, problem, isOffline])) return;
-  const done = job?.total > 0 && ` ${percent(job.done / job.total)}`;
+  const done = job?.kind === "scoring" && job.total > 0 && ` ${percent(job.done / job.total)}`;
   fill(
     parent,
     isOffline && badge(t("standing.offline"), "fault"),

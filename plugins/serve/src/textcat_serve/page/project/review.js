@@ -4,6 +4,7 @@ import { post } from "../api.js";
 import { NUMBERED } from "../coding/choices.js";
 import { Coder, firstTicks } from "../coding/coder.js";
 import { dropDraft, keepDraft } from "../coding/drafts.js";
+import { isUndo } from "../coding/keys.js";
 import { $, h } from "../dom.js";
 import { model } from "../model.js";
 import { badge, codesOf, emptyScreen, key } from "../parts.js";
@@ -12,7 +13,7 @@ import { t } from "../words.js";
 import { download } from "./files.js";
 import { detailsOf, lastChange, settleConflict } from "./history.js";
 import { Lease } from "./lease.js";
-import { inSession } from "./person.js";
+import { inSession, name } from "./person.js";
 import { project, refreshQuietly, watch } from "./state.js";
 
 const draftKey = ({ id, version, text }) => JSON.stringify([id, version, text.slice(0, 100)]);
@@ -33,7 +34,7 @@ export class Review {
       () => isOnShow(this) && this.current,
       (now) => this.warn(now),
     );
-    watch(() => isOnShow(this) && !this.current && !isBusy() && act(() => this.next()));
+    watch(() => this.lookAgain());
     document.addEventListener("keydown", (event) => this.onKeyWhenFinished(event));
   }
 
@@ -153,9 +154,9 @@ export class Review {
     this.visited.pop();
   }
 
-  /** The last change to the document on show if a person has decided it; else this tab's last save. */
+  /** Of a document picked from the rows, anyone's last change; in the queue, only one's own. */
   async undo() {
-    const isOwn = this.isPicked || this.current?.source === "person";
+    const isOwn = this.isPicked || this.current?.decided_by === name();
     const doc = isOwn ? this.current : this.saved.at(-1);
     if (!doc) return tell(t("review.nothingToUndo"));
     const forget = () => (this.saved = this.saved.filter(({ id }) => id !== doc.id));
@@ -175,13 +176,19 @@ export class Review {
     tell(doc.source === "person" ? t("review.undone", { labels }) : t("review.reopeningUndone"));
   }
 
-  /** Asked again at each look at the project, since a job or a lease may have ended. */
+  /** With nothing in hand: a job or someone's lease may have ended meanwhile. */
+  lookAgain() {
+    if (!isOnShow(this) || !this.ending || project.isOffline || isBusy()) return;
+    if (project.queue) act(() => this.next());
+    else this.finish(0);
+  }
+
   finish(held) {
     const ending = endingOf(held);
     this.current = null;
     if (JSON.stringify(ending) === this.ending) return;
     this.ending = JSON.stringify(ending);
-    const button = (id, name, action) => h(id, { onclick: () => act(action) }, name);
+    const button = (id, content, action) => h(id, { onclick: () => act(action) }, content);
     const buttons = [
       this.visited.length > 0 &&
         button("button#look-back", [key("←"), t("review.lookBack")], () => this.back()),
@@ -194,17 +201,19 @@ export class Review {
     speak(ending.heading);
   }
 
-  onKeyWhenFinished({ key, ctrlKey, metaKey, altKey, repeat, target }) {
+  onKeyWhenFinished(event) {
+    const { key, altKey, repeat, target } = event;
     if (!isOnShow(this) || this.current || repeat || altKey || target.closest("dialog, select"))
       return;
     if (key === "ArrowLeft") act(() => this.back());
-    if (key === "z" && (ctrlKey || metaKey)) act(() => this.undo());
+    if (isUndo(event)) act(() => this.undo());
   }
 }
 
 function endingOf(held) {
-  const { rows, ready, job } = project;
+  const { rows, ready, job, problem } = project;
   if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
+  if (problem && rows.open) return { heading: t("standing.problem"), remark: problem };
   if (!ready || !rows.total)
     return { heading: t("review.notYet"), remark: t("review.notYetRemark") };
   if (held) return { heading: t("review.noneFree"), remark: t("review.held", { n: held }) };

@@ -52,6 +52,7 @@ export class Rows {
     const { filters } = this;
     const batches = (await get("project/files")).files.filter(({ kind }) => kind === "batch");
     const file = filters.file.value;
+    this.hasSeveralFiles = batches.length > 1;
     fill(
       filters.file,
       options([["", t("rows.any")], ...batches.map(({ id, name }) => [id, name])]),
@@ -118,7 +119,14 @@ export class Rows {
     const remark = who ? `${who}, ${when(row.decided_at)}` : reason && t(`reason.${reason}`);
     return h(
       "tr",
-      h("td", h("span.lines", number(row.row), h("span.path", { title: row.file }, row.file))),
+      h(
+        "td",
+        h(
+          "span.lines",
+          number(row.row),
+          this.hasSeveralFiles && h("span.path", { title: row.file }, row.file),
+        ),
+      ),
       h("td", h(`a.clamped#row-${at}`, link, row.text.trim() || t("rows.emptyText"))),
       h("td", source !== "open" && h("span.lines", labelList(row.labels))),
       h("td", h("span.lines", badge(t(`source.${source}`), TONES[source]), h("span.path", remark))),

@@ -29,9 +29,14 @@ export async function refresh() {
     throw error;
   } finally {
     clearTimeout(timer);
-    timer = setTimeout(refreshQuietly, project.job ? BUSY_MS : IDLE_MS);
+    timer = setTimeout(lookAgain, project.job ? BUSY_MS : IDLE_MS);
     if (project.rows) await Promise.allSettled(watchers.map(async (watcher) => watcher()));
   }
+}
+
+function lookAgain() {
+  if (document.hidden) document.addEventListener("visibilitychange", lookAgain, { once: true });
+  else refreshQuietly();
 }
 
 /** The header shows that the server is away; only what a person asked for earns a complaint. */

@@ -84,12 +84,15 @@ export class Upload {
       this.staged = null;
       return go("overview");
     };
-    const confirm = { disabled: Boolean(shown.problem), onclick: () => act(() => this.confirm()) };
+    const confirm = {
+      disabled: Boolean(shown.problem),
+      onclick: () => act(() => this.confirm(shown)),
+    };
     fill(
       this.element,
       h("div.top", h("h2#upload-heading", name), h("span.quiet", t(`upload.${kind}Means`))),
       h("div.fields", this.fields(shown)),
-      shown.problem && h("p.notice.fault#unreadable", { role: "alert" }, shown.problem),
+      shown.problem && problemOf(shown.problem, this.question(shown, columns)),
       h(
         "div.sheet#preview",
         { tabindex: 0, role: "group", "aria-label": t("upload.preview") },
@@ -102,6 +105,14 @@ export class Upload {
         h("button.primary#confirm", confirm, t("upload.confirm")),
       ),
     );
+  }
+
+  /** What the reader could not guess, if one of the menus can tell it. */
+  question({ header, sheets }, { roles }) {
+    const { kind, reading } = this.staged;
+    if (!header.length) return sheets.length > 1 && !reading.sheet && t("upload.chooseSheet");
+    if (!roles.includes("text")) return t("upload.chooseText");
+    return kind === "examples" && !roles.includes("label") && t("upload.chooseLabels");
   }
 
   fields(shown) {
@@ -148,8 +159,13 @@ export class Upload {
     ];
   }
 
-  async confirm() {
-    const { path, kind, reading, name } = this.staged;
+  async confirm(shown) {
+    const { path, kind, name } = this.staged;
+    // A model that is finished meanwhile could change the reader's guess.
+    const reading = {
+      ...this.staged.reading,
+      text_columns: this.staged.reading.text_columns ?? shown.reading.text_columns,
+    };
     tell(t("upload.adding", { name }));
     const { file } = await post(`${path}/confirm`, { ...signed(), kind, reading }).finally(() =>
       tell(""),
@@ -158,6 +174,11 @@ export class Upload {
     tell(t("upload.added", { name: file.name, n: file.rows }));
     await go("overview");
   }
+}
+
+function problemOf(problem, question) {
+  const content = question ? h("details", h("summary", question), problem) : problem;
+  return h(`div.notice.${question ? "caution" : "fault"}#unreadable`, { role: "alert" }, content);
 }
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");
