@@ -8,7 +8,7 @@ import pytest
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
 expect = playwright.expect
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 30_000
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 LOOPBACK_ONLY = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 # The page tells a key pressed twice by Date.now(). Here it moves only when a test says so.

@@ -154,6 +154,15 @@ def test_explanations_leave_out_function_words(ana, shared):
     expect(ana["#text mark"]).to_have_text(["padaria", "pão", "bolo"])
 
 
+def test_a_screen_reader_is_told_each_new_text_and_the_label_pointed_at(ana):
+    ana.press("ArrowRight")
+    ana.sees("[aria-live]", f"{QUEUE[1]} — Unsure")
+    suggestions = ana.page.get_by_role("listbox", name="Suggested")
+    expect(suggestions).to_be_focused()
+    pointed = suggestions.get_by_role("option", name=TITLES[PHARMACY], selected=True)
+    expect(suggestions).to_have_attribute("aria-activedescendant", pointed.get_attribute("id"))
+
+
 def test_correct_restart_resume_and_train(visit, serve, textcat, tmp_path, jsonl):
     rows = [
         {"id": f"{label}#{n}", "text": f"{phrase} {n}", "labels": [label]}

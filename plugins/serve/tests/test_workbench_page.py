@@ -77,6 +77,7 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
         ana.click("#confirm")
     ana.send("batch", book)
     ana.choose("#sheet", "Firmas")
+    ana.sees("#unreadable summary", "Which column holds the text?")
     expect(ana["#confirm"]).to_be_disabled()
     ana.choose("#column-2", "text")
     ana.click("#confirm")
@@ -130,7 +131,7 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def start_files(tmp_path_factory):
+def small_files(tmp_path_factory):
     """A model that accepts nothing, 3 rows, and a branch of more codes than one request gives."""
     folder = tmp_path_factory.mktemp("start")
     many = [(f"99{n:03}", f"outro {n}", "99") for n in range(250)]
@@ -138,14 +139,14 @@ def start_files(tmp_path_factory):
     write_csv(folder / "codes.csv", [*rows, ("99", "outros", ""), *many])
     texts = "padaria central", "padaria e oficina", "oficina do bairro"
     write_csv(folder / "new.csv", [("cidade", "text"), *zip("ABC", texts, strict=True)])
-    pipeline = Pipeline("knn:k=2", decision="top:k=1").fit([*SMALL.values()], [*SMALL])
+    pipeline = Pipeline("linear", decision="top:k=1").fit([*SMALL.values()], [*SMALL])
     pipeline.save(folder / "m.textcat")
     return ["--model", folder / "m.textcat", "--labels", folder / "codes.csv"], folder / "new.csv"
 
 
 @pytest.fixture
-def start(review, start_files, tmp_path):
-    known, batch = start_files
+def small(review, small_files, tmp_path):
+    known, batch = small_files
     return lambda **env: review(tmp_path / "project", *known, "--add", batch, **env)
 
 
@@ -160,8 +161,8 @@ def decisions(server):
     return {r["text"]: ([each["label"] for each in r["labels"]], r["decided_by"]) for r in rows}
 
 
-def test_skip_undo_history_rows_and_reopening(start, visit):
-    server = start()
+def test_skip_undo_history_rows_and_reopening(small, visit):
+    server = small()
     ana = reviewing(visit, server, "Ana")
     first = ana.text()
     ana.press("0", *"outros", "Enter", "ArrowRight")
@@ -200,8 +201,8 @@ def test_skip_undo_history_rows_and_reopening(start, visit):
     ana.sees("#document .top", "Reopened")
 
 
-def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(start, visit):
-    server = start()
+def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(small, visit):
+    server = small()
     ana, bia = reviewing(visit, server, "Ana"), visit(server, "Bia")
 
     def bia_gets_there_first():
@@ -227,8 +228,8 @@ def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(start, visit):
     assert decisions(server) == {kept: (["99001"], "Bia"), replaced: (["99002"], "Ana")}
 
 
-def test_a_lease_is_renewed_until_its_holder_has_gone_away(start, visit):
-    server = start(TEXTCAT_LEASE_SECONDS="2")
+def test_a_lease_is_renewed_until_its_holder_has_gone_away(small, visit):
+    server = small(TEXTCAT_LEASE_SECONDS="2")
     ana = reviewing(visit, server, "Ana")
     text = ana.text()
     for _ in range(2):
@@ -247,10 +248,10 @@ def test_a_lease_is_renewed_until_its_holder_has_gone_away(start, visit):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_is_an_error_and_the_ticks_are_kept(start, visit):
+def test_a_full_disk_is_an_error_and_the_ticks_are_kept(small, visit):
     import resource
 
-    server = start()
+    server = small()
     ana = reviewing(visit, server, "Ana")
     ana.press("Enter")
     text, before = ana.text(), decisions(server)
@@ -267,8 +268,8 @@ def test_a_full_disk_is_an_error_and_the_ticks_are_kept(start, visit):
     assert decisions(server)[text] == (["99007"], "Ana")
 
 
-def test_the_tree_loads_only_what_is_opened(start, visit):
-    ana = reviewing(visit, start(), "Ana")
+def test_the_tree_loads_only_what_is_opened(small, visit):
+    ana = reviewing(visit, small(), "Ana")
     ana.press("0", "Control+b")
     expect(ana["#tree .code"]).to_have_text(["99", GARAGE, BAKERY])
     assert not [url for url in ana.requested if "parent=" in url]
@@ -283,14 +284,14 @@ def test_the_tree_loads_only_what_is_opened(start, visit):
     ana.has_ticked("99201", "99")
 
 
-def test_files_that_need_help_or_are_bad(start, visit, start_files, tmp_path):
-    ana = visit(start(), "Ana")
+def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
+    ana = visit(small(), "Ana")
     (tmp_path / "bad.xlsx").write_bytes(b"PK\x03\x04 no workbook")
     ana.send("batch", tmp_path / "bad.xlsx")
     ana.sees("#unreadable", "bad.xlsx cannot be read as a spreadsheet")
     expect(ana["#confirm"]).to_be_disabled()
     ana.click("#cancel")
-    ana.send("batch", shutil.copy(start_files[1], tmp_path / "again.csv"))
+    ana.send("batch", shutil.copy(small_files[1], tmp_path / "again.csv"))
     ana.click("#confirm")
     ana.sees("#problem", "in the project already, as new.csv")
     ana.click("#cancel")
@@ -302,11 +303,11 @@ def test_files_that_need_help_or_are_bad(start, visit, start_files, tmp_path):
     ana.choose("#encoding", "windows-1252")
     ana.sees("#preview", "pekaøství")
     ana.choose("#encoding", "windows-1250")
-    for column, role in enumerate(["other", "text"]):
+    for column, role in enumerate(["other", "text", "label"]):
         ana.choose(f"#column-{column}", role)
     expect(ana["#preview td.text"]).to_have_text(["pekařství", "čistírna"])
     ana.click("#confirm")
-    ana.sees("#progress", "0% of 5 rows")
+    ana.sees("#progress", "20% of 5 rows")
     ana.click("#batches tr:has-text('bare.csv') button:has-text('Remove')")
     ana.click("dialog button:has-text('Remove')")
     expect(ana["#batches tbody th"]).to_have_text(["new.csv"])
@@ -316,8 +317,7 @@ def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tm
     codes = write_csv(tmp_path / "codes.csv", [("label", "title"), *demo.table.titles.items()])
     rows = [(text, own[0]) for text, own in zip(demo.texts, demo.labels, strict=True)]
     batch = write_csv(tmp_path / "done.csv", [("text", "done"), *rows[:300], ("padaria", "")])
-    flags = "--clf", "linear", "--labels", codes
-    server = review(tmp_path / "project", *flags)
+    server = review(tmp_path / "project", "--clf", "linear", "--labels", codes)
     ana = visit(server, "Ana")
     ana.send("batch", batch)
     ana.choose("#column-1", "label")

@@ -10,8 +10,14 @@ export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const named = ({ label, title }) =>
   h("span.named", h("b.code", label), " ", h("span.title", title));
 
-export const labelList = (labels) =>
-  labels.length ? labels.map(named) : h("span.quiet", t("label.none"));
+/** The first `most` of the labels, each drawn by `draw`, and how many are left. */
+export const someOf = (labels, most, draw) => [
+  labels.slice(0, most).map(draw),
+  labels.length > most && h("span.quiet", t("label.more", { n: labels.length - most })),
+];
+
+export const labelList = (labels, most = Infinity) =>
+  labels.length ? someOf(labels, most, named) : h("span.quiet", t("label.none"));
 
 export const codesOf = (labels) => labels.join(", ") || t("label.none");
 
@@ -39,10 +45,10 @@ export const table = (columns, rows) =>
     h("tbody", rows),
   );
 
-export const emptyScreen = (heading, ...rest) =>
+export const emptyScreen = (isDone, heading, ...rest) =>
   h(
     "section.card#finished",
-    h("img", { src: "icon.svg", alt: "", width: 56, height: 56 }),
+    isDone && h("img", { src: "icon.svg", alt: "", width: 56, height: 56 }),
     h("h2", heading),
     rest,
   );

@@ -88,7 +88,10 @@ export function showScreens(all) {
     listed.map(([name, { title }]) => h("a", { href: `#${name}` }, title)),
   );
   $("screens").hidden = listed.length < 2;
-  addEventListener("hashchange", () => inTurn(route));
+  addEventListener("hashchange", () => {
+    tell("");
+    inTurn(route);
+  });
   $("screens").onclick = ({ target }) => {
     if (target.hash === location.hash) inTurn(route);
   };

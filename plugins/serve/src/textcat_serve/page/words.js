@@ -36,4 +36,4 @@ export const percent = (share, decimals = 0) =>
   share.toLocaleString(locale, { style: "percent", minimumFractionDigits: decimals });
 
 export const when = (time) =>
-  new Date(time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+  new Date(time).toLocaleString(locale, { dateStyle: "short", timeStyle: "short" });

@@ -46,9 +46,8 @@ export class Choices extends List {
       at < NUMBERED ? key(at + 1) : h("span.no-key"),
       h("span.tick"),
       named(item),
-      item.score === undefined
-        ? h("span.score.quiet", t("choices.added"))
-        : h("span.score", shown(item.score), h("span.bar", sized("span.person", item.score))),
+      item.score !== undefined &&
+        h("span.score", shown(item.score), h("span.bar", sized("span.person", item.score))),
     );
   }
 

@@ -13,6 +13,7 @@ import { Picker } from "./picker.js";
 
 /** Nobody has read a document sooner than this, so a save before then is a key pressed twice. */
 const READING_MS = 500;
+const LONG_TEXT = 400;
 const SPOKEN_CHARACTERS = 1000;
 
 const BUTTONS = {
@@ -67,9 +68,10 @@ export class Coder {
     fill(this.about, this.reasonOf(doc), doc.details);
     this.offer(doc, commands);
     display(this.element, hints());
-    this.text.scrollTop = 0;
+    this.text.classList.toggle("long", doc.text.length > LONG_TEXT);
     this.picker.back();
     this.picker.choices.move(0);
+    for (const each of [this.text, window]) each.scrollTo(0, 0);
     const reason = doc.reason ? t(`reason.${doc.reason}`) : "";
     speak(`${doc.text.slice(0, SPOKEN_CHARACTERS)} — ${reason}`);
   }
@@ -133,6 +135,10 @@ export class Coder {
 
   ticked(chosen) {
     if (this.document?.draft) keepDraft(this.document.draft, chosen);
+  }
+
+  turnPage(step) {
+    this.text.scrollBy(0, 0.8 * step * this.text.clientHeight);
   }
 
   /** The ticked labels, or else `only` that one. */

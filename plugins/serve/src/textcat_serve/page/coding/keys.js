@@ -50,7 +50,11 @@ function commandFor(coder, event) {
   }
   const isControl = target.matches("button, a, [type=checkbox]");
   if (isControl && (key === " " || (key === "Enter" && !target.matches("input")))) return null;
-  if (key in STEPS) return !target.matches(".scrolls") && (() => move(picker, STEPS[key]));
+  if (key in STEPS) {
+    if (target.matches(".scrolls")) return null;
+    const isReading = key.startsWith("Page") && picker.list === picker.choices;
+    return isReading ? () => coder.turnPage(Math.sign(STEPS[key])) : () => move(picker, STEPS[key]);
+  }
   if (target === picker.search.input || picker.search.isOn) return inSearch(picker, key, once);
   if (picker.isBrowsing) return inTree(picker, key, once) ?? toSearch(picker, key);
   if (digit && key === " ") return () => {};

@@ -3,12 +3,14 @@
 import { fill, h } from "../dom.js";
 import { inBrowser } from "../kept.js";
 import { model } from "../model.js";
-import { key } from "../parts.js";
+import { key, someOf } from "../parts.js";
 import { act } from "../shell.js";
 import { t } from "../words.js";
 import { Choices } from "./choices.js";
 import { Search } from "./search.js";
 import { Tree } from "./tree.js";
+
+const CHIPS = 5;
 
 export class Picker {
   isBrowsing = false;
@@ -89,7 +91,7 @@ export class Picker {
     const { chosen } = this.choices;
     fill(
       this.chips,
-      chosen.map(({ label, title }) => h("b.chip", { title }, label)),
+      someOf(chosen, CHIPS, ({ label, title }) => h("b.chip", { title }, label)),
     );
     const saving = chosen.length || this.saver.disabled ? t("picker.save") : t("picker.saveNone");
     fill(this.saver, model.feedback || model.project ? saving : t("picker.copy"), key("Enter"));

@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { fill, h, isStale } from "../dom.js";
 import { readModel } from "../model.js";
 import { badge, table } from "../parts.js";
-import { act, display, isOnShow, tell } from "../shell.js";
+import { act, display, isOnShow, speak, tell } from "../shell.js";
 import { number, percent, t, when } from "../words.js";
 import { signed } from "./person.js";
 import { problemNotice } from "./progress.js";
@@ -58,7 +58,7 @@ export class Models {
 
 export async function retrain() {
   await post("project/models", signed());
-  tell(t("models.started"));
+  speak(t("models.started"));
   await refresh();
 }
 
@@ -81,15 +81,16 @@ function row({ id, origin, created_by: who, created_at: at, documents, accepts, 
     h("th", { scope: "row" }, h("span.lines", name, h("span.path", `${who}, ${when(at)}`))),
     h("td", number(documents)),
     h("td", accepts === null ? "–" : percent(accepts)),
-    ["first", "f1"].map((figure) =>
-      h("td", figures ? change(figures.before[figure], figures.after[figure]) : "–"),
-    ),
+    ["first", "f1"].map((figure) => h("td", figures ? change(figures, figure) : "–")),
     h("td", figures ? number(figures.documents) : "–"),
     h("td", in_use ? badge(t("models.inUse"), "good") : button),
   );
 }
 
-const change = (before, after) => [
-  h("span.quiet", percent(before, 1), " → "),
-  h(after < before ? "b.worse" : "b.better", percent(after, 1)),
-];
+/** In colour only where so few documents can show a difference. */
+function change(figures, name) {
+  const [before, after] = [figures.before[name], figures.after[name]];
+  const isClear = Math.abs(after - before) > 0.5 / Math.sqrt(figures.documents);
+  const tone = after < before ? "b.worse" : "b.better";
+  return [h("span.quiet", percent(before, 1), " → "), h(isClear ? tone : "b", percent(after, 1))];
+}

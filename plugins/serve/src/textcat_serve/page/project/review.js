@@ -196,7 +196,14 @@ export class Review {
         ? button("button.primary#download", t("review.download"), () => download(null, "xlsx"))
         : h("a.button", { href: "#overview" }, t("overview.title")),
     ];
-    display(emptyScreen(ending.heading, h("p.quiet", ending.remark), h("div.buttons", buttons)));
+    display(
+      emptyScreen(
+        ending.isDone,
+        ending.heading,
+        h("p.quiet", ending.remark),
+        h("div.buttons", buttons),
+      ),
+    );
     $("screen").focus();
     speak(ending.heading);
   }

@@ -11,6 +11,7 @@ import { refreshQuietly } from "./state.js";
 
 const TYPING_MS = 150;
 const CODES_OFFERED = 12;
+const LABELS_SHOWN = 3;
 const TONES = { person: "good", model: "model", open: "caution" };
 
 export class Rows {
@@ -128,7 +129,7 @@ export class Rows {
         ),
       ),
       h("td", h(`a.clamped#row-${at}`, link, row.text.trim() || t("rows.emptyText"))),
-      h("td", source !== "open" && h("span.lines", labelList(row.labels))),
+      h("td", source !== "open" && h("span.lines", labelList(row.labels, LABELS_SHOWN))),
       h("td", h("span.lines", badge(t(`source.${source}`), TONES[source]), h("span.path", remark))),
       h("td", source !== "open" && h("button.small", reopen, t("rows.reopen"))),
     );

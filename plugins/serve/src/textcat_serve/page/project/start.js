@@ -1,7 +1,7 @@
 // The screens of the workbench, and what its header shows.
 
 import { $, fill, h, isStale } from "../dom.js";
-import { act } from "../shell.js";
+import { act, speak } from "../shell.js";
 import { t } from "../words.js";
 import { Models, retrain } from "./models.js";
 import { Overview } from "./overview.js";
@@ -29,6 +29,7 @@ export async function start() {
   fill($("standing"), offer, standing, person);
   watch(() => showStanding(standing));
   watch(() => offerTraining(offer));
+  watch(endOfJobs());
   await refresh();
   const upload = new Upload();
   return {
@@ -37,6 +38,15 @@ export async function start() {
     rows: new Rows(),
     models: new Models(),
     upload,
+  };
+}
+
+/** A watcher that tells a screen reader what the others see when the spinner goes. */
+function endOfJobs() {
+  let before = null;
+  return () => {
+    if (before && !project.job) speak(t("job.over"));
+    before = project.job;
   };
 }
 

@@ -65,7 +65,12 @@ export class Queue {
       t("review.lookBack"),
     );
     display(
-      emptyScreen(t("review.finished"), h("p.quiet", t("serve.finished")), this.total > 0 && back),
+      emptyScreen(
+        true,
+        t("review.finished"),
+        h("p.quiet", t("serve.finished")),
+        this.total > 0 && back,
+      ),
     );
     $("screen").focus();
   }
