@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         Representation,
     )
     from textcat_core.model.prediction import Prediction
+    from textcat_core.model.shortlist import Shortlist
     from textcat_core.pipeline import Pipeline, cross_validate, evaluate
     from textcat_core.plugin.hooks import API_VERSION, Component, hookimpl
     from textcat_core.plugin.parameters import check_parameters, param
@@ -65,6 +66,7 @@ __all__ = [
     "Preprocessor",
     "ReadOptions",
     "Representation",
+    "Shortlist",
     "Spec",
     "TextcatError",
     "check_parameters",
@@ -97,6 +99,7 @@ _MODULES = {
         "Classifier Combiner Explanation MemberScores Metric Preprocessor Representation"
     ),
     "model.prediction": "Prediction",
+    "model.shortlist": "Shortlist",
     "pipeline": "Pipeline cross_validate evaluate",
     "plugin.hooks": "API_VERSION Component hookimpl",
     "plugin.parameters": "check_parameters param",

@@ -81,13 +81,12 @@ def check_indices(indices: NDArray[Any], bound: int, what: str) -> None:
         raise DataError(f"{what} has an index outside 0 to {bound - 1}.")
 
 
-def check_memory(n_bytes: float, what: str) -> None:
+def check_memory(n_bytes: float, what: str, advice: str = "") -> None:
     """Refuse at once what cannot fit, before anything is allocated."""
     limit, whose = _memory_limit()
     if n_bytes > limit:
-        raise ConfigError(
-            f"{what} would need {n_bytes / 1e9:,.1f} GB of memory; {whose} {limit / 1e9:,.1f} GB."
-        )
+        need = f"{what} would need {n_bytes / 1e9:,.1f} GB of memory"
+        raise ConfigError(f"{need}; {whose} {limit / 1e9:,.1f} GB. {advice}".rstrip())
 
 
 @functools.cache

@@ -60,6 +60,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     dev: Any = None
     inner_folds: int | None = None
     refit: bool | None = None
+    shortlist: int | None = None
     config: Any = None
     seed: int | None = None
     jobs: int | None = None

@@ -57,6 +57,7 @@ class Pipeline:
         refit: bool | None = None,
         accept: float | None = None,
         accept_on: str | None = None,
+        shortlist: int | None = None,
         config: FilePath | Mapping[str, Any] | Config | None = None,
         seed: int | None = None,
         jobs: int | None = None,
@@ -81,6 +82,7 @@ class Pipeline:
             "refit": refit,
             "accept": accept,
             "accept_on": accept_on,
+            "shortlist": shortlist,
             "seed": seed,
         }
         self._recipe: Recipe | None = Recipe(flags, config)

@@ -89,8 +89,23 @@ def _print_evaluation(result: "Evaluation") -> None:
     )
     if remarks := result.remarks():
         print_text("\n" + "\n".join(remarks))
+    if result.config.shortlist and (found := result.analysis.get("by-frequency")):
+        _print_by_frequency(found)
     if result.acceptance:
         _print_acceptance(result.acceptance)
+
+
+def _print_by_frequency(found: dict[str, Any]) -> None:
+    examples = f"{found['frequent']} or more", f"1 to {found['frequent'] - 1}", "0"
+    print_text()
+    print_table(
+        ["labels", "examples", "true", "precision", "recall", "F1", f"recall@{found['k']}"],
+        [
+            [group["labels"], count, f"{group['true']:,}"]
+            + [f"{group[key]:.4f}" for key in ("precision", "recall", "f1", "recall_at_k")]
+            for group, count in zip(found["groups"], examples, strict=True)
+        ],
+    )
 
 
 def _print_acceptance(acceptance: dict[str, Any]) -> None:

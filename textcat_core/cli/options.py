@@ -89,6 +89,12 @@ model_options = option_group(
         type=click.Choice(["set", "top"]),
         help="What must be right: the whole label set, or the first label.  [default: set]",
     ),
+    click.option(
+        "--shortlist",
+        type=int,
+        metavar="K",
+        help="Scores kept per document; 0 keeps all.  [default: 100 above 2,000 labels]",
+    ),
     click.option("--config", metavar="FILE.toml", help="Config file; flags override it."),
     click.option("--seed", type=int, help="Seed of every random choice.  [default: 0]"),
 )

@@ -32,8 +32,11 @@ class ProgressBars:
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
+            progress.TextColumn("left"),
+            progress.TimeRemainingColumn(compact=True),
             console=Console(stderr=True),
             transient=True,
+            speed_estimate_period=3600,
             redirect_stdout=False,
         )
         self._tasks: dict[str, Any] = {}

@@ -121,10 +121,7 @@ class Corpus:
     def keep_labels(self, names: Iterable[str]) -> Self:
         """Drop every other label. A document left with none stays, as a negative example."""
         kept = set(names)
-        table = self.table and LabelTable(
-            {label: title for label, title in self.table.titles.items() if label in kept},
-            self.table.parents,
-        )
+        table = self.table and self.table.only(kept)
         labels = [[label for label in row if label in kept] for row in self.labels]
         return dataclasses.replace(self, labels=labels, table=table, declared_labels=())
 

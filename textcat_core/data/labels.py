@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import sparse
 from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.errors import DataError
 
-MAX_LABELS = 100_000
+MAX_LABELS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class LabelTable:
 
     titles: dict[str, str] = field(default_factory=dict)
     parents: dict[str, str] = field(default_factory=dict)
+    synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """A label's other names, in any language. Each is matched as its title is."""
 
     def __post_init__(self) -> None:
         check_label_count(len(self.titles))
@@ -53,11 +55,27 @@ class LabelTable:
             name = names.get(label, label)
             titles[name] = self.titles.get(name) or titles.get(name) or title
         links = ((names.get(k, k), names.get(v, v)) for k, v in self.parents.items())
-        return LabelTable(titles, {child: parent for child, parent in links if child != parent})
+        parents = {child: parent for child, parent in links if child != parent}
+        synonyms = _joined((names.get(k, k), v) for k, v in self.synonyms.items())
+        return LabelTable(titles, parents, synonyms)
+
+    def only(self, labels: Container[str]) -> "LabelTable":
+        """The names of those labels alone; the hierarchy stays whole."""
+        titles = {label: title for label, title in self.titles.items() if label in labels}
+        synonyms = {label: names for label, names in self.synonyms.items() if label in labels}
+        return LabelTable(titles, self.parents, synonyms)
 
     def __or__(self, other: "LabelTable") -> "LabelTable":
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
-        return LabelTable(self.titles | titles, self.parents | other.parents)
+        synonyms = _joined([*self.synonyms.items(), *other.synonyms.items()])
+        return LabelTable(self.titles | titles, self.parents | other.parents, synonyms)
+
+
+def _joined(synonyms: Iterable[tuple[str, Sequence[str]]]) -> dict[str, tuple[str, ...]]:
+    joined: dict[str, tuple[str, ...]] = {}
+    for label, names in synonyms:
+        joined[label] = tuple(dict.fromkeys([*joined.get(label, ()), *names]))
+    return joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +94,12 @@ class LabelSpace:
     def titles(self) -> list[str]:
         """Each label's title, else its name."""
         return [self.table.titles.get(name) or name.replace("_", " ") for name in self.names]
+
+    @functools.cached_property
+    def synonyms(self) -> list[tuple[int, str]]:
+        """Every other name of a label, after the label's column."""
+        others = self.table.synonyms
+        return [(at, name) for at, label in enumerate(self.names) for name in others.get(label, ())]
 
     @functools.cached_property
     def lineages(self) -> list[list[str]]:

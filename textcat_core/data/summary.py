@@ -33,7 +33,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def measure(corpus: Corpus) -> dict[str, Any]:
+def measure(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]:
     """What a preset may adapt to: sizes and lengths, never a name."""
     texts = corpus.texts or [""]
     sample = texts[:: max(1, len(texts) // 2000)]
@@ -49,6 +49,7 @@ def measure(corpus: Corpus) -> dict[str, Any]:
         "multiline_share": sum("\n" in text.strip() for text in sample) / len(sample),
         "titles": corpus.table is not None,
         "parents": bool(table.parents),
+        "shortlist": shortlist,
         "titled_labels": len(titled),
         "titled_unused": titled.count(0),
         "titled_used_once": titled.count(1),

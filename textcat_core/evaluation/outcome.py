@@ -1,9 +1,9 @@
 """A prediction beside its truth, over the label space that evaluation uses."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ class Outcome:
     prediction: Prediction
     member_sets: list[sparse.csr_matrix]
     """What each member of an ensemble decides alone, under its own threshold."""
+    folds: list[tuple[int, NDArray[np.int64]]]
+    """For each fold in turn: its number of rows, and its model's training documents per label."""
 
     @classmethod
     def of(
@@ -40,13 +42,17 @@ class Outcome:
         def widen(sets: sparse.csr_matrix) -> sparse.csr_matrix:
             return sparse.csr_matrix((sets.data, sets.indices, sets.indptr), truth.shape)
 
-        if extra := len(labels) - prediction.scores.shape[1]:
-            scores, sets = np.pad(prediction.scores, ((0, 0), (0, extra))), widen(prediction.sets)
-            prediction = dataclasses.replace(
-                prediction, scores=scores, sets=sets, label_keys=labels.keys
+        frequencies: Any = prediction.label_frequencies
+        if extra := len(labels) - prediction.shape[1]:
+            frequencies = np.pad(frequencies, (0, extra))
+            prediction = prediction.replace(
+                scores=prediction.shortlist.widened(len(labels)),
+                sets=widen(prediction.sets),
+                label_keys=labels.keys,
+                label_frequencies=frequencies,
             )
-        member_sets = list(map(widen, member_sets))
-        return cls(test.ids, test.texts, labels.names, truth, prediction, member_sets)
+        member_sets, folds = list(map(widen, member_sets)), [(len(test), frequencies)]
+        return cls(test.ids, test.texts, labels.names, truth, prediction, member_sets, folds)
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
@@ -58,7 +64,16 @@ class Outcome:
             stack([part.truth for part in parts]),
             Prediction.stacked([part.prediction for part in parts]),
             [stack(sets) for sets in zip(*(part.member_sets for part in parts), strict=True)],
+            [fold for part in parts for fold in part.folds],
         )
+
+    def by_fold(self) -> Iterator[tuple[sparse.csr_matrix, Prediction]]:
+        """Each fold's truth and prediction."""
+        start = 0
+        for size, frequencies in self.folds:
+            rows = slice(start, start := start + size)
+            own = self.prediction.take(rows).replace(label_frequencies=frequencies)
+            yield self.truth[rows], own
 
     @property
     def confidence(self) -> NDArray[np.float64] | None:
@@ -76,15 +91,19 @@ class Outcome:
             return self
         columns, old = np.flatnonzero(keep), self.prediction
         keys = None if old.label_keys is None else old.label_keys[columns]
-        scores = np.take(old.scores, columns, axis=1)
+        folds = [(size, frequencies[columns]) for size, frequencies in self.folds]
         return dataclasses.replace(
             self,
             labels=[self.labels[column] for column in columns],
             truth=self.truth[:, columns],
-            prediction=dataclasses.replace(
-                old, scores=scores, sets=old.sets[:, columns], label_keys=keys
+            prediction=old.replace(
+                scores=old.shortlist.only(columns),
+                sets=old.sets[:, columns],
+                label_keys=keys,
+                label_frequencies=folds[0][1],
             ),
             member_sets=[sets[:, columns] for sets in self.member_sets],
+            folds=folds,
         )
 
     def at_level(
@@ -94,10 +113,12 @@ class Outcome:
         ancestors = [table.lineage(label)[:level][-1] for label in self.labels]
         space = LabelSpace(sorted(set(ancestors)), table, seed)
         lift = to_indicator([[ancestor] for ancestor in ancestors], space.names)
-        children, old = lift.tocsc(), self.prediction
-        scores = np.maximum.reduceat(old.scores[:, children.indices], children.indptr[:-1], 1)
-        sets = old.sets @ lift
-        lifted = dataclasses.replace(old, scores=scores, sets=sets, label_keys=space.keys)
+        lifted = self.prediction.replace(
+            scores=self.prediction.shortlist.merged(lift.indices, np.maximum),
+            sets=self.prediction.sets @ lift,
+            label_keys=space.keys,
+            label_frequencies=np.bincount(lift.indices, self.folds[0][1]).astype(np.int64),
+        )
         return (self.truth @ lift).sign().sorted_indices(), lifted
 
     def right(self, on: str) -> NDArray[np.bool_]:

@@ -18,6 +18,7 @@ from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
 
 CURVE_POINTS = 20
+_READ_WHOLE_RANKING = "coverage", "ranking-loss", "avg-precision"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +61,12 @@ class Evaluation:
             found.append(
                 f"Macro figures over labels cannot pass {data['macro_ceiling']:.2f}: "
                 "the other labels are absent from the test part."
+            )
+        deep = [name for name in self.metrics if name.rpartition("/")[2] in _READ_WHOLE_RANKING]
+        if deep and 0 < (kept := self.config.shortlist or 0) < data["labels"]:
+            found.append(
+                f"Computed on a list cut at {kept} labels a document, past which all tie at 0: "
+                f"{', '.join(deep)}. --shortlist keeps more."
             )
         if count := data["unlabelled_test_documents"]:
             found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")

@@ -22,6 +22,7 @@ from textcat_core.model.model import Model, apply
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.recipe import DEFAULT_DECISION
 from textcat_core.model.runner import Runner
+from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import split_commas
 from textcat_core.plugin.step import Step
@@ -113,21 +114,25 @@ def with_member_decisions(
 
     def tune(member: int, _: int) -> Step:
         step = Step.create("decision", DEFAULT_DECISION)
-        step.call("tune", model.prediction(held.scores[member], held), Y)
+        step.call("tune", model.prediction(held.shortlists[member], held), Y)
         return step
 
-    steps = run_chunks(tune, len(held.scores), size=1, threads=context.threads)
+    steps = run_chunks(tune, len(held.shortlists), size=1, threads=context.threads)
     return dataclasses.replace(model, member_decisions=steps)
 
 
 def _member_sets(model: Model, members: MemberScores, joint: Prediction) -> list[sparse.csr_matrix]:
     """Each member's own labels. With no tuned threshold, it gives as many as the ensemble did."""
-    alone = (model.prediction(scores, members) for scores in members.scores)
+    alone = (model.prediction(scores, members) for scores in members.shortlists)
     if model.member_decisions:
         pairs = zip(model.member_decisions, alone, strict=True)
         return [apply(step, own, members).sets for step, own in pairs]
-    if len(members.scores) < 2:
+    if len(members.shortlists) < 2:
         return []
-    count = max(1, joint.sets.nnz)
-    cuts = ((own.scores, np.partition(own.scores, -count, axis=None)[-count]) for own in alone)
-    return [as_indicator((scores >= cut) & (scores > 0)) for scores, cut in cuts]
+
+    def best_pairs(own: Shortlist) -> sparse.csr_matrix:
+        count = min(max(1, joint.sets.nnz), own.values.size)
+        cut = np.partition(own.values, -count, axis=None)[-count]
+        return as_indicator(own.matrix((own.values >= cut) & (own.values > 0)))
+
+    return [best_pairs(own.shortlist) for own in alone]

@@ -26,11 +26,13 @@ class Member:
     titles: bool = False
     parents: bool = False
     """Whether each title is followed by those of its ancestors, a line each."""
+    documents: bool = True
+    """False leaves only the titles to fit on, whose few terms are quick to find in a long text."""
 
     @property
     def view(self) -> tuple[Any, ...]:
         """Members with the same view share one fitted representation."""
-        return self.pre, self.rep, self.titles, self.parents
+        return self.pre, self.rep, self.titles, self.parents, self.documents
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +51,7 @@ class Config:
     refit: bool = True
     accept: float | None = param(None, "wanted accuracy of accepted documents", above=0, below=1)
     accept_on: Literal["set", "top"] = "set"
+    shortlist: int | None = param(None, "scores kept per document; 0 keeps all", min=0, max=10_000)
     seed: int = param(0, "seed of every random choice", min=0, below=2**32)
 
     def describe(self) -> list[tuple[str, list[str]]]:
@@ -66,7 +69,11 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         members = [
-            _present(vars(member) | {"pre": list(member.pre), "parents": member.parents or None})
+            _present(
+                vars(member)
+                | {"pre": list(member.pre), "parents": member.parents or None}
+                | {"documents": None if member.documents else False}
+            )
             for member in self.members
         ]
         return _present(vars(self) | {"members": members})

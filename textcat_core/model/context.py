@@ -32,6 +32,8 @@ class Context:
     """The names, titles and parents of the columns of `Y` and of the scores."""
     label_frequencies: NDArray[np.int64] | None = None
     """Training documents per label, titles not counted."""
+    shortlist: int | None = None
+    """With many labels: how many scores each document keeps."""
     groups: NDArray[np.uint64] | None = None
     """In `fit`: a key per document, equal for equal texts. Rows of `X` past these are titles."""
     texts: Sequence[str] | None = None
@@ -41,7 +43,20 @@ class Context:
     @functools.cached_property
     def titles(self) -> Any:
         """A row per label (its title, else its name) in the member's representation, or None."""
+        return self._names[: len(self.labels)] if self.labels and self._has_more else self._names
+
+    @functools.cached_property
+    def synonyms(self) -> Any:
+        """The same for each of `labels.synonyms`; None if there is none."""
+        return self._names[len(self.labels) :] if self.labels and self._has_more else None
+
+    @functools.cached_property
+    def _names(self) -> Any:
         return self.make_titles() if self.make_titles else None
+
+    @property
+    def _has_more(self) -> bool:
+        return bool(self.labels and self.labels.synonyms) and self._names is not None
 
     def split(self, Y: Any, share: float = 0.1) -> Split:
         """Rows to fit on and rows to stop on; the second is empty with only one distinct text.

@@ -8,23 +8,24 @@ file, so `set_state` checks sizes and indices before any kernel reads them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.model.context import Context
-from textcat_core.model.prediction import Prediction, Scores
+from textcat_core.model.prediction import Prediction
+from textcat_core.model.shortlist import DenseViews, Scores, Shortlist
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MemberScores:
     """What a combiner reads."""
 
-    scores: Sequence[Scores]
-    """One documents × labels array per member."""
-    lengths: NDArray[np.int64]
+    scores: DenseViews = DenseViews()  # noqa: RUF009
+    """One documents × labels array per member. With many labels, read `shortlists`."""
+    lengths: NDArray[np.int64]  # type: ignore[misc]
     """Words per document."""
     keys: Any = None
     """A hash per document, equal for equal texts."""
@@ -32,9 +33,15 @@ class MemberScores:
     """Whether the document has a word that some member knows."""
     texts: Any = None
 
+    if TYPE_CHECKING:
+
+        @property
+        def shortlists(self) -> list[Shortlist]:
+            """The scores as they are kept."""
+
     def take(self, rows: NDArray[np.intp] | slice) -> "MemberScores":
         others = (x if x is None else x[rows] for x in (self.keys, self.known, self.texts))
-        return MemberScores([each[rows] for each in self.scores], self.lengths[rows], *others)
+        return MemberScores([each[rows] for each in self.shortlists], self.lengths[rows], *others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +74,9 @@ class Representation(Protocol):
 
 
 class Classifier(Protocol):
-    """May add `explain(X, pairs, context=None) -> Explanation`, for (row of X, label) pairs."""
+    """May add `explain(X, pairs, context=None) -> Explanation`, for (row of X, label) pairs, and
+    `top_scores(X, k, context=None)`, a CSR matrix with about the `k` best scores in each row.
+    """
 
     inputs: ClassVar[tuple[str, ...]]
     default_representation: ClassVar[str]
@@ -80,7 +89,9 @@ class Classifier(Protocol):
 
 
 class Combiner(Protocol):
-    """May add `fit(members, Y, context=None)`, `default_decision` and `min_members`."""
+    """May add `fit(members, Y, context=None)`, `default_decision`, `min_members`, and
+    `top_scores(members, k, context=None)`, which reads `members.shortlists`, as its `fit` must.
+    """
 
     def combine(self, members: MemberScores, context: Context | None = None) -> Scores: ...
 

@@ -25,7 +25,8 @@ Chains = Mapping[Chain, Sequence[Step]]
 Views = dict[Chain, list[str]]
 """Some texts after each chain."""
 Titles = dict[tuple[Chain, bool], list[str]]
-"""The labels' titles after each chain, without and with those of their ancestors."""
+"""The labels' titles and then their synonyms after each chain, without and with the titles of
+their ancestors."""
 
 
 def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None) -> Chains:
@@ -50,9 +51,12 @@ def preprocess(chains: Chains, texts: Sequence[str]) -> Views:
 
 
 def preprocess_titles(chains: Chains, labels: LabelSpace) -> Titles:
-    own = preprocess(chains, labels.titles)
+    own = preprocess(chains, labels.titles + [name for _, name in labels.synonyms])
+    if not labels.table.parents:
+        return {(chain, both): own[chain] for chain in chains for both in (False, True)}
     above = (map(labels.table.titles.get, line[-2::-1]) for line in labels.lineages)
     lines = ["\n".join(filter(None, titles)) for titles in above]
+    lines += [lines[column] for column, _ in labels.synonyms]
     parents = preprocess(chains, lines) if any(lines) else dict.fromkeys(chains, lines)
     joined = {
         (chain, True): [f"{a}\n{b}" for a, b in zip(own[chain], parents[chain], strict=True)]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelTable
 from textcat_core.errors import note
 from textcat_core.unicode import normalized
 
@@ -40,7 +41,9 @@ def without_blanks(corpus: Corpus, unlabelled: str | None) -> Corpus:
 
 def title_rows(corpus: Corpus) -> NDArray[np.bool_]:
     """The documents whose text is a title in the table, but for case, accents and punctuation."""
-    titles = set(map(_letters, corpus.table.titles.values())) - {""} if corpus.table else set()
+    table = corpus.table or LabelTable()
+    names = itertools.chain(table.titles.values(), *table.synonyms.values())
+    titles = set(map(_letters, names)) - {""}
     if not (titles and corpus.texts):
         return np.zeros(len(corpus), dtype=bool)
     longest = 2 * max(map(len, titles))

@@ -54,8 +54,9 @@ def explain_pairs(
             whole = sum(own.values())
             for word, weight in own.items():
                 total[word] += weight / whole
+        trained_on = len(model.ids) * member.config.documents
         for total, rows in zip(neighbours, found.rows, strict=True):
-            for place, row in enumerate(row for row in rows if row < len(model.ids)):
+            for place, row in enumerate(row for row in rows if row < trained_on):
                 total[model.ids[row]] += 1 / (place + 1)
     return [
         {"words": _best(own, MOST_WORDS, FAINTEST_WORD), "neighbours": _best(near, MOST_NEIGHBOURS)}

@@ -24,6 +24,7 @@ class Job(NamedTuple):
     held: tuple[int, ...] = ()
     final: bool = True
     """Whether the model has these members, or they only give it held-out scores."""
+    shortlist: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +83,14 @@ def _views(
             "seed": job.seed,
             "labels": data.labels,
             "label_frequencies": train.frequencies,
-            "groups": train.keys,
+            "shortlist": job.shortlist,
         }
         for member in (groups[key][0] for key in keys):
             inputs = [target.input(member) for target in targets]
             titles = data.titles.get((member.pre, member.parents))
-            view = _View(train.input(member), train.Y, titles, inputs, context, keep)
+            own = train if member.documents else train.take(np.arange(0))
+            known = context | {"groups": own.keys}
+            view = _View(own.input(member), own.Y, titles, inputs, known, keep)
             rep = Step.create("representation", member.rep) if member.rep else None
             yield rep, member.titles, view
 
@@ -99,9 +102,10 @@ def _represent(
         return None, dataclasses.replace(view, vocabulary=view.X.shape[1])
     texts, Y, start = view.X, view.Y, time.perf_counter()
     if with_titles:
-        titled = [label for label, title in enumerate(view.titles) if title.strip()]
-        texts = texts + [view.titles[label] for label in titled]
-        own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[titled]
+        titled = [row for row, title in enumerate(view.titles) if title.strip()]
+        texts = texts + [view.titles[row] for row in titled]
+        owners = np.array([*range(Y.shape[1]), *(at for at, _ in view.context["labels"].synonyms)])
+        own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[owners[titled]]
         Y = sparse.vstack([Y, own_label], format="csr")
     if rep.has("fit_transform"):
         X = featurize(rep, texts, Y, method="fit_transform")

@@ -13,8 +13,8 @@ from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model, apply, combine
-from textcat_core.model.prediction import Scores
 from textcat_core.model.runner import Runner
+from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.step import Step
 
 DEFAULT_CONFIDENCE = "calibrated"
@@ -60,14 +60,17 @@ def fit_head(
 
 def _cross_fitted(
     combiner: Step | None, held: MemberScores, Y: sparse.csr_matrix, context: Context
-) -> Scores:
+) -> Shortlist:
     """Combined scores, each from a combiner that was not trained on that document."""
     if not (combiner and combiner.has("fit")):
         return combine(combiner, held, context)
-    scores = np.zeros(Y.shape, dtype=np.float32)
     folds = max(2, min(combiner.declares("cross_fits", CROSS_FITS), len(set(held.keys))))
-    for train, rows in k_folds(Y, held.keys, folds, context.seed):
-        twin, part = combiner.fresh(), dataclasses.replace(context, groups=held.keys[train])
+    splits, parts = k_folds(Y, held.keys, folds, context.seed), []
+    for train, rows in splits:
+        # The counts would give away the labels of the documents that the twin is to score.
+        counts = context.label_frequencies - Y[rows].getnnz(axis=0)
+        twin, unaware = combiner.fresh(), dataclasses.replace(context, label_frequencies=counts)
+        part = dataclasses.replace(unaware, groups=held.keys[train])
         twin.call("fit", held.take(train), Y[train], context=part)
-        scores[rows] = combine(twin, held.take(rows), context)
-    return scores
+        parts.append(combine(twin, held.take(rows), unaware))
+    return Shortlist.stacked(parts)[np.argsort(np.concatenate([rows for _, rows in splits]))]

@@ -25,19 +25,22 @@ def plan(config: Config, data: TrainingSet, learns: bool) -> tuple[int, float] |
     return config.inner_folds or (DEFAULT_INNER_FOLDS if in_folds else 0), dev
 
 
-def held_out_parts(data: TrainingSet, seed: int, folds: int, dev: float) -> list[Rows]:
-    """Each part is scored by members that are fitted on all the other documents."""
+def held_out_parts(data: TrainingSet, seed: int, width: int, folds: int, dev: float) -> list[Rows]:
+    """Each part is scored by members that are fitted on all the other documents.
+
+    `width` is how many scores a document keeps.
+    """
     if len(np.unique(data.keys[~data.is_title])) < 2:
         return []
-    parts = [data.unseen(rows) for rows in _draw(data, seed, folds, dev)]
+    most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // width)
+    parts = [data.unseen(rows) for rows in _draw(data, seed, most, folds, dev)]
     if not any(map(len, parts)) and data.aside.any():
         raise DataError("Every development text is also a training text or a title.")
     return [rows for rows in parts if len(rows)]
 
 
-def _draw(data: TrainingSet, seed: int, folds: int, dev: float) -> list[Rows]:
+def _draw(data: TrainingSet, seed: int, most: int, folds: int, dev: float) -> list[Rows]:
     n, distinct = len(data), len(np.unique(data.keys))
-    most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // len(data.labels))
     if folds and n / folds <= most:
         splits = k_folds(data.Y, data.keys, min(folds, distinct), seed)
         return [split.held for split in splits[: round(most * len(splits) / n)]]

@@ -30,7 +30,7 @@ def learn(
         if not any(member.titles for member in config.members):
             note("The model was trained without titles, so they only appear in its output.")
     data = TrainingSet.of(corpus, model.chains, documents=documents, first_labels=names)
-    job = Job(config.seed)
+    job = Job(config.seed, shortlist=config.shortlist or None)
     fitted = fit_members({job: config.members}, data, None, runner)[job]
     steps = {key: getattr(model, key) for key in ("combiner", "decision", "confidence")}
     head = dataclasses.replace(new_head(config, data), **steps)

@@ -1,6 +1,6 @@
 """A member at work: from preprocessed texts to features, and from features to scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,13 @@ from textcat_core.model.config import Member
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents
-from textcat_core.model.prediction import Scores
+from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.step import Step
 
 _MOST_DOCUMENTS = 8192
 _MOST_CELLS = 1 << 24
 
-Scored = tuple[Scores, NDArray[np.bool_]]
+Scored = tuple[Shortlist, NDArray[np.bool_]]
 """One member's scores, and whether each document has any feature that it knows."""
 
 
@@ -34,14 +34,10 @@ class FittedMember:
     """Measured in training, and not saved."""
 
     def score(self, X: Any, labels: int, context: Context) -> Scored:
-        n, size = X.shape[0], batch_size(labels)
-        check_memory(4 * n * labels, f"Scores for {n:,} documents and {labels:,} labels")
-        scores = np.empty((n, labels), dtype=np.float32)
-        for start in range(0, n, size):
-            rows = slice(start, start + size)
-            batch = self.takes(X if n <= size else X[rows])
-            given = self.clf.call("scores", batch, context=context)
-            scores[rows] = checked_scores(self.clf, given, scores[rows].shape)
+        n = X.shape[0]
+        scores = ask(
+            self.clf, "scores", lambda rows: self.takes(_part(X, rows)), (n, labels), context
+        )
         if self.config.rep is None:
             return scores, np.ones(n, dtype=bool)
         return scores, np.diff(X.indptr) > 0 if sparse.issparse(X) else np.asarray(X.any(axis=1))
@@ -80,19 +76,60 @@ def featurize(rep: Step | None, documents: Any, *arguments: Any, method: str = "
     return X
 
 
-def batch_size(labels: int) -> int:
-    return max(1, min(_MOST_DOCUMENTS, _MOST_CELLS // max(1, labels)))
+def batch_size(scores_per_document: int) -> int:
+    return max(1, min(_MOST_DOCUMENTS, _MOST_CELLS // max(1, scores_per_document)))
 
 
-def checked_scores(step: Step, scores: Any, shape: tuple[int, ...]) -> Scores:
+def ask(
+    step: Step,
+    method: str,
+    inputs: Callable[[slice], Any],
+    shape: tuple[int, int],
+    context: Context,
+) -> Shortlist:
+    """A classifier's or combiner's scores, batch by batch. Dense ones are cut as they come."""
+    (n, labels), k = shape, context.shortlist
+    is_sparse = bool(k) and step.has("top_scores")
+    size, width = batch_size(k if k and is_sparse else labels), min(k or labels, labels)
+    check_memory(4 * n * width, f"Scores for {n:,} documents and {width:,} labels")
+    values = np.empty((n, width), np.float32)
+    columns = np.empty((n, width), np.int32) if k else None
+    for start in range(0, n, size):
+        rows = slice(start, min(start + size, n))
+        if is_sparse:
+            given = step.call("top_scores", inputs(rows), k, context=context)
+        else:
+            given = step.call(method, inputs(rows), context=context)
+        part = Shortlist.of(_checked(step, given, (rows.stop - start, labels), is_sparse), k)
+        values[rows] = part.values
+        if columns is not None:
+            columns[rows] = part.label_table
+    return Shortlist(values, columns, labels)
+
+
+def _part(X: Any, rows: slice) -> Any:
+    return X if rows.stop - rows.start == X.shape[0] else X[rows]
+
+
+def _checked(step: Step, scores: Any, shape: tuple[int, int], is_sparse: bool) -> Any:
+    if is_sparse:
+        if not sparse.issparse(scores) or scores.shape != shape:
+            raise step.fault(f"must return a sparse matrix of shape {shape} from top_scores")
+        matrix = sparse.csr_matrix(scores, dtype=np.float32)
+        return sparse.csr_matrix(
+            (_bounded(step, matrix.data), matrix.indices, matrix.indptr), shape
+        )
     array = np.asarray(scores)
     if array.shape != shape or array.dtype.kind not in "biuf":
         got = f"shape {array.shape}" if array.ndim else type(scores).__name__
         raise step.fault(f"must return a dense array of scores of shape {shape}; got {got}")
+    return _bounded(step, array)
+
+
+def _bounded(step: Step, array: NDArray[Any]) -> NDArray[Any]:
     low, high = float(array.min(initial=0)), float(array.max(initial=0))
     if np.isnan(low):
         raise step.fault("returned NaN scores; scores must lie in [0, 1]")
     if low < -1e-5 or high > 1 + 1e-5:
         raise step.fault(f"returned scores from {low:g} to {high:g}; they must lie in [0, 1]")
-    inside = array if low >= 0 and high <= 1 else array.clip(0, 1)  # rounding is forgiven
-    return inside.astype(np.float32, copy=False)
+    return array if low >= 0 and high <= 1 else array.clip(0, 1)  # rounding is forgiven

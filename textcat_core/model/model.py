@@ -19,9 +19,10 @@ from textcat_core.model.config import Config
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
-from textcat_core.model.members import FittedMember, batch_size, checked_scores, featurize, gather
-from textcat_core.model.prediction import Prediction, Scores
+from textcat_core.model.members import FittedMember, ask, featurize, gather
+from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
+from textcat_core.model.shortlist import Shortlist
 from textcat_core.model.trust import decided_otherwise, judge
 from textcat_core.plugin.step import Step
 
@@ -81,11 +82,18 @@ class Model:
             )
         return dataclasses.replace(self, other_decision=step)
 
-    def prediction(self, scores: Scores, members: MemberScores) -> Prediction:
+    def prediction(self, scores: Shortlist, members: MemberScores) -> Prediction:
         """Undecided scores. A text with no known word has none."""
-        scores = scores if members.known.all() else scores * members.known[:, None]
+        if not members.known.all():
+            scores = scores.with_values(scores.values * members.known[:, None])
         return Prediction(
-            scores, None, members.lengths, members.keys, self.labels.keys, members.texts
+            scores,
+            lengths=members.lengths,
+            document_keys=members.keys,
+            label_keys=self.labels.keys,
+            texts=members.texts,
+            label_frequencies=self.frequencies,
+            trained_on=self.data["documents"],
         )
 
     def features(self, documents: Documents) -> list[Any]:
@@ -104,6 +112,7 @@ class Model:
             seed=self.config.seed,
             labels=self.labels,
             label_frequencies=self.frequencies,
+            shortlist=self.config.shortlist or None,
             make_titles=titles,
         )
 
@@ -112,16 +121,9 @@ class Model:
         return preprocess_titles(self.chains, self.labels)
 
 
-def combine(combiner: Step | None, members: MemberScores, context: Context) -> Scores:
-    if combiner is None:
-        return members.scores[0]
-    n, labels = members.scores[0].shape
-    scores = np.empty((n, labels), dtype=np.float32)
-    for start in range(0, n, size := batch_size(labels)):
-        rows = slice(start, start + size)
-        combined = combiner.call("combine", members.take(rows), context=context)
-        scores[rows] = checked_scores(combiner, combined, scores[rows].shape)
-    return scores
+def combine(combiner: Step | None, members: MemberScores, context: Context) -> Shortlist:
+    first = members.shortlists[0]
+    return ask(combiner, "combine", members.take, first.shape, context) if combiner else first
 
 
 def apply(
@@ -132,6 +134,6 @@ def apply(
     if reads_truth and truth is None:
         raise ModelError(f"The decision '{decision.spec}' reads the truth: it only evaluates.")
     sets = as_indicator(decision.call("decide", prediction, *([truth] if reads_truth else [])))
-    if sets.shape != prediction.scores.shape:
-        raise decision.fault(f"returned sets of shape {sets.shape}, not {prediction.scores.shape}")
+    if sets.shape != prediction.shape:
+        raise decision.fault(f"returned sets of shape {sets.shape}, not {prediction.shape}")
     return prediction.with_sets(sets.multiply(members.known[:, None]))

@@ -61,7 +61,8 @@ def save_model(model: Model, path: FilePath) -> None:
         "data": {key: value for key, value in model.data.items() if key != "has_ids"},
         "labels": model.labels.names,
         "label_frequencies": model.frequencies.tolist(),
-        "table": {"titles": table.titles, "parents": table.parents},
+        "table": {"titles": table.titles, "parents": table.parents}
+        | ({"synonyms": table.synonyms} if table.synonyms else {}),
         "ids": model.ids,
         "preprocessors": preprocessors,
         "members": [{"rep": number(m.rep), "clf": number(m.clf)} for m in model.members],
@@ -128,6 +129,8 @@ def _check_manifest(manifest: dict[str, Any]) -> None:
     _check_shape(manifest, _SHAPE, "manifest")
     _check_shape([*manifest["table"]["titles"].values()], [str], "manifest.table.titles")
     _check_shape([*manifest["table"]["parents"].values()], [str], "manifest.table.parents")
+    synonyms = manifest["table"].get("synonyms", {})
+    _check_shape([*synonyms.values()], [[str]], "manifest.table.synonyms")
     if "features" in manifest["data"]:
         _check_shape(manifest["data"], {"features": int, "feature_names": [str]}, "manifest.data")
     checked_settings(manifest["config"])
@@ -184,7 +187,7 @@ def load_model(path: FilePath, runner: Runner) -> Model:
         blank = Corpus(features=blank.features.toarray())
     try:
         scores = model.score(model.prepare(blank), runner)
-        model.decide(scores, runner, sparse.csr_matrix(scores.scores[0].shape))
+        model.decide(scores, runner, sparse.csr_matrix(scores.shortlists[0].shape))
     except (PluginError, DataError, ModelError) as error:
         raise ModelError(f"{path} is damaged: its parts do not fit together. {error}") from error
     return model
@@ -222,9 +225,12 @@ def _restored(content: Mapping[str, Any]) -> Model:
     members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
     alone = [step(number, "decision") for number in content["member_decisions"]]
     _require(len(alone) in (0, len(members)), "its members and their thresholds differ in number")
+    table = content["table"]
+    synonyms = {label: tuple(others) for label, others in table.get("synonyms", {}).items()}
+    table = LabelTable(table["titles"], table["parents"], synonyms)
     return Model(
         config=config,
-        labels=LabelSpace(names, LabelTable(**content["table"]), config.seed),
+        labels=LabelSpace(names, table, config.seed),
         frequencies=np.array(content["label_frequencies"], dtype=np.int64),
         data=content["data"] | {"has_ids": memory and memory["has_ids"]},
         combiner=step(content["combiner"], "combiner", config.combiner)

@@ -4,25 +4,25 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
-
-Scores = NDArray[np.float32]
+from textcat_core.model.shortlist import DenseView, Shortlist, check_dense
 
 _CELLS_PER_SORT = 1 << 20
+_NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
     """What a decision or a metric reads: scores, ranks and, once decided, label sets."""
 
-    scores: Scores
-    """Documents × labels, in [0, 1]; 0 means no belief."""
+    scores: DenseView = DenseView()  # noqa: RUF009
+    """Documents × labels, in [0, 1]; 0 means no belief. With many labels, read `shortlist`."""
     sets: sparse.csr_matrix = None
     """The decided labels, as a CSR indicator matrix; None on the way into a decision."""
     lengths: NDArray[np.int64] | None = None
@@ -38,29 +38,65 @@ class Prediction:
     reasons: Any = None
     fallbacks: Any = None
     """With `accept`, arrays: why a document goes to review, and any coarser label; else None."""
+    label_frequencies: NDArray[np.int64] | None = None
+    trained_on: int | None = None
+    """The model's training documents: per label, and in all."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def shortlist(self) -> Shortlist:
+            """The scores as they are kept."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float32))
         if self.sets is not None:
-            object.__setattr__(self, "sets", as_indicator(self.sets, rows=len(self.scores)))
+            object.__setattr__(self, "sets", as_indicator(self.sets, rows=self.shape[0]))
+
+    def __repr__(self) -> str:
+        return "<Prediction of {:,} documents and {:,} labels>".format(*self.shape)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.shortlist.shape
 
     @functools.cached_property
     def ranks(self) -> NDArray[np.int32]:
         """Ordinal ranks, 1 for the best label; ties are in seeded random order."""
-        ranks = np.empty(self.scores.shape, dtype=np.int32)
-        places = np.arange(1, self.scores.shape[-1] + 1, dtype=np.int32)
-        for rows in self._chunks(len(ranks)):
-            np.put_along_axis(ranks[rows], np.argsort(self._sort_keys(rows), axis=1), places, 1)
-        return ranks
+        if self.shortlist.is_cut:
+            check_dense(*self.shape, "A component that reads every label's rank", 2)
+            return self.replace(scores=self.scores).ranks
+        return self._ranks_of_places
+
+    def ranks_at(self, rows: Any, labels: Any) -> NDArray[np.int32]:
+        """The ranks of some (document, label) pairs. Past a cut list, each is drawn on its own."""
+        listed = self.shortlist
+        ranks = self._ranks_of_places[rows, listed.places(rows, labels)]
+        if not listed.is_cut:
+            return ranks
+        scored = np.count_nonzero(listed.values, axis=1)[rows]
+        share = self._noise(rows, np.reshape(labels, (-1, 1))).ravel() / 2**32
+        drawn = scored + 1 + (share * (listed.labels - scored)).astype(np.int32)
+        return np.where(listed.at(rows, labels) > 0, ranks, drawn)
 
     def top(self, k: int) -> NDArray[np.intp]:
-        """The columns of each document's `k` best labels, best first, in the order of `ranks`."""
-        k = min(k, self.scores.shape[1])
-        best = np.empty((len(self.scores), k), dtype=np.intp)
+        """The columns of each document's `k` best labels, best first, in the order of `ranks`.
+
+        Past a cut list come labels that score 0, in an order of their own.
+        """
+        listed = self.shortlist
+        if listed.is_cut and listed.values.shape[1] < min(k, listed.labels):
+            return self.replace(scores=Shortlist.of(listed, k)).top(k)
+        return np.take_along_axis(listed.label_table, self.top_places(k), 1).astype(np.intp)
+
+    def top_places(self, k: int) -> NDArray[np.intp]:
+        """Where the `k` best stand in the shortlist's rows, as far as those reach."""
+        values = self.shortlist.values
+        k = min(k, values.shape[1])
+        best = np.empty((len(values), k), dtype=np.intp)
         unsettled = np.arange(len(best) if k else 0)
         if k == 1:  # hashing is the costly part, and only a tie needs it
-            best[:, 0] = self.scores.argmax(axis=1)
-            level = self.scores == np.take_along_axis(self.scores, best, 1)
+            best[:, 0] = values.argmax(axis=1)
+            level = values == np.take_along_axis(values, best, 1)
             unsettled = np.flatnonzero(np.count_nonzero(level, axis=1) > 1)
         for rows in (unsettled[chunk] for chunk in self._chunks(len(unsettled))):
             keys = self._sort_keys(rows)
@@ -82,45 +118,62 @@ class Prediction:
 
     def first_labels(self) -> sparse.csr_matrix:
         """`sets` with only the best label of each."""
-        chosen = dataclasses.replace(self, scores=self.sets.multiply(self.scores).toarray())
-        first, n = chosen.top(1)[:, 0], len(self.scores)
-        marks = sparse.csr_matrix((np.ones(n), first, np.arange(n + 1)), self.scores.shape)
+        listed, n = self.shortlist, self.shape[0]
+        chosen = self.replace(scores=listed.with_values(listed.values * listed.pick(self.sets)))
+        marks = sparse.csr_matrix((np.ones(n), chosen.top(1)[:, 0], np.arange(n + 1)), self.shape)
         return as_indicator(marks.multiply(self.sets))
 
+    def replace(self, **fields: Any) -> Self:
+        """`dataclasses.replace`, which would make the scores dense."""
+        return dataclasses.replace(self, **{"scores": self.shortlist, **fields})
+
     def with_sets(self, sets: Any) -> Self:
-        decided = dataclasses.replace(self, sets=sets)
-        if "ranks" in vars(self):
-            vars(decided)["ranks"] = self.ranks
+        decided = self.replace(sets=sets)
+        if "_ranks_of_places" in vars(self):
+            vars(decided)["_ranks_of_places"] = self._ranks_of_places
         return decided
 
     def take(self, rows: NDArray[np.intp] | slice) -> Self:
         """Only those documents."""
         taken = {name: part[rows] for name, part in self._by_row().items()}
-        return dataclasses.replace(self, **taken)
+        return self.replace(scores=self.shortlist[rows], **taken)
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
         """The documents of several predictions over the same labels."""
         by_row = [part._by_row() for part in parts]
         joined = {key: stack([each[key] for each in by_row]) for key in by_row[0]}
-        return dataclasses.replace(parts[0], **joined)
+        return parts[0].replace(scores=Shortlist.stacked([p.shortlist for p in parts]), **joined)
 
     def _by_row(self) -> dict[str, Any]:
-        names = (field.name for field in dataclasses.fields(self) if field.name != "label_keys")
+        names = (field.name for field in dataclasses.fields(self) if field.name not in _NOT_BY_ROW)
         return {name: part for name in names if (part := getattr(self, name)) is not None}
 
+    @functools.cached_property
+    def _ranks_of_places(self) -> NDArray[np.int32]:
+        ranks = np.empty(self.shortlist.values.shape, dtype=np.int32)
+        places = np.arange(1, np.size(ranks, 1) + 1, dtype=np.int32)
+        for rows in self._chunks(len(ranks)):
+            np.put_along_axis(ranks[rows], np.argsort(self._sort_keys(rows), axis=1), places, 1)
+        return ranks
+
     def _chunks(self, count: int) -> list[slice]:
-        size = max(1, _CELLS_PER_SORT // max(1, self.scores.shape[1]))
+        size = max(1, _CELLS_PER_SORT // max(1, self.shortlist.values.shape[1]))
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def _sort_keys(self, rows: slice | NDArray[np.intp]) -> NDArray[np.uint64]:
         """Keys that ascend from the best label: the score's bits above 32 random ones."""
-        n, width = self.scores.shape
-        documents = np.arange(n) if self.document_keys is None else self.document_keys
-        labels = np.arange(width) if self.label_keys is None else self.label_keys
-        noise = _mix(_mix(documents[rows].astype(np.uint64))[:, None] + labels.astype(np.uint64))
-        bits = ~(self.scores[rows] + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
-        return (bits.astype(np.uint64) << np.uint64(32)) | (noise >> np.uint64(32))
+        part = self.shortlist[rows]
+        bits = ~(part.values + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
+        labels = np.arange(part.labels) if part.columns is None else part.columns
+        return (bits.astype(np.uint64) << np.uint64(32)) | self._noise(rows, labels)
+
+    def _noise(self, rows: Any, labels: Any) -> NDArray[np.uint64]:
+        """32 bits for each of those documents, and each label in its row of `labels`."""
+        documents = np.arange(self.shape[0]) if self.document_keys is None else self.document_keys
+        keys = labels if self.label_keys is None else self.label_keys[labels]
+        mixed = _mix(_mix(documents[rows].astype(np.uint64))[:, None] + keys.astype(np.uint64))
+        return mixed >> np.uint64(32)
 
 
 def stack(parts: Sequence[Any]) -> Any:

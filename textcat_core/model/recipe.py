@@ -23,8 +23,11 @@ DEFAULT_CLASSIFIER = "auto"
 DEFAULT_COMBINER = "average"
 DEFAULT_DECISION = "tuned"
 ONE_LABEL = "top:k=1"
+MANY_LABELS = 2000
+DEFAULT_SHORTLIST = 100
+"""With more labels than that, a document keeps only so many scores."""
 
-_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents")
+_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents", "documents")
 _KEYS = ("lang", *parameters_of(Config))
 
 
@@ -95,11 +98,14 @@ class Recipe:
 
     def resolve(self, corpus: Corpus) -> Config:
         lang = self.setting("lang") or (None if self.pre else corpus.lang)
-        parts, members = [], []
+        parts, members, shortlist = [], [], self.setting("shortlist")
+        labels = {*corpus.label_names(), *(corpus.table or LabelTable()).leaves}
+        if shortlist is None and len(labels) > MANY_LABELS:
+            shortlist = DEFAULT_SHORTLIST
         for source in self.sources:
             is_preset = isinstance(source, Step)
             part = (
-                _checked(source.call("config", measure(corpus), _code(lang)))
+                _checked(source.call("config", measure(corpus, bool(shortlist)), _code(lang)))
                 if is_preset
                 else source
             )
@@ -113,6 +119,7 @@ class Recipe:
                 members.append(self._member(member, pre, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in ("labels", "top_labels")}
+        values.setdefault("shortlist", shortlist)
         name = values.get("combiner") or (DEFAULT_COMBINER if len(members) > 1 else None)
         combiner = Step.create("combiner", name) if name else None
         if combiner and len(members) < (least := combiner.declares("min_members", 1)):
@@ -155,12 +162,14 @@ class Recipe:
                 f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try {default}."
             )
         titles = member.get("titles", corpus.table is not None)
+        documents = member.get("documents", True)
         return Member(
             pre=tuple(Step.create("preprocessor", spec).spec for spec in pre),
             rep=rep.spec,
             clf=clf.spec,
-            titles=titles if self.titles is None else self.titles,
+            titles=not documents or (titles if self.titles is None else self.titles),
             parents=member.get("parents", False),
+            documents=documents,
         )
 
     def _check(self) -> None:
@@ -223,7 +232,7 @@ def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str,
             if not isinstance(member, Mapping) or "clf" not in member:
                 raise ConfigError(f"In {origin}, every member needs a clf.")
             _check_keys(member, _MEMBER_KEYS, f"a member of {origin}")
-            for key in "titles", "parents":
+            for key in "titles", "parents", "documents":
                 if not isinstance(member.get(key, True), bool):
                     raise ConfigError(f"In {origin}, {key} must be true or false.")
     return values

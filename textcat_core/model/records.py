@@ -42,7 +42,7 @@ def make_records(
 ) -> list[Record]:
     if top < 0:
         raise ConfigError(f"top must be at least 0; got {top}.")
-    n, size = len(corpus), batch_size(len(model.labels))
+    n, size = len(corpus), batch_size(model.config.shortlist or len(model.labels))
     records: list[Record] = []
     for start in range(0, n, size):
         batch = corpus if n <= size else corpus.take(range(start, min(start + size, n)))
@@ -61,15 +61,19 @@ def _records(
     model: Model, corpus: Corpus, prediction: Prediction, top: int
 ) -> tuple[list[Record], Any]:
     """The records, and the (document, label) pair of each of their suggestions."""
-    scores, sets = prediction.scores, prediction.sets
+    scores, sets = prediction.shortlist, prediction.sets
     # Labels are listed in rank order too, as far as the best few reach; the rest by score.
-    best = prediction.top(max(top, int(np.diff(sets.indptr).max(initial=0))))
-    best_scores = np.take_along_axis(scores, best, axis=1)
+    places = prediction.top_places(max(top, int(np.diff(sets.indptr).max(initial=0))))
+    best, best_scores = (
+        np.take_along_axis(t, places, 1) for t in (scores.label_table, scores.values)
+    )
+    chosen_scores = scores.at(*sets.nonzero()).tolist()
     records: list[Record] = []
     for row, (columns, values) in enumerate(zip(best.tolist(), best_scores.tolist(), strict=True)):
         place = {column: at for at, column in enumerate(columns)}
-        chosen = sets.indices[sets.indptr[row] : sets.indptr[row + 1]].tolist()
-        chosen.sort(key=lambda column: (place.get(column, len(place)), -scores[row, column]))
+        own = slice(sets.indptr[row], sets.indptr[row + 1])
+        score = dict(zip(sets.indices[own].tolist(), chosen_scores[own], strict=True))
+        chosen = sorted(score, key=lambda column: (place.get(column, len(place)), -score[column]))
         believed = zip(columns[:top], values, strict=False)
         suggestions = [_suggestion(model, column, value) for column, value in believed if value > 0]
         labels = [model.labels.names[column] for column in chosen]

@@ -19,6 +19,11 @@ from textcat_core.model.members import FittedMember, gather
 from textcat_core.model.model import Model
 from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
+from textcat_core.model.shortlist import Shortlist, check_dense
+from textcat_core.plugin.step import Step
+
+MOST_DENSE_LABELS = 100_000
+"""Up to here, a classifier that scores every label is trusted to mind its own memory."""
 
 HeldOut = tuple[MemberScores, sparse.csr_matrix]
 
@@ -42,14 +47,16 @@ def train(
     wanted: dict[Job, list[Member]] = {}
     for config, head in zip(configs, heads, strict=True):
         how = plan(config, data, learns(head))
-        held = parts(config.seed, *how) if how else []
+        held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
         if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
             raise DataError(
                 "Nothing can be held out from titles and one distinct document. Add documents, or "
                 "use a decision and a combiner that learn nothing, such as --decision top:k=1."
             )
-        inner = [Job(config.seed, tuple(rows.tolist()), not config.refit) for rows in held]
-        final = inner[0] if inner and not config.refit else Job(config.seed)
+        _check_dense_steps(head, data, sum(map(len, held)))
+        whole = Job(config.seed, shortlist=config.shortlist or None)
+        inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
+        final = inner[0] if inner and not config.refit else whole
         if not held and head.confidence:
             nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
             head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
@@ -62,7 +69,7 @@ def train(
         scored = []
         for member in config.members:
             scores, known = zip(*(done[job][member][1][0] for job in inner), strict=True)
-            scored.append((stack(scores), stack(known)))
+            scored.append((Shortlist.stacked(scores), stack(known)))
         members = [done[inner[0]][member][0] for member in config.members]
         part = data.take(np.concatenate([job.held for job in inner]))
         return gather(members, scored, part, config.single), part.Y
@@ -86,6 +93,17 @@ def train(
             if test
             else None,
         )
+
+
+def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
+    """Refuse now, and not after the others have trained, what works on every label at once."""
+    members, labels, combiner = head.config.members, len(data.labels), head.combiner
+    for member in members if labels > MOST_DENSE_LABELS else ():
+        if not (clf := Step.create("classifier", member.clf)).has("top_scores"):
+            rows = len(data) + labels * member.titles
+            check_dense(rows, labels, f"The {clf.entry} scores every label, which")
+    if combiner and not (head.config.shortlist and combiner.has("top_scores")):
+        check_dense(held, labels, f"The {combiner.entry} reads every label, which", len(members))
 
 
 def with_members(

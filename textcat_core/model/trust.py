@@ -1,6 +1,5 @@
 """With `accept`: which predictions are accepted, why the others are not, and how a batch fared."""
 
-import dataclasses
 import warnings
 from collections import Counter
 
@@ -33,8 +32,8 @@ def judge(
     accepted, fallbacks = ~reasons.astype(bool), np.full(len(known), None, dtype=object)
     if step.has("fallback") and len(rows := np.flatnonzero(familiar & ~accepted)):
         fallbacks[rows] = step.call("fallback", prediction.take(rows), context)
-    return dataclasses.replace(
-        prediction, confidence=confidence, accepted=accepted, reasons=reasons, fallbacks=fallbacks
+    return prediction.replace(
+        confidence=confidence, accepted=accepted, reasons=reasons, fallbacks=fallbacks
     )
 
 
@@ -45,8 +44,7 @@ def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Predict
     old, new = (p.sets if on == "set" else p.first_labels() for p in (judged, other))
     changed = np.diff((old != new).indptr) > 0
     rest = np.minimum(judged.confidence, 1 - judged.confidence)
-    return dataclasses.replace(
-        judged,
+    return judged.replace(
         sets=other.sets,
         confidence=np.where(changed, rest, judged.confidence),
         accepted=judged.accepted & ~changed,

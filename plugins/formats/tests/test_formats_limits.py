@@ -42,15 +42,15 @@ def test_an_endless_line_is_refused_before_its_end(stream, monkeypatch, start):
 
 
 def test_label_count(read, write):
-    labels = list(map(str, range(100_001)))
+    labels = list(map(str, range(1_000_001)))
     for name, text in [
         ("a.jsonl", json.dumps({"text": "a", "labels": labels})),
         ("a.svm", ",".join(labels) + " 1:1"),
-        ("a.xmc", "1 1 100001\n0 0:1"),
+        ("a.xmc", "1 1 1000001\n0 0:1"),
     ]:
-        with pytest.raises(DataError, match="line 1: over the limit of 100,000 distinct labels"):
+        with pytest.raises(DataError, match="line 1: over the limit of 1,000,000 distinct labels"):
             read(name, text)
-    with pytest.raises(DataError, match="line 100002: over the limit"):
+    with pytest.raises(DataError, match="line 1000002: over the limit"):
         read_label_table(write("t.csv", "\n".join(["label", *labels])))
 
 

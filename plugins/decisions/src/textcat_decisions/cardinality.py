@@ -12,6 +12,7 @@ from textcat_core import Prediction, param
 from textcat_core.checks import reading_state, saved_array
 from textcat_core.compute import as_indicator
 from textcat_decisions.evidence import fit_ridge, linear, score_profile
+from textcat_decisions.fixed import as_sets, marked
 from textcat_decisions.search import best_cut
 from textcat_decisions.tuned import Tuned
 
@@ -28,8 +29,11 @@ class Cardinality(Tuned):
 
     def tune(self, prediction: Prediction, Y: Any) -> Self:
         super().tune(prediction, Y)
-        truth = as_indicator(Y).astype(bool).toarray()
-        counts = np.minimum(truth.sum(axis=1), GROUPS).astype(np.float64)
+        scores, Y = prediction.shortlist.values, as_indicator(Y)
+        truth, counts = (
+            marked(prediction, Y),
+            np.minimum(Y.getnnz(axis=1), GROUPS).astype(np.float64),
+        )
         self.weights = fit_ridge(score_profile(prediction, DEPTH), counts)
         self.thresholds = np.full(GROUPS, self.threshold)
         groups, kept = self._groups(prediction), self.mask(prediction, np.inf)
@@ -38,10 +42,10 @@ class Cardinality(Tuned):
         for group in np.flatnonzero(np.bincount(groups) >= self.min_examples):
             free = (groups == group)[:, None] & ~kept
             given &= ~free
-            totals = truth.sum(), given.sum(), truth[given].sum()
-            cut = best_cut(prediction.scores[free], truth[free], *totals)
+            totals = Y.nnz, given.sum(), truth[given].sum()
+            cut = best_cut(scores[free], truth[free], *totals)
             self.thresholds[group] = cut.threshold
-            given |= free & (prediction.scores >= np.float32(cut.threshold))
+            given |= free & (scores >= np.float32(cut.threshold))
         return self
 
     def use_threshold(self, threshold: float) -> None:
@@ -49,7 +53,8 @@ class Cardinality(Tuned):
         self.thresholds[:] = threshold
 
     def decide(self, prediction: Prediction) -> sparse.csr_matrix:
-        return as_indicator(self.mask(prediction, self.thresholds[self._groups(prediction), None]))
+        thresholds = self.thresholds[self._groups(prediction), None]
+        return as_sets(prediction, self.mask(prediction, thresholds))
 
     def _groups(self, prediction: Prediction) -> NDArray[np.intp]:
         counts = linear(score_profile(prediction, DEPTH), self.weights)

@@ -14,6 +14,7 @@ from textcat_core.compute import as_indicator
 from textcat_decisions.evidence import Floats, logit, score_profile
 from textcat_decisions.fallback import Fallback
 from textcat_decisions.familiarity import UNFAMILIAR_SHARE, Familiarity
+from textcat_decisions.fixed import marked
 from textcat_decisions.promise import Mask, Promise, folds_of
 
 DEPTH = 3
@@ -40,7 +41,7 @@ class Calibrated:
         if not (n := Y.shape[0]):
             _warn("With no examples to hold out, this model promises nothing", "Train it with some")
             return self
-        familiar = prediction.scores.max(axis=1) > 0
+        familiar = prediction.shortlist.values.max(axis=1) > 0
         if context.texts is not None and prediction.texts is not None:
             titles = context.labels.table.titles.values() if context.labels else ()
             self._familiarity, own = Familiarity.fit(context.texts, titles)
@@ -70,17 +71,17 @@ class Calibrated:
 
     def confidence(self, prediction: Prediction) -> Floats:
         if self._promise is None:
-            return np.zeros(len(prediction.scores))
+            return np.zeros(prediction.shape[0])
         return self._promise.confidence(_evidence(prediction))
 
     def familiar(self, prediction: Prediction) -> Mask:
         if self._familiarity is None or prediction.texts is None:
-            return np.ones(len(prediction.scores), dtype=bool)
+            return np.ones(prediction.shape[0], dtype=bool)
         return self._familiarity.holds(prediction.texts)
 
     def fallback(self, prediction: Prediction, context: Context) -> list[dict[str, Any] | None]:
         if self._fallback is None or context.labels is None:
-            return [None] * len(prediction.scores)
+            return [None] * prediction.shape[0]
         return self._fallback.choose(prediction, context.labels)
 
     def summary(self) -> dict[str, Any]:
@@ -119,7 +120,7 @@ def _warn(what: str, advice: str) -> None:
 
 
 def _evidence(prediction: Prediction) -> Floats:
-    scores, chosen = prediction.scores, prediction.sets.astype(bool).toarray()
+    scores, chosen = prediction.shortlist.values, marked(prediction, prediction.sets)
     size = chosen.sum(axis=1)
     weakest_in = np.min(scores, axis=1, where=chosen, initial=1)
     strongest_out = np.max(scores, axis=1, where=~chosen, initial=0)

@@ -20,7 +20,7 @@ def logit(scores: Any) -> Floats:
 
 def score_profile(prediction: Prediction, depth: int) -> Floats:
     """The `depth` best scores, plain and as log-odds, their total, and the text's length."""
-    scores = prediction.scores
+    scores = prediction.shortlist.values
     best = np.zeros((len(scores), depth))
     found = np.sort(scores, axis=1)[:, : -depth - 1 : -1]
     best[:, : found.shape[1]] = found

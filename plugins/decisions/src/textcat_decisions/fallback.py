@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import LabelSpace, Prediction
+from textcat_core import LabelSpace, Prediction, Shortlist
 from textcat_decisions.evidence import Floats, logit, score_profile
 from textcat_decisions.promise import Mask, Promise
 
@@ -35,9 +35,10 @@ class Fallback:
         """Each level is calibrated on the documents that the deeper ones `left`."""
         sharpness = max(_SHARPNESS, key=lambda power: _likelihood(prediction, Y, power))
         shares, levels = _shares(prediction, sharpness), []
-        for _, below in reversed(list(_ancestors(labels))):
-            best, evidence = _best(prediction, shares, below)
-            right = np.asarray((Y @ below)[np.arange(len(best)), best]).ravel() > 0
+        rows, true = Y.nonzero()
+        for _, above in reversed(list(_ancestors(labels))):
+            best, evidence = _best(prediction, shares, above)
+            right = np.bincount(rows, above[true] == best[rows], len(best)) > 0
             promise, coded = Promise.fit(evidence, right, left, target, fold)
             levels.append(promise)
             left = left & ~coded
@@ -53,13 +54,13 @@ class Fallback:
         return {"sharpness": self.sharpness, "levels": [vars(level) for level in self.levels]}
 
     def choose(self, prediction: Prediction, labels: LabelSpace) -> list[dict[str, Any] | None]:
-        found: list[dict[str, Any] | None] = [None] * len(prediction.scores)
+        found: list[dict[str, Any] | None] = [None] * prediction.shape[0]
         shares = _shares(prediction, self.sharpness)
         # A table that `learn` was given may have more levels than were calibrated.
         levels = zip(self.levels, _ancestors(labels), strict=False)
-        for level, (promise, (names, below)) in enumerate(levels, 1):
+        for level, (promise, (names, above)) in enumerate(levels, 1):
             if promise.cutoff is not None:
-                best, evidence = _best(prediction, shares, below)
+                best, evidence = _best(prediction, shares, above)
                 confidence = promise.confidence(evidence)
                 for row in np.flatnonzero(confidence >= promise.cutoff):
                     label, chance = names[best[row]], float(confidence[row])
@@ -67,41 +68,42 @@ class Fallback:
         return found
 
 
-def _ancestors(labels: LabelSpace) -> Iterator[tuple[list[str], sparse.csr_matrix]]:
-    """For each level from the top: its parents, and labels × parents for what lies under them."""
+def _ancestors(labels: LabelSpace) -> Iterator[tuple[list[str], NDArray[np.intp]]]:
+    """For each level from the top: its parents, and the number of each label's, or -1."""
     parents = set(labels.table.parents.values())
     for level in range(max(map(len, labels.lineages)) - 1):
-        above = {
+        found = {
             row: line[level]
             for row, line in enumerate(labels.lineages)
             if len(line) > level and line[level] in parents
         }
-        names, columns = np.unique(list(above.values()), return_inverse=True)
-        entries = np.ones(len(above)), (list(above), columns)
-        yield names.tolist(), sparse.csr_matrix(entries, (len(labels), len(names)))
+        above = np.full(len(labels), -1)
+        names, above[list(found)] = np.unique(list(found.values()), return_inverse=True)
+        yield names.tolist(), above
 
 
-def _shares(prediction: Prediction, sharpness: float) -> Floats:
-    scores = prediction.scores.astype(np.float64)
+def _shares(prediction: Prediction, sharpness: float) -> Shortlist:
+    scores = prediction.shortlist.values.astype(np.float64)
     odds = (scores / (1 - scores).clip(min=1e-4)) ** sharpness
-    return odds / odds.sum(axis=1, keepdims=True).clip(min=1e-300)
+    return prediction.shortlist.with_values(odds / odds.sum(1, keepdims=True).clip(min=1e-300))
 
 
 def _likelihood(prediction: Prediction, Y: sparse.csr_matrix, sharpness: float) -> float:
     some = slice(0, None, 1 + Y.shape[0] // 1000)
-    return float(np.log(_shares(prediction.take(some), sharpness)[Y[some].nonzero()] + 1e-4).sum())
+    shares = _shares(prediction.take(some), sharpness)
+    return float(np.log(shares.at(*Y[some].nonzero()) + 1e-4).sum())
 
 
 def _best(
-    prediction: Prediction, shares: Floats, below: sparse.csr_matrix
+    prediction: Prediction, shares: Shortlist, above: NDArray[np.intp]
 ) -> tuple[NDArray[np.intp], Floats]:
     """Each document's likeliest parent, and what speaks for it."""
-    summed, rows = shares @ below, np.arange(len(shares))
-    best = summed.argmax(axis=1)
-    share = summed[rows, best]
-    summed[rows, best] = 0
-    under = below.T.tocsr()[best].multiply(prediction.scores).tocsr()
-    strongest = under.max(axis=1).toarray().ravel()
-    total = np.asarray(under.sum(axis=1)).ravel()
+    parents, rows = shares.merged(above, np.add), np.arange(len(shares))
+    summed = parents.values
+    place = summed.argmax(axis=1)
+    best, share = parents.label_table[rows, place], summed[rows, place]
+    summed[rows, place] = 0
+    under = prediction.shortlist.values * (shares.spread(above) == best[:, None])
+    strongest, total = under.max(axis=1), under.sum(axis=1, dtype=np.float64)
     own = [share, logit(share), logit(summed.max(axis=1)), logit(strongest), np.log(total + 1e-4)]
     return best, np.column_stack([*own, score_profile(prediction, 1)])

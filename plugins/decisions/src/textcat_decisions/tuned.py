@@ -12,7 +12,7 @@ from textcat_core import Context, DataError, Prediction, check_parameters, note,
 from textcat_core.checks import reading_state
 from textcat_core.compute import as_indicator
 from textcat_decisions import chance
-from textcat_decisions.fixed import Mask, at_least, best
+from textcat_decisions.fixed import Mask, as_sets, at_least, best, marked
 from textcat_decisions.search import NEVER, best_cut
 
 _ANY_SCORE = float(np.finfo(np.float32).tiny)
@@ -30,9 +30,8 @@ class Tuned:
         """The best F1 and no more: for an ensemble's members, and for upper bounds."""
         check_parameters(self)
         self.most: int | None = None
-        scores = prediction.scores
-        truth = as_indicator(Y, rows=len(scores)).astype(bool).toarray()
-        true = int(truth.sum())
+        scores, Y = prediction.shortlist.values, as_indicator(Y, rows=prediction.shape[0])
+        truth, true = marked(prediction, Y), Y.nnz
         cuts = {}
         if self.keep_top is not False:
             top = best(prediction, 1)
@@ -52,12 +51,12 @@ class Tuned:
         rather than a higher threshold, which would not survive the refit.
         """
         self.tune(prediction, Y)
-        truth = as_indicator(Y).astype(bool).toarray()
-        lead = chance.lead_over_chance(prediction, truth, self.mask(prediction, self.threshold))
+        truth, given = as_indicator(Y), as_sets(prediction, self.mask(prediction, self.threshold))
+        lead = chance.lead_over_chance(prediction, truth, given)
         if lead >= chance.SIGNAL:
             return self
         is_plain = chance.would_show_signal(truth)
-        floods = self.decide(prediction).nnz > _FLOOD * truth.sum()
+        floods = self.decide(prediction).nnz > _FLOOD * truth.nnz
         if is_plain and (floods or lead < chance.DOUBT):
             warnings.warn(
                 "The held-out scores carry no signal: they find a document's labels hardly better "
@@ -82,7 +81,7 @@ class Tuned:
         self.threshold = threshold
 
     def decide(self, prediction: Prediction) -> sparse.csr_matrix:
-        return as_indicator(self.mask(prediction, self.threshold))
+        return as_sets(prediction, self.mask(prediction, self.threshold))
 
     def mask(self, prediction: Prediction, threshold: Any) -> Mask:
         mask = at_least(prediction, threshold)
@@ -103,12 +102,11 @@ class Tuned:
                 raise DataError(f"Its limit must be 1 label or more, not {self.most}.")
 
 
-def _threshold_for_count(prediction: Prediction, truth: Mask) -> float:
+def _threshold_for_count(prediction: Prediction, truth: sparse.csr_matrix) -> float:
     """Any score will do, unless so many documents have no label that one each is too many."""
-    true = int(truth.sum())
-    if true >= 0.75 * len(truth):
+    if (true := truth.nnz) >= 0.75 * truth.shape[0]:
         return _ANY_SCORE
-    tops = np.sort(prediction.scores.max(axis=1))
+    tops = np.sort(prediction.shortlist.values.max(axis=1))
     threshold = tops[-true]
     if np.count_nonzero(tops >= threshold) > _FLOOD * true:  # a tie among most documents
         threshold = np.min(tops, where=tops > threshold, initial=NEVER)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from textcat_core import DataError
+from textcat_core import DataError, Shortlist
 from textcat_core.checks import saved_array
 from textcat_ensemble.trees import LARGEST
 
@@ -32,8 +32,10 @@ class Blend:
     bias: float
 
     @classmethod
-    def fit(cls, scores: Sequence[Floats], Y: sparse.csr_matrix, rng: np.random.Generator) -> Self:
-        truth, m = Y.astype(bool).toarray(), len(scores)
+    def fit(cls, lists: Sequence[Shortlist], Y: sparse.csr_matrix, rng: Any) -> Self:
+        """The lists are aligned."""
+        scores, m = [each.values for each in lists], len(lists)
+        truth = lists[0].pick(Y.astype(bool)) & listed(lists)
         rows, labels, counts = _sample_pairs(scores, truth, rng)
         own = [member[rows, labels] for member in scores]
         best = [member.max(axis=1, initial=0)[rows] for member in scores]
@@ -49,21 +51,31 @@ class Blend:
             raise DataError(f"Its bias is {bias}.")
         return cls(weights, shifts, bias)
 
-    def log_odds(self, scores: Sequence[Floats]) -> Floats:
+    def log_odds(self, lists: Sequence[Shortlist]) -> Shortlist:
+        """Minus infinity where the lists are cut and no member names the label."""
+        scores = [each.values for each in lists]
         total = np.zeros(scores[0].shape, dtype=np.float32)
         shifted = np.full(len(total), self.bias, dtype=np.float32)
         for weight, shift, member in zip(self.weights, self.shifts, scores, strict=True):
             total += weight * member
             shifted += shift * member.max(axis=1, initial=0)
         total += shifted[:, None]
-        return total
+        if lists[0].is_cut:
+            total[~listed(lists)] = -np.inf
+        return lists[0].with_values(total)
 
 
-def choose_floor(log_odds: Floats, Y: sparse.csr_matrix, most: int) -> float:
+def listed(lists: Sequence[Shortlist]) -> Any:
+    """Which places count. The others only fill rows up to the longest of their batch."""
+    return np.logical_or.reduce([each.values > 0 for each in lists]) if lists[0].is_cut else True
+
+
+def choose_floor(log_odds: Shortlist, Y: sparse.csr_matrix, most: int) -> float:
     """The log-odds from which a label is a candidate: few true ones are lost, `most` are kept."""
-    true = log_odds[Y.nonzero()]
+    values = log_odds.values
+    true = values[log_odds.pick(Y.astype(bool)) & (values > -np.inf)]
     floor = float(np.clip(np.quantile(true, _LOST_SHARE) if len(true) else 0, *_FLOORS))
-    above = log_odds[log_odds >= floor]
+    above = values[values >= floor]
     return float(np.partition(above, -most)[-most]) if len(above) > most else floor
 
 

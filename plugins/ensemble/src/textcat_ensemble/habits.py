@@ -1,5 +1,6 @@
 """What held-out documents tell of each label: how common it is, its company, the blend's errors."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -67,24 +68,32 @@ class Habits:
     def features(self, candidates: Candidates) -> Iterator[Any]:
         """The constants smooth each ratio, so that a rare label says little."""
         labels = candidates.labels
-        true, errors, variances, expected = self.totals
-        yield true[labels]
-        yield (errors / (variances + 2))[labels]
-        yield ((true + 1) / (expected + 1))[labels]
-        yield (np.asarray(self.together.sum(axis=1)).ravel() / (true + 1))[labels]
+        true, errors, variances, expected = self.totals[:, labels]
+        yield true
+        yield errors / (variances + 2)
+        yield (true + 1) / (expected + 1)
+        yield self._companions[labels] / (true + 1)
 
-        likely = _likely(candidates)
+        likely, product = _likely(candidates), candidates.pick_product
         own = candidates.pick(likely)
         company = candidates.total(own) - own + _LIKELY
-        follows = candidates.pick(likely.multiply(1 / (true + 2)).tocsr() @ self.together)
-        implies = candidates.pick(likely @ self.together) / (true + 2)[labels]
+        rarely = likely.copy()
+        rarely.data *= 1 / (self.totals[0, likely.indices] + 2)
+        follows = product(rarely, self.together)
+        implies = product(likely, self.together) / (true + 2)
         yield from (follows, follows / company, implies, implies / company)
-        yield candidates.pick(likely @ self.errors) / (candidates.pick(likely @ self.variances) + 1)
+        yield product(likely, self.errors) / (product(likely, self.variances) + 1)
 
-        top = labels[candidates.starts]
-        with_top, top = candidates.pick(self.together[top]) + 0.1, top[candidates.rows]
-        yield np.where(top == labels, -1, with_top / (true[top] + 2))
-        yield np.where(top == labels, -1, with_top / (true[labels] + 2))
+        is_top = np.arange(len(labels)) == (first := candidates.starts[candidates.rows])
+        tops = candidates.matrix(is_top)
+        tops.eliminate_zeros()
+        with_top = product(tops, self.together) + 0.1
+        yield np.where(is_top, -1, with_top / (true[first] + 2))
+        yield np.where(is_top, -1, with_top / (true + 2))
+
+    @functools.cached_property
+    def _companions(self) -> Floats:
+        return np.asarray(self.together.sum(axis=1)).ravel()
 
 
 def _likely(candidates: Candidates) -> sparse.csr_matrix:

@@ -1,5 +1,6 @@
 """The `rank` combiner: a blend picks candidates, and trees shared by all labels judge them."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -8,17 +9,20 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from textcat_core import Context, DataError, MemberScores, check_parameters, param
-from textcat_core.checks import check_fitted, reading_state
+from textcat_core import Context, DataError, MemberScores, Shortlist, check_parameters, param
+from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, run_chunks
 from textcat_ensemble import candidates, habits
 from textcat_ensemble.blend import Blend, Floats, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.habits import Habits
 from textcat_ensemble.trees import LARGEST, Forest, grow
-from textcat_ensemble.voting import check_member_count
+from textcat_ensemble.voting import TableCombiner, check_member_count
 
 _MOST_PAIRS = 150_000
+_MOST_CUT_PAIRS = 300_000
+"""Among many labels, more of the true ones are long shots."""
+_LABEL_FEATURES = 2
 _HABIT_FOLDS = 5
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
@@ -26,7 +30,7 @@ _LOG_ODDS = -60, 15
 
 
 @dataclass(kw_only=True)
-class Rank:
+class Rank(TableCombiner):
     trees: int = param(200, "boosting rounds; 0 leaves the logistic blend alone", min=0, max=10_000)
     leaves: int = param(24, "most leaves in a tree", min=2, max=1024)
     rate: float = param(0.07, "learning rate", above=0, max=1)
@@ -36,22 +40,23 @@ class Rank:
     def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
         check_parameters(self)
         context = context or Context()
-        shape = members.scores[0].shape
+        shape = members.shortlists[0].shape
         Y = as_indicator(Y, rows=shape[0])
         if Y.shape != shape or not all(shape):
             raise DataError(f"rank cannot learn from scores of shape {shape} and labels {Y.shape}.")
-        rng = np.random.default_rng(context.seed)
-        self._blend = Blend.fit(members.scores, Y, rng)
-        log_odds = self._blend.log_odds(members.scores)
-        self._floor = choose_floor(log_odds, Y, _MOST_PAIRS)
+        rng, lists = np.random.default_rng(context.seed), Shortlist.aligned(members.shortlists)
+        self._blend = Blend.fit(lists, Y, rng)
+        log_odds = self._blend.log_odds(lists)
+        self._floor = choose_floor(log_odds, Y, _MOST_CUT_PAIRS if log_odds.is_cut else _MOST_PAIRS)
         pairs = Candidates.of(log_odds, self._floor)
         self._habits = Habits.count(pairs, Y)
+        self._facts = _facts(Y, context) if log_odds.is_cut else None
         models = []
         if self.trees:
             groups = np.arange(shape[0]) if context.groups is None else context.groups
             unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
             models = grow(
-                _table(pairs.features(members, self._floor), unseen),
+                self._table(pairs, lists, members.lengths, unseen),
                 pairs.pick(Y) > 0,
                 pairs.log_odds,
                 trees=self.trees,
@@ -63,30 +68,48 @@ class Rank:
         self._forest = Forest.parse(models)
         return self
 
-    def combine(self, members: MemberScores, context: Context | None = None) -> Floats:
+    def combined(self, members: MemberScores, context: Context) -> Shortlist:
         check_fitted(self, "_forest")
         check_member_count(members, len(self._blend.weights))
-        documents, labels = members.scores[0].shape
+        lists = Shortlist.aligned(members.shortlists)
+        (documents, labels), width = lists[0].shape, lists[0].values.shape[1]
         if labels < (fitted := self._habits.totals.shape[1]):
             raise DataError(f"rank was fitted on {fitted} labels; got {labels}.")
         known = self._habits.widened(labels)
-        combined = np.empty((documents, labels), dtype=np.float32)
+        combined = np.empty((documents, width), dtype=np.float32)
 
         def judge(start: int, stop: int) -> None:
-            part = members.take(np.arange(start, stop))
-            log_odds = self._blend.log_odds(part.scores)
-            pairs = Candidates.of(log_odds, self._floor)
-            X = _table(pairs.features(part, self._floor), known.features(pairs))
-            log_odds[pairs.rows, pairs.labels] += self._forest.predict(X)
-            combined[start:stop] = expit(log_odds.clip(*_LOG_ODDS))
+            part = [each[start:stop] for each in lists]
+            log_odds = self._blend.log_odds(part)
+            pairs, values = Candidates.of(log_odds, self._floor), log_odds.values
+            X = self._table(pairs, part, members.lengths[start:stop], known.features(pairs))
+            values[pairs.rows, pairs.places] += self._forest.predict(X)
+            combined[start:stop] = expit(values.clip(*_LOG_ODDS)) * (values > -np.inf)
 
-        size, threads = max(1, _CELLS_PER_CHUNK // labels), (context or Context()).threads
-        run_chunks(judge, documents, size=size, threads=threads)
-        return combined
+        size = max(1, _CELLS_PER_CHUNK // width)
+        run_chunks(judge, documents, size=size, threads=context.threads)
+        return lists[0].with_values(combined)
+
+    def _table(
+        self, pairs: Candidates, lists: list[Shortlist], lengths: Any, of_habits: Iterable[Any]
+    ) -> Floats:
+        """Pairs × features."""
+        of_habits = list(of_habits)
+        columns = [*pairs.features(lists, lengths, self._floor), *of_habits]
+        if self._facts is not None:
+            is_known = pairs.labels < self._facts.shape[1]
+            elsewhere, letters = self._facts[:, pairs.labels * is_known] * is_known
+            columns += [elsewhere + of_habits[0], letters]
+        return np.stack(columns, axis=1, dtype=np.float32)
 
     def get_state(self) -> dict[str, Any]:
         parts = {"blend": self._blend, "habits": self._habits, "forest": self._forest}
-        return {key: dict(vars(part)) for key, part in parts.items()} | {"floor": self._floor}
+        state: dict[str, Any] = {
+            key: {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}  # type: ignore[arg-type]
+            for key, part in parts.items()
+        }
+        facts = {} if self._facts is None else {"facts": self._facts}
+        return state | facts | {"floor": self._floor}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
@@ -96,7 +119,24 @@ class Rank:
             if not abs(self._floor) < LARGEST:
                 raise DataError(f"Its floor is {self._floor}.")
             own = candidates.FEATURES + candidates.FEATURES_PER_MEMBER * len(self._blend.weights)
+            self._facts = None
+            if "facts" in state:
+                shape, own = (_LABEL_FEATURES, self._habits.totals.shape[1]), own + _LABEL_FEATURES
+                self._facts = saved_array(state, "facts", np.float32, shape, below=LARGEST)
             self._forest = Forest.checked(state["forest"], own + habits.FEATURES)
+
+
+def _facts(Y: sparse.csr_matrix, context: Context) -> Floats:
+    """Each label's training documents besides those of `Y`, and the length of its title.
+
+    Of many labels, most are never among the held-out documents, so their habits say nothing.
+    """
+    facts = np.zeros((_LABEL_FEATURES, Y.shape[1]), np.float32)
+    if context.label_frequencies is not None:
+        facts[0] = context.label_frequencies - Y.getnnz(axis=0)
+    if context.labels is not None:
+        facts[1] = list(map(len, context.labels.titles))
+    return facts
 
 
 def _unseen_habits(
@@ -115,7 +155,3 @@ def _unseen_habits(
 
     run_chunks(fill, _HABIT_FOLDS, size=1, threads=threads)
     return features
-
-
-def _table(*groups: Iterable[Any]) -> Floats:
-    return np.stack([column for group in groups for column in group], axis=1, dtype=np.float32)

@@ -13,6 +13,7 @@ from textcat_core import (
     DataError,
     MemberScores,
     Prediction,
+    Shortlist,
     check_parameters,
     param,
     registry,
@@ -20,42 +21,55 @@ from textcat_core import (
 from textcat_core.checks import reading_state
 
 
+class TableCombiner:
+    """Has one way to combine, on shortlists, for both of the methods that the core may ask."""
+
+    def combined(self, members: MemberScores, context: Context) -> Shortlist:
+        raise NotImplementedError
+
+    def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+        return self.combined(members, context or Context()).dense
+
+    def top_scores(self, members: MemberScores, k: int, context: Context | None = None) -> Any:
+        return self.combined(members, context or Context()).matrix()
+
+
 @dataclass(kw_only=True)
-class Average:
+class Average(TableCombiner):
     weights: tuple[float, ...] | None = param(
         None, "a weight for each member, such as 2x1x1; none weighs them alike", above=0, max=1000
     )
 
-    def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+    def combined(self, members: MemberScores, context: Context) -> Shortlist:
         check_parameters(self)
-        count = len(members.scores)
-        weights = np.ones(count) if self.weights is None else np.ravel(self.weights)
-        if len(weights) != count:
-            raise ConfigError(f"average has {len(weights)} weight(s) for {count} members.")
-        total = np.zeros(members.scores[0].shape, dtype=np.float32)
-        for weight, scores in zip(weights, members.scores, strict=True):
-            total += scores if weight == 1 else np.float32(weight) * scores
-        return np.minimum(total / np.float32(weights.sum()), 1)
+        lists = Shortlist.aligned(members.shortlists)
+        weights = np.ones(len(lists)) if self.weights is None else np.ravel(self.weights)
+        if len(weights) != len(lists):
+            raise ConfigError(f"average has {len(weights)} weight(s) for {len(lists)} members.")
+        total = np.zeros(lists[0].values.shape, dtype=np.float32)
+        for weight, own in zip(weights, lists, strict=True):
+            total += own.values if weight == 1 else np.float32(weight) * own.values
+        return lists[0].with_values(np.minimum(total / np.float32(weights.sum()), 1))
 
 
 @dataclass(kw_only=True)
-class Majority:
+class Majority(TableCombiner):
     min_members: ClassVar[int] = 3
     default_decision: ClassVar[str] = "threshold:at=0.5"
     state_version: ClassVar[int] = 1
 
     def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
-        if len(members.scores) < self.min_members:
+        if len(members.shortlists) < self.min_members:
             raise ConfigError(f"majority needs {self.min_members} members or more: add --clf.")
-        self.decisions = [_decision().tune(Prediction(scores), Y) for scores in members.scores]
+        self.decisions = [_decision().tune(Prediction(scores), Y) for scores in members.shortlists]
         return self
 
-    def combine(self, members: MemberScores, context: Context | None = None) -> NDArray[np.float32]:
+    def combined(self, members: MemberScores, context: Context) -> Shortlist:
         check_member_count(members, len(self.decisions))
-        votes = np.zeros(members.scores[0].shape, dtype=np.float32)
-        for decision, scores in zip(self.decisions, members.scores, strict=True):
-            votes[decision.decide(Prediction(scores)).nonzero()] += 1
-        return votes / np.float32(len(self.decisions))
+        pairs = zip(self.decisions, members.shortlists, strict=True)
+        votes = sum(decision.decide(Prediction(scores)) for decision, scores in pairs)
+        listed = Shortlist.of(votes)
+        return listed.with_values(listed.values / np.float32(len(self.decisions)))
 
     def get_state(self) -> dict[str, Any]:
         return {
@@ -76,8 +90,10 @@ class Majority:
 
 
 def check_member_count(members: MemberScores, fitted: int) -> None:
-    if len(members.scores) != fitted:
-        raise DataError(f"The combiner was fitted on {fitted} members; got {len(members.scores)}.")
+    if len(members.shortlists) != fitted:
+        raise DataError(
+            f"The combiner was fitted on {fitted} members; got {len(members.shortlists)}."
+        )
 
 
 def _decision() -> Any:

@@ -59,6 +59,7 @@ def textcat_analyses() -> list[Component]:
     analyses = [
         ("member-errors", "MemberErrors", "Which errors an ensemble's members share, per label"),
         ("f1-by-label-count", "F1ByLabelCount", "F1 by the number of true labels, and its bound"),
+        ("by-frequency", "ByFrequency", "Figures for frequent, rare and unseen labels"),
         ("histograms", "Histograms", "Documents by their numbers of labels and of words"),
     ]
     return [

@@ -12,6 +12,7 @@ from textcat_core import Evaluation, Spec, check_parameters, param, registry
 
 LARGEST_GROUP = 4
 MOST_BINS = 20
+_RARITIES = "frequent", "rare", "unseen"
 
 
 @dataclass(kw_only=True)
@@ -91,6 +92,39 @@ class F1ByLabelCount:
                 }
             )
         return {"groups": groups}
+
+
+@dataclass(kw_only=True)
+class ByFrequency:
+    """Labels grouped by their training documents; in folds, by those of each fold's model."""
+
+    frequent: int = param(10, "training documents from which a label is frequent", min=2)
+    k: int = param(5, "how many top labels count for the recall at k", min=1)
+
+    def analyse(self, evaluation: Evaluation) -> dict[str, Any] | None:
+        check_parameters(self)
+        if evaluation.outcome is None:
+            return None
+        totals, top = np.zeros((4, 3)), registry.create("decision", f"top:k={self.k}")
+        for truth, prediction in evaluation.outcome.by_fold():
+            group = np.digitize(np.asarray(prediction.label_frequencies), [self.frequent, 1])
+            hits = (truth.multiply(sets) for sets in (prediction.sets, top.decide(prediction)))
+            totals += [
+                np.bincount(group, _per_label(m), 3) for m in (truth, prediction.sets, *hits)
+            ]
+        groups = [
+            {
+                "labels": name,
+                "true": int(true),
+                "given": int(given),
+                "precision": right / max(1, given),
+                "recall": right / max(1, true),
+                "f1": 2 * right / max(1, true + given),
+                "recall_at_k": found / max(1, true),
+            }
+            for name, (true, given, right, found) in zip(_RARITIES, totals.T.tolist(), strict=True)
+        ]
+        return {"frequent": self.frequent, "k": self.k, "groups": groups}
 
 
 @dataclass(kw_only=True)

@@ -44,26 +44,21 @@ def resample(
     sizes = first.data["test_documents"]
     values = {name: np.zeros((len(evaluations), resamples)) for name in metrics}
     rng = np.random.default_rng(seed)
-    for size, end in zip(sizes, np.cumsum(sizes), strict=True):
-        statistics = _statistics(evaluations, metrics, slice(end - size, end))
+    outcomes = [evaluation.outcome for evaluation in evaluations if evaluation.outcome]
+    for size, *fold in zip(sizes, *(outcome.by_fold() for outcome in outcomes), strict=True):
+        statistics = _statistics(fold, metrics)
         for block, weights in _draw(rng, size, first.data["labels"], resamples):
             for name, of in statistics.items():
                 values[name][:, block] += of(weights) / len(sizes)
     return values
 
 
-def _statistics(
-    evaluations: Sequence[Evaluation], metrics: dict[str, Any], rows: slice
-) -> dict[str, Statistic]:
-    """For each metric, one statistic with a row for each method."""
-    found: dict[str, list[Statistic]] = {name: [] for name in metrics}
-    for evaluation in evaluations:
-        assert evaluation.outcome
-        truth = evaluation.outcome.truth[rows]
-        prediction = evaluation.outcome.prediction.take(rows)
-        for name, metric in metrics.items():
-            found[name].append(statistic(name, metric, truth, prediction))
-    return {name: _stacked(each) for name, each in found.items()}
+def _statistics(fold: Sequence[Any], metrics: dict[str, Any]) -> dict[str, Statistic]:
+    """For each metric, one statistic with a row for each method's truth and prediction."""
+    return {
+        name: _stacked([statistic(name, metric, *tested) for tested in fold])
+        for name, metric in metrics.items()
+    }
 
 
 def _stacked(statistics: list[Statistic]) -> Statistic:
@@ -123,7 +118,8 @@ def _one_by_one(
     metric: Any, truth: sparse.csr_matrix, prediction: Prediction, observed: float
 ) -> Statistic:
     """Call the metric on each resample; without the dense scores, if it ignores them."""
-    blank = np.broadcast_to(np.float32(0), truth.shape)
+    listed = prediction.shortlist
+    blank = listed.with_values(np.broadcast_to(np.float32(0), listed.values.shape))
     try:
         with np.errstate(all="ignore"):
             reads_scores = metric(truth, Prediction(blank, prediction.sets)) != observed

@@ -4,7 +4,7 @@ from textcat_core import ConfigError, DataError
 from textcat_core.compute import check_memory
 
 MAX_CHARACTERS = 10_000_000
-MAX_LABELS = 100_000
+MAX_LABELS = 1_000_000
 MAX_DEPTH = 64
 MAX_RATIO = 100
 MAX_EXPANDED = 1_000_000_000

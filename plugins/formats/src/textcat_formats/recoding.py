@@ -177,4 +177,5 @@ def _recoded_table(
             "none. Give their titles with --labels."
         )
     parents = {k: parent for k, parent in table.parents.items() if k in staying}
-    return LabelTable(titles, parents) if parents or any(titles.values()) else None
+    synonyms = table.only(staying).synonyms
+    return LabelTable(titles, parents, synonyms) if parents or any(titles.values()) else None

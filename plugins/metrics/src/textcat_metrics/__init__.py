@@ -31,6 +31,8 @@ _AT_K = [
     ("precision", "ranking:PrecisionAtK", "precision@k: share of the top k labels that are true"),
     ("recall", "ranking:RecallAtK", "recall@k: share of the true labels in the top k"),
     ("ndcg", "ranking:NdcgAtK", "ndcg@k: normalised discounted gain of the top k"),
+    ("psp", "propensity:PropensityScoredPrecision", "psp@k: precision, rare labels counting more"),
+    ("psndcg", "propensity:PropensityScoredNdcg", "psndcg@k: nDCG, rare labels counting more"),
 ]
 
 

@@ -20,8 +20,8 @@ def ratio(top: Any, bottom: Any) -> Values:
 
 def checked(truth: Any, prediction: Prediction) -> sparse.csr_matrix:
     truth = as_indicator(truth)
-    if truth.shape != prediction.scores.shape:
-        raise DataError(f"The truth is {truth.shape}; the prediction is {prediction.scores.shape}.")
+    if truth.shape != prediction.shape:
+        raise DataError(f"The truth is {truth.shape}; the prediction is {prediction.shape}.")
     return truth
 
 

@@ -16,13 +16,13 @@ class TrueLabels:
     """Every true (document, label) pair, by document and then from the best rank down."""
 
     def __init__(self, truth: sparse.csr_matrix, prediction: Prediction) -> None:
-        self.all_scores = prediction.scores
+        self.listed = prediction.shortlist
         self.counts = np.diff(truth.indptr)
         self.rows = np.repeat(np.arange(truth.shape[0]), self.counts)
-        ranks = prediction.ranks[self.rows, truth.indices]
+        ranks = prediction.ranks_at(self.rows, truth.indices)
         order = np.lexsort((ranks, self.rows))
         self.ranks, self.columns = ranks[order], truth.indices[order]
-        self.scores = prediction.scores[self.rows, self.columns]
+        self.scores = self.listed.at(self.rows, self.columns)
         self.places = np.arange(truth.nnz) - truth.indptr[self.rows] + 1
         """1 for a document's best true label, 2 for its next, and so on."""
 
@@ -72,14 +72,17 @@ class RankingLoss(RankingMetric):
     higher_is_better: ClassVar[bool] = False
 
     def of(self, true: TrueLabels) -> Values:
-        labels = true.all_scores.shape[1]
-        false_scores = true.all_scores.copy()
-        false_scores[true.rows, true.columns] = -np.inf
-        errors = np.zeros(len(true.rows))
-        for start in range(0, len(errors), size := max(1, _CELLS_AT_ONCE // labels)):
+        false, scored = true.listed.labels - true.counts.astype(np.int64), true.scores > 0
+        rows, scores = true.rows[scored], true.scores[scored]
+        false_scores = true.listed.values.copy()
+        false_scores[rows, true.listed.places(rows, true.columns[scored])] = 0
+        beaten = np.zeros(len(rows))
+        for start in range(0, len(rows), size := max(1, _CELLS_AT_ONCE // false_scores.shape[1])):
             part = slice(start, start + size)
-            errors[part] = (false_scores[true.rows[part]] >= true.scores[part, None]).sum(axis=1)
-        return ratio(true.total(errors), true.counts * (labels - true.counts.astype(np.int64)))
+            beaten[part] = (false_scores[rows[part]] >= scores[part, None]).sum(axis=1)
+        errors = false[true.rows]
+        errors[scored] = beaten
+        return ratio(true.total(errors), true.counts * false)
 
 
 @dataclass(kw_only=True)
@@ -95,7 +98,7 @@ class RPrecision(RankingMetric):
     """Equation 9: labels scored 0 are left out of the top |C|."""
 
     def of(self, true: TrueLabels) -> Values:
-        size = np.minimum(true.counts, np.count_nonzero(true.all_scores, axis=1))
+        size = np.minimum(true.counts, np.count_nonzero(true.listed.values, axis=1))
         return ratio(true.total(true.found(true.counts[true.rows])), size)
 
 

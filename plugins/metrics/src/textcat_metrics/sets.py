@@ -36,7 +36,7 @@ class HammingLoss(MeanOverDocuments):
     higher_is_better: ClassVar[bool] = False
 
     def per_document(self, truth: Any, prediction: Prediction) -> Values:
-        return ratio(count(truth, prediction, BY_DOCUMENT).wrong, prediction.scores.shape[1])
+        return ratio(count(truth, prediction, BY_DOCUMENT).wrong, prediction.shape[1])
 
 
 @dataclass(kw_only=True)

@@ -84,9 +84,9 @@ def worst_documents(result: Evaluation) -> list[dict[str, Any]]:
     """By lowest F1, and then by the highest score of a wrong label; each text once."""
     outcome = result.outcome
     assert outcome
-    truth, sets, scores = outcome.truth, outcome.prediction.sets, outcome.prediction.scores
+    truth, sets, scores = outcome.truth, outcome.prediction.sets, outcome.prediction.shortlist
     counts = count(result, axis=1)
-    surest = sparse.csr_matrix((sets > truth).multiply(scores)).max(axis=1).toarray().ravel()
+    surest = (scores.pick(sets > truth) * scores.values).max(axis=1)
     order = np.lexsort((-surest, counts.f1))
     found: dict[Any, dict[str, Any]] = {}
     for row in order[(counts.true + counts.given > 2 * counts.right)[order]]:
@@ -95,7 +95,7 @@ def worst_documents(result: Evaluation) -> list[dict[str, Any]]:
         text = outcome.texts[row] if outcome.texts is not None else None
         document: dict[str, Any] = {"id": outcome.ids[row], "text": text}
         for kind, columns in kinds.items():
-            scored = ((outcome.labels[at], float(scores[row, at])) for at in columns)
+            scored = ((outcome.labels[at], float(scores.at(row, at))) for at in columns)
             document[kind] = sorted(scored, key=lambda pair: (-pair[1], pair[0]))
         found.setdefault(text or row, document)
         if len(found) == MOST_DOCUMENTS:
@@ -106,8 +106,8 @@ def worst_documents(result: Evaluation) -> list[dict[str, Any]]:
 def by_threshold(result: Evaluation) -> tuple[Values, Counts]:
     """Ascending thresholds, with the pooled counts when every score at or above one is given."""
     assert result.outcome
-    truth, scores = result.outcome.truth, result.outcome.prediction.scores
-    hits = np.sort(scores[truth.nonzero()])
+    truth, listed = result.outcome.truth, result.outcome.prediction.shortlist
+    scores, hits = listed.values, np.sort(listed.at(*truth.nonzero()))
     hits = hits[hits > 0]
     # Even steps in recall, so the curve is smooth whatever the scale of the scores.
     cuts = np.unique(hits[np.linspace(0, len(hits) - 1, min(len(hits), THRESHOLDS)).astype(int)])
