@@ -14,7 +14,7 @@ from textcat_core.compute import as_csr
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
 from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
 from textcat_core.data.spelling import choose_spellings, match_codes, warn_of_spellings
-from textcat_core.data.splits import hold_out
+from textcat_core.data.splits import hold_out, linked
 from textcat_core.errors import DataError, note, some
 
 MAX_CHARACTERS = 10_000_000
@@ -32,6 +32,10 @@ class Corpus:
     """Row numbers from 1 when none are given."""
     has_ids: bool = True
     """False when the ids are only row numbers, which say nothing across files."""
+    groups: Sequence[str] = ()
+    """Each document's company, author or the like, which no split divides; "" is no group."""
+    weights: Sequence[float] = ()
+    """How much each document counts in fitting a classifier, where not all count 1."""
     is_feedback: bool = False
     """True for people's decisions: they are about texts, and replace only the same text."""
     name: str = "data"
@@ -65,14 +69,27 @@ class Corpus:
         self.ids = [str(id_) for id_ in _listed(self.ids)]
         if not self.ids:
             self.ids, self.has_ids = [str(row + 1) for row in range(n)], False
-        for what, count in ("label sets", len(self.labels)), ("ids", len(self.ids)):
+        self.groups = [_as_group(group) for group in _listed(self.groups)]
+        self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
+        counts = {"label sets": len(self.labels), "ids": len(self.ids)}
+        counts |= {"groups": len(self.groups) or n, "weights": len(self.weights) or n}
+        for what, count in counts.items():
             if count != n:
                 raise DataError(f"There are {n} documents but {count} {what}.")
 
     @classmethod
-    def of(cls, documents: Any, labels: Any = None, ids: Any = None) -> "Corpus":
+    def of(
+        cls,
+        documents: Any,
+        labels: Any = None,
+        ids: Any = None,
+        *,
+        groups: Any = None,
+        weights: Any = None,
+    ) -> "Corpus":
         """A corpus from what a caller has: a corpus, texts, or a matrix of numbers."""
-        given = {key: v for key, v in (("labels", labels), ("ids", ids)) if v is not None}
+        given = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
             extra: dict[str, Any] = {"has_ids": True} if ids is not None else {}
             return dataclasses.replace(documents, **given, **extra) if given else documents
@@ -99,6 +116,8 @@ class Corpus:
             features=None if self.features is None else self.features[rows],
             labels=[self.labels[row] for row in rows],
             ids=[self.ids[row] for row in rows],
+            groups=[self.groups[row] for row in rows] if self.groups else (),
+            weights=[self.weights[row] for row in rows] if self.weights else (),
             cells=[self.cells[row] for row in rows] if self.cells else (),
         )
 
@@ -112,10 +131,20 @@ class Corpus:
             X.indices[a:b].astype("<i8").tobytes() + X.data[a:b].tobytes() for a, b in rows
         )
 
+    def group_keys(self) -> Keys | None:
+        """A hash per document, equal within a group and 0 outside any; None without groups."""
+        grouped = np.array(list(map(bool, self.groups)), dtype=bool)
+        return hash_texts(self.groups) * grouped if grouped.any() else None
+
+    def split_keys(self) -> Keys:
+        """A key per document, equal for those that a split must keep on one side."""
+        return linked(self.document_keys(), self.group_keys())
+
     def split(self, share: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
-        """The rest, and a held-out share: stratified by label, with equal texts kept together."""
+        """The rest, and a held-out share, stratified by label. It parts no group or equal texts."""
         Y = to_indicator(self.labels, self.label_names())
-        rest, held = hold_out(Y, self.document_keys(), max(1, round(share * len(self))), seed)
+        count = max(1, round(share * len(self)))
+        rest, held = hold_out(Y, self.split_keys(), count, seed, coarse=any(self.groups))
         return self.take(rest), self.take(held)
 
     def keep_labels(self, names: Iterable[str]) -> Self:
@@ -224,6 +253,19 @@ def _as_label_set(labels: Any) -> list[str]:
     # pandas turns a column of whole numbers into floats as soon as one is missing.
     whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in labels)
     return list(dict.fromkeys(str(v) for v in whole if not _is_missing(v) and str(v)))
+
+
+def _as_group(group: Any) -> str:
+    return group.strip() if type(group) is str else "".join(_as_label_set([group])).strip()
+
+
+def _as_weight(weight: Any, row: int) -> float:
+    try:
+        if 0 <= float(weight) < math.inf:
+            return float(weight)
+    except (TypeError, ValueError):
+        pass
+    raise DataError(f"The weight of document {row} is {weight}; it must be a number, 0 or more.")
 
 
 def _as_features(features: Any) -> Any:

@@ -42,10 +42,19 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         features=features,
         labels=[labels for part in parts for labels in part.labels],
         ids=[id_ for part in parts for id_ in part.ids],
+        groups=_joined(parts, "groups", ""),
+        weights=_joined(parts, "weights", 1.0),
         table=table,
         declared_labels=sorted({label for part in parts for label in part.declared_labels}),
         numeric_labels=frozenset().union(*(part.numeric_labels for part in parts)),
     )
+
+
+def _joined(parts: Sequence[Corpus], field: str, default: Any) -> list[Any]:
+    """An optional value per document; a part that has none gets the default."""
+    if not any(getattr(part, field) for part in parts):
+        return []
+    return [value for part in parts for value in getattr(part, field) or [default] * len(part)]
 
 
 def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:

@@ -1,11 +1,13 @@
-"""Seeded splits that are stratified by label and keep equal texts together."""
+"""Seeded splits that are stratified by label and keep groups and equal texts together."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse import csgraph
 
+from textcat_core.data.identity import Keys
 from textcat_core.errors import DataError
 
 Rows = NDArray[np.intp]
@@ -14,6 +16,19 @@ Rows = NDArray[np.intp]
 class Split(NamedTuple):
     train: Rows
     held: Rows
+
+
+def linked(keys: Keys, groups: Keys | None) -> Keys:
+    """Keys that are equal for documents joined by any chain of equal texts and shared groups."""
+    if groups is None or not groups.any():
+        return keys
+    grouped = np.flatnonzero(groups)
+    distinct, text = np.unique(keys, return_inverse=True)
+    _, first, group = np.unique(groups[grouped], return_index=True, return_inverse=True)
+    edges = text[grouped], text[grouped[first][group]]
+    graph = sparse.csr_matrix((np.ones(len(grouped)), edges), (len(distinct),) * 2)
+    _, component = csgraph.connected_components(graph, directed=False)
+    return distinct[np.unique(component, return_index=True)[1]][component[text]]
 
 
 def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> list[Split]:
@@ -27,11 +42,12 @@ def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> li
     return [Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
 
 
-def hold_out(Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int) -> Split:
+def hold_out(Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int, coarse: bool = False) -> Split:
     """Hold out `count` documents, or as near as whole groups allow, but never all of them.
 
     They are drawn from equal folds. Stratifying straight into a large and a small part would put
     every rare label in the large one, and so make the held-out documents too easy.
+    `coarse` groups may each exceed the count: rather than hold out too few, it takes the smallest.
     """
     _, first, group, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
@@ -46,6 +62,9 @@ def hold_out(Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int) 
         if sizes[candidate] <= room:
             chosen[candidate] = True
             room -= sizes[candidate]
+    left = shuffled[~chosen[shuffled]]
+    if coarse and room > count / 2 and len(left) > 1:
+        chosen[left[sizes[left].argmin()]] = True
     if not chosen.any():
         chosen[candidates[:1]] = True
     return Split(np.flatnonzero(~chosen[group]), np.flatnonzero(chosen[group]))
