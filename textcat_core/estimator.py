@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
+from textcat_core.data.arguments import as_corpus, is_table
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import count_labels, to_indicator, to_label_sets
 from textcat_core.errors import ConfigError, DataError, TextcatError
@@ -19,7 +20,8 @@ from textcat_core.plugin.step import Step
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils.validation import check_is_fitted
+    from sklearn.metrics import f1_score
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
     raise ImportError(
         "TextcatClassifier needs scikit-learn; install with: pip install scikit-learn"
@@ -67,8 +69,17 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     device: str = "auto"
     metric: str | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        corpus, form, values = _labelled(X, y)
+    # Groups that are routed to an outer splitter must not be divided by the inner splits either.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        corpus, form, values = _labelled(self._documents(X, reset=True), y)
+        if y is None and len(corpus) and not any(corpus.labels):
+            raise DataError(
+                "There is nothing to learn: fit requires y to be passed, but the target y is None."
+            )
+        weights = None if sample_weight is None else column_or_1d(sample_weight, dtype=np.float64)
+        corpus = Corpus.of(corpus, groups=groups, weights=weights)
         options = self.get_params(deep=False)
         del options["metric"]
         if form == "single":  # the best label is the answer, so there is no threshold to tune
@@ -77,6 +88,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
         if form == "lists":  # a label table may add labels, and top_labels drop some
             values = {name: values.get(name, name) for name in self.pipeline_.label_names}
         self._form, self._names = form, list(values)
+        self._hints = corpus.reading
+        self._dtype = _array(y).dtype if form in ("dense", "sparse") else np.int64
         self.classes_ = np.array(list(values.values()), object if form == "lists" else None)
         counts = count_labels(corpus.labels)
         self._counts = [counts.get(name, 0) for name in self._names]
@@ -86,8 +99,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if self._form == "single":
             return self.classes_[self.predict_proba(X).argmax(axis=1)]
-        sets = self.pipeline_.prediction(_documents(X)).sets @ self._to_classes()
-        sets = sets.astype(np.int64).sorted_indices()
+        sets = self.pipeline_.prediction(self._documents(X)).sets @ self._to_classes()
+        sets = sets.astype(self._dtype).sorted_indices()
         if self._form == "lists":
             return to_label_sets(sets, self.classes_.tolist())
         return sets if self._form == "sparse" else sets.toarray()
@@ -95,19 +108,21 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Scores, documents × `classes_`; not calibrated. With single labels a row sums to 1."""
         check_is_fitted(self)
-        scores = self.pipeline_.prediction(_documents(X)).scores @ self._to_classes()
+        scores = self.pipeline_.prediction(self._documents(X)).scores @ self._to_classes()
         if self._form != "single":
             return scores
         scores[~scores.any(axis=1)] = self._counts  # no known word, yet an answer is owed
         return scores / scores.sum(axis=1, keepdims=True)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """`metric`, negated if lower is better; by default micro-F1, or single labels' accuracy."""
         check_is_fitted(self)
         if self._form == "single" and self.metric is None:
-            return float(super().score(X, y))
+            return float(super().score(X, y, sample_weight))
         columns = self._names if self._form in ("dense", "sparse") else None
-        corpus = _labelled(X, y, columns)[0]
+        corpus = _labelled(self._documents(X), y, columns)[0]
+        if sample_weight is not None:
+            return self._weighted_f1(corpus, sample_weight)
         result = evaluate(self.pipeline_, corpus, metrics=[self.metric or "micro-f1"])
         if len(result.metrics) > 1:
             raise ConfigError(f"metric names one metric, and '{self.metric}' is a group.")
@@ -134,9 +149,27 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.sparse = tags.input_tags.one_d_array = True
+        tags.input_tags.string = tags.input_tags.sparse = True  # `one_d_array` is for numbers
         tags.classifier_tags.multi_label = True
         return tags
+
+    def _documents(self, X: Any, *, reset: bool = False) -> Any:
+        """Texts as they are, and features checked as scikit-learn checks them."""
+        for name in ("n_features_in_", "feature_names_in_") if reset else ():
+            vars(self).pop(name, None)
+        X = _array(X) if not hasattr(X, "__len__") and hasattr(X, "__array__") else X
+        if (texts := _texts(X)) is not None:
+            return as_corpus(texts, {}, {}, {} if reset else {"hints": self._hints})
+        floats = [np.float64, np.float32]
+        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=floats)
+
+    def _weighted_f1(self, corpus: Corpus, weights: Any) -> float:
+        if self.metric not in (None, "micro-f1"):
+            raise ConfigError(f"'{self.metric}' takes no weights; only micro-F1 and accuracy do.")
+        given = to_label_sets(self.pipeline_.prediction(corpus).sets, self.pipeline_.label_names)
+        names = sorted({*corpus.label_names(), *self.pipeline_.label_names})
+        truth, sets = (to_indicator(rows, [*names, ""]) for rows in (corpus.labels, given))
+        return float(f1_score(truth, sets, average="micro", sample_weight=weights, zero_division=0))
 
     def _components(self) -> dict[str, tuple[str, str]]:
         """The kind and spec of each component that is named, by its path."""
@@ -179,21 +212,28 @@ def _step(kind: str, spec: str) -> Step:
     return Step.create("preset" if is_preset else kind, spec)
 
 
-def _documents(X: Any) -> Any:
-    """Also takes what scikit-learn's users pass: nested lists, and a table of one text column."""
+def _array(values: Any) -> Any:
+    return values if sparse.issparse(values) else np.asarray(values)
+
+
+def _texts(X: Any) -> Any:
+    """`X` as `Pipeline` takes texts, also from nested lists or one column; None for numbers."""
     if isinstance(X, list | tuple) and X and _is_collection(X[0]):
         X = np.array(X)
-    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1 and not sparse.issparse(X):
-        column = np.asarray(X)[:, 0]
-        return X if column.dtype.kind in "biuf" else column
-    return X
+    if not hasattr(X, "shape") or (len(X.shape) == 2 and X.shape[1] > 1 and is_table(X)):
+        return X
+    values = _array(X)
+    if values.dtype.kind not in "OUT" or values.shape[1:] not in ((), (1,)):
+        return None
+    column = values.reshape(-1)
+    return column if values.ndim == 1 or any(isinstance(v, str) for v in column) else None
 
 
 def _labelled(
     X: Any, y: Any, columns: list[str] | None = None
 ) -> tuple[Corpus, Form, dict[str, Any]]:
     """The corpus, the form of `y`, and the caller's own value for each label name, in order."""
-    X = _documents(X)
+    y = _array(y) if not hasattr(y, "__len__") and hasattr(y, "__array__") else y
     if (Y := _indicator(y)) is not None:
         values = {str(value): value for value in getattr(y, "columns", range(Y.shape[1]))}
         names = columns or list(values)
@@ -203,14 +243,23 @@ def _labelled(
         corpus.declared_labels = names
         return corpus, "sparse" if sparse.issparse(y) else "dense", values
     if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
-        y = np.asarray(y)[:, 0]
+        y = column_or_1d(y, warn=True)
     corpus = Corpus.of(X, y)
     if y is None or not all(corpus.labels) or any(map(_is_collection, y)):
         rows = (row if _is_collection(row) else [row] for row in ([] if y is None else y))
         return corpus, "lists", {str(value): value for row in rows for value in row}
     classes, first = np.unique(np.asarray(y), return_index=True)
+    if classes.dtype.kind in "fc" and _is_continuous(classes, len(corpus)):
+        raise DataError("y is continuous, where a classifier needs labels. Give codes as text.")
     names = [corpus.labels[row][0] for row in first]
     return corpus, "single", dict(zip(names, classes, strict=True))
+
+
+def _is_continuous(classes: NDArray[Any], documents: int) -> bool:
+    """Fractions that recur, as 6.1 and 6.2 do, are codes."""
+    if classes.dtype.kind == "c" or not np.isfinite(classes).all():
+        return True
+    return bool((classes % 1).any() and len(classes) > documents / 2)
 
 
 def _indicator(y: Any) -> sparse.csr_matrix | None:

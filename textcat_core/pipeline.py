@@ -8,10 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from textcat_core.data.arguments import as_corpus
 from textcat_core.data.contracts import PredictedBatches
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
-from textcat_core.data.reading import read_corpus, read_label_table, stream_corpus
+from textcat_core.data.reading import (
+    FRAME_READER,
+    is_frame,
+    read_corpus,
+    read_label_table,
+    stream_corpus,
+)
 from textcat_core.errors import ConfigError, ModelError
 from textcat_core.evaluation.crossval import evaluate_model, evaluate_recipes
 from textcat_core.evaluation.results import Evaluation
@@ -28,6 +35,7 @@ from textcat_core.model.recipe import Recipe, language_of
 from textcat_core.model.records import make_records, stream_records
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
+from textcat_core.plugin.step import Step
 
 
 class Pipeline:
@@ -99,12 +107,24 @@ class Pipeline:
         """The config that fitting on this corpus would use, with every default spelled out."""
         return self._plan.resolve(self._plan.settle(corpus)[0])
 
-    def fit(self, texts: Any = None, labels: Any = None, *, ids: Any = None) -> Self:
-        """Fit on a `Corpus`, or on texts (or a feature matrix) with a list of labels for each.
+    def fit(
+        self,
+        texts: Any = None,
+        labels: Any = None,
+        *,
+        ids: Any = None,
+        groups: Any = None,
+        weights: Any = None,
+        **reading: Any,
+    ) -> Self:
+        """Fit on a `Corpus`, a data frame, or texts (or a feature matrix) with their labels.
 
+        With a frame, the other arguments may name its columns; `reading` is as in `read_corpus`.
         With no documents, the titles of the label table make a first model.
         """
-        given = Corpus(texts=[], name="titles") if texts is None else Corpus.of(texts, labels, ids)
+        beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        documents = Corpus(texts=[], name="titles") if texts is None else texts
+        given = as_corpus(documents, beside, reading, {"lang": self._plan.setting("lang")})
         corpus, aside = self._plan.settle(given)
         config = self._plan.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
@@ -118,13 +138,17 @@ class Pipeline:
         labels: Any = None,
         *,
         ids: Any = None,
+        groups: Any = None,
+        weights: Any = None,
         table: FilePath | LabelTable | None = None,
         replace: bool = False,
+        **reading: Any,
     ) -> Self:
         """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
         if table is not None and not isinstance(table, LabelTable):
             table = read_label_table(table)
-        new = Corpus.of(texts, labels, ids)
+        beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        new = as_corpus(texts, beside, reading, self._reading)
         self._model = learn(self._fitted, new, table, replace, self._runner)
         return self
 
@@ -136,10 +160,32 @@ class Pipeline:
         top: int = 5,
         explain: bool = False,
         decision: str | None = None,
+        **reading: Any,
     ) -> list[dict[str, Any]]:
         """One record per document, in order: its id, labels, and `top` scored suggestions."""
         model = self._fitted.deciding(decision)
-        return make_records(self._runner, model, Corpus.of(texts, ids=ids), top, explain)
+        corpus = as_corpus(texts, {"ids": ids}, reading, self._reading)
+        return make_records(self._runner, model, corpus, top, explain)
+
+    def predict_frame(
+        self,
+        frame: Any,
+        *,
+        top: int = 5,
+        explain: bool = False,
+        decision: str | None = None,
+        **reading: Any,
+    ) -> Any:
+        """A copy of the frame with the columns that `textcat predict` adds to a table.
+
+        Plain texts come back as a pandas frame.
+        """
+        frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame
+        corpus = as_corpus(frame, {}, reading, self._reading)
+        records = self.predict(corpus, top=top, explain=explain, decision=decision)
+        result = PredictedBatches([(corpus, records)], self.table)
+        reader = Step.create("reader", FRAME_READER)
+        return reader.call("extend", frame if is_frame(frame) else None, result)
 
     def stream(
         self,
@@ -151,7 +197,7 @@ class Pipeline:
         **reading: Any,
     ) -> PredictedBatches:
         """Predict a file of any size, or some corpora, batch by batch as the result is read."""
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, str | os.PathLike) or is_frame(source):
             source = stream_corpus(source, **self._reading | reading)
         batches = stream_records(
             self._runner, self._fitted.deciding(decision), source, top, explain
@@ -161,7 +207,8 @@ class Pipeline:
     def prediction(self, texts: Any) -> Prediction:
         """Scores, ranks and label sets as matrices whose columns are `label_names`."""
         model, runner = self._fitted, self._runner
-        return model.decide(model.score(model.prepare(Corpus.of(texts)), runner), runner)
+        corpus = as_corpus(texts, {}, {}, self._reading)
+        return model.decide(model.score(model.prepare(corpus), runner), runner)
 
     def read(self, source: FilePath, **reading: Any) -> Corpus:
         """`read_corpus`, where the training file's columns and language beat a guess."""

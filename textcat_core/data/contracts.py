@@ -17,6 +17,8 @@ class ReadOptions:
     label_columns: tuple[str, ...] = ()
     id_column: str | None = None
     title_column: str | None = None
+    group_column: str | None = None
+    weight_column: str | None = None
     label_sep: str | None = None
     verdict_column: str | None = None
     delimiter: str | None = None

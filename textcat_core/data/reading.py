@@ -17,21 +17,22 @@ from textcat_core.plugin.step import Step
 T = TypeVar("T")
 Source = str | os.PathLike[str]
 
+FRAME_READER = "frame"
 _COMPRESSED = (".gz", ".bz2")
 
 
-def read_corpus(source: Source, **options: Any) -> Corpus:
-    """Read a labelled file or folder or, where there is none, the data set of that name.
+def read_corpus(source: Any, **options: Any) -> Corpus:
+    """Read a labelled file, folder or data frame or, where there is none, the data set so named.
 
     The options are the fields of `ReadOptions`, such as `text_columns=["description"]`.
     """
-    source, settings = os.fspath(source), _settings(options)
+    source, settings = source if is_frame(source) else os.fspath(source), _settings(options)
     if is_dataset(source):
         dataset = Step.create("dataset", source)
         corpus = _expect(Corpus, dataset, dataset.call("load"))
         corpus = dataclasses.replace(corpus, name=source, lang=dataset.declares("lang"))
         corpus.test = corpus.test and _relabelled(corpus.test, settings)
-        return _relabelled(corpus, settings)
+        return _relabelled(_with_columns(corpus, settings), settings)
     reader = _reader(source, settings)
     corpus = _expect(Corpus, reader, reader.call("read", source, settings))
     corpus.name = _name(source)
@@ -41,7 +42,29 @@ def read_corpus(source: Source, **options: Any) -> Corpus:
         raise DataError(f"{source}: no document has a label.")
     counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
     note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")
-    return _relabelled(corpus, settings)
+    return _relabelled(_with_columns(corpus, settings), settings)
+
+
+def read_labels_of(corpus: Corpus, labels: Any, **options: Any) -> Corpus:
+    """The corpus with labels from Python, read as the cells of a table are."""
+    if not registry.matches("reader", FRAME_READER):
+        return Corpus.of(corpus, labels)
+    reader, settings = Step.create("reader", FRAME_READER), _settings(options)
+    labelled = _expect(Corpus, reader, reader.call("label", corpus, labels, settings))
+    return _relabelled(labelled, settings)
+
+
+def is_frame(source: object) -> bool:
+    return any(hasattr(type(source), name) for name in ("columns", "column_names"))
+
+
+def _with_columns(corpus: Corpus, options: ReadOptions) -> Corpus:
+    """A reader that knows no columns would pass over these flags. A later file may lack them."""
+    for role, found in ("group", corpus.groups), ("weight", corpus.weights):
+        key = f"{role}_column"
+        if getattr(options, key) and not (found or options.hints.get(key)):
+            raise DataError(f"{corpus.name} has no columns for --{role}-column: use a table.")
+    return corpus
 
 
 def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
@@ -60,9 +83,9 @@ def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
     return dataclasses.replace(corpus, spellings=counts).respell()
 
 
-def stream_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
+def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:
     """Documents to label, in batches. Without ids they are numbered from 1 across batches."""
-    source, settings = os.fspath(source), _settings(options)
+    source, settings = source if is_frame(source) else os.fspath(source), _settings(options)
     if is_dataset(source):
         corpus = read_corpus(source)
         yield corpus.test or corpus
@@ -88,7 +111,9 @@ def read_label_table(source: Source, **options: Any) -> LabelTable:
 
 
 def is_dataset(source: str) -> bool:
-    return not os.path.exists(source) and bool(registry.matches("dataset", source))
+    return not (is_frame(source) or os.path.exists(source)) and bool(
+        registry.matches("dataset", source)
+    )
 
 
 def is_data_file(path: str) -> bool:
@@ -112,6 +137,8 @@ def _expect(kind: type[T], step: Step, value: object) -> T:
 
 
 def _name(source: str) -> str:
+    if is_frame(source):
+        return "the frame"
     return "standard input" if source == "-" else Path(source).name or source
 
 
@@ -134,6 +161,8 @@ def _claims(suffix: str) -> list[Entry]:
 
 
 def _reader(source: str, options: ReadOptions) -> Step:
+    if is_frame(source):
+        return Step.create("reader", FRAME_READER)
     if source != "-" and not os.path.exists(source):
         names = ", ".join(registry.names("dataset")) or "none"
         hint = "" if Path(source).suffix else f" Nor is it a data set ({names})."

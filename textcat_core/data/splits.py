@@ -42,7 +42,9 @@ def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> li
     return [Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
 
 
-def hold_out(Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int, coarse: bool = False) -> Split:
+def hold_out(
+    Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int, coarse: bool = False
+) -> Split:
     """Hold out `count` documents, or as near as whole groups allow, but never all of them.
 
     They are drawn from equal folds. Stratifying straight into a large and a small part would put

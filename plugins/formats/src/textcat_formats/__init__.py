@@ -21,13 +21,14 @@ def textcat_readers() -> list[Component]:
         ("xmc", "Libsvm", ".xmc", "LIBSVM under a line of counts, as in the XMC repository"),
         ("lines", "Lines", "", "A text a line, without labels"),
         ("folder", "Folder", "", "Text files labelled by a cats.txt, subfolders or file names"),
+        ("frame", "Frame", "", "In Python: a frame of pandas, Polars, PyArrow or Hugging Face"),
         ("auto", "Auto", "*", "Any of the others, told by its content"),
     ]
     return [
         Component(
             name=name,
             summary=summary,
-            target=f"textcat_formats.readers:{kind}Reader",
+            target=f"textcat_formats.{'frames' if name == 'frame' else 'readers'}:{kind}Reader",
             suffixes=tuple(suffixes.split()),
         )
         for name, kind, suffixes, summary in readers

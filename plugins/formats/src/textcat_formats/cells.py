@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from textcat_core import DataError
 from textcat_formats.decoding import normalize
 
+_WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _BLANK = re.compile(r"[\s\0\u200b]*+")
 
 
@@ -33,6 +35,16 @@ def cell_text(value: Any) -> str:
 def cell_name(value: Any) -> str:
     """A label, an id or a column's name: the spaces around it mean nothing."""
     return cell_text(value).strip()
+
+
+def cell_weight(value: Any, where: str) -> float:
+    """A decimal comma is read as one, but for 1,000, which may be a thousand."""
+    text = cell_name(value)
+    if is_number(value) and 0 <= float(value) < math.inf:
+        return float(value)
+    if _WEIGHT.fullmatch(text):
+        return float(text.replace(",", "."))
+    raise DataError(f"{where}: the weight is {quoted([text])}; write a number, 0 or more, as 1.5.")
 
 
 def is_blank(value: Any) -> bool:

@@ -34,7 +34,8 @@ class Columns:
 
     def reading(self) -> dict[str, Any]:
         several = {f"{role}_columns": self.names(role) for role in ("text", "label") if self[role]}
-        return several | {f"{r}_column": self.names(r)[0] for r in ("id", "title") if self[r]}
+        single = "id", "title", "group", "weight"
+        return several | {f"{r}_column": self.names(r)[0] for r in single if self[r]}
 
     def assign(self, role: str, names: Sequence[str | None]) -> None:
         """Take the columns that a flag names.
@@ -96,6 +97,9 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
     columns.assign("text", options.text_columns)
     columns.assign("label", options.label_columns)
     columns.assign("title", [options.title_column])
+    for role, name in ("group", options.group_column), ("weight", options.weight_column):
+        columns.assign(role, [name])
+        columns.recall(role, [options.hints.get(f"{role}_column")])
     columns.recall("label", options.hints.get("label_columns") or ())
     _find_text_and_id(columns, options)
     if not columns["label"]:

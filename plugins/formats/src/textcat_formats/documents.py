@@ -24,6 +24,8 @@ class Document:
     replaces: bool = False
     """Whether these are all of the id's labels, rather than some more of them."""
     cells: Any = None
+    group: str | None = None
+    weight: float | None = None
 
     def __post_init__(self) -> None:
         if len(self.text) > limits.MAX_CHARACTERS:
@@ -97,7 +99,9 @@ def _joined(rows: list[Document]) -> Document:
     start = max(at for at, row in enumerate(rows) if row.replaces or not at)
     labels = [label for row in rows[start:] for label in row.labels]
     texts = [row.text for row in rows[start:] if row.text.strip()] or [row.text for row in rows]
-    return replace(rows[0], text=max(texts, key=len), labels=labels)
+    group = next((row.group for row in reversed(rows) if row.group), rows[0].group)
+    text, weight = max(texts, key=len), rows[start].weight
+    return replace(rows[0], text=text, labels=labels, group=group, weight=weight)
 
 
 def batches(documents: Iterable[Document], name: str, **fields: Any) -> Iterator[Corpus]:
@@ -133,5 +137,7 @@ def _corpus(documents: list[Document], **fields: Any) -> Corpus:
         texts=[document.text for document in documents],
         labels=[document.labels for document in documents],
         ids=[document.id for document in documents if document.id is not None],
+        groups=[document.group for document in documents if document.group is not None],
+        weights=[document.weight for document in documents if document.weight is not None],
         **fields,
     )

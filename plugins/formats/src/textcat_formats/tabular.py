@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textcat_core import Corpus, DataError, LabelTable, ReadOptions
 from textcat_formats import limits
-from textcat_formats.cells import cell_name, cell_text, is_blank, quoted
+from textcat_formats.cells import cell_name, cell_text, cell_weight, is_blank, quoted
 from textcat_formats.columns import Columns, prediction_columns, training_columns
 from textcat_formats.documents import Document, batches, collect
 from textcat_formats.labelling import LabelCells, label_name
@@ -28,6 +28,10 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
             document.labels = labels.of(row)
             document.replaces = any(isinstance(row[1][i], list) for i in columns["label"])
             _check_continuation(columns, row, document)
+            for i in columns["group"]:
+                document.group = cell_name(row[1][i])
+            for i in columns["weight"]:
+                document.weight = cell_weight(row[1][i], document.where)
             for i in columns["title"]:
                 _add_titles(titles, document, row[1][i], labels.separator)
             yield document

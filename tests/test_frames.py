@@ -1,0 +1,154 @@
+"""Data frames are read as the command line reads a table, and predictions come back in one."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from textcat_core import ConfigError, DataError, Pipeline, cross_validate, read_corpus
+
+TEXTS = ["red apple", "green apple", "fast car", "slow car", "apple car", "red bus"]
+LISTS = [["fruit"], ["fruit"], ["vehicle"], ["vehicle"], ["fruit", "vehicle"], ["vehicle"]]
+FLAGS = {name: [int(name in row) for row in LISTS] for name in ("fruit", "vehicle")}
+NEW = {"row": [7, 8, 9], "text": ["green apple", None, "slow car"]}
+
+
+@pytest.fixture(params=["pandas", "polars", "pyarrow", "datasets"])
+def frame(request):
+    """Makes a frame of one library from a dict of columns."""
+    module = pytest.importorskip(request.param)
+    if request.param == "datasets":
+        return module.Dataset.from_dict
+    return module.table if request.param == "pyarrow" else module.DataFrame
+
+
+def model():
+    return Pipeline("knn:k=1", decision="threshold:at=0.5")
+
+
+def learnt(fitted):
+    return [sorted(record["labels"]) for record in fitted.predict(TEXTS)]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"labels": LISTS},
+        {"labels": list(map(str, LISTS))},
+        {"labels": [";".join(row) for row in LISTS]},
+        FLAGS,
+    ],
+    ids=["lists", "written", "joined", "flags"],
+)
+def test_labels_are_read_as_on_the_command_line(frame, columns, tmp_path):
+    pd.DataFrame({"text": TEXTS} | columns).to_csv(tmp_path / "same.csv", index=False)
+    data = frame({"text": TEXTS} | columns)
+    assert read_corpus(data).labels == read_corpus(tmp_path / "same.csv").labels == LISTS
+    assert learnt(model().fit(data)) == LISTS
+    apart = data["labels"] if "labels" in columns else pd.DataFrame(columns)
+    assert learnt(model().fit(data["text"], apart)) == LISTS
+    assert learnt(model().fit(frame({"text": TEXTS}), apart)) == LISTS
+
+
+def test_predictions_come_back_in_the_same_kind_of_frame(frame):
+    fitted, new = model().fit(TEXTS, LISTS), frame(NEW)
+    coded = fitted.predict_frame(new)
+    assert type(coded) is type(new)
+    columns = coded.to_pandas() if hasattr(coded, "to_pandas") else coded
+    assert list(columns) == ["row", "text", "predicted_labels", "suggestions"]
+    assert list(map(list, columns.predicted_labels)) == [["fruit"], [], ["vehicle"]]
+    assert [r["labels"] for r in fitted.predict(new)] == [["fruit"], [], ["vehicle"]]
+    assert new.shape == (3, 2)
+
+
+def test_columns_are_named_and_then_remembered(frame):
+    data = frame({"key": list("abcdef"), "says": TEXTS, "kind of": LISTS, "note": TEXTS[::-1]})
+    with pytest.raises(DataError, match=r"cannot tell where the text.*'says'"):
+        model().fit(data)
+    fitted = model().fit(data, "kind of", ids="key", text_column="says")
+    assert [(r["id"], sorted(r["labels"])) for r in fitted.predict(data)] == [
+        *zip("abcdef", LISTS, strict=True)
+    ]
+    more = frame({"key": ["g"], "says": ["big ship"], "kind of": ["boat"], "note": ["x"]})
+    assert fitted.learn(more).predict(["ship"])[0]["labels"] == ["boat"]
+
+
+def test_a_pandas_frame_keeps_its_index_and_its_own_columns():
+    new = pd.DataFrame(NEW | {"suggestions": list("xyz")}).rename(columns={"row": "id"})
+    new, fitted = new.set_index("id")[::-1], model().fit(TEXTS, LISTS)
+    assert [record["id"] for record in fitted.predict(new)] == ["9", "8", "7"]
+    coded = fitted.predict_frame(new)
+    assert coded.predicted_labels.to_dict() == {9: ["vehicle"], 8: [], 7: ["fruit"]}
+    assert coded.suggestions.tolist() == list("zyx")
+    assert coded.suggestions_2[9].startswith("vehicle")
+    assert fitted.predict(new[:0]) == []
+    assert len(fitted.predict_frame(new[:0])) == 0
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+def test_plain_texts_come_back_in_a_pandas_frame(form):
+    coded = model().fit(TEXTS, LISTS).predict_frame(form(["green apple"]))
+    assert coded.predicted_labels.tolist() == [["fruit"]]
+
+
+def test_hugging_face_class_labels_are_read_by_name():
+    datasets = pytest.importorskip("datasets")
+    names = datasets.ClassLabel(names=["vehicle", "fruit"])
+    columns = {"text": TEXTS, "label": [1, 1, 0, 0, -1, 0]}
+    single = datasets.Dataset.from_dict(columns).cast_column("label", names)
+    expected = [*LISTS[:4], [], LISTS[5]]
+    assert read_corpus(single).labels == expected
+    assert read_corpus(single.to_iterable_dataset()).labels == expected
+    assert model().fit(single["text"], single["label"]).label_names == ["fruit", "vehicle"]
+    columns["label"] = [[names.str2int(label) for label in row] for row in LISTS]
+    several = datasets.Dataset.from_dict(columns).cast_column("label", datasets.Sequence(names))
+    assert read_corpus(several.with_format("numpy")).labels == LISTS
+    with pytest.raises(DataError, match=r"choose one, such as \['train'\]"):
+        model().fit(datasets.DatasetDict(train=single))
+
+
+def test_a_lazy_polars_frame_is_collected():
+    lazy = pytest.importorskip("polars").LazyFrame({"text": TEXTS, "labels": LISTS})
+    assert model().fit(lazy).predict_frame(lazy)["predicted_labels"][0].to_list() == ["fruit"]
+
+
+def test_in_a_list_a_string_is_one_label_unless_it_is_a_written_list():
+    odd = ["a;b", "a;b", "food, drink", "food, drink", "c", "c"]
+    assert model().fit(TEXTS, odd).label_names == ["a;b", "c", "food, drink"]
+    assert model().fit(TEXTS, odd, label_sep=";").label_names == ["a", "b", "c", "food, drink"]
+    assert learnt(model().fit(TEXTS, list(map(str, LISTS)))) == LISTS
+
+
+def test_an_ambiguous_column_is_settled_by_label_sep():
+    labels = pd.Series(["food, drink", "oil, gas"] * 3)
+    with pytest.raises(DataError, match="one label or several"):
+        model().fit(TEXTS, labels)
+    assert model().fit(TEXTS, labels, label_sep="none").label_names == ["food, drink", "oil, gas"]
+
+
+def test_a_frame_of_numbers_is_still_ready_features():
+    features = pd.DataFrame(np.eye(6))
+    assert model().fit(features, LISTS).predict(features)[0]["labels"] == ["fruit"]
+    with pytest.raises(ConfigError, match="text_column names a column"):
+        model().fit(features, LISTS, text_column="0")
+
+
+def test_a_frame_becomes_a_corpus_for_evaluation():
+    demo = read_corpus("demo")
+    data = pd.DataFrame({"id": demo.ids, "text": demo.texts, "labels": demo.labels})
+    [result] = cross_validate(read_corpus(data), "knn", folds=2)
+    assert result.mean("r-precision") > 0.5
+
+
+def test_no_frame_library_is_needed():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['pandas', 'polars', 'datasets']))\n"
+        "from textcat_core import Pipeline\n"
+        "model = Pipeline('knn', decision='top').fit(['a b', 'c d'], [\"['x']\", 'y'])\n"
+        "print(model.label_names); model.predict_frame(['a'])"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == "['x', 'y']"
+    assert done.stderr.strip().endswith("needs pandas: pip install pandas")
