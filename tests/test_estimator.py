@@ -9,13 +9,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import accuracy_score, f1_score, hamming_loss
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textcat_core import (
     ConfigError,
@@ -40,6 +48,15 @@ FIRST = np.array([labels[0] for labels in DEMO.labels])
 
 TEXTS = ["red apple", "green apple", "fast car", "slow car", "apple car", "red bus"] * 4
 LISTS = [["fruit"], ["fruit"], ["vehicle"], ["vehicle"], ["fruit", "vehicle"], ["vehicle"]] * 4
+
+
+UNEQUAL = "a weight is not exactly a repeated row: see docs/library.md"
+FAILING = {f"check_sample_weight_equivalence_on_{x}_data": UNEQUAL for x in ("dense", "sparse")}
+
+
+@parametrize_with_checks([TextcatClassifier()], expected_failed_checks=lambda _: FAILING)
+def test_passes_the_checks_of_scikit_learn(estimator, check):
+    check(estimator)
 
 
 def test_gives_what_the_pipeline_gives():
@@ -164,6 +181,27 @@ def test_grid_search_finds_that_many_neurons_beat_one(grid):
     search.fit(DEMO.texts, DEMO.labels)
     assert search.best_index_ == 1
     assert "neurons=64,synapses=256" in search.best_estimator_.pipeline_.config.members[0].clf
+
+
+def test_routing_brings_groups_and_weights_to_every_fit(monkeypatch):
+    seen, fit = [], Pipeline.fit
+    monkeypatch.setattr(Pipeline, "fit", lambda self, c: seen.append(c) or fit(self, c))
+    groups, weights = np.arange(len(Y)) // 50, 1 + np.arange(len(Y)) % 3
+    with config_context(enable_metadata_routing=True):
+        model = TextcatClassifier("linear", decision="top").set_fit_request(sample_weight=True)
+        model.set_score_request(sample_weight=True)
+        search = GridSearchCV(model, {"clf__c": [1]}, cv=GroupKFold(2), error_score="raise")
+        search.fit(DEMO.texts, Y, groups=groups, sample_weight=weights)
+    assert [len(set(corpus.groups)) for corpus in seen] == [6, 6, 12]
+    assert seen[-1].weights == weights.tolist()
+    expected = f1_score(Y, search.predict(DEMO.texts), average="micro", sample_weight=weights)
+    assert search.best_estimator_.score(DEMO.texts, Y, weights) == pytest.approx(expected)
+
+
+def test_takes_a_frame_with_other_columns_and_codes_that_look_like_fractions():
+    frame = pd.DataFrame({"id": range(len(TEXTS)), "text": TEXTS, "town": "Vitória"})
+    y = [6.2 if "car" in text else 6.1 for text in TEXTS]
+    assert TextcatClassifier(CLF).fit(frame, y).predict(frame).tolist() == y
 
 
 def test_parameters_survive_clone():

@@ -163,7 +163,7 @@ def test_ready_features_skip_the_representation_and_must_match():
         (["a", "b"], [["a"]], "2 documents but 1 label sets"),
         (["a", 2], ["a", "b"], "Document 2 is not text"),
         (["a", "b"], [[], []], "no document in data has a label"),
-        (["a", "b"], np.eye(2), "got a matrix of numbers"),
+        (["a", "b"], np.eye(2) / 2, "got a matrix of numbers"),
         (["a", "A"], ["a", "b"], "one distinct document"),
         (["x" * 10_000_001], ["a"], "the limit is 10,000,000"),
     ],

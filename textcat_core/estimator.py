@@ -156,7 +156,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     def _documents(self, X: Any, *, reset: bool = False) -> Any:
         """Texts as they are, and features checked as scikit-learn checks them."""
         for name in ("n_features_in_", "feature_names_in_") if reset else ():
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         X = _array(X) if not hasattr(X, "__len__") and hasattr(X, "__array__") else X
         if (texts := _texts(X)) is not None:
             return as_corpus(texts, {}, {}, {} if reset else {"hints": self._hints})

@@ -37,9 +37,7 @@ def as_corpus(
         if "labels" in given and "labels" not in values:
             documents = read_corpus(documents, **options)
         elif options.get("group_column") or options.get("weight_column"):
-            raise ConfigError(
-                "With labels apart from the frame, give groups and weights so too."
-            )
+            raise ConfigError("With labels apart from the frame, give groups and weights so too.")
         else:
             parts = list(stream_corpus(documents, **options)) or [Corpus(texts=[])]
             documents = dataclasses.replace(concatenate(parts), header=(), cells=())

@@ -219,7 +219,7 @@ def _listed(values: Any) -> list[Any]:
         raise DataError(f"Expected one item per document, in a list; got {type(values).__name__}.")
     if _is_matrix(values):
         raise DataError("Labels are names, one list per document; got a matrix of numbers.")
-    if hasattr(type(values), "to_pylist"):  # PyArrow
+    if hasattr(values, "to_pylist"):  # PyArrow
         return list(values.to_pylist())
     return list(np.asarray(values) if hasattr(values, "columns") else values)
 

@@ -64,9 +64,9 @@ def hold_out(
         if sizes[candidate] <= room:
             chosen[candidate] = True
             room -= sizes[candidate]
-    left = shuffled[~chosen[shuffled]]
-    if coarse and room > count / 2 and len(left) > 1:
-        chosen[left[sizes[left].argmin()]] = True
+    larger = shuffled[~chosen[shuffled] & (sizes[shuffled] > room)]
+    if coarse and room > count / 2 and len(larger) > 1:
+        chosen[larger[sizes[larger].argmin()]] = True
     if not chosen.any():
         chosen[candidates[:1]] = True
     return Split(np.flatnonzero(~chosen[group]), np.flatnonzero(chosen[group]))

@@ -3,14 +3,16 @@
 import dataclasses
 import statistics
 import time
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.identity import Keys
 from textcat_core.data.merging import conform
-from textcat_core.data.splits import Split, hold_out, k_folds
+from textcat_core.data.splits import Split, k_folds
 from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
@@ -64,6 +66,7 @@ def evaluate_recipes(
         splits = _outer_folds(data, folds or DEFAULT_FOLDS, configs[0].seed)
     else:
         tested = as_test(test, data.labels.names, configs[0])
+        _warn_of_shared_groups(corpus, tested)
         tested = conform(tested, data.about.get("features"), corpus.feature_names)
         splits = [Split(np.arange(len(corpus)), np.arange(len(tested)))]
         documents, about["test"] = Documents.prepare(tested, chains), tested.name
@@ -142,17 +145,43 @@ def _set_aside_once(data: TrainingSet, configs: Sequence[Config]) -> TrainingSet
         return data
     count = held_out_count(counts.pop(), len(data))
     aside = np.zeros(len(data), dtype=bool)
-    aside[hold_out(data.Y, data.keys, count, configs[0].seed).held] = True
+    aside[data.hold_out(count, configs[0].seed)] = True
     return dataclasses.replace(data, aside=aside)
 
 
 def _outer_folds(data: TrainingSet, k: int, seed: int) -> list[Split]:
     rest = np.flatnonzero(~data.aside)
-    held = [
-        data.unseen(rest[fold.held]) for fold in k_folds(data.Y[rest], data.keys[rest], k, seed)
-    ]
+    keys = data.split_keys[rest]
+    if data.groups is not None:
+        _check_groups(keys, k)
+    held = [data.unseen(rest[fold.held]) for fold in k_folds(data.Y[rest], keys, k, seed)]
     if not any(map(len, held)):
         raise DataError("There is nothing to test on: every text is a title. Give --test.")
     if skipped := len(rest) - sum(map(len, held)):
-        note(f"{skipped:,} document(s) equal a title or a development text, and are not tested.")
+        also = "" if data.groups is None else ", or share a group with one"
+        why = f"equal a title or a development text{also}"
+        note(f"{skipped:,} document(s) {why}, and are not tested.")
     return [Split(np.delete(np.arange(len(data)), rows), rows) for rows in held if len(rows)]
+
+
+def _check_groups(keys: Keys, folds: int) -> None:
+    sizes = np.unique(keys, return_counts=True)[1]
+    joined = "(groups that share a text count as one)"
+    if len(sizes) < folds:
+        raise DataError(
+            f"Cannot make {folds} folds from {len(sizes)} group(s) {joined}. "
+            "Use fewer --folds, or give a test file with --test."
+        )
+    if sizes.max() > 2 * len(keys) / folds:
+        largest = f"{sizes.max():,} of {len(keys):,} documents"
+        note(f"The folds are uneven: one group has {largest} {joined}.")
+
+
+def _warn_of_shared_groups(corpus: Corpus, test: Corpus) -> None:
+    trained = set(corpus.groups) - {""}
+    if shared := sum(group in trained for group in test.groups):
+        warnings.warn(
+            f"{shared:,} document(s) in {test.name} share a group with training documents, "
+            "so the result may be too good for new groups.",
+            stacklevel=2,
+        )

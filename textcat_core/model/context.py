@@ -35,7 +35,10 @@ class Context:
     shortlist: int | None = None
     """With many labels: how many scores each document keeps."""
     groups: NDArray[np.uint64] | None = None
-    """In `fit`: a key per document, equal for equal texts. Rows of `X` past these are titles."""
+    """In `fit`: a key per document, equal for equal texts and within a group of the user's.
+    Rows of `X` past these are titles."""
+    weights: NDArray[np.float64] | None = None
+    """In the `fit` of a classifier that `takes_weights`: one above 0 for each row of `X`."""
     texts: Sequence[str] | None = None
     """In a confidence's `fit`: every training text, as it was given."""
     make_titles: Callable[[], Any] | None = None
@@ -61,7 +64,7 @@ class Context:
     def split(self, Y: Any, share: float = 0.1) -> Split:
         """Rows to fit on and rows to stop on; the second is empty with only one distinct text.
 
-        The split is stratified and seeded, keeps equal texts together and holds out no title.
+        The split is stratified and seeded, keeps `groups` together and holds out no title.
         """
         Y = as_indicator(Y)
         groups = np.arange(Y.shape[0], dtype=np.uint64) if self.groups is None else self.groups

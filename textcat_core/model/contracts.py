@@ -76,6 +76,7 @@ class Representation(Protocol):
 class Classifier(Protocol):
     """May add `explain(X, pairs, context=None) -> Explanation`, for (row of X, label) pairs, and
     `top_scores(X, k, context=None)`, a CSR matrix with about the `k` best scores in each row.
+    One that reads `context.weights` sets `takes_weights = True`.
     """
 
     inputs: ClassVar[tuple[str, ...]]

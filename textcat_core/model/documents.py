@@ -1,8 +1,9 @@
 """Documents after preprocessing, and the training set made of them."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
-from textcat_core.data.splits import Rows
+from textcat_core.data.splits import Rows, hold_out, linked
 from textcat_core.model.config import Member
 from textcat_core.model.examples import title_rows
 from textcat_core.plugin.step import Step
@@ -76,6 +77,9 @@ class Documents:
     features: Any
     texts: NDArray[np.object_] | None
     """As they were given. A model's memory has none."""
+    _: KW_ONLY
+    groups: Keys | None = None
+    weights: NDArray[np.float64] | None = None
 
     @staticmethod
     def prepare(corpus: Corpus, chains: Chains) -> "Documents":
@@ -86,7 +90,9 @@ class Documents:
             views = preprocess(chains, corpus.texts)
         keys, lengths = corpus.document_keys(), lengths.astype(np.int64)
         texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
-        return Documents(corpus.ids, keys, lengths, views, corpus.features, texts)
+        weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
+        extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}
+        return Documents(corpus.ids, keys, lengths, views, corpus.features, texts, **extra)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -104,6 +110,8 @@ class Documents:
             views={chain: [texts[row] for row in listed] for chain, texts in self.views.items()},
             features=None if self.features is None else self.features[rows],
             texts=None if self.texts is None else self.texts[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
 
@@ -154,10 +162,19 @@ class TrainingSet(Documents):
     def frequencies(self) -> NDArray[np.int64]:
         return np.bincount(self.Y.indices, minlength=len(self.labels)).astype(np.int64)
 
+    @functools.cached_property
+    def split_keys(self) -> Keys:
+        """Equal for documents that a split keeps on one side: equal texts, and a group's."""
+        return linked(self.keys, self.groups)
+
+    def hold_out(self, count: int, seed: int) -> Rows:
+        return hold_out(self.Y, self.split_keys, count, seed, self.groups is not None).held
+
     def take(self, rows: Rows) -> Self:
         own = {name: getattr(self, name)[rows] for name in ("Y", "aside", "is_title")}
         return dataclasses.replace(super().take(rows), **own)
 
     def unseen(self, held: Rows) -> Rows:
-        """Those of the rows whose texts are neither titles nor among the other documents."""
-        return held[~self.is_title[held] & ~np.isin(self.keys[held], np.delete(self.keys, held))]
+        """Those of the rows that are no titles, and share no text or group with the other rows."""
+        keys = self.split_keys
+        return held[~self.is_title[held] & ~np.isin(keys[held], np.delete(keys, held))]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
-from textcat_core.errors import note
+from textcat_core.errors import DataError, note
 from textcat_core.unicode import normalized
 
 MANY_BLANKS = 0.3
@@ -37,6 +37,16 @@ def without_blanks(corpus: Corpus, unlabelled: str | None) -> Corpus:
             stacklevel=2,
         )
     return corpus
+
+
+def without_weightless(corpus: Corpus) -> Corpus:
+    """A document of weight 0 is left out altogether, from the vocabulary and the thresholds too."""
+    if not (count := corpus.weights.count(0)):
+        return corpus
+    if count == len(corpus):
+        raise DataError(f"Every weight in {corpus.name} is zero.")
+    note(f"{corpus.name}: skipped {count:,} document(s) of weight 0.")
+    return corpus.take(row for row, weight in enumerate(corpus.weights) if weight)
 
 
 def title_rows(corpus: Corpus) -> NDArray[np.bool_]:

@@ -89,7 +89,7 @@ def _views(
             inputs = [target.input(member) for target in targets]
             titles = data.titles.get((member.pre, member.parents))
             own = train if member.documents else train.take(np.arange(0))
-            known = context | {"groups": own.keys}
+            known = context | {"groups": own.split_keys, "weights": own.weights}
             view = _View(own.input(member), own.Y, titles, inputs, known, keep)
             rep = Step.create("representation", member.rep) if member.rep else None
             yield rep, member.titles, view
@@ -123,6 +123,10 @@ def _represent(
 
 def _fit(runner: Runner, member: FittedMember, view: _View) -> tuple[FittedMember, list[Scored]]:
     context = runner.context(make_titles=lambda: view.titles, **view.context)
+    if context.weights is not None:
+        titles = np.ones(view.Y.shape[0] - len(context.weights))
+        takes = member.clf.declares("takes_weights")
+        context.weights = np.concatenate([context.weights, titles]) if takes else None
     start = time.perf_counter()
     member.clf.call("fit", member.takes(view.X), view.Y, context=context)
     fitted = time.perf_counter()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textcat_core.data.identity import Keys
 from textcat_core.data.splits import k_folds
 from textcat_core.model.config import Config
 from textcat_core.model.context import Context
@@ -40,37 +41,37 @@ def learns(head: Model) -> bool:
 
 
 def fit_head(
-    runner: Runner, head: Model, held: MemberScores, Y: sparse.csr_matrix, texts: Any
+    runner: Runner, head: Model, held: MemberScores, Y: sparse.csr_matrix, groups: Keys, texts: Any
 ) -> tuple[Model, float]:
     """The head, fitted, and the seconds that took."""
     start, context = time.perf_counter(), head.context(runner)
     if head.decision.has("fit") or head.confidence:
-        prediction = head.prediction(_cross_fitted(head.combiner, held, Y, context), held)
+        prediction = head.prediction(_cross_fitted(head.combiner, held, Y, groups, context), held)
         if head.decision.has("fit"):
             head.decision.call("fit", prediction, Y, context=context)
         if head.confidence:
             decided = apply(head.decision, prediction, held)
             head.confidence.call(
-                "fit", decided, Y, context=dataclasses.replace(context, texts=texts)
+                "fit", decided, Y, context=dataclasses.replace(context, texts=texts, groups=groups)
             )
     if head.combiner and head.combiner.has("fit"):
-        head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=held.keys))
+        head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=groups))
     return head, time.perf_counter() - start
 
 
 def _cross_fitted(
-    combiner: Step | None, held: MemberScores, Y: sparse.csr_matrix, context: Context
+    combiner: Step | None, held: MemberScores, Y: sparse.csr_matrix, groups: Keys, context: Context
 ) -> Shortlist:
     """Combined scores, each from a combiner that was not trained on that document."""
     if not (combiner and combiner.has("fit")):
         return combine(combiner, held, context)
-    folds = max(2, min(combiner.declares("cross_fits", CROSS_FITS), len(set(held.keys))))
-    splits, parts = k_folds(Y, held.keys, folds, context.seed), []
+    folds = max(2, min(combiner.declares("cross_fits", CROSS_FITS), len(set(groups))))
+    splits, parts = k_folds(Y, groups, folds, context.seed), []
     for train, rows in splits:
         # The counts would give away the labels of the documents that the twin is to score.
         counts = context.label_frequencies - Y[rows].getnnz(axis=0)
         twin, unaware = combiner.fresh(), dataclasses.replace(context, label_frequencies=counts)
-        part = dataclasses.replace(unaware, groups=held.keys[train])
+        part = dataclasses.replace(unaware, groups=groups[train])
         twin.call("fit", held.take(train), Y[train], context=part)
         parts.append(combine(twin, held.take(rows), unaware))
     return Shortlist.stacked(parts)[np.argsort(np.concatenate([rows for _, rows in splits]))]

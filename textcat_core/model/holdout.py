@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcat_core.data.splits import Rows, hold_out, k_folds
+from textcat_core.data.splits import Rows, k_folds
 from textcat_core.errors import DataError
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
@@ -30,24 +30,25 @@ def held_out_parts(data: TrainingSet, seed: int, width: int, folds: int, dev: fl
 
     `width` is how many scores a document keeps.
     """
-    if len(np.unique(data.keys[~data.is_title])) < 2:
+    if len(np.unique(data.split_keys[~data.is_title])) < 2:
         return []
     most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // width)
     parts = [data.unseen(rows) for rows in _draw(data, seed, most, folds, dev)]
     if not any(map(len, parts)) and data.aside.any():
-        raise DataError("Every development text is also a training text or a title.")
+        also = "" if data.groups is None else ", or shares a group with one"
+        raise DataError(f"Every development text is also a training text or a title{also}.")
     return [rows for rows in parts if len(rows)]
 
 
 def _draw(data: TrainingSet, seed: int, most: int, folds: int, dev: float) -> list[Rows]:
-    n, distinct = len(data), len(np.unique(data.keys))
+    n, distinct = len(data), len(np.unique(data.split_keys))
     if folds and n / folds <= most:
-        splits = k_folds(data.Y, data.keys, min(folds, distinct), seed)
+        splits = k_folds(data.Y, data.split_keys, min(folds, distinct), seed)
         return [split.held for split in splits[: round(most * len(splits) / n)]]
     if data.aside.any() and not folds:
         return [np.flatnonzero(data.aside)]
     count = most if folds else held_out_count(dev, n, most)
-    return [hold_out(data.Y, data.keys, count, seed).held]
+    return [data.hold_out(count, seed)]
 
 
 def held_out_count(dev: float, documents: int, most: int = MOST_HELD_OUT) -> int:

@@ -1,6 +1,7 @@
 """Teaching a model more documents."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
 from textcat_core.errors import ModelError, TextcatError, note, some
 from textcat_core.model.documents import Documents, TrainingSet
-from textcat_core.model.examples import without_blanks
+from textcat_core.model.examples import without_blanks, without_weightless
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import new_head
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
-from textcat_core.model.training import with_members
+from textcat_core.model.training import check_weights, with_members
 
 
 def learn(
@@ -30,6 +31,7 @@ def learn(
         if not any(member.titles for member in config.members):
             note("The model was trained without titles, so they only appear in its output.")
     data = TrainingSet.of(corpus, model.chains, documents=documents, first_labels=names)
+    check_weights(config, data)
     job = Job(config.seed, shortlist=config.shortlist or None)
     fitted = fit_members({job: config.members}, data, None, runner)[job]
     steps = {key: getattr(model, key) for key in ("combiner", "decision", "confidence")}
@@ -57,7 +59,7 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
     grows = width is not None and new.texts is None and new.features.shape[1] > width
     new = conform(new, new.features.shape[1] if grows else width, feature_names)
     skip = "skip" if model.config.unlabelled == "skip" else None
-    new = without_blanks(new, skip).match_labels(labels.names)
+    new = without_blanks(without_weightless(new), skip).match_labels(labels.names)
     if model.config.top_labels:
         note(f"The model was trained with --top-labels: it keeps its {len(labels)} labels.")
         new = new.keep_labels(labels.names)
@@ -84,5 +86,15 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
         {chain: texts + added.views[chain] for chain, texts in before.views.items()},
         None,
         None,
+        groups=_optional([before, added], "groups", np.uint64(0)),
+        weights=_optional([before, added], "weights", np.float64(1)),
     )
     return corpus, dataclasses.replace(both.take(kept), ids=corpus.ids, features=corpus.features)
+
+
+def _optional(parts: list[Documents], name: str, default: np.generic) -> Any:
+    """The parts' groups or weights as one array, if any part has them."""
+    found = [(getattr(part, name), len(part)) for part in parts]
+    if all(values is None for values, _ in found):
+        return None
+    return np.concatenate([np.full(n, default) if v is None else v for v, n in found])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textcat_core.checks import saved_array
 from textcat_core.compute import check_memory
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace, LabelTable, check_label_count
@@ -38,6 +39,8 @@ _SHAPE = {
     "steps": [{"kind": str, "name": str, "plugin": str, "distribution": str}],
 }
 """What is only read later, and so would fail far from the file."""
+_OPTIONAL = {"groups": np.uint64, "weights": np.float64}
+"""What stored documents may have."""
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -80,6 +83,7 @@ def save_model(model: Model, path: FilePath) -> None:
 def _saved_memory(documents: Documents, Y: sparse.csr_matrix, has_ids: bool) -> dict[str, Any]:
     views = [{"pre": chain, "texts": texts} for chain, texts in documents.views.items()]
     saved = {key: getattr(documents, key) for key in ("keys", "lengths", "features", "ids")}
+    saved |= {key: v for key in _OPTIONAL if (v := getattr(documents, key)) is not None}
     return saved | {"views": views, "Y": Y, "has_ids": has_ids}
 
 
@@ -257,7 +261,11 @@ def _restored_memory(
     shapes |= {(size, labels) for size in sizes}
     _require(len(shapes) == 1, "its stored documents, ids and labels differ in number")
     features = None if views else saved["features"]
-    documents = Documents(saved["ids"], saved["keys"], saved["lengths"], views, features, None)
+    shape = (len(saved["ids"]),)
+    extra = {k: saved_array(saved, k, dtype, shape) for k, dtype in _OPTIONAL.items() if k in saved}
+    documents = Documents(
+        saved["ids"], saved["keys"], saved["lengths"], views, features, None, **extra
+    )
     return documents, saved["Y"]
 
 

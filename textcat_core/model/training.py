@@ -2,13 +2,15 @@
 
 import dataclasses
 import functools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textcat_core.errors import DataError
+from textcat_core.data.identity import Keys
+from textcat_core.errors import ConfigError, DataError, some
 from textcat_core.model.config import Config, Member
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents, TrainingSet
@@ -46,11 +48,13 @@ def train(
     jobs: list[tuple[list[Job], Job]] = []
     wanted: dict[Job, list[Member]] = {}
     for config, head in zip(configs, heads, strict=True):
+        check_weights(config, data)
         how = plan(config, data, learns(head))
         held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
         if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
+            one = "distinct document" if data.groups is None else "group (equal texts join groups)"
             raise DataError(
-                "Nothing can be held out from titles and one distinct document. Add documents, or "
+                f"Nothing can be held out from titles and one {one}. Add documents, or "
                 "use a decision and a combiner that learn nothing, such as --decision top:k=1."
             )
         _check_dense_steps(head, data, sum(map(len, held)))
@@ -74,9 +78,17 @@ def train(
         part = data.take(np.concatenate([job.held for job in inner]))
         return gather(members, scored, part, config.single), part.Y
 
+    def groups(inner: list[Job]) -> Keys:
+        return data.split_keys[np.concatenate([job.held for job in inner])]
+
     learning = [(h, inner) for h, (inner, _) in zip(heads, jobs, strict=True) if inner]
     to_fit = (
-        (head, *held_out(head.config, inner), data.texts if head.confidence else None)
+        (
+            head,
+            *held_out(head.config, inner),
+            groups(inner),
+            data.texts if head.confidence else None,
+        )
         for head, inner in learning
     )
     fitted = runner.counted(runner.map(fit_head, to_fit), len(learning), "Decisions")
@@ -93,6 +105,22 @@ def train(
             if test
             else None,
         )
+
+
+def check_weights(config: Config, data: TrainingSet) -> None:
+    """Weights that no member would read are an error, and that some would not, a warning."""
+    if data.weights is None:
+        return
+    steps = [Step.create("classifier", m.clf) for m in config.members if m.documents]
+    deaf = [step.brief.partition(",")[0] for step in steps if not step.declares("takes_weights")]
+    names = some(dict.fromkeys(deaf))
+    if deaf and len(deaf) == len(steps):
+        raise ConfigError(
+            f"The documents have weights, which {names} cannot take. "
+            "Leave the weights out, or use a classifier that takes them, such as linear."
+        )
+    if deaf:
+        warnings.warn(f"{names} cannot take weights; the other members use them.", stacklevel=2)
 
 
 def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:

@@ -210,6 +210,17 @@ def test_off_the_cpu_one_thread_at_a_time_calls_torch(name, monkeypatch):
             assert np.array_equal(together, alone)
 
 
+@pytest.mark.parametrize("output", ["sigmoid", "softmax"])
+@pytest.mark.parametrize("name", ["fdnn", "cnn"])
+def test_the_heavier_of_two_contradicting_copies_wins(name, output):
+    X, _ = sample(name)
+    X, Y = X[[0] * 16], np.eye(2)[[0, 1] * 8]
+    for heavy in 0, 1:
+        context = Context(weights=1 + 19 * Y[:, heavy])
+        model = make(name, output=output, learning_rate=0.01).fit(X, Y, context)
+        assert model.scores(X[:1])[0, heavy] > 0.75
+
+
 def test_an_unavailable_device_is_named(fitted, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     X, Y = sample(fitted.name)

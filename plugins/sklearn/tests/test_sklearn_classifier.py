@@ -168,3 +168,16 @@ def test_the_estimator_s_parameters_can_be_tuned():
     rows = tune(read_corpus("demo"), {"clf.alpha": ["0.1", 1e3]}, clf=clf).to_rows()
     assert [row["clf.alpha"] for row in rows] == [0.1, 1000]
     assert [row["best"] for row in rows] == [True, False]
+
+
+@pytest.mark.parametrize("reduction", ["one-vs-rest", "multiclass"])
+def test_a_weight_is_a_repeated_document(reduction):
+    weights = 1 + np.arange(X.shape[0]) % 3
+    rows = np.repeat(np.arange(X.shape[0]), weights)
+    weighed, repeated = (make("MultinomialNB", f"reduction={reduction}") for _ in range(2))
+    weighed.fit(X, Y, Context(weights=weights.astype(float)))
+    np.testing.assert_allclose(
+        weighed.scores(NEW), repeated.fit(X[rows], Y[rows]).scores(NEW), 1e-5
+    )
+    assert weighed.takes_weights
+    assert not make("KNeighborsClassifier").takes_weights

@@ -67,6 +67,7 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
     corpus = _with_table(corpus, options.get("labels") or config.labels)
     running = {key: options[key] for key in _RUNNING if key in options}
     teaches = np.array([bool(labels) or config.unlabelled != "skip" for labels in corpus.labels])
+    teaches &= np.array(corpus.weights or 1) > 0
     suggested, suspicion, reasons = _examine(corpus, teaches, config, folds, running)
 
     conflicts = _conflicts(corpus, teaches)
@@ -113,6 +114,7 @@ def _examine(
     how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
     how = {key: value for key, value in how.items() if value and key != "executor"}
     context = Context(seed=config.seed, labels=space, label_frequencies=Y.getnnz(axis=0), **how)
+    context.groups = corpus.split_keys() if any(corpus.groups) else None
     prediction = predict(members, Y, teaches, config, context)
     suggested = _label_sets(prediction, space.names)
 

@@ -46,11 +46,12 @@ def _combine(
     if not hasattr(combiner := registry.create("combiner", config.combiner), "fit"):
         return combiner.combine(members, context=context)
     rng = np.random.default_rng(config.seed)
-    first = np.isin(members.keys, rng.permutation(np.unique(members.keys[teaches]))[::2])
+    keys = members.keys if context.groups is None else context.groups
+    first = np.isin(keys, rng.permutation(np.unique(keys[teaches]))[::2])
     scores = np.empty(Y.shape, dtype=np.float32)
     for half in first, ~first:
         train = np.sort(rng.permutation(np.flatnonzero(teaches & ~half))[:MOST_FITTED])
-        grouped = dataclasses.replace(context, groups=members.keys[train])
+        grouped = dataclasses.replace(context, groups=keys[train])
         combiner.fit(members.take(train), Y[train], context=grouped)
         scores[half] = combiner.combine(members.take(np.flatnonzero(half)), context=context)
     return scores

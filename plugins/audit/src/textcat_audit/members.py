@@ -28,8 +28,9 @@ def score_members(
     Each member runs as a pipeline with nothing to tune, so that no fold needs folds of its own.
     """
     names, keys = corpus.label_names(), corpus.document_keys()
-    if (distinct := len(np.unique(keys[teaches]))) < 2:
-        raise DataError(f"An audit needs two distinct documents or more; {corpus.name} has one.")
+    if (distinct := len(np.unique(corpus.split_keys()[teaches]))) < 2:
+        what = "groups" if any(corpus.groups) else "distinct documents"
+        raise DataError(f"An audit needs two {what} or more; {corpus.name} has one.")
     shape = len(corpus), len(names)
     check_memory(_COPIES * 4 * len(config.members) * shape[0] * shape[1], "The audit's scores")
     # Row numbers stand in for the ids, which may repeat.

@@ -50,7 +50,7 @@ class Calibrated:
         self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
         eligible = familiar & (self.accepts_empty | ~empty)
         keys = np.arange(n) if prediction.document_keys is None else prediction.document_keys
-        fold = folds_of(keys, context.seed)
+        fold = folds_of(keys if context.groups is None else context.groups, context.seed)
         self._promise, taken = Promise.fit(
             _evidence(prediction), right, eligible, self.accept, fold
         )

@@ -144,8 +144,9 @@ class Search:
         return Tuning(metric, points, best, tested)
 
     def _split(self, corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
-        if len(set(corpus.document_keys().tolist())) < 2:
-            raise DataError(f"{corpus.name} has too few distinct documents to set any aside.")
+        if len(set(corpus.split_keys().tolist())) < 2:
+            what = "groups" if any(corpus.groups) else "distinct documents"
+            raise DataError(f"{corpus.name} has too few {what} to set any aside.")
         train, held = corpus.split(self.validation or DEFAULT_VALIDATION, seed)
         return train, dataclasses.replace(held, name="a validation part")
 

@@ -33,6 +33,7 @@ class CNN(Learner):
     inputs: ClassVar[tuple[str, ...]] = ("sequence",)
     default_representation: ClassVar[str] = "sequence"
     keeps_documents: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = True
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         X = _as_sequences(X)

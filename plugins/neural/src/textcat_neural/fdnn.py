@@ -30,6 +30,7 @@ class FDNN(Learner):
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
     default_representation: ClassVar[str] = "bow"
     keeps_documents: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = True
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         X = as_csr(X)

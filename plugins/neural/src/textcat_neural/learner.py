@@ -93,11 +93,14 @@ class Learner(ABC):
                 f"{self.name} needs documents, features and labels; "
                 f"got {Y.shape[0]}, {inputs} and {Y.shape[1]}."
             )
-        fitted, held = ((X[rows], Y[rows]) for rows in context.split(Y))
-        if held[0].shape[0] < self.least_held_out:
-            fitted, held = (X, Y), (X[:0], Y[:0])
+        rows, others = context.split(Y)
+        if len(others) < self.least_held_out:
+            rows, others = np.arange(Y.shape[0]), others[:0]
+        fitted, held = (X[rows], Y[rows]), (X[others], Y[others])
         with sole_use(choose_device(context.device)), serial_torch():
             trainer = self.trainer(inputs, *fitted, context)
+            if (costs := context.weights) is not None:
+                trainer.costs = (costs[rows] / costs[rows].mean()).astype(np.float32)
             best = train(trainer, fitted, held, context, f"Training {self.name} ({self.output})")
             self._keep(inputs, {name: weight.cpu().numpy() for name, weight in best.items()})
 

@@ -100,9 +100,10 @@ def activate(logits: Tensor, output: Output) -> Tensor:
     return logits.sigmoid() if output == "sigmoid" else logits.softmax(dim=1)
 
 
-def loss(logits: Tensor, wanted: Tensor, output: Output) -> Tensor:
-    """Cross-entropy, summed over labels and averaged over documents."""
+def loss(logits: Tensor, wanted: Tensor, output: Output, costs: Tensor | None = None) -> Tensor:
+    """Cross-entropy, summed over labels and averaged over documents, each times its cost."""
+    costs = None if costs is None else costs[:, None]
     if output == "softmax":
-        return functional.cross_entropy(logits, wanted)
-    total = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
+        return functional.cross_entropy(logits, wanted if costs is None else wanted * costs)
+    total = functional.binary_cross_entropy_with_logits(logits, wanted, costs, reduction="sum")
     return total / len(logits)

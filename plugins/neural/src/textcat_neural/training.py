@@ -36,19 +36,22 @@ class Trainer:
     optimizer: LazyAdam
     rng: np.random.Generator
     threads: int
+    costs: Array | None = None
+    """The training documents' weights, scaled to a mean of 1."""
 
-    def step(self, X: Any, Y: sparse.csr_matrix) -> None:
+    def step(self, X: Any, Y: sparse.csr_matrix, costs: Array | None = None) -> None:
         run, output = Pass(self.weights, self.threads, self.rng), self.network.output
         with torch.enable_grad():
             logits = self.network.logits(run, X)
-            error = loss(logits, run.tensor(targets(Y.toarray(), output)), output)
+            wanted = run.tensor(targets(Y.toarray(), output))
+            error = loss(logits, wanted, output, None if costs is None else run.tensor(costs))
         gradients = torch.autograd.grad(error, [values for values, _ in run.used.values()])
         for (name, (_, rows)), gradient in zip(run.used.items(), gradients, strict=True):
             self.optimizer.step(name, gradient, rows)
 
     def epoch(self, X: Any, Y: sparse.csr_matrix) -> None:
         for batch in _batches(X.shape[0], self.network.batch_size, self.rng):
-            self.step(X[batch], Y[batch])
+            self.step(X[batch], Y[batch], None if self.costs is None else self.costs[batch])
 
 
 def train(trainer: Trainer, fitted: Part, held: Part, context: Context, task: str) -> Weights:

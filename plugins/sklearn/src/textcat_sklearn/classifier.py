@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 from sklearn.base import clone
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from textcat_core import ConfigError, Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
@@ -35,15 +36,20 @@ class Sklearn:
     def __post_init__(self) -> None:
         self._template = build(self.estimator, self.other_parameters)
 
+    @property
+    def takes_weights(self) -> bool:
+        return bool(has_fit_parameter(self._template, "sample_weight"))
+
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         check_parameters(self)
         context, matrix = context or Context(), as_csr(X)
         Y = as_indicator(Y, rows=matrix.shape[0])
         self._features = matrix.shape[1]
         self._dense = not (sparse.issparse(X) and get_tags(self._template).input_tags.sparse)
-        counts = Y.getnnz(axis=0)
+        counts, weights = Y.getnnz(axis=0), context.weights
         if self.reduction == "multiclass":
             rows, labels = Y.nonzero()
+            weights = None if weights is None else weights[rows]
             self._trained = (counts > 0) & (np.count_nonzero(counts) > 1)
             X, targets = self._takes(matrix[rows]), [labels] * bool(self._trained.any())
         else:
@@ -55,7 +61,7 @@ class Sklearn:
         try:
             for done, y in enumerate(targets):
                 context.progress(task, done, len(targets))
-                self._fitted.append(self._fit_one(X, y, context))
+                self._fitted.append(self._fit_one(X, y, weights, context.seed))
         finally:
             context.progress(task, len(targets), len(targets))
         return self
@@ -106,13 +112,13 @@ class Sklearn:
         check_memory(8 * X.shape[0] * X.shape[1], f"Dense features for {self.estimator}")
         return X.astype(np.float64).toarray()
 
-    def _fit_one(self, X: Any, y: Any, context: Context) -> Any:
+    def _fit_one(self, X: Any, y: Any, weights: Any, seed: int) -> Any:
         estimator = clone(self._template)
         if estimator.get_params(deep=False).get("random_state", 0) is None:
-            estimator.set_params(random_state=context.seed % 2**32)
+            estimator.set_params(random_state=seed % 2**32)
         y = y.toarray().ravel().astype(np.int8) if sparse.issparse(y) else y
         try:
-            estimator.fit(X, y)
+            estimator.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
         except (ValueError, TypeError) as error:
             raise ConfigError(f"{self.estimator} cannot be fitted: {error}") from error
         vars(estimator).pop("_optimizer", None)  # a perceptron's moments, twice its weights in size
