@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
+from textcat_core import Context
 from textcat_linear.classifier import Linear
 from textcat_linear.columns import merge_columns
 
@@ -77,6 +78,17 @@ def test_the_solver_reaches_the_minimum(seed, loss, c, penalize_bias):
         given_ = X, y, loss, c, penalize_bias
         best = optimize.minimize(objective, 0 * plane, given_, "L-BFGS-B", jac=True, tol=1e-12)
         assert objective(plane, *given_)[0] == pytest.approx(best.fun, rel=1e-4)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_weight_is_a_repeated_row(loss):
+    X, Y = problem(2)
+    weights = 1 + np.arange(len(Y)) % 4
+    rows = np.repeat(np.arange(len(Y)), weights)
+    model = Linear(loss=loss, tolerance=1e-4, prune=0)
+    weighed = model.fit(X, Y, Context(weights=weights.astype(float))).scores(X)
+    np.testing.assert_allclose(weighed, model.fit(X[rows], Y[rows]).scores(X), atol=1e-3)
+    assert np.abs(weighed - model.fit(X, Y).scores(X)).max() > 0.1
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -35,6 +35,7 @@ class Linear:
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
     default_representation: ClassVar[str] = "tfidf"
     keeps_documents: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = True
     narrow_state: ClassVar[bool] = True
     state_version: ClassVar[int] = 1
 

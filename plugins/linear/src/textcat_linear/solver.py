@@ -41,7 +41,8 @@ class Problem(NamedTuple):
     values: NDArray[np.float32]
     squared_norms: NDArray[np.float32]
     logistic: bool
-    c: float
+    costs: NDArray[np.float64]
+    """Each row's c, or one for all."""
     tolerance: float
     stiffness: float
     bias_penalty: float
@@ -94,7 +95,7 @@ def solve(problem: Problem, block: Block, seed: int) -> bool:
 @_loop
 def _sweep(problem: Problem, block: Block, active: Array, centre: Any, balance: Any) -> Any:
     """Step on each active row and move those still needed to the front; `balance` is Σ yα."""
-    indptr, features, values, squared_norms, logistic, c, tolerance, stiffness, _ = problem
+    indptr, features, values, squared_norms, logistic, costs, tolerance, stiffness, _ = problem
     signs, duals, weights, _, scratch = block
     kept, done, zero = 0, True, fill(0)
     scattered = len(active) < len(signs) or logistic
@@ -107,6 +108,7 @@ def _sweep(problem: Problem, block: Block, active: Array, centre: Any, balance: 
         bias = centre + fill(stiffness) * balance
         margins = y * (bias + _dot(features, values, start, stop, weights))
         curvature = squared_norms[row] + float32(stiffness)
+        c = costs[row] if len(costs) > 1 else costs[0]
         if logistic:
             put(scratch, 0, margins)
             errors = margins + get(duals, row)

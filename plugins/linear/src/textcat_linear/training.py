@@ -40,7 +40,8 @@ def train(
     # Full sweeps read the rows in storage order, and a corpus sorted by label would slow descent.
     order = np.random.default_rng(context.seed % 2**63).permutation(n)
     merged = merge_columns(X[order])
-    problem, width = _problem(merged, settings), len(merged.roots)
+    costs = settings.c * (np.ones(1) if context.weights is None else context.weights[order])
+    problem, width = _problem(merged, settings, costs), len(merged.roots)
     positives = Y[order].T.tocsr()
     frequencies = np.diff(positives.indptr)
     labels = _solving_order(frequencies, n)
@@ -62,13 +63,13 @@ def train(
     return Hyperplanes(weights, bias, frequencies > 0), all(met for _, met in results)
 
 
-def _problem(X: Merged, settings: Settings) -> Problem:
+def _problem(X: Merged, settings: Settings, costs: Array) -> Problem:
     if X.squared_norms.max() > _LONGEST_ROW**2:
         raise DataError(f"A feature value of {X.peaks.max():g} is too large for linear: scale it.")
-    ridge = (4 if settings.logistic else 0.5) / settings.c
+    ridge = (4 if settings.logistic else 0.5) / float(costs.mean())
     penalty = float(settings.penalize_bias)
     stiffness = 1 / (penalty + 1 / (_BIAS_STIFFNESS * (float(X.squared_norms.mean()) + ridge)))
-    options = settings.logistic, settings.c, settings.tolerance, stiffness, penalty
+    options = settings.logistic, costs, settings.tolerance, stiffness, penalty
     return Problem(X.indptr, X.features, X.values, X.squared_norms.astype(np.float32), *options)
 
 
