@@ -32,6 +32,7 @@ class BundleMetadata(MetadataHookInterface):
                 extras[extra] = needs
             else:
                 required.update(needs)
+            extras |= project.get("optional-dependencies", {})
         if extras:
             # Spelled out: "textcat-core[neural]" would send an installer to the public index.
             extras["all"] = sorted({need for needs in extras.values() for need in needs})

@@ -16,26 +16,44 @@ from textcat_core import DataError
         ("Škoda", "iso-8859-2"),
         ("žena", "iso-8859-2"),
         ("síť", "iso-8859-2"),
-        ("řeč", "cp1250"),
+        ("pečivo", "cp1250"),
     ],
 )
 def test_a_word_or_two_settle_the_code_page(read, text, encoding):
     assert read("a.csv", f"label,text\nA,{text}".encode(encoding)).texts == [text]
 
 
-def test_the_language_or_the_flag_settles_a_doubt(read):
-    data = "text,label\npère à Paris,A\n".encode("cp1252")
-    with pytest.raises(DataError, match="--encoding windows-1252 or --encoding windows-1250"):
-        read("a.csv", data)
-    assert read("a.csv", data, lang="fr").texts == ["père à Paris"]
-    assert read("a.csv", data, encoding="latin-1").texts == ["père à Paris"]
+def test_a_guess_shows_its_words_and_the_flag_or_the_language_overrules_it(read, caplog):
+    data = "text,label\nřeč,A\n".encode("cp1250")
+    with caplog.at_level("INFO", "textcat"):
+        [guessed] = read("a.csv", data).texts
+    assert f"{guessed!r}. If those are garbled, pass --encoding" in caplog.text
+    assert read("a.csv", data, lang="cs").texts == ["řeč"]
+    assert read("a.csv", data, encoding="cp1250").texts == ["řeč"]
 
 
-def test_another_script_is_not_taken_for_latin(read):
-    data = "text,label\nпродажа хлеба,A\n".encode("cp1251")
-    with pytest.raises(DataError, match="--encoding"):
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("père à Paris", "cp1252"),
+        ("продажа хлеба", "cp1251"),
+        ("Fırın ve pastane ürünleri, inşaat işleri", "cp1254"),
+        ("sprzedaż pieczywa i usługi księgowe", "cp1250"),
+        ("πώληση ψωμιού και γλυκών", "cp1253"),
+        ("这家店的面包很好吃，专业汽车维修保养", "gbk"),
+        ("パンとケーキの販売、自動車の修理", "cp932"),
+        ("ร้านขายขนมปังและซ่อมรถยนต์", "cp874"),
+    ],
+)
+def test_other_languages_code_pages(read, text, encoding):
+    assert read("a.csv", f'text,label\n"{text}",A\n'.encode(encoding)).texts == [text]
+
+
+def test_utf16_that_nothing_marks_is_not_garbled(read):
+    data = "číslo,text,label\n1,řeč,A\n".encode("utf-16-le")
+    with pytest.raises(DataError, match="--encoding utf-16-le"):
         read("a.csv", data)
-    assert read("a.csv", data, encoding="cp1251").texts == ["продажа хлеба"]
+    assert read("a.csv", data, encoding="utf-16-le").texts == ["řeč"]
 
 
 def test_the_first_accent_may_come_late(read):
@@ -58,7 +76,7 @@ def test_half_an_emoji_is_replaced(read):
 
 
 def test_a_mark_before_the_first_label(read):
-    assert read("a.txt", "\ufeff__label__A pão\nbar\n").labels == [["A"], []]
+    assert read("a.txt", "\ufeff__label__A pão\n__label__B bar\n").labels == [["A"], ["B"]]
 
 
 @pytest.mark.parametrize(

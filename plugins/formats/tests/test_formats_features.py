@@ -52,7 +52,6 @@ def test_an_index_is_always_its_own_column(read):
     [
         ("a.arff", HEADER, "has only a header"),
         ("a.arff", HEADER + "1,0\n", "line 6: 2 value"),
-        ("a.arff", HEADER + "?,0,1\n", "line 6: the value of 'x' is missing"),
         ("a.arff", HEADER + "nan,0,1\n", "line 6: a feature is not a finite"),
         ("a.arff", HEADER + "1,0,2\n", "line 6: the label 'B' is '2'"),
         ("a.arff", HEADER + "'1,0,1\n", "line 6: a quote is not closed"),

@@ -74,6 +74,7 @@ def saved_and_read(name, text, encoding, stored):
         return read_corpus(path)
 
 
+@pytest.mark.filterwarnings("ignore:.*(has no __label__|quotes make one row)")
 @pytest.mark.parametrize(("encoding", "sentence"), ENCODINGS, ids=[e for e, _ in ENCODINGS])
 @pytest.mark.parametrize("name", FORMATS)
 @settings(max_examples=15)

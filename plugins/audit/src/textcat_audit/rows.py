@@ -12,6 +12,8 @@ from textcat_core import Corpus, DataError
 class Rows:
     header: list[str]
     by_document: list[list[Sequence[Any]]]
+    others: Sequence[Sequence[Any]] = ()
+    """Those that the reader left out, such as a row of totals."""
 
 
 def gather_rows(corpus: Corpus, batches: Iterable[Corpus]) -> Rows | None:
@@ -21,21 +23,22 @@ def gather_rows(corpus: Corpus, batches: Iterable[Corpus]) -> Rows | None:
     texts: list[str] = []
     cells: list[Sequence[Any]] = []
     for batch in batches:
-        if not (header := batch.header) or batch.texts is None:
+        is_json = batch.reading.get("format") in ("json", "jsonl")
+        if not (header := batch.header) or batch.texts is None or is_json:
             return None
         ids += batch.ids
         texts += batch.texts
         cells += batch.cells
-    by_document: list[list[Sequence[Any]]] = [[] for _ in range(len(corpus))]
+    by_document: list[list[Sequence[Any]]] = [[] for _ in range(len(corpus) + 1)]
     owners = _owners(corpus, ids, texts)
-    if set(owners) != set(range(len(corpus))):
+    if set(owners) - {-1} != set(range(len(corpus))):
         raise DataError(
             f"The rows of {corpus.name} do not match its documents. Did it change meanwhile? "
             "If not, write the audit to a .jsonl file."
         )
     for owner, row in zip(owners, cells, strict=True):
         by_document[owner].append(row)
-    return Rows(list(header), by_document)
+    return Rows(list(header), by_document[:-1], by_document[-1])
 
 
 def _owners(corpus: Corpus, ids: list[str], texts: list[str]) -> list[int]:

@@ -42,6 +42,7 @@ def as_sheet(audit: Audit, corpus: Corpus, rows: Rows | None) -> OutputTable:
     for record, position in zip(audit.records, audit.positions, strict=True):
         ours = _our_cells(record, titles, as_lists) | {"position": position + 1}
         body += [[*row, *map(ours.get, added)] for row in rows.by_document[position]]
+    body += [[*row, *(None for _ in added)] for row in rows.others]
     typed = [*(reading.get("label_columns") or ["labels"])]
     return OutputTable(
         own=_named(rows.header, reading),
@@ -109,8 +110,9 @@ def _without_earlier_audit(rows: Rows, reading: Mapping[str, Any]) -> Rows:
         for start in range(len(stems)):
             stop = start + len(columns)
             if stems[start:stop] == columns and used.isdisjoint(rows.header[start:stop]):
-                kept = [[[*r[:start], *r[stop:]] for r in each] for each in rows.by_document]
-                return Rows(rows.header[:start] + rows.header[stop:], list(map(list, kept)))
+                groups = *rows.by_document, rows.others
+                *kept, others = ([[*r[:start], *r[stop:]] for r in each] for each in groups)
+                return Rows(rows.header[:start] + rows.header[stop:], list(map(list, kept)), others)
     return rows
 
 

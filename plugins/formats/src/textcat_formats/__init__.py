@@ -13,14 +13,16 @@ def textcat_readers() -> list[Component]:
         ("xlsx", "Table", ".xlsx .xlsm", "An Excel workbook"),
         ("xls", "Table", ".xls", "An Excel 97-2003 workbook"),
         ("ods", "Table", ".ods", "An OpenDocument spreadsheet"),
+        ("parquet", "Table", ".parquet", "A Parquet table; needs the parquet extra"),
         ("jsonl", "Json", ".jsonl .ndjson", "JSON Lines: an object a line"),
         ("json", "Json", ".json", "A JSON array of objects"),
         ("fasttext", "FastText", ".ft", "A text a line, with __label__ tokens"),
-        ("arff", "Arff", ".arff", "Features from Mulan or MEKA, dense or sparse"),
+        ("arff", "Arff", ".arff", "Texts or features from Weka, Mulan or MEKA, dense or sparse"),
         ("libsvm", "Libsvm", ".svm .libsvm", "Sparse features in multi-label LIBSVM"),
         ("xmc", "Libsvm", ".xmc", "LIBSVM under a line of counts, as in the XMC repository"),
+        ("skos", "Skos", ".ttl .rdf .nt", "A SKOS vocabulary, as a label table"),
         ("lines", "Lines", "", "A text a line, without labels"),
-        ("folder", "Folder", "", "Text files labelled by a cats.txt, subfolders or file names"),
+        ("folder", "Folder", "", "Text files labelled by other files, subfolders or file names"),
         ("frame", "Frame", "", "In Python: a frame of pandas, Polars, PyArrow or Hugging Face"),
         ("auto", "Auto", "*", "Any of the others, told by its content"),
     ]
@@ -41,6 +43,7 @@ def textcat_writers() -> list[Component]:
         ("jsonl", "writers:JsonLinesWriter", "Predictions or a table as JSON Lines"),
         ("csv", "writers:CsvWriter", "Predictions or a table as CSV"),
         ("xlsx", "xlsx_writer:XlsxWriter", "Predictions or a table for Excel"),
+        ("parquet", "parquet:ParquetWriter", "Predictions or a table as Parquet"),
     ]
     return [
         Component(

@@ -45,18 +45,24 @@ def _xlsx_sheets(archive: zipfile.ZipFile) -> Iterator[_Size]:
     for member in archive.infolist():
         size, letters = _Size(), {b""}
         with archive.open(member) as stream:
-            for piece in _pieces(stream):
+            for piece in cell_pieces(stream):
                 cells = _FILLED_CELL.findall(piece)
                 size.rows = max(size.rows, max((int(row) for _, row in cells), default=0))
                 letters.update(column.upper() for column, _ in cells)
                 used = map(int, _SHARED_CELL.findall(piece))
                 size.characters += sum(shared[i] for i in used if i < len(shared))
-        for letter in max(letters, key=lambda column: (len(column), column)):
-            size.columns = 26 * size.columns + letter - ord("A") + 1
+        size.columns = max(map(column_number, letters))
         yield size
 
 
-def _pieces(stream: IO[bytes]) -> Iterator[bytes]:
+def column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def cell_pieces(stream: IO[bytes]) -> Iterator[bytes]:
     """Pieces that end with a cell, where there is one."""
     rest = b""
     while chunk := stream.read(1 << 20):

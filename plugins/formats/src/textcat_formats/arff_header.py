@@ -8,20 +8,23 @@ from xml.parsers import expat
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats.archives import safe_parser
-from textcat_formats.cells import quoted
-from textcat_formats.decoding import File, normalize
-from textcat_formats.names import find_name
+from textcat_formats.cells import QUOTED, normalize, quoted
+from textcat_formats.decoding import File
+from textcat_formats.names import find_name, name_key
 
-QUOTED = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
-_VALUE = re.compile(rf"""((?:\s*+\d++\s++)?\s*+{QUOTED}\s*+|(?!\s*["'])[^,]*+)(,|$)""")
-_ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+).*", re.IGNORECASE)
+_VALUE = re.compile(rf"""((?:\s*\d+\s+|\s*){QUOTED}\s*|(?!\s*["'])[^,]*)(,|$)""")
+_WORD = re.compile(rf"""[\s,]*({QUOTED}|[^\s,'"][^\s,]*)""")
+_QUOTE_OR_COMMENT = re.compile(rf"""(?<![^\s,{{])(?:{QUOTED}%?|['"%])|\}}%""")
+_ATTRIBUTE = re.compile(
+    rf"@attribute\s+({QUOTED}|[^\s{{]+(?![^\s{{]))\s*(\{{.*\}}|\w+).*", re.IGNORECASE
+)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
     name: str
-    is_string: bool = False
+    kind: str = "nominal"
     values: tuple[str, ...] = ()
     """Those of a nominal attribute; a sparse row that leaves it out means the first."""
 
@@ -43,6 +46,29 @@ def split_values(text: str, where: str) -> list[str]:
             return values
         position = match.end()
     raise DataError(f"{where}: a quote is not closed.")
+
+
+def split_words(text: str) -> list[str]:
+    """Weka also takes tabs and spaces for commas."""
+    words, position = [], 0
+    while match := _WORD.match(text, position):
+        words.append(match[1])
+        position = match.end()
+    return [] if text[position:].strip(" \t,") else words
+
+
+def _nominal_values(text: str, where: str) -> list[str]:
+    words = split_words(text)
+    return words if len(words) > 1 and "," not in text else split_values(text, where)
+
+
+def without_comment(line: str) -> str:
+    for match in _QUOTE_OR_COMMENT.finditer(line) if "%" in line else ():
+        if match[0] in ("'", '"'):  # it is not closed
+            break
+        if match[0].endswith("%"):
+            return line[: match.end() - 1].strip()
+    return line.strip()
 
 
 def unquote(value: str) -> str:
@@ -72,10 +98,10 @@ def _attribute(line: str, where: str) -> Attribute:
         raise DataError(f"{where}: expected @attribute NAME TYPE, not {quoted([line])}.")
     name, kind = unquote(match[1]), match[2]
     if kind.startswith("{"):
-        return Attribute(name, values=tuple(map(unquote, split_values(kind[1:-1], where))))
+        return Attribute(name, values=tuple(map(unquote, _nominal_values(kind[1:-1], where))))
     if kind.lower() not in ("numeric", "real", "integer", "string", "date"):
         raise DataError(f"{where}: attributes of the type {kind!r} cannot be read.")
-    return Attribute(name, is_string=kind.lower() in ("string", "date"))
+    return Attribute(name, kind.lower())
 
 
 def find_labels(file: File, relation: str, names: list[str]) -> tuple[list[int], str | None]:
@@ -99,6 +125,17 @@ def find_labels(file: File, relation: str, names: list[str]) -> tuple[list[int],
             raise DataError(f"{file.name}: -C {count} does not fit its {len(names)} attributes.")
         return every[:count] if count > 0 else every[count:], f"-C {count}"
     return [], None
+
+
+def find_class(attributes: list[Attribute]) -> list[int]:
+    """Weka's class: the nominal attribute of that name, else the last one.
+
+    The last of several 0/1 attributes is more likely one label of many.
+    """
+    named = [i for i, each in enumerate(attributes) if name_key(each.name) == "class"]
+    is_binary = [each.values in (("0", "1"), ("1", "0")) for each in attributes[-2:]]
+    found = named[:1] or [len(attributes) - 1] * (not all(is_binary))
+    return [i for i in found if attributes[i].values]
 
 
 def find_attribute(file: File, name: str, names: list[str]) -> int:

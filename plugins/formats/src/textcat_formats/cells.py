@@ -8,11 +8,36 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from textcat_core import DataError
-from textcat_formats.decoding import normalize
+from textcat_core import DataError, FormattedNumber
+from textcat_core.unicode import normalized
+
+QUOTED = r"""(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""
+URI = re.compile(r"<[a-z][a-z\d+.-]{0,20}:[^\s<>]+>|(?:https?://|urn:)[^\s<>]+")
+_ERRORS = (
+    "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! Err:502 Err:504 "
+    "#N/D #VALOR! #NOME? #NÚM! #NULO! #NV #WERT! #BEZUG! #ZAHL! "
+    "#NENÍ_K_DISPOZICI #DĚLENÍ_NULOU! #HODNOTA! #ODKAZ! #NÁZEV? #ČÍSLO!"
+)
+ERRORS = frozenset(_ERRORS.split())
+"""What a failed formula leaves in a sheet, and in a CSV file saved from it."""
 
 _WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
-_BLANK = re.compile(r"[\s\0\u200b]*+")
+_BLANK = re.compile(r"[\s\0\u200b]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda"}
+_NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda"}
+
+
+def normalize(text: str) -> str:
+    """Every text, label, id and column name passes through here, whatever its format."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "")  # the padding of fixed-width exports
+    if text.isascii():
+        return text
+    text = text.replace("\xa0", " ").replace("\u200b", "")
+    # JSON can spell half an emoji, which no output could encode.
+    return normalized(text if text.isprintable() else _SURROGATE.sub("\ufffd", text))
 
 
 def cell_text(value: Any) -> str:
@@ -23,13 +48,35 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, FormattedNumber):
+        return normalize(value.shown)
+    if isinstance(value, bytes):
+        return normalize(value.decode("utf-8", "replace"))
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.15g}"
     if isinstance(value, Decimal):
         return str(value).removesuffix(".0")
     if isinstance(value, list | dict):
-        return normalize(json.dumps(value, ensure_ascii=False, default=str))
+        return normalize(json.dumps(_with_text_keys(value), ensure_ascii=False, default=as_json))
     return str(value)
+
+
+def _with_text_keys(value: Any) -> Any:
+    """A Python literal's keys can be tuples."""
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def as_json(value: Any) -> Any:
+    """For a value of a type that JSON lacks."""
+    return float(value) if isinstance(value, Decimal) else cell_text(value)
+
+
+def as_flag(text: str) -> bool | None:
+    """Whether a cell says yes or no; None if it says something else."""
+    text = text.lower()
+    return text in _YES if text in _YES or text in _NO else None
 
 
 def cell_name(value: Any) -> str:

@@ -1,14 +1,20 @@
 """Which columns hold what: the flags first, then the training file's columns, then a guess."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats.cells import is_blank, quoted
-from textcat_formats.labelling import SAMPLE_ROWS, flag_share
+from textcat_formats.exports import BOOKKEEPING, find_verdict, is_label_studio
+from textcat_formats.labelling import SAMPLE_ROWS, flag_of, flag_share
 from textcat_formats.names import find_name, known_columns
+from textcat_formats.structures import bits_of
 from textcat_formats.table import Row, Table
+
+_FEWEST_ROWS = 4
+"""In fewer, a label may well be on every one."""
 
 
 @dataclass
@@ -30,12 +36,13 @@ class Columns:
 
     def free(self) -> list[int]:
         taken = set(self.taken())
-        return [i for i, name in enumerate(self.table.header) if name and i not in taken]
+        named = ((i, name) for i, name in enumerate(self.table.header) if name and i not in taken)
+        return [i for i, name in named if not BOOKKEEPING.fullmatch(name)]
 
     def reading(self) -> dict[str, Any]:
         several = {f"{role}_columns": self.names(role) for role in ("text", "label") if self[role]}
-        single = "id", "title", "group", "weight"
-        return several | {f"{r}_column": self.names(r)[0] for r in single if self[r]}
+        single = (role for role in ("id", "title", "verdict", "group", "weight") if self[role])
+        return several | {f"{role}_column": self.names(role)[0] for role in single}
 
     def assign(self, role: str, names: Sequence[str | None]) -> None:
         """Take the columns that a flag names.
@@ -101,9 +108,14 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
         columns.assign(role, [name])
         columns.recall(role, [options.hints.get(f"{role}_column")])
     columns.recall("label", options.hints.get("label_columns") or ())
+    has_verdicts = options.verdict_column != "none"
+    columns.assign("verdict", [options.verdict_column if has_verdicts else None])
     _find_text_and_id(columns, options)
     if not columns["label"]:
         _guess_labels(columns, rows)
+    if has_verdicts and not columns["verdict"]:
+        columns.recall("verdict", [options.hints.get("verdict_column")])
+        columns.roles["verdict"] = columns["verdict"] or find_verdict(table, columns.free(), rows)
     missing = [role for role in ("text", "label") if not columns[role]]
     if missing == ["text"] and len(columns.free()) == 1:
         columns.roles["text"] = columns.free()
@@ -120,7 +132,9 @@ def prediction_columns(table: Table, options: ReadOptions) -> Columns:
     columns.roles.pop("title", None)
     if not columns["text"]:
         labels = {i for group in known_columns("label", table.header) for i in group}
+        answers = {i for group in known_columns("answer", table.header) for i in group}
         free = [i for i in columns.free() if i not in labels]
+        free = [i for i in free if i not in answers] or free
         if len(free) != 1:
             error = columns.error("cannot tell where the text is", "text")
             raise DataError(f"{error} For one text a line, pass --format lines.")
@@ -135,19 +149,65 @@ def _find_text_and_id(columns: Columns, options: ReadOptions) -> None:
     if not no_ids:
         columns.recall("id", [options.hints.get("id_column")])
         columns.guess("id", single=True)
+    columns.recall("text", columns.table.suggested.get("text") or ())
     columns.guess("text")
 
 
 def _guess_labels(columns: Columns, rows: Sequence[Row]) -> None:
-    """Columns with a usual name or, failing that, all those that hold 0 and 1."""
+    """What the file's form says, a usual name, the 0/1 columns, or a labelling tool's name."""
+    header = columns.table.header
+    if len(suggested := columns.table.suggested.get("label", [])) > 1:
+        raise columns.error(f"the labels could be in any of {quoted(suggested)}", "label")
+    columns.recall("label", suggested)
+    if columns["label"]:
+        return
+    flags = _flag_columns(columns, rows)
+    columns.guess("label")
+    if len(columns["label"]) == 1 and (named := _vector_columns(columns["label"][0], flags, rows)):
+        columns.roles["label"] = named
+    elif columns["label"] and set(columns["label"]) < set(flags):
+        # Among 0/1 columns, one that happens to be called `class` may be just another label.
+        names = quoted(header[i] for i in flags)
+        raise columns.error(f"the labels could be in any of {names}", "label")
+    if columns["label"]:
+        return
+    constant = [i for i in flags if all(flag_of(cells[i]) for _, cells in rows)]
+    varying = [i for i in flags if i not in constant]
+    answers = [i for each in known_columns("answer", header, columns.taken() + flags) for i in each]
+    if len(flags) > 1 and len(rows) < _FEWEST_ROWS and (varying or not answers):
+        columns.roles["label"] = flags
+    elif len(varying) > 1:
+        columns.roles["label"] = varying
+        if others := quoted(header[i] for i in constant + answers):
+            warnings.warn(
+                f"{columns.table.name}: the labels are the columns that have both 0 and 1, and "
+                f"not {others}. To choose otherwise, pass --label-column NAME for each.",
+                stacklevel=2,
+            )
+    elif len(answers) == 1:
+        columns.roles["label"] = answers
+    elif is_label_studio(columns.table) and columns["text"] and len(columns.free()) == 1:
+        columns.roles["label"] = columns.free()
+
+
+def _flag_columns(columns: Columns, rows: Sequence[Row]) -> list[int]:
     shares = {i: flag_share(cells[i] for _, cells in rows[:SAMPLE_ROWS]) for i in columns.free()}
     unseen = (i for i in shares if all(is_blank(cells[i]) for _, cells in rows[:SAMPLE_ROWS]))
     shares |= {i: flag_share(cells[i] for _, cells in rows) for i in unseen}
-    flags = [i for i, share in shares.items() if share > 0.5]
-    columns.guess("label")
-    if not columns["label"] and len(flags) > 1:
-        columns.roles["label"] = flags
-    elif columns["label"] and set(columns["label"]) < set(flags):
-        # Among 0/1 columns, one that happens to be called `class` may be just another label.
-        names = quoted(columns.table.header[i] for i in flags)
-        raise columns.error(f"the labels could be in any of {names}", "label")
+    return [i for i, share in shares.items() if share > 0.5]
+
+
+def _vector_columns(column: int, flags: list[int], rows: Sequence[Row]) -> list[int]:
+    """The 0/1 columns that a column of vectors repeats, and which give its positions names."""
+    sample = [cells for _, cells in rows[:SAMPLE_ROWS] if not is_blank(cells[column])]
+    vectors = [bits_of(cells[column]) or [] for cells in sample] if len(flags) > 1 else []
+    if len(set(map(len, vectors))) != 1 or len(vectors[0]) < 2:
+        return []
+    left = {i: tuple(bool(flag_of(cells[i])) for cells in sample) for i in flags}
+    found = []
+    for position in zip(*vectors, strict=True):
+        if (match := next((i for i in left if left[i] == position), None)) is None:
+            return []
+        found.append(match)
+        del left[match]
+    return found

@@ -11,7 +11,7 @@ import platformdirs
 
 from textcat_core import Corpus, DataError, ReadOptions, note
 from textcat_core.temporary import temporary_folder
-from textcat_formats.decoding import normalize
+from textcat_formats.cells import normalize
 from textcat_formats.folders import parse_cats
 from textcat_formats.readers import JsonReader, TableReader
 

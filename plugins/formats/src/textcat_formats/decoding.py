@@ -1,4 +1,4 @@
-"""The one path from a file or a pipe to text: compression, encoding, line ends, normal form."""
+"""The one path from a file or a pipe to text: compression, encoding and line ends."""
 
 import bz2
 import codecs
@@ -15,29 +15,18 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textcat_core import DataError, ReadOptions
-from textcat_core.unicode import normalized
 from textcat_formats import limits
+from textcat_formats.cells import normalize
 from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding, named_encoding
 
 _CHUNK = 1 << 16
 _HEAD_CHUNKS = 4
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def normalize(text: str) -> str:
-    """Every text, label, id and column name passes through here, whatever its format."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\0", "")  # the padding of fixed-width exports
-    if text.isascii():
-        return text
-    text = text.replace("\xa0", " ").replace("\u200b", "")
-    # JSON can spell half an emoji, which no output could encode.
-    return normalized(_SURROGATE.sub("\ufffd", text))
 
 
 def _is_binary(head: bytes) -> bool:
-    return b"\0" in head and len(set(re.findall(rb"[\x01-\x08\x0e-\x1a]", head))) > 1
+    """Exports pad their cells with zero bytes, so those alone do not tell."""
+    controls = set(re.findall(rb"[\x01-\x08\x0e-\x1a]", head))
+    return b"\0" in head and (len(controls) > 1 or head[1:2] in controls)
 
 
 class File:
@@ -46,11 +35,12 @@ class File:
     def __init__(self, source: str, options: ReadOptions) -> None:
         self.source, self.options = source, options
         self.name = "standard input" if source == "-" else source
-        self._is_pipe = source == "-" or not os.path.isfile(source)
+        self.is_seekable = source != "-" and os.path.isfile(source)
+        self.is_compressed = False
         chunks = self._unpack()
         self.head = b"".join(itertools.islice(chunks, _HEAD_CHUNKS))
         self._is_whole = len(self.head) < _CHUNK * _HEAD_CHUNKS
-        self._rest = chunks if self._is_pipe or self._is_whole else None
+        self._rest = chunks if not self.is_seekable or self._is_whole else None
 
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"
@@ -70,7 +60,10 @@ class File:
         elif known and is_inherited and is_utf8(self.head):
             known = "utf-8" if self._is_whole or not self.head.isascii() else known
         if not known and _is_binary(self.head[:1024]):
-            raise DataError(f"{self.name} is not text, nor a spreadsheet that can be read.")
+            raise DataError(
+                f"{self.name} is not text, nor a spreadsheet that can be read. If it is UTF-16 "
+                "with no byte order mark, pass --encoding utf-16-le or utf-16-be."
+            )
         # A pass over the whole file also refuses a compression bomb before any of it is parsed.
         survey = self._survey()
         if not known:
@@ -118,7 +111,7 @@ class File:
 
     def _survey(self) -> Iterable[bytes]:
         """As much as can be seen beforehand, which of a pipe is only its first lines."""
-        if self._is_pipe and not self._is_whole:
+        if not (self.is_seekable or self._is_whole):
             return [self.head.rpartition(b"\n")[0] or self.head]
         return self.chunks()
 
@@ -153,7 +146,8 @@ class File:
                     stream = stack.enter_context(gzip.open(stream))
                 elif re.match(rb"BZh\d(1AY&SY|\x17rE8P\x90)", raw.start):
                     stream = stack.enter_context(bz2.open(stream))
-                size, expanded = 0 if self._is_pipe else os.path.getsize(self.source), 0
+                self.is_compressed = stream is not raw
+                size, expanded = os.path.getsize(self.source) if self.is_seekable else 0, 0
                 while chunk := stream.read(_CHUNK):
                     expanded += len(chunk)
                     limits.check_expansion(max(size, raw.count), expanded, self.name)

@@ -1,15 +1,17 @@
-"""A folder of text files, labelled by a cats.txt, by file names or by subfolders."""
+"""A folder of text files, labelled by a cats.txt, subject files, file names or subfolders."""
 
 import dataclasses
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from textcat_core import DataError, ReadOptions, note
 from textcat_formats import limits
-from textcat_formats.decoding import File, normalize
+from textcat_formats.cells import normalize, quoted
+from textcat_formats.decoding import File
 from textcat_formats.documents import Document
 from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding
 
@@ -17,6 +19,7 @@ _PACKED = r"(?:\.gz|\.bz2)?"
 _TEXT_FILE = re.compile(rf"(?:.*\.(?:txt|text|md)|[^.]+){_PACKED}", re.IGNORECASE)
 _NAMED_FILE = re.compile(rf"(\d+)((?:_[^_.]+)*)\.txt{_PACKED}", re.IGNORECASE)
 _NO_DOCUMENT = re.compile(r"(?:readme|licen[cs]e|leia-?me)(?:\.\w+)?", re.IGNORECASE)
+_SUBJECT_FILES = "subject files"
 _PARTS = {"train", "training", "test", "dev"}
 
 
@@ -25,6 +28,8 @@ class Member:
     path: Path
     id: str
     labels: list[str]
+    subjects: Path | None = None
+    """Annif's file of the same name, with a label a line."""
 
 
 def parse_cats(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str]]]:
@@ -39,6 +44,7 @@ class Folder:
         self.root, self.options = Path(source), options
         if not self.root.is_dir():
             raise DataError(f"{source} is not a folder. Leave out --format.")
+        self.titles: dict[str, str] = {}
         self.members, self.origin = self._find_members()
         if not self.members:
             raise DataError(f"{source} holds no text files. To read a table, name the file itself.")
@@ -56,9 +62,12 @@ class Folder:
         """A file that was copied into several subfolders is one document with all their labels."""
         if not self.origin:
             raise DataError(
-                f"{self.root} has no labels: expected a cats.txt, a subfolder for each label, "
-                "or file names such as 00123_pol_spo.txt."
+                f"{self.root} has no labels: expected a cats.txt, a .tsv or .key beside each .txt, "
+                "a subfolder for each label, or file names such as 00123_pol_spo.txt."
             )
+        if self.origin == _SUBJECT_FILES:
+            yield from self._with_subjects()
+            return
         if self.origin != "subfolders":
             yield from self.documents()
             return
@@ -70,6 +79,17 @@ class Folder:
             document.id = first_ids.setdefault(key, document.id)
             yield document
 
+    def _with_subjects(self) -> Iterator[Document]:
+        if lacking := [member.id for member in self.members if not member.subjects]:
+            shown = f"{len(lacking):,} text(s) have no .tsv or .key file: {quoted(lacking, 3)}"
+            warnings.warn(f"{self.root}: {shown}. They are left out.", stacklevel=2)
+        for member, document in zip(self.members, self.documents(), strict=True):
+            if member.subjects:
+                rows = [f"{line}\t".split("\t") for line in self._text(member.subjects).split("\n")]
+                named = {row[0].strip(): row[1].strip() for row in rows if row[0].strip()}
+                self.titles |= {k: self.titles.get(k) or title for k, title in named.items()}
+                yield dataclasses.replace(document, labels=list(named))
+
     def _find_members(self) -> tuple[list[Member], str | None]:
         for name in "cats.txt", "cats.txt.gz", "cats.txt.bz2":
             if (self.root / name).is_file():
@@ -79,8 +99,17 @@ class Folder:
         texts = [p for p in files if _TEXT_FILE.fullmatch(p.name)]
         texts = [path for path in texts if not _NO_DOCUMENT.fullmatch(path.name)]
         nested = [path for path in texts if path.parent != self.root]
+        keys = {p.with_suffix(""): p for p in files if p.suffix.lower() in (".tsv", ".key")}
+        subjects = [keys.get(path.with_suffix("")) for path in texts]
         origin: str | None
-        if any(m.labels for m in named) and len({m.path.parent for m in named}) == 1:
+        if 2 * subjects.count(None) <= len(texts) > 0:
+            pairs = zip(texts, subjects, strict=True)
+            members, origin = (
+                [Member(p, self._relative(p), [], s) for p, s in pairs],
+                _SUBJECT_FILES,
+            )
+            files = [path for path in files if keys.get(path.with_suffix("")) != path]
+        elif any(m.labels for m in named) and len({m.path.parent for m in named}) == 1:
             members, origin = named, "file names"
         elif len(nested) > len(texts) / 2:
             members = [Member(p, self._relative(p), [self._relative(p.parent)]) for p in nested]
@@ -115,7 +144,8 @@ class Folder:
 
     def _guess_code_page(self) -> str:
         """One guess from all the files that are not Unicode: a short one says too little."""
-        heads = (File(str(member.path), self.options).head for member in self.members)
+        paths = (path for member in self.members for path in (member.path, member.subjects) if path)
+        heads = (File(str(path), self.options).head for path in paths)
         others = (head + b"\n" for head in heads if not _is_unicode(head))
         return guess_encoding(others, self.options.lang, str(self.root))
 

@@ -1,39 +1,32 @@
-"""The one way to read labels from cells: lists, separated names, or 0/1 columns."""
+"""The one way to read labels from cells: lists, objects, separated names, or 0/1 columns."""
 
-import ast
-import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textcat_core import DataError, ReadOptions
-from textcat_formats.cells import cell_name, is_blank, is_date, is_number, quoted
+from textcat_core import DataError, FormattedNumber, ReadOptions
+from textcat_formats.cells import as_flag, cell_name, is_blank, is_date, is_number, quoted
+from textcat_formats.separators import NONE, SPELLED, guess_separator, split
+from textcat_formats.structures import bits_of, labels_in, structure_of, vector_size
 from textcat_formats.table import Row, Table
 
 SAMPLE_ROWS = 1000
 """Enough to tell a 0/1 column by; every row is checked afterwards."""
+POSITIONS = "positions in a vector"
 
-_YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda"}
-_NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda"}
-_NONE = "none"
-_SPELLED = {"\\t": "\t", "\\n": "\n", "tab": "\t", "space": " "}
-
-_ITEM = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\d[\d./-]*+)"""
-# JSON, Python and numpy lists. `literal_eval` would join numpy's ['a' 'b'] and round 06.10.
-_LIST = re.compile(rf"""(?:\[|[({{](?=["']))\s*+(?:{_ITEM}[\s,]*+)*+[\])}}]""")
+_WHOLE = re.compile(r"(?:[1-9]\d{0,14}|0)\.0")
+_WHOLE_AS_SHOWN = re.compile(r"(?:[1-9][\d,]*|0)(?:\.0+)?")
 
 
-def as_flag(text: str) -> bool | None:
+def flag_of(value: Any) -> bool | None:
     """Whether a cell says yes or no; None if it says something else."""
-    text = text.lower()
-    return text in _YES if text in _YES or text in _NO else None
+    return as_flag(cell_name(float(value) if isinstance(value, FormattedNumber) else value))
 
 
 def flag_share(values: Iterable[Any]) -> float:
     """The share of the filled cells that say yes or no."""
-    texts = [text for value in values if (text := cell_name(value))]
-    return sum(as_flag(text) is not None for text in texts) / max(1, len(texts))
+    flags = [flag_of(value) for value in values if not is_blank(value)]
+    return sum(flag is not None for flag in flags) / max(1, len(flags))
 
 
 class LabelCells:
@@ -51,67 +44,121 @@ class LabelCells:
         self.table, self.columns = table, columns
         self.numeric: set[str] = set()
         """Labels that were numbers in the file."""
+        self._declared: dict[str, None] = {}
+        self._known: dict[str, list[str]] = {}
+        """The labels of each text met so far."""
         sample = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in columns)
         self.are_flags = len(columns) > 1 and flag_share(sample) >= 0.8
         named = [] if self.are_flags else columns
         self._floats = {i for i in named if are_floats(cells[i] for _, cells in rows)}
-        values = ((line, cells[i]) for line, cells in reversed(rows) for i in named)
-        texts = {cell_name(value): line for line, value in values if isinstance(value, str)}
-        texts = {text: line for text, line in texts.items() if text and not _LIST.fullmatch(text)}
+        raw = {v: n for n, cells in reversed(rows) for i in named if isinstance(v := cells[i], str)}
+        texts = {text: line for value, line in raw.items() if (text := cell_name(value))}
+        self.vector_size = self._vector_size(rows, options) if len(named) == 1 else 0
+        self._structures = {
+            text: found
+            for text, line in texts.items()
+            if not self.vector_size and (found := self._structure(text, line)) is not None
+        }
+        plain = {text: line for text, line in texts.items() if text not in self._structures}
         # [a, b] is a list only where every cell looks so: [red] alone is a label.
-        self._bracketed = all(t[0] + t[-1] == "[]" for t in texts) and any("," in t for t in texts)
+        self._bracketed = all(t[0] + t[-1] == "[]" for t in plain) and any("," in t for t in plain)
         self.separator: str | None = None
         if options.label_sep is not None:
-            self.separator = _SPELLED.get(options.label_sep, options.label_sep) or _NONE
-        elif self._bracketed:
-            self.separator = ","
-        elif not self.are_flags:
+            self.separator = SPELLED.get(options.label_sep, options.label_sep) or NONE
+        elif not (self.are_flags or self.vector_size or self._has_objects(rows)):
             hint = options.hints.get("label_sep")
-            self.separator = _guess_separator(table, texts, hint, one_per_row)
+            is_list = self._bracketed
+            self.separator = "," if is_list else guess_separator(table, plain, hint, one_per_row)
 
     def declared(self) -> list[str]:
-        return [self.table.header[i] for i in self.columns] if self.are_flags else []
+        """All the labels that the columns could give; of objects, those read so far."""
+        if self.are_flags:
+            return [self.table.header[i] for i in self.columns]
+        return list(map(str, range(self.vector_size))) or list(self._declared)
 
     def of(self, row: Row) -> list[str]:
         line, cells = row
         if self.are_flags:
             return [self.table.header[i] for i in self.columns if self._is_set(row, i)]
-        values = (_as_number(cells[i]) if i in self._floats else cells[i] for i in self.columns)
-        return [name for value in values for name in self._split(value, line) if name]
+        labels: list[str] = []
+        for i in self.columns:
+            value = _as_number(cells[i]) if i in self._floats else cells[i]
+            if not isinstance(value, str):
+                labels += self._read(value, line)
+            elif (known := self._known.get(value)) is not None:
+                labels += known
+            else:
+                labels += self._known.setdefault(value, self._read(value, line))
+        return labels
+
+    def _vector_size(self, rows: Sequence[Row], options: ReadOptions) -> int:
+        values = (cells[self.columns[0]] for _, cells in rows)
+        filled = (
+            value for value in values if value != [] and value != "[]" and not is_blank(value)
+        )
+        first = next(filled, None)
+        is_whole = options.label_sep == NONE and isinstance(first, str) and first[0] != "["
+        if is_whole or not bits_of(first):
+            return 0
+        return vector_size([first, *filled], expected=options.hints.get("labels_from") == POSITIONS)
+
+    def _has_objects(self, rows: Sequence[Row]) -> bool:
+        """Beside objects for several labels, a plain cell is one label, whatever it holds."""
+        values = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in self.columns)
+        return any(isinstance(value, dict) for value in (*self._structures.values(), *values))
+
+    def _structure(self, text: str, line: int) -> Any:
+        try:
+            return structure_of(text)
+        except DataError as error:
+            raise DataError(f"{self.table.at(line)}: {error}") from None
 
     def _is_set(self, row: Row, column: int) -> bool:
-        if row[1][column] in ("0", 0, ""):  # nearly every cell
+        value = row[1][column]
+        if value in ("0", 0, "") or is_blank(value):  # nearly every cell
             return False
-        text = cell_name(row[1][column])
-        if text and as_flag(text) is None:
+        if (flag := flag_of(value)) is None:
             raise DataError(
-                f"{self.table.at(row[0])}: {quoted([text])} in the 0/1 column "
+                f"{self.table.at(row[0])}: {quoted([cell_name(value)])} in the 0/1 column "
                 f"{self.table.header[column]!r}. Mend it, or pick the columns with --label-column."
             )
-        return bool(as_flag(text))
+        return flag
 
-    def _split(self, value: Any, line: int) -> list[str]:
-        if isinstance(value, list):
-            return [self._name(item, line) for item in value]
-        text = self._name(value, line)
-        if not isinstance(value, str):
-            return [text]
-        if _LIST.fullmatch(text):
-            return [cell_name(_unquote(item)) for item in re.findall(_ITEM, text)]
-        if self._bracketed:
-            text = text[1:-1]
-        if self.separator is None or self.separator == _NONE:
-            return [text]
-        return [part.strip() for part in text.split(self.separator)]
+    def _read(self, value: Any, line: int) -> list[str]:
+        if self.vector_size:
+            return self._positions(value, line)
+        if isinstance(value, str):
+            text = cell_name(value)
+            if (value := self._structures.get(text)) is None:
+                text = text[1:-1] if self._bracketed else text
+                is_whole = self.separator is None or self.separator == NONE
+                return [text] * bool(text) if is_whole else split(text, str(self.separator))
+        try:
+            items = labels_in(value, self._declared)
+        except DataError as error:
+            raise DataError(f"{self.table.at(line)}: {error}") from None
+        return [name for item in items if (name := self._name(item, line))]
+
+    def _positions(self, value: Any, line: int) -> list[str]:
+        bits = bits_of(value) or []
+        if len(bits) not in (0, self.vector_size):
+            raise DataError(
+                f"{self.table.at(line)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
+                f"where other rows have a vector of {self.vector_size}. Mend it, or pick another "
+                "column with --label-column."
+            )
+        return [str(position) for position, is_set in enumerate(bits) if is_set]
 
     def _name(self, value: Any, line: int) -> str:
         name = label_name(value, self.table, line)
-        if is_number(value) and not is_blank(value):
+        if name and is_number(value):
             self.numeric.add(name)
         return name
 
 
 def label_name(value: Any, table: Table, line: int) -> str:
+    if isinstance(value, str):
+        return cell_name(value)
     if is_date(value):
         raise DataError(
             f"{table.at(line)}: the label is a date or time, {value}; the spreadsheet has changed "
@@ -126,59 +173,16 @@ def label_name(value: Any, table: Table, line: int) -> str:
 
 
 def are_floats(values: Iterable[Any]) -> bool:
-    """pandas writes a column of whole numbers as 111301.0 throughout, once a cell is empty."""
-    return all(re.fullmatch(r"([1-9]\d{0,14}\.0|0\.0)?", cell_name(value)) for value in values)
+    """Whether a column's whole numbers only look otherwise, throughout.
 
-
-def _as_number(value: Any) -> float | None:
-    return None if is_blank(value) else float(cell_name(value))
-
-
-def _unquote(item: str) -> str:
-    if item[0] not in "'\"":
-        return item
-    if "\\" in item:
-        for parse in json.loads, ast.literal_eval:
-            try:
-                return parse(item)
-            except (ValueError, SyntaxError):
-                continue
-    return item[1:-1]
-
-
-def _guess_separator(
-    table: Table, lines: dict[str, int], hint: str | None, one_per_row: bool
-) -> str | None:
-    """`lines` has each distinct cell with its first line."""
-    holding = {mark: [text for text in lines if mark in text] for mark in (";", "|", "\n", ",")}
-    if hint == _NONE or (hint and any(hint in text for text in lines)):
-        return hint
-    marks = [mark for mark in (";", "|", "\n") if holding[mark]]
-    if len(marks) == 1 and not one_per_row:
-        return marks[0]
-    marks = marks or [mark for mark in "," if holding[mark]]
-    if not marks:
-        return None
-    if len(marks) == 1:
-        if _parts_are_labels(marks[0], holding[marks[0]], lines):
-            return marks[0]
-        if hint or one_per_row:
-            return _NONE
-    example = min(holding[marks[-1]], key=lines.__getitem__)
-    flags = " or ".join(f"--label-sep {mark!r}" for mark in marks)
-    raise DataError(
-        f"{table.at(lines[example])}: is {quoted([example])} one label or several? "
-        f"Pass {flags} to split such cells, or --label-sep none to keep them whole."
+    pandas writes 111301.0 once a cell is empty, and a sheet's format may show 111,301.00.
+    """
+    return all(
+        (_WHOLE_AS_SHOWN if isinstance(value, FormattedNumber) else _WHOLE).fullmatch(name)
+        for value in values
+        if (name := cell_name(value))
     )
 
 
-def _parts_are_labels(mark: str, holding: list[str], cells: Iterable[str]) -> bool:
-    """Prose puts a space after a comma; and a label turns up in other company too."""
-    parts = {cell: {part.strip() for part in cell.split(mark)} - {""} for cell in cells}
-    if not any(f"{mark} " in cell for cell in holding):
-        return True
-    if all(re.fullmatch(r"\S*\d\S*", part) for cell in holding for part in parts[cell]):
-        return True
-    counts = Counter(part for each in parts.values() for part in each)
-    recurring = [counts[part] > 1 for cell in holding for part in parts[cell]]
-    return sum(recurring) >= len(recurring) / 2
+def _as_number(value: Any) -> float | None:
+    return None if is_blank(value) else float(value if is_number(value) else cell_name(value))

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 from textcat_core import DataError
 from textcat_formats import limits
-from textcat_formats.cells import quoted
-from textcat_formats.decoding import File, normalize
+from textcat_formats.cells import normalize, quoted
+from textcat_formats.decoding import File
 from textcat_formats.vectors import Vector, Vectors, check_width
 
 _COUNTS = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*")
 _LINE = re.compile(
-    r"\s*+(?P<labels>[^\s:,]++(?:,\s*+[^\s:,]++(?!:))*+,?(?!\S))?"
-    r"(?P<pairs>(?:\s*+\d{1,30}:[^\s:]++)*+)\s*"
+    r"(?P<labels>[^\s:,]+(?:,\s*[^\s:,]+)*,?(?!\S))?"
+    r"(?P<pairs>(?:\s*\d{1,30}:[^\s:]+(?!\S))*)"
 )
 
 
@@ -59,7 +59,7 @@ def _rows(file: File, *, skip_first: bool = False) -> Iterator[Vector]:
 
 def _parse(text: str, where: str) -> Vector:
     try:
-        if not (match := _LINE.fullmatch(text)):
+        if not (match := _LINE.fullmatch(text.strip())):
             raise ValueError
         numbers = match["pairs"].replace(":", " ").split()
         indices, values = list(map(int, numbers[0::2])), list(map(float, numbers[1::2]))

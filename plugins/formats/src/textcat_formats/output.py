@@ -2,7 +2,9 @@
 
 import itertools
 import json
-from collections.abc import Sequence
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from textcat_core import Corpus, LabelTable, OutputTable, PredictedBatches
@@ -20,6 +22,14 @@ def header_of(table: OutputTable) -> list[str]:
     for name in table.added:
         header.append(free_name(name, header))
     return header
+
+
+def distinct_header(table: OutputTable) -> list[str]:
+    """The user's own columns may share a name, where keys and fields may not."""
+    keys: list[str] = []
+    for name in header_of(table):
+        keys.append(free_name(name, [*keys, *table.own]) if name in keys else name)
+    return keys
 
 
 def free_name(name: str, taken: Sequence[str]) -> str:
@@ -41,17 +51,28 @@ def _tabulate(result: PredictedBatches) -> OutputTable:
     own = list(first.header) or (["id"] if first.texts is None else ["id", "text"])
     added = _columns(records[0] if records else {}, result.table)
 
+    header: Sequence[str] = first.header
+
     def rows(corpus: Corpus, records: list[dict[str, Any]]) -> list[list[Any]]:
+        nonlocal header
+        header = corpus.header
         return [
-            [*_own_cells(corpus, i, record), *(_cell(name, record, titles) for name in added)]
-            for i, record in enumerate(records)
+            [*own, *(_cell(name, record, titles) for name in added)]
+            for own, record in zip(_own_cells(corpus, records), records, strict=True)
         ]
 
+    body: Iterable[list[list[Any]]] = itertools.starmap(rows, itertools.chain(ahead, batches))
+    if _is_json(first):  # a key may first appear in the last record
+        stored = _stored(body)
+        own = ["id", "text"]
+        for i in _extra_keys(header, first.reading):
+            own.append(free_name(header[i], own) if header[i] in own else header[i])
+        body = _padded(stored, len(own), len(added))
     typed = [name for name in ("predicted_labels", "main", "fallback_label") if name in added]
     return OutputTable(
         own=own,
         added=added,
-        batches=itertools.starmap(rows, itertools.chain(ahead, batches)),
+        batches=body,
         label_columns=[len(own) + added.index(name) for name in typed],
         delimiter=first.reading.get("delimiter") or ",",
         sheet="Predictions",
@@ -67,10 +88,48 @@ def _columns(record: dict[str, Any], table: LabelTable) -> list[str]:
     return [*columns, "suggestions"]
 
 
-def _own_cells(corpus: Corpus, row: int, record: dict[str, Any]) -> list[Any]:
-    if corpus.header:
-        return list(corpus.cells[row])
-    return [record["id"]] if corpus.texts is None else [record["id"], corpus.texts[row]]
+def _own_cells(corpus: Corpus, records: list[dict[str, Any]]) -> Iterable[Sequence[Any]]:
+    if corpus.header and not _is_json(corpus):
+        return corpus.cells
+    if corpus.texts is None:
+        return ([record["id"]] for record in records)
+    extra = _extra_keys(corpus.header, corpus.reading)
+    return (
+        [record["id"], text, *(corpus.cells[row][i] for i in extra)]
+        for row, (record, text) in enumerate(zip(records, corpus.texts, strict=True))
+    )
+
+
+def _is_json(corpus: Corpus) -> bool:
+    return bool(corpus.header) and corpus.reading.get("format") in ("json", "jsonl")
+
+
+def _extra_keys(header: Sequence[str], reading: dict[str, Any]) -> list[int]:
+    texts = reading.get("text_columns", [])
+    shown = [reading.get("id_column"), *(texts if len(texts) == 1 else [])]
+    return [i for i, key in enumerate(header) if key not in shown]
+
+
+def _stored(batches: Iterable[list[list[Any]]]) -> Iterator[list[list[Any]]]:
+    """The same batches, once all of them have been made. They wait in a file without a name."""
+
+    def replayed() -> Iterator[Any]:
+        with tempfile.TemporaryFile() as file:
+            count = 0
+            for rows in batches:
+                pickle.dump(rows, file)
+                count += 1
+            file.seek(0)
+            yield None
+            yield from (pickle.load(file) for _ in range(count))
+
+    next(stored := replayed())
+    return stored
+
+
+def _padded(batches: Iterable[list[list[Any]]], own: int, added: int) -> Iterator[list[list[Any]]]:
+    for rows in batches:
+        yield [row[:-added] + [None] * (own + added - len(row)) + row[-added:] for row in rows]
 
 
 def _cell(column: str, record: dict[str, Any], titles: dict[str, str]) -> Any:

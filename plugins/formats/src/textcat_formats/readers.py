@@ -13,12 +13,15 @@ from textcat_formats.delimited import delimited_table, find_layout, is_table
 from textcat_formats.documents import batches, collect
 from textcat_formats.folders import Folder
 from textcat_formats.label_map import MAP_TABLE, read_label_map
+from textcat_formats.label_tables import LABEL_TABLE, read_label_rows
 from textcat_formats.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
+from textcat_formats.parquet import is_parquet, parquet_table
 from textcat_formats.recoding import recode
 from textcat_formats.records import json_table
+from textcat_formats.skos import rdf_syntax, read_skos
 from textcat_formats.table import Table, Wanted
-from textcat_formats.tabular import read_label_rows, read_table, stream_table
+from textcat_formats.tabular import read_table, stream_table
 from textcat_formats.workbooks import is_workbook, workbook_table
 
 
@@ -40,11 +43,13 @@ class FileReader:
 
 
 class TableReader(FileReader):
-    """Spreadsheets and delimited text, by content: many an exported .xls is really a CSV."""
+    """Spreadsheets, Parquet and delimited text, by content: many an .xls is really a CSV."""
 
     def table(self, file: File, wanted: Wanted) -> Table:
         if is_workbook(file):
             return workbook_table(file, wanted)
+        if is_parquet(file):
+            return parquet_table(file, wanted)
         if re.match(r"<(\?xml|!doctype|html|table)", file.first_line, re.IGNORECASE):
             raise DataError(f"{file.name} is HTML or XML. Open it and save it as xlsx or CSV.")
         return delimited_table(file, wanted)
@@ -56,8 +61,10 @@ class TableReader(FileReader):
         return stream_table(self.table(file, Wanted.documents(file.options)), file.options)
 
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
-        wanted = Wanted(("parent", "label", "title"))
-        return read_label_rows(self.table(File(source, options), wanted))
+        file = File(source, options)
+        if not _is_binary(file) and rdf_syntax(file):
+            return read_skos(file)
+        return read_label_rows(self.table(file, LABEL_TABLE), options.lang)
 
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
         """`options` are those of the corpus: its sheet and encoding are not the map's."""
@@ -68,6 +75,17 @@ class TableReader(FileReader):
 class JsonReader(TableReader):
     def table(self, file: File, wanted: Wanted) -> Table:
         return json_table(file)
+
+
+class SkosReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        raise DataError(f"{file.name} is a vocabulary, with no documents. Pass it as --labels.")
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        yield self.read_file(file)
+
+    def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
+        return read_skos(File(source, options))
 
 
 class ArffReader(FileReader):
@@ -111,7 +129,9 @@ class LinesReader(FileReader):
 class FolderReader:
     def read(self, source: str, options: ReadOptions) -> Corpus:
         folder = Folder(source, options)
-        return collect(folder.labelled_documents(), source, reading=folder.reading())
+        corpus = collect(folder.labelled_documents(), source, reading=folder.reading())
+        corpus.table = LabelTable(folder.titles) if any(folder.titles.values()) else None
+        return corpus
 
     def stream(self, source: str, options: ReadOptions) -> Iterator[Corpus]:
         folder = Folder(source, options)
@@ -135,18 +155,23 @@ class AutoReader(TableReader):
         return (_recognize(file) or LinesReader()).stream_file(file)
 
     def table(self, file: File, wanted: Wanted) -> Table:
-        is_json = not is_workbook(file) and _is_json(file)
+        is_json = not _is_binary(file) and _is_json(file)
         return json_table(file) if is_json else super().table(file, wanted)
 
 
+def _is_binary(file: File) -> bool:
+    return is_workbook(file) or is_parquet(file)
+
+
 def _recognize(file: File) -> FileReader | None:
-    if is_workbook(file):
+    if _is_binary(file):
         return TableReader()
     if _is_json(file):
         return JsonReader()
     if is_arff(file):
         return ArffReader()
-    if file.options.text_columns or is_table(file, Wanted.documents(file.options)):
+    options = file.options
+    if options.text_columns or options.delimiter or is_table(file, Wanted.documents(options)):
         return TableReader()
     if any(map(FASTTEXT_LABEL.search, file.first_lines)):
         return FastTextReader()

@@ -1,4 +1,8 @@
-"""JSON Lines, and a JSON array read one record at a time."""
+"""JSON Lines, and a JSON array read one record at a time.
+
+ijson is no substitute for the scanner: it refuses the NaN that Python writes for a missing value,
+and names no line.
+"""
 
 import itertools
 import json
@@ -12,11 +16,12 @@ from textcat_formats import limits
 from textcat_formats.cells import cell_name
 from textcat_formats.decoding import File
 from textcat_formats.documents import batched
+from textcat_formats.exports import flat_records
 from textcat_formats.table import Row, Table
 
 # Decimal keeps the label 6.10 apart from 6.1.
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _SPACE = re.compile(r"[\s\ufeff]*")
 _FAULTS = (ValueError, ArithmeticError, RecursionError)
 
@@ -29,7 +34,9 @@ class _Cells(dict[int, Any]):
 def json_table(file: File) -> Table:
     is_array = file.first_line.startswith("[")
     header: list[str] = []
-    rows = _rows(file, _ArrayScanner(file).records() if is_array else _lines(file), header)
+    questions: list[str] = []
+    records = _ArrayScanner(file).records() if is_array else _lines(file)
+    rows = _rows(file, flat_records(records, file.name, questions), header)
     # Reading a batch ahead lets the header show keys that the very first record lacks.
     ahead = batched(rows, lambda row: sum(len(v) for v in row[1].values() if isinstance(v, str)))
     return Table(
@@ -38,6 +45,7 @@ def json_table(file: File) -> Table:
         rows=itertools.chain.from_iterable(ahead),
         reading=file.reading("json" if is_array else "jsonl"),
         is_grid=False,
+        suggested={"label": questions},
     )
 
 

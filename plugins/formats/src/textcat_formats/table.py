@@ -1,13 +1,14 @@
 """Rows under a header, whatever format they came from, and the one way to find that header."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from textcat_core import DataError, ReadOptions
-from textcat_formats.cells import cell_name, count_filled, is_blank
-from textcat_formats.names import count_roles, find_name
+from textcat_formats.cells import URI, cell_name, count_filled, is_blank
+from textcat_formats.names import count_roles, find_name, mentions
 
 Row = tuple[int, Any]
 """A line number, and cells indexed by column."""
@@ -15,6 +16,7 @@ Row = tuple[int, Any]
 TOP_ROWS = 40
 """How far down a header is looked for."""
 _TITLE_ROWS = 2
+_CODES = re.compile(r"[A-Z]?\d[\d\s.,;|/-]*")
 
 
 @dataclass(kw_only=True)
@@ -27,9 +29,19 @@ class Table:
     is_grid: bool = True
     """False for JSON, whose records need not all have the same keys."""
     has_header: bool = True
+    suggested: dict[str, list[str]] = field(default_factory=dict)
+    """The names of the columns that the file's own form gives a role."""
 
     def at(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"
+
+
+def all_rows(table: Table) -> Iterator[Row]:
+    """The table's rows, of which there must be one."""
+    first = next(table.rows, None)
+    if first is None:
+        raise DataError(f"{table.name} {'has only a header' if table.header else 'is empty'}.")
+    return itertools.chain([first], table.rows)
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,8 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> Header:
         named = sum(bool(find_name(name, names)) for name in wanted.names if not name.isdigit())
         hinted = any(find_name(name, names) for name in wanted.hinted if not name.isdigit())
         roles = max(count_roles(names, wanted.roles), int(hinted))
-        counts = named or roles > 1 or position in likely
+        is_likely = position in likely and not any(map(_are_uris, names))
+        counts = named or roles > 1 or is_likely
         if counts and (named, roles) > (best.named, best.roles):
             best = Header(named, roles, position)
     return best
@@ -100,30 +113,52 @@ def grid_table(
     found = find_header([cells for _, cells in filled], wanted)
     line, cells = filled[found.position]
     header = [cell_name(cell) for cell in cells]
-    has_header = bool(found.named or found.roles) or not _is_data(header, wanted)
+    is_familiar = bool(found.named or found.roles)
+    coded = None if is_familiar else _coded_column([row for _, row in filled], wanted)
+    has_header = is_familiar or (coded is None and not _is_data(header, wanted))
+    # Annif's vocabularies leave out the last cell where there is no notation.
+    is_ragged = not has_header and "title" in wanted.roles and _are_uris(header[0])
     if not has_header:
-        header, line = [str(i + 1) for i in range(len(cells))], 0
+        header, line = [str(i + 1) for i in range(max(len(cells), 3 * is_ragged))], 0
     table = Table(
         name=name, header=header, rows=rows, reading=reading, unit=unit, has_header=has_header
     )
     reading["header_line"] = line or "none"
-    table.rows = _body(table, itertools.chain((row for row in top if row[0] > line), rows))
+    if coded is not None:  # codes that come first could as well be ids
+        table.suggested = {"text": [header[1 - coded]], "label": [header[1]] * coded}
+    body = itertools.chain((row for row in top if row[0] > line), rows)
+    table.rows = _body(table, body, is_ragged)
     return table
+
+
+def _are_uris(cell: str) -> bool:
+    return bool(URI.match(cell)) and all(map(URI.fullmatch, cell.split()))
+
+
+def _coded_column(rows: Sequence[Sequence[Any]], wanted: Wanted) -> int | None:
+    """Of two columns, the one with codes from its very first row, if the other has none."""
+    if "text" not in wanted.roles or any(count_filled(row[2:]) or len(row) < 2 for row in rows):
+        return None
+    names = [[cell_name(row[i]) for row in rows] for i in (0, 1)]
+    coded = [bool(n[0]) and all(_CODES.fullmatch(c) or _are_uris(c) for c in n if c) for n in names]
+    is_numbered = [names[0][0], names[1][0]] == ["0", "1"]  # as pandas heads nameless columns
+    return coded.index(True) if sum(coded) == 1 and not is_numbered else None
 
 
 def _is_data(first: list[str], wanted: Wanted) -> bool:
     """Whether a first row with no familiar name is better taken for data than for a header."""
     if "title" in wanted.roles:
-        return any(map(str.isdigit, first[0]))
+        is_code = any(map(str.isdigit, first[0])) and not mentions("code", first[0])
+        return is_code or _are_uris(first[0])
     if numbers := wanted.names or wanted.hinted:
         return all(map(str.isdigit, numbers)) or len(first) == 1
     return len(first) == 1
 
 
-def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
+def _body(table: Table, rows: Iterable[Row], is_ragged: bool) -> Iterator[Row]:
     """Rows as wide as the header. A blank one counts only as an empty text in a single column."""
     header, width = table.header, len(table.header)
-    needed = max(i for i, name in enumerate(header) if name) + 1
+    needed = 1 if is_ragged else max(i for i, name in enumerate(header) if name) + 1
     blank_from = None
     for line, cells in rows:
         if not cells:
@@ -134,7 +169,7 @@ def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
             blank_from = None
         elif all(map(is_blank, cells)) or cells == header:
             continue
-        if len(cells) < needed or count_filled(cells[width:]):
+        if len(cells) != width and (len(cells) < needed or count_filled(cells[width:])):
             cause = "Is one missing" if len(cells) < needed else "Does a cell need quotes"
             raise DataError(
                 f"{table.at(line)}: {len(cells)} cell(s), where the table has {needed} columns. "

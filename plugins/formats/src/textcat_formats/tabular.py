@@ -1,48 +1,67 @@
-"""Documents and label tables from any table."""
+"""Documents from any table."""
 
-import itertools
-import warnings
-from collections.abc import Iterator
-from pathlib import Path
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions
-from textcat_formats import limits
-from textcat_formats.cells import cell_name, cell_text, cell_weight, is_blank, quoted
+from textcat_core import Corpus, DataError, LabelTable, ReadOptions, note
+from textcat_formats.cells import cell_name, cell_text, cell_weight, is_blank, normalize, quoted
 from textcat_formats.columns import Columns, prediction_columns, training_columns
 from textcat_formats.documents import Document, batches, collect
-from textcat_formats.labelling import LabelCells, label_name
-from textcat_formats.table import Row, Table
+from textcat_formats.exports import is_label_studio, verdict_of
+from textcat_formats.labelling import POSITIONS, LabelCells
+from textcat_formats.screening import labelled_rows, warn_of_asides
+from textcat_formats.table import Row, Table, all_rows
 
 
 def read_table(table: Table, options: ReadOptions) -> Corpus:
-    rows = list(_rows(table))
-    columns = training_columns(table, rows, options)
-    ids = [cell_name(cells[i]) for _, cells in rows for i in columns["id"]]
-    is_long = len(set(ids)) < 0.9 * len(ids) or bool(columns["title"])
+    every = list(all_rows(table))
+    columns = training_columns(table, every, options)
+    kept = labelled_rows(columns, every)
+    rows = [every[at] for at in kept]
+    ids = _ids(columns, rows, kept, len(every))
+    is_export = is_label_studio(table)  # a task's later annotation replaces an earlier one
+    is_long = len(set(ids)) < 0.9 * len(ids) or bool(columns["title"]) or is_export
     labels = LabelCells(table, columns["label"], rows, options, one_per_row=is_long)
     titles: dict[str, str] = {}
 
     def documents() -> Iterator[Document]:
-        for row in rows:
-            document = _document(columns, row)
+        texts, label_columns = columns["text"], columns["label"]
+        verdicts, title_columns = columns["verdict"], columns["title"]
+        groups, weights = columns["group"], columns["weight"]
+        for at, row in enumerate(rows):
+            line, cells = row
+            document = _document(table, texts, row, ids[at] if ids else None)
             document.labels = labels.of(row)
-            document.replaces = any(isinstance(row[1][i], list) for i in columns["label"])
-            _check_continuation(columns, row, document)
-            for i in columns["group"]:
-                document.group = cell_name(row[1][i])
-            for i in columns["weight"]:
-                document.weight = cell_weight(row[1][i], document.where)
-            for i in columns["title"]:
-                _add_titles(titles, document, row[1][i], labels.separator)
+            for i in label_columns:
+                document.replaces |= is_export or isinstance(cells[i], list | dict)
+            if not document.text.strip():
+                _check_continuation(columns, row, document)
+            for i in groups:
+                document.group = cell_name(cells[i])
+            for i in weights:
+                document.weight = cell_weight(cells[i], document.where)
+            for i in title_columns:
+                _add_titles(titles, document, cells[i], labels.separator)
+            for i in verdicts:
+                if not verdict_of(cells[i], table, line):
+                    rejected.append(line)
+                    document.labels, document.replaces = [], False
             yield document
 
+    rejected: list[int] = []
     corpus = collect(
         documents(),
         table.name,
-        declared_labels=labels.declared(),
         reading=table.reading | columns.reading(),
         is_feedback="decided_at" in table.header,
+        has_ids=bool(columns["id"]),
     )
+    corpus.declared_labels = labels.declared()
+    if rejected:
+        note(f"{table.name}: the label of {len(rejected):,} rejected row(s) does not count.")
+    if labels.vector_size:
+        corpus.reading["labels_from"] = POSITIONS
     if not any(corpus.labels):
         raise DataError(f"{table.name}: no row has a label in {quoted(columns.names('label'))}.")
     if not any(text.strip() for text in corpus.texts or ()):
@@ -55,90 +74,50 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
 
 
 def stream_table(table: Table, options: ReadOptions) -> Iterator[Corpus]:
-    rows = _rows(table)
-    first = next(rows)  # JSON reveals its keys only as it is read
+    rows = all_rows(table)  # JSON reveals its keys only as it is read
     columns = prediction_columns(table, options)
-    documents = (_document(columns, row) for row in itertools.chain([first], rows))
-    header = table.header if table.is_grid else ()
-    return batches(documents, table.name, reading=table.reading | columns.reading(), header=header)
-
-
-def read_label_rows(table: Table) -> LabelTable:
-    rows = list(_rows(table))
-    columns = _label_table_columns(table)
-    titles: dict[str, str] = {}
-    parents: dict[str, str] = {}
-    for line, cells in rows:
-        label, parent = (
-            "".join(label_name(cells[i], table, line) for i in columns[role])
-            for role in ("label", "parent")
-        )
-        title = "".join(cell_name(cells[i]) for i in columns["title"])
-        if not label:
-            if title or parent:
-                raise DataError(f"{table.at(line)}: the label is missing.")
-            continue
-        if parent and parents.setdefault(label, parent) != parent:
-            raise DataError(f"{table.at(line)}: {label} already has the parent {parents[label]}.")
-        titles[label] = titles.get(label) or title
-        if title and title != titles[label]:
-            warnings.warn(f"{table.at(line)}: {label} keeps its earlier title.", stacklevel=2)
-        limits.check_labels(len(titles), table.at(line))
-    try:
-        return LabelTable(titles, parents)
-    except DataError as error:
-        raise DataError(f"{table.name}: {error}") from None
-
-
-def _label_table_columns(table: Table) -> Columns:
-    columns = Columns(table)
-    if not table.has_header:
-        columns.roles = {"label": [0], "title": [1][: len(table.header) - 1]}
-        if len(table.header) <= 2:
-            return columns
-    else:
-        for role in "parent", "label", "title":
-            columns.recall(role, [role])
-        try:
-            for role in "parent", "label", "title":
-                columns.guess(role, single=True)
-        except DataError:
-            columns.roles.clear()
-        else:
-            columns.recall("label", ["id"])
-            for role, other in ("label", "title"), ("title", "label"):
-                if columns[other] and not columns[role] and len(columns.free()) == 1:
-                    columns.roles[role] = columns.free()
-        if columns["label"] and (columns["title"] or not columns.free()):
-            return columns
-    raise DataError(
-        f"{table.name}: a label table needs a header with label, title and, optionally, parent. "
-        f"Its columns are {quoted(table.header)}."
+    documents = (
+        _document(table, columns["text"], row, _id(columns, row) if columns["id"] else None)
+        for row in warn_of_asides(columns, rows)
     )
+    for batch in batches(documents, table.name, reading=table.reading | columns.reading()):
+        batch.header = list(table.header)
+        if not table.is_grid:
+            batch.cells = [[cells[i] for i in range(len(batch.header))] for cells in batch.cells]
+        yield batch
 
 
-def _rows(table: Table) -> Iterator[Row]:
-    first = next(table.rows, None)
-    if first is None:
-        raise DataError(f"{table.name} {'has only a header' if table.header else 'is empty'}.")
-    yield first
-    yield from table.rows
+def _ids(columns: Columns, rows: Sequence[Row], positions: list[int], count: int) -> list[str]:
+    """None where the rows' numbers will do. They keep those numbers when others are left out."""
+    if columns["id"]:
+        [i] = columns["id"]
+        return [cell_name(row[1][i]) or _id(columns, row) for row in rows]
+    if columns["verdict"]:  # one text comes once for each label that was put to the annotator
+        first: dict[str, str] = {}
+        texts = ("\n".join(cell_text(cells[i]) for i in columns["text"]) for _, cells in rows)
+        return [first.setdefault(t, str(at + 1)) for t, at in zip(texts, positions, strict=True)]
+    return [str(at + 1) for at in positions] if len(rows) < count else []
 
 
-def _document(columns: Columns, row: Row) -> Document:
-    table, (line, cells) = columns.table, row
+def _id(columns: Columns, row: Row) -> str:
+    return cell_name(row[1][columns["id"][0]]) or f"{os.path.basename(columns.table.name)}:{row[0]}"
+
+
+def _document(table: Table, texts: list[int], row: Row, id_: str | None) -> Document:
+    line, cells = row
     where = table.at(line)
-    if not table.is_grid and not any(i in cells for i in columns["text"]):
-        raise DataError(f"{where}: the record has no {quoted(columns.names('text'))}.")
-    parts = [_text(cells[i], where) for i in columns["text"]]
-    id_ = None
-    for i in columns["id"]:
-        id_ = cell_name(cells[i]) or f"{Path(table.name).name}:{line}"
-    text = "\n".join(filter(None, parts))
-    return Document(where=where, text=text, id=id_, cells=cells if table.is_grid else None)
+    if not table.is_grid and not any(i in cells for i in texts):
+        raise DataError(f"{where}: the record has no {quoted(table.header[i] for i in texts)}.")
+    if len(texts) == 1:
+        text = _text(cells[texts[0]], where)
+    else:
+        text = "\n".join(filter(None, (_text(cells[i], where) for i in texts)))
+    return Document(where=where, text=text, id=id_, cells=cells)
 
 
-def _text(value: object, where: str) -> str:
+def _text(value: Any, where: str) -> str:
+    if isinstance(value, str):
+        return normalize(value)
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         return cell_text("\n".join(value))
     if isinstance(value, list | dict):
@@ -149,7 +128,7 @@ def _text(value: object, where: str) -> str:
 def _check_continuation(columns: Columns, row: Row, document: Document) -> None:
     """People leave out the id and text on a document's further rows; that is not ours to assume."""
     no_id = any(is_blank(row[1][i]) for i in columns["id"])
-    if no_id and document.labels and not document.text.strip():
+    if no_id and document.labels:
         raise DataError(
             f"{document.where}: a label with neither id nor text. "
             "If it belongs to the row above, repeat that row's id."

@@ -7,14 +7,16 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from textcat_core import DataError, TextcatError
+from textcat_core import DataError, TextcatError, note
 from textcat_formats.archives import check_workbook
 from textcat_formats.cells import count_filled, quoted
 from textcat_formats.decoding import File
+from textcat_formats.looks import show_ods, show_xls, show_xlsx
 from textcat_formats.names import find_name
 from textcat_formats.table import TOP_ROWS, Row, Table, Wanted, find_header, grid_table
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_LOOKS = {"xlsx": show_xlsx, "xls": show_xls, "ods": show_ods}
 
 
 def is_workbook(file: File) -> bool:
@@ -28,7 +30,8 @@ def workbook_table(file: File, wanted: Wanted) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, file, wanted)
         grid = sheet.to_python(skip_empty_area=False)
-        _fill_merged(grid, sheet.merged_cell_ranges or ())
+        merged = _LOOKS[kind](data, sheet.name, grid)
+        _fill_merged(grid, sheet.merged_cell_ranges or merged)
     reading = {"format": kind, "sheet": sheet.name}
     return grid_table(file.name, _rows(grid), wanted, reading, unit="row")
 
@@ -63,6 +66,8 @@ def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:
             merits[name] = is_wide, header.named, header.roles
     if not merits:
         raise DataError(f"{file.name} is empty.")
+    if "title" in wanted.roles and len(merits) > 1:
+        return _longest_list(file, {name: sheets[name] for name in merits}, merits)
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         advice = "Save the right one alone" if wanted.is_raw else "Pass --sheet NAME"
@@ -70,10 +75,17 @@ def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:
     return sheets[best[0]]
 
 
+def _longest_list(file: File, sheets: dict[str, Any], merits: dict[str, Any]) -> Any:
+    """--sheet is about the data. Offices put notes and changes on the other sheets of a list."""
+    name = max(sheets, key=lambda name: (merits[name], sheets[name].height))
+    note(f"{file.name}: the labels are taken from the sheet {name!r}.")
+    return sheets[name]
+
+
 def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:
     """A cell merged down over several rows belongs to each of them."""
-    for (top, left), (bottom, right) in ranges:
-        if left == right and top < len(grid) and left < len(grid[top]):
+    for (top, left), (bottom, _) in ranges:
+        if top < len(grid) and left < len(grid[top]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
 

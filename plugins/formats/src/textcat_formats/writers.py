@@ -7,13 +7,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, BinaryIO
 
-from textcat_core import OutputTable, PredictedBatches
-from textcat_formats.cells import cell_text
-from textcat_formats.output import as_table, free_name, header_of, join_labels
+from textcat_core import FormattedNumber, OutputTable, PredictedBatches
+from textcat_formats.cells import as_json, cell_text
+from textcat_formats.output import as_table, distinct_header, header_of, join_labels
 
-_FORMULA = re.compile(r"(?![-+]\d[\d.,]*$)\s*[-+=@]")
+_FORMULA = re.compile(r"(?![-+]\d[\d.,]*%?$)\s*[-+=@]")
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+"""What JSON leaves raw, though a terminal obeys it or a reader ends a line at it."""
 
 
 @dataclass(kw_only=True)
@@ -21,11 +24,9 @@ class JsonLinesWriter:
     def write(self, result: PredictedBatches | OutputTable, file: BinaryIO) -> None:
         for records in _records(result):
             lines = "".join(
-                json.dumps(record, ensure_ascii=False, default=cell_text) + "\n"
-                for record in records
+                json.dumps(record, ensure_ascii=False, default=as_json) + "\n" for record in records
             )
-            # Some readers end a line at these too.
-            _emit(re.sub("[\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", lines), file)
+            _emit(_UNSAFE.sub(lambda m: f"\\u{ord(m[0]):04x}", lines), file)
 
 
 @dataclass(kw_only=True)
@@ -41,9 +42,7 @@ class CsvWriter:
 def _records(result: PredictedBatches | OutputTable) -> Iterator[list[dict[str, Any]]]:
     if not isinstance(result, OutputTable):
         return (records for _, records in result.batches)
-    keys: list[str] = []
-    for name in header_of(result):  # the user's own columns may share a name, and keys may not
-        keys.append(free_name(name, [*keys, *result.own]) if name in keys else name)
+    keys = distinct_header(result)
     return ([dict(zip(keys, row, strict=True)) for row in rows] for rows in result.batches)
 
 
@@ -62,8 +61,10 @@ def _csv(rows: Sequence[Sequence[Any]], delimiter: str) -> str:
 def _csv_cell(value: Any, delimiter: str) -> str:
     if isinstance(value, tuple):
         value = join_labels(value)
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, str | FormattedNumber):
+        return "'" * bool(_FORMULA.match(str(value))) + str(value)
     text = cell_text(value)
     # Where Excel separates with semicolons, it reads 0.934 as 934.
-    return text.replace(".", ",") if isinstance(value, float) and delimiter == ";" else text
+    return (
+        text.replace(".", ",") if isinstance(value, float | Decimal) and delimiter == ";" else text
+    )

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import itertools
 import math
 import re
@@ -14,7 +15,7 @@ from typing import Any, BinaryIO
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from textcat_core import DataError, OutputTable, PredictedBatches
+from textcat_core import DataError, FormattedNumber, OutputTable, PredictedBatches
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import cell_text, is_number
 from textcat_formats.output import as_table, header_of, join_labels
@@ -23,6 +24,7 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
 MAX_SHEET_NAME = 31
+MAX_EXACT = 10**15
 
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -41,7 +43,7 @@ class XlsxWriter:
         with temporary_folder() as scratch:
             path = scratch / "table.xlsx"
             options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-            book = xlsxwriter.Workbook(path, options)
+            book = xlsxwriter.Workbook(path, options | {"remove_timezone": True})
             try:
                 _Sheets(book, table).fill()
                 book.close()
@@ -67,6 +69,7 @@ class _Sheets:
         self.code = book.add_format({"num_format": "@"})
         self.share = book.add_format({"num_format": "0.00"})
         self.dates = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
+        self.number = functools.cache(lambda code: book.add_format({"num_format": code}))
         self.cut = 0
 
     def fill(self) -> None:
@@ -109,7 +112,9 @@ class _Sheets:
             value = join_labels(value)
         if isinstance(value, bool):
             sheet.write_boolean(line, column, value)
-        elif is_number(value) and math.isfinite(value):
+        elif isinstance(value, FormattedNumber):
+            sheet.write_number(line, column, float(value), self.number(value.format))
+        elif _is_exact(value):
             is_share = column >= len(self.table.own) and isinstance(value, float)
             sheet.write_number(line, column, value, self.share if is_share else code)
         elif type(value) in self.dates:
@@ -119,8 +124,11 @@ class _Sheets:
             self._write_text(sheet, line, column, text, code)
 
     def _write_text(self, sheet: Any, line: int, column: int, text: str, style: Any) -> None:
-        if len(text) > MAX_CELL:
-            text, self.cut = text[: MAX_CELL - 1] + "…", self.cut + 1
+        # Excel counts UTF-16 units, of which an emoji has two.
+        units = text.encode("utf-16-le", "replace") if 2 * len(text) > MAX_CELL else b""
+        if len(units) > 2 * MAX_CELL:
+            text = units[: 2 * MAX_CELL - 2].decode("utf-16-le", "ignore") + "…"
+            self.cut += 1
         if not text:
             sheet.write_blank(line, column, None, style)
         elif text.startswith("<r>") and text.endswith("</r>"):
@@ -128,6 +136,13 @@ class _Sheets:
             sheet.write_rich_string(line, column, text[0], text[1], text[2:])
         else:
             sheet.write_string(line, column, text, style)
+
+
+def _is_exact(value: Any) -> bool:
+    """Excel keeps 15 digits, so a longer whole number is written as text."""
+    if isinstance(value, int):
+        return abs(value) < MAX_EXACT
+    return is_number(value) and math.isfinite(value)
 
 
 def _sheet_name(wanted: str, earlier: int) -> str:

@@ -1,0 +1,110 @@
+"""What labelling tools put around a text and its labels: tasks, annotators and verdicts."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from textcat_core import DataError, note
+from textcat_formats.cells import as_flag, cell_name, quoted
+from textcat_formats.table import Row, Table
+
+ANNOTATION = "annotation_id"
+BOOKKEEPING = re.compile(
+    "annotation_id|annotator|lead_time|agreement|(created|updated)_at|__index_level_0__"
+    "|_(input|task)_hash|_(view|session|annotator)_id|_timestamp|_is_binary"
+)
+
+_VERDICTS = {"accept": True, "accepted": True, "reject": False, "rejected": False}
+_NO_VERDICT = "ignore", "ignored", "skip", "skipped", ""
+
+
+def is_label_studio(table: Table) -> bool:
+    return ANNOTATION in table.header and "annotator" in table.header
+
+
+def flat_records(records: Iterable[Row], name: str, questions: list[str]) -> Iterator[Row]:
+    """Label Studio's tasks as its flat exports have them, and spaCy's pairs as one object.
+
+    `questions` gets the keys that hold the annotators' choices.
+    """
+    disputed = 0
+    for line, record in records:
+        if isinstance(record, dict):
+            if "data" in record and _is_task(record):
+                answers = _answers(record)
+                disputed += len({repr(sorted(map(_as_set, a.items()))) for _, a in answers}) > 1
+                about, chosen = answers[-1] if answers else ({}, {})
+                questions += [key for key in chosen if key not in questions]
+                record = record["data"] | {key: record[key] for key in ["id"] if key in record}
+                record |= chosen | {ANNOTATION: None, "annotator": None} | about
+        elif isinstance(record, list) and list(map(type, record)) == [str, dict]:
+            record = {"text": record[0]} | record[1]
+        yield line, record
+    if disputed:
+        note(
+            f"{name}: annotators disagree on {disputed:,} task(s). The ground truth or last counts."
+        )
+
+
+def _is_task(record: dict[str, Any]) -> bool:
+    is_annotated = "annotations" in record or "completions" in record
+    is_new = record.keys() <= {"id", "data", "meta", "predictions"}
+    return isinstance(record["data"], dict) and "text" not in record and (is_annotated or is_new)
+
+
+def _answers(task: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, list[Any]]]]:
+    """Each annotation's author and choices by question; the one that counts is last."""
+    annotations = _objects(task.get("annotations") or task.get("completions"))
+    done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
+    answers = []
+    for annotation in sorted(done, key=lambda each: bool(each.get("ground_truth"))):
+        chosen: dict[str, list[Any]] = {}
+        for result in _objects(annotation.get("result")):
+            value = result.get("value")
+            for kind in "choices", "taxonomy":
+                if isinstance(value, dict) and isinstance(items := value.get(kind), list):
+                    labels = chosen.setdefault(cell_name(result.get("from_name")) or "label", [])
+                    labels += items if kind == "choices" else [{kind: items}]
+        about = {ANNOTATION: annotation.get("id") or 0, "annotator": annotation.get("completed_by")}
+        answers.append((about, chosen))
+    return answers
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _as_set(answer: tuple[str, list[Any]]) -> list[str]:
+    return [answer[0], *sorted(map(cell_name, answer[1]))]
+
+
+def find_verdict(table: Table, columns: Iterable[int], rows: Sequence[Row]) -> list[int]:
+    """The column that accepts or rejects each row's label, as Prodigy's `answer` does."""
+    for i in columns:
+        words = (cell_name(cells[i]).lower() for _, cells in rows)
+        if not all(word in _VERDICTS or word in _NO_VERDICT for word in words):
+            continue
+        name = table.header[i]
+        lines = (line for line, cells in rows if cell_name(cells[i]).lower().startswith("reject"))
+        if name.lower() in ("answer", "verdict") and any(cells[i] for _, cells in rows):
+            return [i]
+        if line := next(lines, None):  # a grant or a paper can be rejected too
+            warnings.warn(
+                f"{table.at(line)}: {name!r} says reject, and the row's label still counts. If the "
+                f"label is what was rejected, pass --verdict-column {name!r}; if not, none.",
+                stacklevel=2,
+            )
+    return []
+
+
+def verdict_of(value: Any, table: Table, line: int) -> bool | None:
+    """None where the annotator passed."""
+    word = cell_name(value).lower()
+    verdict = _VERDICTS.get(word, as_flag(word))
+    if verdict is None and word not in _NO_VERDICT:
+        raise DataError(
+            f"{table.at(line)}: the verdict is {quoted([word])}, not accept, reject or ignore. "
+            "Is --verdict-column right?"
+        )
+    return verdict

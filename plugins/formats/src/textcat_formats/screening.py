@@ -1,0 +1,132 @@
+"""Rows of a table that are no documents, or whose labels are not known."""
+
+import math
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from textcat_core import DataError
+from textcat_formats.cells import ERRORS, cell_name, is_blank, quoted
+from textcat_formats.columns import Columns
+from textcat_formats.exports import ANNOTATION, is_label_studio, verdict_of
+from textcat_formats.table import Row, Table
+
+_TOTAL = re.compile(
+    r"(?:grand |sub-? ?)?(?:totals?|totais|totale|sum|soma|celkem|součet|summe|gesamt|合计)"
+    r"(?: geral| general)?:?|celkový součet",
+    re.IGNORECASE,
+)
+_AMOUNT = re.compile(r"(?:R?\$|[€£] ?)?[-+ ]?\d[\d., ]*(?:%|€|Kč)?")
+_UNIT = re.compile(
+    r"[\[(][\w %/$€£°.,;|-]{1,24}[\])]|[%$€£#-]|R\$|Kč|kg|km|m[²³23]?|USD|EUR|BRL|CZK|units?"
+    r"|str|string|text|int|integer|float|number|numeric|date|bool|boolean|category|list",
+    re.IGNORECASE,
+)
+_FOOT_ROWS = 5
+
+
+def labelled_rows(columns: Columns, rows: Sequence[Row]) -> list[int]:
+    """The positions of the rows to learn from. Each kind of the others is named in a warning."""
+    table, left_out = columns.table, defaultdict(list)
+    for at, reason in _reasons(columns, rows):
+        left_out[reason].append(at)
+    for reason, found in left_out.items():
+        more = f", as are {len(found) - 1:,} more" * (len(found) > 1)
+        message = f"{table.at(rows[found[0]][0])} {reason}. It is left out{more}."
+        if len(found) == len(rows):
+            raise DataError(f"{message} No row remains.")
+        warnings.warn(message, stacklevel=2)
+    dropped = {at for found in left_out.values() for at in found}
+    return [at for at in range(len(rows)) if at not in dropped]
+
+
+def warn_of_asides(columns: Columns, rows: Iterable[Row]) -> Iterator[Row]:
+    """Every row, for output that keeps the user's table whole."""
+    table, text = columns.table, columns["text"][0]
+    for at, row in enumerate(rows):
+        cells = row[1]
+        if table.is_grid and len(cells) > 1 and (not at or len(str(cells[text])) < 20):
+            is_units = not at and _is_units(cells, columns)
+            if is_units or is_total(cells):
+                kind = "units" if is_units else "totals"
+                message = f"{table.at(row[0])} looks like a row of {kind}. It gets labels too."
+                warnings.warn(message, stacklevel=2)
+        yield row
+
+
+def is_total(cells: Sequence[Any]) -> bool:
+    """The word, and beside it nothing but numbers."""
+    filled = (name for cell in cells if (name := cell_name(cell)))
+    is_named = _TOTAL.fullmatch(next(filled, ""))
+    return bool(is_named) and all(_AMOUNT.fullmatch(c) or _TOTAL.fullmatch(c) for c in filled)
+
+
+def _reasons(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+    table, labels = columns.table, columns["label"]
+    if table.is_grid:
+        yield from _asides(columns, rows)
+    for i in labels:
+        for at, (_, cells) in enumerate(rows):
+            if isinstance(cells[i], str) and cells[i] in ERRORS:
+                yield at, f"has the spreadsheet error {cells[i]} in {table.header[i]!r}"
+    if is_label_studio(table):
+        i = table.header.index(ANNOTATION)
+        for at, (_, cells) in enumerate(rows):
+            if is_blank(cells[i]) and all(is_blank(cells[label]) for label in labels):
+                yield at, "is a task that nobody has annotated"
+    for i in columns["verdict"]:
+        for at, (line, cells) in enumerate(rows):
+            if (verdict := verdict_of(cells[i], table, line)) is None:
+                yield at, "was neither accepted nor rejected"
+            elif not verdict and "accept" in columns.names("label"):
+                yield at, "is a choice that was rejected, so its labels are not known"
+
+
+def _asides(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+    labels, text, foot = columns["label"], columns["text"][0], len(rows) - _FOOT_ROWS
+    if _is_units(rows[0][1], columns):
+        yield 0, "is a row of units"
+    for at, (_, cells) in enumerate(rows):
+        if at < foot and cells[labels[0]] != "" and cells[text] != "":
+            continue
+        has_labels = not all(is_blank(cells[i]) for i in labels)
+        if is_total(cells):
+            # A firm may be called Total, and have a code.
+            is_word = bool(_TOTAL.fullmatch(cell_name(cells[text])))
+            is_sure = not (is_word and has_labels)
+            if is_sure or (at >= foot and all(_adds_up(rows[: at + 1], i) for i in labels)):
+                yield at, "is a row of totals"
+            elif at == len(rows) - 1:
+                _warn_of_total(columns.table, rows[at])
+        elif at >= foot and not has_labels and is_blank(cells[text]):
+            filled = [name for cell in cells if (name := cell_name(cell))]
+            if len(filled) == 1 and len(filled[0].split()) > 1:
+                yield at, f"is a note under the table, {quoted(filled)}"
+
+
+def _warn_of_total(table: Table, row: Row) -> None:
+    message = f"{table.at(row[0])} is taken for a document. If it is a row of totals, delete it."
+    warnings.warn(message, stacklevel=2)
+
+
+def _adds_up(rows: Sequence[Row], column: int) -> bool:
+    """Whether the column's last cell is the sum or the count of those above it."""
+    *above, last = (cell_name(cells[column]) for _, cells in rows)
+    if not last:
+        return True
+    numbers = [float(name) for name in [*above, last] if re.fullmatch(r"\d+(\.\d+)?", name)]
+    expected = sum(numbers[:-1]), sum(map(bool, above))
+    return len(above) > 1 and any(
+        math.isclose(total, n) for n in expected for total in numbers[-1:]
+    )
+
+
+def _is_units(cells: Sequence[Any], columns: Columns) -> bool:
+    filled = [name for cell in cells if (name := cell_name(cell))]
+    if any(not is_blank(cells[i]) for i in columns.taken()):
+        return len(filled) > 1 and all(map(_UNIT.fullmatch, filled))
+    return all(
+        _UNIT.fullmatch(name) or (len(name) < 12 and not name[0].isdigit()) for name in filled
+    )
