@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from plugins.serve.tests.coders import codes_of, examples_of, table
-from textcat_core import Pipeline
+from textcat_core import LabelTable, Pipeline
 
 pytest.importorskip("fastapi")
 
@@ -179,3 +179,17 @@ def test_the_first_search_finds_its_index_built(store, add, demo, monkeypatch):
     bench.catch_up()
     monkeypatch.setattr(codes, "Index", raising(AssertionError))
     assert bench.service.codes.search("padaria")[1]
+
+
+def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, add, tmp_path):
+    given = LabelTable({"a": "padaria", "b": "oficina"}, synonyms={"b": ("garage", "autoservis")})
+    Pipeline(labels=given).fit([], []).save(tmp_path / "first.textcat")
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    opened(store).trainer.give(tmp_path / "first.textcat", "Ana")
+    add("labels", table(["label", "title"], [("b", "mecânica"), ("c", "farmácia")]))
+    bench = opened(store)
+    bench.catch_up()
+    assert models(store) == [("Ana", True), ("Ana", False)]
+    assert bench.service.codes.search("garages") == ({"b": "garage"}, 1)
+    assert bench.service.predictor.pipeline.predict(["autoservis"])[0]["labels"] == ["b"]

@@ -51,7 +51,8 @@ def codes():
     ids=ascii,
 )
 def test_search(codes, query, expected):
-    assert codes.search(query) == (expected, len(expected))
+    assert codes.search(query) == (dict.fromkeys(expected), len(expected))
+    assert [*codes.search(query)[0]] == expected
 
 
 @pytest.mark.parametrize(
@@ -59,12 +60,32 @@ def test_search(codes, query, expected):
 )
 def test_a_known_language_finds_irregular_forms(lang, query, expected):
     pytest.importorskip("simplemma")
-    assert Codes(TABLE, [], lang).search(query)[0] == [expected]
+    assert Codes(TABLE, [], lang).search(query)[0] == {expected: None}
 
 
 def test_an_unknown_language_and_an_empty_table():
-    assert Codes(TABLE, [], "xx").search("pães")[0] == ["1091"]
-    assert Codes(LabelTable(), [], None).search("pães e bolos") == ([], 0)
+    assert Codes(TABLE, [], "xx").search("pães")[0] == {"1091": None}
+    assert Codes(LabelTable(), [], None).search("pães e bolos") == ({}, 0)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("bakeries", [("4721-1/02", "Bakery")]),
+        ("padaria", [("4721-1/02", None), ("1092", None), ("1091", "Padaria industrial")]),
+        ("varejista panificadoras", [("4721-1/02", "Panificadora")]),
+        ("4721", [("4721-1/02", None), ("4721-1/03", None)]),
+        ("shop", [("4721-1/02", "Bakery shop"), ("47", "Shop")]),
+    ],
+)
+def test_a_label_is_found_once_by_the_name_that_fits_best(query, expected):
+    synonyms = {
+        "4721-1/02": ("Bakery shop", "Bakery", "Panificadora", "Padaria"),
+        "1091": ("Padaria industrial",),
+        "47": ("Shop",),
+    }
+    found, total = Codes(TABLE | LabelTable(synonyms=synonyms), [], None).search(query)
+    assert ([*found.items()], total) == (expected, len(expected))
 
 
 def test_the_route(codes):
@@ -83,7 +104,7 @@ def test_the_route(codes):
     assert listed(label=["G", "absent", "1091"]) == (["G", "1091"], 2)
     path = [{"label": "G", "title": "COMÉRCIO"}]
     assert client.get("/v1/codes?label=47").json()["codes"] == [
-        {"label": "47", "title": "Comércio varejista", "path": path, "children": 3}
+        {"label": "47", "title": "Comércio varejista", "path": path, "children": 3, "synonym": None}
     ]
     for refused in {"limit": 201}, {"offset": -1}, {"label": ["G"] * 201}, {"q": "a" * 1001}:
         assert client.get("/v1/codes", params=refused).status_code == 422

@@ -129,8 +129,9 @@ def _add_codes(api: APIRouter, service: Service) -> None:
             found, total = known.search(q, offset, limit)
         else:
             listed = [x for x in label if x in known] if label else known.children(parent or None)
-            found, total = listed[offset : offset + limit], len(listed)
-        return Reply({"codes": [known.placed(each) for each in found], "total": total})
+            found, total = dict.fromkeys(listed[offset : offset + limit]), len(listed)
+        placed = [known.placed(each) | {"synonym": synonym} for each, synonym in found.items()]
+        return Reply({"codes": placed, "total": total})
 
 
 def _add_page(app: FastAPI, folder: Traversable, prefix: str) -> None:

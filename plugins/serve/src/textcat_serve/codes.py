@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from textcat_core import LabelTable
-from textcat_serve.search import Index
+from textcat_serve.search import Index, Matches
 
 _NUMBER = re.compile(r"([0-9]{1,30})")
 
@@ -42,7 +42,7 @@ class Codes:
         """In code order. The children of None are the top level."""
         return self._tree.get(parent, [])
 
-    def search(self, query: str, offset: int = 0, limit: int = 50) -> tuple[list[str], int]:
+    def search(self, query: str, offset: int = 0, limit: int = 50) -> tuple[Matches, int]:
         """Some of the labels that match, best first, and how many match in all."""
         return self.prepare().search(query, offset, limit)
 

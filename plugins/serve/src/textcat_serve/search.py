@@ -1,4 +1,4 @@
-"""Finding labels by code, or by words of their titles in any case, form and order."""
+"""Finding labels by code, or by words of their titles and synonyms in any case, form and order."""
 
 import bisect
 import itertools
@@ -13,9 +13,11 @@ from textcat_core import LabelTable, TextcatError, registry
 from textcat_core.unicode import normalized
 
 Costs = NDArray[np.float32]
-"""For each label, how badly it fits; infinite where it does not."""
+"""For each name, how badly it fits; infinite where it does not."""
+Matches = dict[str, str | None]
+"""Labels, best first, each with the synonym that fitted better than its title."""
 
-# What a typed word costs, by how it is found in a label's own code and title.
+# What a typed word costs, by how it is found in a label's own code and name.
 _WHOLE, _SAME_LEMMA, _START, _SAME_STEM, _INSIDE = 0, 0.5, 1, 3, 8
 _IN_PARENT = 4
 _SAME_LABEL, _SAME_CODE, _START_OF_CODE = -3, -2, -1
@@ -33,30 +35,35 @@ _LAST = chr(0x10FFFF)
 
 
 class Index:
-    def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
-        labels = list(labels)
-        spelt = {label: "".join(_words(_folded(label))) for label in labels}
-        self._labels = sorted(labels, key=lambda label: (spelt[label], label))
-        self._codes = [spelt[label] for label in self._labels]
-        self._row = {label: row for row, label in enumerate(self._labels)}
-        # The top level's parent is a row past the last, which matches nothing.
-        parents = (table.parents.get(label, "") for label in self._labels)
-        self._parents = np.array([self._row.get(each, len(labels)) for each in parents], np.intp)
+    """It has a row for each name: a label's title, and then each of its synonyms."""
 
-        titles = [_words(table.titles.get(label) or label) for label in self._labels]
-        # Among equal matches the labels that can be assigned come first, then the shorter titles.
-        self._ties = np.array([len(title) for title in titles], np.intp)
-        self._ties[self._parents[self._parents < len(labels)]] += self._ties.max(initial=0)
+    def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
+        spelt = {label: "".join(_words(_folded(label))) for label in labels}
+        self._names = [
+            (label, synonym)
+            for label in sorted(spelt, key=lambda label: (spelt[label], label))
+            for synonym in (None, *table.synonyms.get(label, ()))
+        ]
+        self._codes = [spelt[label] for label, _ in self._names]
+        self._row = {label: row for row, (label, other) in enumerate(self._names) if other is None}
+        self._owners = np.array([self._row[label] for label, _ in self._names], np.intp)
+        # The top level's parent is a row past the last, which matches nothing.
+        parents = (table.parents.get(label, "") for label, _ in self._names)
+        self._parents = np.array([self._row.get(p, len(self._names)) for p in parents], np.intp)
+
+        named = [(label, other or table.titles.get(label, "")) for label, other in self._names]
+        names = [_words(name or label) for label, name in named]
+        # Among equal matches the labels that can be assigned come first, then the shorter names.
+        self._ties = np.array([len(name) for name in names], np.intp)
+        self._ties[np.isin(self._owners, self._parents)] += self._ties.max(initial=0)
 
         self._lemmatize = _lemmatizer(lang)
-        distinct = list({word: None for title in titles for word in title})
+        distinct = list({word: None for name in names for word in name})
         lemmas = dict(zip(distinct, self._lemmatize(distinct), strict=True))
-        self._lemmas = _Postings([lemmas[word] for word in title] for title in titles)
-        self._words = _Postings(
-            _words(_folded(f"{label} {table.titles.get(label, '')}")) for label in self._labels
-        )
+        self._lemmas = _Postings([lemmas[word] for word in name] for name in names)
+        self._words = _Postings(_words(_folded(f"{label} {name}")) for label, name in named)
 
-    def search(self, query: str, offset: int, limit: int) -> tuple[list[str], int]:
+    def search(self, query: str, offset: int, limit: int) -> tuple[Matches, int]:
         words = _words(query)
         costs = self._costs_of_all(list(dict.fromkeys(words))[:_MOST_WORDS])
         if code := _folded("".join(words)):
@@ -68,18 +75,20 @@ class Index:
             costs = self._costs_of_some(words[:_MOST_WORDS])
         rows = np.flatnonzero(np.isfinite(costs))
         ties = np.where(costs[rows] < 0, 0, self._ties[rows])  # codes stay in their order
-        best = rows[np.lexsort((ties, costs[rows]))[offset : offset + limit]]
-        return [self._labels[row] for row in best], len(rows)
+        is_synonym = self._owners[rows] != rows
+        rows = rows[np.lexsort((ties, is_synonym, costs[rows]))]
+        best = rows[np.sort(np.unique(self._owners[rows], return_index=True)[1])]
+        return dict(self._names[row] for row in best[offset : offset + limit]), len(best)
 
     def _costs_of_all(self, words: list[str]) -> Costs:
-        total = np.full(len(self._labels), 0 if words else np.inf, np.float32)
+        total = np.full(len(self._names), 0 if words else np.inf, np.float32)
         for word in words:
             total += self._costs(word)
         return total
 
     def _costs_of_some(self, words: list[str]) -> Costs:
         """For when no label has every word: each word found counts, and a rare one for more."""
-        gains = np.zeros(len(self._labels), np.float32)
+        gains = np.zeros(len(self._names), np.float32)
         for word in words:
             if len(word) >= _SHORTEST_PART and word.isalpha():
                 costs = self._costs(word)
@@ -90,7 +99,7 @@ class Index:
 
     def _costs(self, typed: str) -> Costs:
         word, words = _folded(typed), self._words
-        own = np.full(len(self._labels) + 1, np.inf, np.float32)
+        own = np.full(len(self._names) + 1, np.inf, np.float32)
         # Each kind of match overwrites the worse ones before it.
         if word.isalpha():
             own[words.at(list(_same_stem(words.keys, word)))] = _SAME_STEM

@@ -16,7 +16,12 @@ CREATE TABLE files (
     removed INTEGER NOT NULL DEFAULT 0
 );
 
-CREATE TABLE codes (label TEXT PRIMARY KEY, title TEXT NOT NULL, parent TEXT);
+CREATE TABLE codes (
+    label TEXT PRIMARY KEY,
+    title TEXT NOT NULL,
+    parent TEXT,
+    synonyms TEXT -- JSON
+);
 
 CREATE TABLE models (
     id INTEGER PRIMARY KEY,

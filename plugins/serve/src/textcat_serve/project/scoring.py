@@ -1,5 +1,6 @@
 """The model's answers for the texts that lack one: what it accepts, and the order of the rest."""
 
+import itertools
 import json
 import math
 import random
@@ -62,7 +63,8 @@ def score_some(
     asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]
     if first == "titles":
         some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
-        order = teaching_order(some[0], some[1], some[2], decided, pipeline.table.titles.values())
+        names = itertools.chain(pipeline.table.titles.values(), *pipeline.table.synonyms.values())
+        order = teaching_order(some[0], some[1], some[2], decided, names)
         asked = [asked[at] for at in order]
     else:
         asked.sort(key=lambda at: _sureness(records[at]))

@@ -147,13 +147,18 @@ def put_setting(db: sqlite3.Connection, key: str, value: Any) -> None:
 def label_table(db: sqlite3.Connection) -> LabelTable:
     rows = db.execute("SELECT * FROM codes ORDER BY rowid").fetchall()
     parents = {row["label"]: row["parent"] for row in rows if row["parent"]}
-    return LabelTable({row["label"]: row["title"] for row in rows}, parents)
+    synonyms = {row["label"]: tuple(json.loads(row["synonyms"])) for row in rows if row["synonyms"]}
+    return LabelTable({row["label"]: row["title"] for row in rows}, parents, synonyms)
 
 
 def add_labels(db: sqlite3.Connection, table: LabelTable) -> None:
     joined = label_table(db) | table
-    rows = ((label, title, joined.parents.get(label)) for label, title in joined.titles.items())
-    db.executemany("INSERT OR REPLACE INTO codes VALUES (?, ?, ?)", rows)
+    synonyms = {label: json.dumps(names) for label, names in joined.synonyms.items()}
+    rows = (
+        (label, title, joined.parents.get(label), synonyms.get(label))
+        for label, title in joined.titles.items()
+    )
+    db.executemany("INSERT OR REPLACE INTO codes VALUES (?, ?, ?, ?)", rows)
 
 
 def text_key(text: str) -> bytes:

@@ -59,10 +59,14 @@ export class Search extends List {
 
   row(code) {
     const above = code.path.findLast(({ title }) => title !== code.title);
+    const remarks = [
+      code.synonym && t("search.synonym", { name: code.synonym }),
+      above && `${above.label} ${above.title}`,
+    ].filter(Boolean);
     return h(
       "li",
       { role: "option", onclick: () => this.onPick(code) },
-      h("span.lines", named(code), above && h("span.path", `${above.label} ${above.title}`)),
+      h("span.lines", named(code), remarks.length > 0 && h("span.path", remarks.join(" · "))),
       code.children > 0 && badge(t("codes.under", { n: code.children })),
       this.isTicked(code.label) && badge(t("codes.ticked"), "good"),
     );
