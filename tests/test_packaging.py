@@ -171,6 +171,12 @@ def test_main_job_after_installing_the_wheel(environment, bundled_wheel):
     extras = environment.distributions()["textcat-core"].metadata.get_all("Provides-Extra")
     assert {"neural", "serve", "dask", "all"} <= set(extras)
     assert len(list(environment.site.glob("textcat_*/py.typed"))) == len(PLUGINS) + 1
+    served = ROOT / "plugins" / "serve" / "src"
+    needed = [*served.glob("*/project/*.sql"), *served.glob("*/page/**/*.*")]
+    assert {"schema.sql", "index.html", "cs.json"} < {path.name for path in needed}
+    assert [
+        path for path in needed if not (environment.site / path.relative_to(served)).exists()
+    ] == []
 
 
 @pytest.mark.install
