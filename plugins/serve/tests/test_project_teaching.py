@@ -1,59 +1,65 @@
 """The order of questions in a project that began with a code list."""
 
-import math
-
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
 
-from textcat_serve.project.teaching import DECAY, pick_greedily, teaching_order
+from textcat_serve.project.teaching import pick_greedily, teaching_order
 
 
-def plainly(words, doubts, worth):
-    order, left, worth = [], list(range(len(words))), dict(worth)
+def plainly(links, doubts, stakes, covered):
+    order, left = [], list(range(len(links)))
 
     def merit(at):
-        gain = sum(worth[word] for word in words[at]) / math.sqrt(len(words[at]) or 1)
-        return gain * doubts[at], doubts[at]
+        return np.maximum(0, links[at] - covered) @ stakes * doubts[at], doubts[at]
 
     while left:
         order.append(best := max(left, key=merit))
         left.remove(best)
-        worth |= {word: worth[word] * DECAY for word in words[best]}
+        covered = np.maximum(covered, links[best])
+        covered[best] = 1
     return order
 
 
-@given(
-    st.lists(st.tuples(st.lists(st.sampled_from("abcde"), unique=True), st.floats(0, 1))),
-    st.fixed_dictionaries(dict.fromkeys("abcde", st.floats(0, 9))),
-)
-def test_the_heap_picks_what_trying_every_text_picks(texts, worth):
-    words, doubts = ([text[side] for text in texts] for side in (0, 1))
-    assert pick_greedily(words, doubts, worth) == plainly(words, doubts, worth)
+EIGHTHS = st.integers(0, 8).map(lambda n: n / 8)  # their sums are exact in any order
 
 
-TEXTS = ["padaria", "Padarias", "PADARIA 2", "oficina", "oficinas", "xyzzy", ""]
+@given(arrays(float, (6, 6), elements=EIGHTHS), arrays(float, (3, 6), elements=EIGHTHS))
+def test_the_heap_picks_what_trying_every_text_picks(links, by_text):
+    assert pick_greedily(sparse.csr_matrix(links), *by_text) == plainly(links, *by_text)
 
 
-def order_of(rows=(1,) * 7, decided=(), titles=()):
-    records = [{"suggestions": []}] * len(TEXTS)
-    return [TEXTS[at] for at in teaching_order(TEXTS, records, rows, decided, titles)]
+TEXTS = ["xyzzy", "", "oficina", "oficinas", "padaria", "Padarias", "PADARIA 2", "padaria 3"]
 
 
-def test_common_words_come_first_and_each_once_before_any_twice():
-    assert order_of()[:3] == ["padaria", "oficina", "Padarias"]
+def order_of(rows=(1,) * 8, decided=()):
+    records = [{"suggestions": [{"score": int(not text.startswith("pad"))}]} for text in TEXTS]
+    return [TEXTS[at] for at in teaching_order(TEXTS, records, rows, decided)]
+
+
+def test_one_of_each_group_of_like_texts_comes_before_a_second_of_any():
+    assert order_of()[:2] == ["padaria", "oficina"]
     assert sorted(order_of()) == sorted(TEXTS)
 
 
-@pytest.mark.parametrize("known", ["decided", "titles"])
-def test_a_word_that_the_model_has_met_waits(known):
-    assert order_of(**{known: ["PADARIAS"]})[0] == "oficina"
+def test_texts_that_are_like_a_decided_one_wait():
+    assert order_of(decided=["PADARIAS"])[0] == "oficina"
 
 
 def test_a_text_of_many_rows_comes_early():
-    assert order_of(rows=[1, 1, 1, 1, 1, 500, 1])[0] == "xyzzy"
+    assert order_of(rows=[500, *[1] * 7])[0] == "xyzzy"
 
 
 def test_of_two_like_texts_the_doubtful_one_is_asked():
-    records = [{"suggestions": [{"score": 0.9}, {"score": second}]} for second in (0.1, 0.8)]
-    assert teaching_order(["padaria", "padarias"], records, [1, 1], [], []) == [1, 0]
+    texts = ["padaria", "padarias", "PADARIA 2"]
+    records = [{"suggestions": [{"score": 0.9}, {"score": second}]} for second in (0.1, 0.8, 0.2)]
+    assert teaching_order(texts, records, [1] * 3, [])[0] == 1
+
+
+@pytest.mark.parametrize("texts", [[], [""], ["1", "?"]])
+def test_texts_without_words(texts):
+    records = [{"suggestions": []}] * len(texts)
+    assert teaching_order(texts, records, [1] * len(texts), ["2"]) == [*range(len(texts))]

@@ -1,6 +1,5 @@
 """The model's answers for the texts that lack one: what it accepts, and the order of the rest."""
 
-import itertools
 import json
 import math
 import random
@@ -51,7 +50,10 @@ def score_some(
             f"SELECT id, text, rows {_UNSCORED} LIMIT ?", [_TEXTS_PER_ROUND]
         ).fetchall()
         decided = [text for [text] in db.execute("SELECT text FROM texts WHERE source = 'person'")]
-        [first] = db.execute("SELECT origin FROM models ORDER BY id LIMIT 1").fetchone()
+        [had_examples] = db.execute(
+            "SELECT EXISTS (SELECT 1 FROM models WHERE origin = 'given') "
+            "OR EXISTS (SELECT 1 FROM files WHERE kind = 'examples' AND NOT removed)"
+        ).fetchone()
     if not found:
         return True
     ids, texts, rows = zip(*found, strict=True)
@@ -61,13 +63,11 @@ def score_some(
         advance(len(records) - start)
     accepted = [record.get("status") == "accept" for record in records]
     asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]
-    if first == "titles":
-        some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
-        names = itertools.chain(pipeline.table.titles.values(), *pipeline.table.synonyms.values())
-        order = teaching_order(some[0], some[1], some[2], decided, names)
-        asked = [asked[at] for at in order]
-    else:
+    if had_examples:
         asked.sort(key=lambda at: _sureness(records[at]))
+    else:
+        some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
+        asked = [asked[at] for at in teaching_order(some[0], some[1], some[2], decided)]
     rng = random.Random(f"{model} {ids[0]}")
     checks = _spot_checks([at for at, is_accepted in enumerate(accepted) if is_accepted], rows, rng)
     priority = {at: place / len(asked) for place, at in enumerate(asked)}

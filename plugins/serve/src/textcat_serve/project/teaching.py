@@ -1,49 +1,50 @@
 """Which documents to ask about first, in a project that began with no examples.
 
-What such a model lacks is the words that people use where the titles use others. So the first
-document is a doubtful one whose words are common in other doubtful rows, and new to the model.
-A word is worth less each time that it is taught, which spreads the questions out.
+A decision teaches the model about the texts that are worded like it. So the first document is a
+doubtful one that is like many other doubtful rows, which no decision is like yet. This is the
+greedy solution of facility location, with decisions as the facilities.
 """
 
 import heapq
-import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.compute import as_csr
+from textcat_core.retrieval import top_products
 from textcat_serve.project.cells import folded
 
-DECAY = 0.15
-"""What is left of a word's worth after a decision has had it, or if some title has it."""
+NEIGHBOURS = 50
+LEAST_COSINE = 0.3
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _CHARACTERS = 500
 _STEM = 6
-_MEAN_DOUBT = 0.5
+
+Values = NDArray[np.floating]
 
 
 def teaching_order(
     texts: Sequence[str],
     records: Sequence[dict[str, Any]],
     rows: Sequence[int],
-    decided: Iterable[str],
-    titles: Iterable[str],
+    decided: Sequence[str],
 ) -> list[int]:
     """Positions in `texts`. Each has the model's record for it, and stands for so many `rows`."""
-    words, doubts = list(map(stems, texts)), rank_doubts(records)
-    at_stake: dict[str, float] = defaultdict(float)
-    for own, doubt, count in zip(words, doubts, rows, strict=True):
-        for word in own:
-            at_stake[word] += doubt * count
-    taught = Counter(word for text in decided for word in stems(text))
-    taught.update({word for title in titles for word in stems(title)})
-    # The row that is asked about does not count: a word of that row alone teaches nothing.
-    worth = {
-        word: math.sqrt(max(0, stake - _MEAN_DOUBT)) * DECAY ** taught[word]
-        for word, stake in at_stake.items()
-    }
-    return pick_greedily(words, doubts, worth)
+    if not texts:
+        return []
+    vectors = stem_vectors([*texts, *decided])
+    asked, known = vectors[: len(texts)], vectors[len(texts) :]
+    covered = likeness(asked, known, 1).sum(axis=1).A1 if decided else np.zeros(len(texts))
+    counts, links = np.array(rows), likeness(asked, asked, NEIGHBOURS)
+    # The row that is asked about teaches nothing of itself, but it does settle its equals.
+    links = as_csr(links - sparse.diags(links.diagonal()) + sparse.diags(1 - 1 / counts))
+    doubts = rank_doubts(records)
+    return pick_greedily(links, doubts, doubts * counts, covered)
 
 
 def stems(text: str) -> list[str]:
@@ -51,36 +52,52 @@ def stems(text: str) -> list[str]:
     return sorted({word[:_STEM] for word in _WORD.findall(folded(text[:_CHARACTERS]))})
 
 
-def rank_doubts(records: Sequence[dict[str, Any]]) -> list[float]:
+def stem_vectors(texts: Sequence[str]) -> sparse.csr_matrix:
+    """Rows of length 1, in which a rare stem weighs more."""
+    columns: dict[str, int] = {}
+    own = [[columns.setdefault(stem, len(columns)) for stem in stems(text)] for text in texts]
+    places = np.array([column for row in own for column in row], np.intp)
+    owners = np.repeat(np.arange(len(texts)), list(map(len, own)))
+    idf = 1 + np.log(len(texts) / np.bincount(places)[places])
+    weights = idf / np.sqrt(np.bincount(owners, idf**2)[owners])
+    return as_csr(sparse.csr_matrix((weights, (owners, places)), (len(texts), len(columns) + 1)))
+
+
+def likeness(some: sparse.csr_matrix, others: sparse.csr_matrix, k: int) -> sparse.csr_matrix:
+    """The squared cosines of each of `some` with the `k` nearest of `others`, if they are near."""
+    cosines = top_products(some, as_csr(others.T), k)
+    return cosines.multiply(cosines >= LEAST_COSINE).power(2).tocsr()
+
+
+def rank_doubts(records: Sequence[dict[str, Any]]) -> Values:
     """Up to 1, for the least margin between the two best labels. Ranks suit scores of any scale."""
 
-    def margin(at: int) -> float:
-        first, second, *_ = [*(each["score"] for each in records[at]["suggestions"]), 0, 0]
+    def margin(record: dict[str, Any]) -> float:
+        first, second, *_ = [*(each["score"] for each in record["suggestions"]), 0, 0]
         return first - second
 
-    doubts = [0.0] * len(records)
-    for rank, at in enumerate(sorted(range(len(records)), key=margin)):
-        doubts[at] = 1 - rank / len(records)
-    return doubts
+    ranks = np.argsort(np.argsort(list(map(margin, records)), kind="stable"))
+    return 1 - ranks / len(records)
 
 
 def pick_greedily(
-    words: list[list[str]], doubts: list[float], worth: dict[str, float]
+    links: sparse.csr_matrix, doubts: Values, stakes: Values, covered: Values
 ) -> list[int]:
     """Gains only fall, so one is computed again only when it comes to the top."""
-    worth = dict(worth)
+    covered = covered.astype(float)
+    near, alike = (np.split(each, links.indptr[1:-1]) for each in (links.indices, links.data))
 
     def entry(at: int) -> tuple[float, float, int]:
-        gain = sum(map(worth.__getitem__, words[at])) / math.sqrt(len(words[at]) or 1)
-        return -gain * doubts[at], -doubts[at], at
+        gain = np.maximum(0, alike[at] - covered[near[at]]) @ stakes[near[at]]
+        return -float(gain * doubts[at]), -float(doubts[at]), at
 
-    order, heap = [], sorted(map(entry, range(len(words))))
+    order, heap = [], sorted(map(entry, range(len(doubts))))
     while heap:
         current = entry(at := heapq.heappop(heap)[-1])
         if heap and current > heap[0]:
             heapq.heappush(heap, current)
         else:
             order.append(at)
-            for word in words[at]:
-                worth[word] *= DECAY
+            covered[near[at]] = np.maximum(covered[near[at]], alike[at])
+            covered[at] = 1
     return order
