@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from plugins.serve.tests.coders import codes_of, examples_of, table
-from textcat_core import LabelTable, Pipeline
+from textcat_core import LabelTable, Pipeline, note
 
 pytest.importorskip("fastapi")
 
@@ -193,3 +193,39 @@ def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, ad
     assert models(store) == [("Ana", True), ("Ana", False)]
     assert bench.service.codes.search("garages") == ({"b": "garage"}, 1)
     assert bench.service.predictor.pipeline.predict(["autoservis"])[0]["labels"] == ["b"]
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+@pytest.mark.usefixtures("untrained")
+def test_options_given_with_a_retraining_are_used_and_remembered(store):
+    bench = opened(store)
+    bench.catch_up()
+    bench.retrain("Ana", accept=None, accept_on="set")
+    bench.catch_up()
+    config = bench.service.predictor.pipeline.config
+    assert (config.accept, config.accept_on) == (0.9, "set")
+    with store.reading() as db:
+        assert opened(store).options(db) == {"lang": None, "accept": 0.9, "accept_on": "set"}
+
+
+@pytest.mark.filterwarnings("ignore:With no examples to hold out")
+@pytest.mark.parametrize("with_examples", [False, True])
+def test_only_a_project_without_examples_asks_in_the_teaching_order(store, add, with_examples):
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    add("labels", table(["label", "title"], [("a", "padaria"), ("b", "oficina")]))
+    bench = opened(store)
+    bench.catch_up()
+    if with_examples:
+        add("examples", table(["text", "labels"], [("padaria", "a"), ("oficina", "b")]))
+    add("batch", table(["text"], zip(["xyzzy", "padaria nova", "padaria nova 2"])))
+    bench.catch_up()
+    assert (bench.desk.next("Ana", "1")["document"]["text"] == "xyzzy") == with_examples
+
+
+def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
+    (path := tmp_path / "new.csv").write_text(table(["n", "text"], [(1, "padaria")]), "utf-8")
+    caplog.set_level("INFO", "textcat")
+    assert intake.preview(path, "batch", {}, False)["rows"] == [["1", "padaria"]]
+    note("Later.")
+    assert caplog.messages == ["Later."]

@@ -324,8 +324,12 @@ def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tm
     ana.click("#confirm")
     ana.go("models")
     ana.sees("#models h2", "300 decisions since")
+    ana["#lang"].select_option(label="Portuguese")
+    ana["#accept"].select_option(label="70%")
     ana.click("#retrain")
     ana.sees("#models tr:has-text('In use')", "Model 2")
+    in_use = server.client().get("/v1/model").json()
+    assert (in_use["lang"], in_use["config"]["accept"]) == ("pt", 0.7)
     figures = server.client().get("/v1/project/models").json()["models"][0]["figures"]
     before, after = (figures[time]["first"] for time in ("before", "after"))
     ana.sees("#models tr:has-text('In use')", f"{before:.1%} → {after:.1%}")
@@ -336,3 +340,6 @@ def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tm
     ana["#language"].select_option("cs")
     expect(ana["html"]).to_have_attribute("lang", "cs")
     ana.sees("#retrain", "Přetrénovat")
+    expect(ana["#settings option:checked"]).to_have_text(
+        ["portugalština", "70 %", re.compile("kód")]
+    )

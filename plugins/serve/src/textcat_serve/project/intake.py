@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import json
+import logging
 import shutil
 import sqlite3
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,6 +47,18 @@ PREVIEW_ROWS = 8
 _TABLE_OPTIONS = "sheet", "encoding", "lang"
 
 
+@contextlib.contextmanager
+def _without_notes() -> Iterator[None]:
+    """A preview tries several readings, and the log should name only the one that was taken."""
+    log, own = logging.getLogger("textcat"), threading.get_ident()
+    log.addFilter(others := lambda record: record.thread != own)
+    try:
+        yield
+    finally:
+        log.removeFilter(others)
+
+
+@_without_notes()
 def preview(path: Path, kind: str, reading: Reading, no_header: bool) -> dict[str, Any]:
     """How the file would be read. Where it cannot be, its columns are still shown if possible."""
     shown: dict[str, Any] = {"header": [], "rows": [], "reading": {}, "problem": None}

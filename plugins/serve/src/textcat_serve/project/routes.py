@@ -46,6 +46,16 @@ class Decision(Change):
     labels: list[str] = Field(max_length=1000)
 
 
+class Options(Strict):
+    lang: Name | None = None
+    accept: float | None = Field(None, gt=0, lt=1)
+    accept_on: Literal["set", "top"] | None = None
+
+
+class Retraining(Signed):
+    options: Options = Options()
+
+
 class Reading(Strict):
     text_columns: list[str] | None = None
     label_columns: list[str] | None = None
@@ -239,14 +249,18 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
 def _add_models(api: APIRouter, bench: Workbench) -> None:
     @api.get("/models")
     def models() -> Reply:
-        """Every model, newest first, with its held-out figures."""
+        """Every model, newest first, with its held-out figures, and the options for the next."""
         with bench.store.reading() as db:
-            return Reply({"models": listing.models(db)})
+            return Reply({"models": listing.models(db), "options": bench.options(db)})
 
-    @api.post("/models", openapi_extra=takes(Signed))
+    @api.post("/models", openapi_extra=takes(Retraining))
     async def retrain(request: Request) -> Reply:
-        """Train a new model in the background."""
-        return await _answer(request, Signed, lambda body: bench.retrain(body.who))
+        """Train a new model in the background. The project remembers any `options`."""
+
+        def ask(body: Retraining) -> None:
+            bench.retrain(body.who, **body.options.model_dump(exclude_unset=True))
+
+        return await _answer(request, Retraining, ask)
 
     @api.post("/models/{id}/use", openapi_extra=takes(Signed))
     async def use(id: Id, request: Request) -> Reply:

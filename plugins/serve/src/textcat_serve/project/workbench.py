@@ -1,5 +1,6 @@
 """A project at work: its model in use, and the training and scoring that are left to do."""
 
+import sqlite3
 import threading
 from typing import Any
 
@@ -10,8 +11,8 @@ from textcat_serve.predictor import Predictor
 from textcat_serve.project import asked, listing, uploads
 from textcat_serve.project.desk import Desk
 from textcat_serve.project.scoring import count_unscored, put_in_use, score_some
-from textcat_serve.project.store import Conflict, Missing, Store, label_table, setting
-from textcat_serve.project.training import Trainer
+from textcat_serve.project.store import Conflict, Missing, Store, label_table, put_setting, setting
+from textcat_serve.project.training import DEFAULT_ACCEPT, Trainer
 from textcat_serve.project.worker import Worker, cause_of, is_of_the_disk, report
 
 
@@ -97,10 +98,20 @@ class Workbench:
         self._in_use, self.service.predictor = (model, predictor.pipeline), predictor
         self._unreadable = None
 
-    def retrain(self, who: str) -> None:
+    def options(self, db: sqlite3.Connection) -> dict[str, Any]:
+        """Those that the page can change: as they were chosen, or else as the model has them."""
+        shown: dict[str, Any] = {"lang": None, "accept": DEFAULT_ACCEPT, "accept_on": "set"}
+        if self._in_use and (config := self._in_use[1].config).accept:
+            shown |= {"accept": config.accept, "accept_on": config.accept_on}
+        return shown | {key: v for key, v in setting(db, "options", {}).items() if key in shown}
+
+    def retrain(self, who: str, **options: Any) -> None:
+        """An option that is None goes back to its default."""
         with self.store.writing() as db:
             if asked.pending(db) and not self.worker.problem:
                 raise Conflict("A model is being trained already.")
+            options = setting(db, "options", {}) | options
+            put_setting(db, "options", {key: value for key, value in options.items() if value})
             asked.ask(db, who)
         self.worker.wake("training")
 

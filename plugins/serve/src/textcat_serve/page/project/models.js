@@ -8,11 +8,13 @@ import { act, display, isOnShow, speak, tell } from "../shell.js";
 import { number, percent, t, when } from "../words.js";
 import { signed } from "./person.js";
 import { problemNotice } from "./progress.js";
+import { Settings } from "./settings.js";
 import { project, refresh, watch } from "./state.js";
 
 export class Models {
   title = t("models.title");
   element = h("div.page#models");
+  settings = new Settings();
 
   constructor() {
     watch(() => isOnShow(this) && this.draw());
@@ -25,13 +27,17 @@ export class Models {
   }
 
   async draw() {
-    const { models } = await get("project/models");
+    const { models, options } = await get("project/models");
     const { job, new_decisions: n, problem } = project;
-    if (!isStale(this.element, [models, job?.kind, n, problem])) return;
+    if (!isStale(this.element, [models, options, job?.kind, n, problem])) return;
     const columns = ["model", "documents", "accepts", "first", "f1", "heldOut", "use"].map((name) =>
       t(`models.${name}`),
     );
-    const training = { disabled: job?.kind === "training", onclick: () => act(retrain) };
+    const train = async () => {
+      await retrain(this.settings.chosen);
+      this.settings.changed = {};
+    };
+    const training = { disabled: job?.kind === "training", onclick: () => act(train) };
     const isPassedOver = models.length > 0 && !models[0].in_use && !job;
     fill(
       this.element,
@@ -44,6 +50,7 @@ export class Models {
           h("button.primary#retrain", training, t("models.retrain")),
         ),
         h("p.quiet", t("models.retrainMeans")),
+        this.settings.draw(options),
       ),
       isPassedOver && h("p.notice.caution", t("models.passedOver")),
       models.length > 0 &&
@@ -56,8 +63,8 @@ export class Models {
   }
 }
 
-export async function retrain() {
-  await post("project/models", signed());
+export async function retrain(options) {
+  await post("project/models", { ...signed(), options });
   speak(t("models.started"));
   await refresh();
 }

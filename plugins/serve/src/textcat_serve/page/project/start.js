@@ -52,7 +52,7 @@ function endOfJobs() {
 
 function offerTraining(parent) {
   const isDue = project.new_decisions >= WORTH_RETRAINING && project.queue > 0 && !project.job;
-  const attributes = { title: t("models.retrainMeans"), onclick: () => act(retrain) };
+  const attributes = { title: t("models.retrainMeans"), onclick: () => act(() => retrain()) };
   if (isStale(parent, isDue))
     fill(parent, isDue && h("button.small", attributes, t("models.retrain")));
 }
