@@ -12,7 +12,7 @@ from textcat_core import LabelTable, Pipeline, note
 pytest.importorskip("fastapi")
 
 from textcat_serve import codes
-from textcat_serve.project import asked, intake, listing, uploads
+from textcat_serve.project import asked, intake, listing, removal, uploads
 from textcat_serve.project.store import Conflict, Store, put_setting
 from textcat_serve.project.workbench import Workbench
 
@@ -229,3 +229,21 @@ def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
     assert intake.preview(path, "batch", {}, False)["rows"] == [["1", "padaria"]]
     note("Later.")
     assert caplog.messages == ["Later."]
+
+
+def test_a_wrong_code_list_is_removed_with_its_codes_and_titles(store, add, tmp_path):
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    Pipeline(labels=LabelTable({"a": "padaria"})).fit([], []).save(tmp_path / "first.textcat")
+    opened(store).trainer.give(tmp_path / "first.textcat", "Ana")
+    add("labels", table(["label", "title"], [("b", "oficina")]))
+    wrong = add("labels", table(["label", "title"], [("b", "errado"), ("c", "farmácia")]))
+    add("batch", table(["text"], [["farmácia"], ["farmácia nova"]]))
+    bench = opened(store)
+    bench.catch_up()
+    bench.desk.act(1, "decide", "Ana", "1", 0, ["a"])
+    removal.remove_file(store, wrong, "Bia")
+    bench.catch_up()
+    assert bench.service.predictor.pipeline.table.titles == {"a": "padaria", "b": "oficina"}
+    assert "c" not in bench.service.codes
+    assert [bench.desk.open(n, "Ana", "1")["labels"][0]["label"] for n in (1, 2)] == ["a", "a"]

@@ -196,7 +196,8 @@ def test_skip_undo_history_rows_and_reopening(small, visit):
     expect(ana["#found tbody tr"]).to_have_count(3)
     ana.click("#found tr:has-text('padaria central') button")
     expect(ana["#found tbody tr"]).to_have_count(2)
-    ana.go("review")
+    ana["#of-person"].fill("")
+    ana.click("#found button:has-text('Decide')")
     assert ana.text() == "padaria central"
     ana.sees("#document .top", "Reopened")
 
@@ -285,7 +286,7 @@ def test_the_tree_loads_only_what_is_opened(small, visit):
 
 
 def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
-    ana = visit(small(), "Ana")
+    ana = visit(server := small(), "Ana")
     (tmp_path / "bad.xlsx").write_bytes(b"PK\x03\x04 no workbook")
     ana.send("batch", tmp_path / "bad.xlsx")
     ana.sees("#unreadable", "bad.xlsx cannot be read as a spreadsheet")
@@ -311,6 +312,10 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
     ana.click("#batches tr:has-text('bare.csv') button:has-text('Remove')")
     ana.click("dialog button:has-text('Remove')")
     expect(ana["#batches tbody th"]).to_have_text(["new.csv"])
+    ana.click("#lessons tr:has-text('codes.csv') button")
+    ana.click("dialog button:has-text('Remove')")
+    ana.sees("#lessons", "No files")
+    assert server.client().get("/v1/codes?label=99").json()["codes"] == []
 
 
 def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tmp_path):

@@ -28,7 +28,6 @@ from textcat_serve.project import asked, cells
 from textcat_serve.project.desk import record_event
 from textcat_serve.project.store import (
     Conflict,
-    Missing,
     Store,
     add_labels,
     digest_of,
@@ -66,7 +65,7 @@ def preview(path: Path, kind: str, reading: Reading, no_header: bool) -> dict[st
     try:
         with _by_name(path):
             if kind == "labels":
-                table = _read_table(path, reading)
+                table = read_codes(path, reading)
                 first = itertools.islice(table.titles.items(), PREVIEW_ROWS)
                 rows = [[label, title, table.parents.get(label, "")] for label, title in first]
                 return shown | {"header": ["label", "title", "parent"], "rows": rows}
@@ -122,7 +121,7 @@ def _grid(batch: Corpus) -> tuple[list[str], Any]:
     return ["id", "text"], list(zip(batch.ids, batch.texts, strict=True))
 
 
-def _read_table(path: Path, reading: Reading) -> LabelTable:
+def read_codes(path: Path, reading: Reading) -> LabelTable:
     return read_label_table(path, **{key: reading.get(key) for key in _TABLE_OPTIONS})
 
 
@@ -149,7 +148,7 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
         batches: list[Corpus] = []
         given: Corpus | None = None
         if kind == "labels":
-            table = _read_table(path, reading)
+            table = read_codes(path, reading)
             count, taken = len(table.titles), {}
         elif kind == "examples":
             given = _coded(read_corpus(path, **reading), table)
@@ -259,17 +258,12 @@ def _add_decisions(db: sqlite3.Connection, given: Corpus, who: str) -> None:
                 record_event(db, text["id"], "reopen", who)
 
 
-def remove_file(store: Store, file: int) -> None:
-    """Take a batch or some examples out of use. The copy and every decision stay."""
-    with store.writing() as db:
-        removing = "UPDATE files SET removed = 1 WHERE id = ? AND kind != 'labels' AND NOT removed"
-        if not db.execute(removing, [file]).rowcount:
-            raise Missing(f"There is no batch or file of examples {file}.")
-        counts = db.execute("SELECT count(*), text FROM rows WHERE file = ? GROUP BY text", [file])
-        db.executemany(
-            "UPDATE texts SET rows = rows - ? WHERE id = ?", map(tuple, counts.fetchall())
-        )
-        db.execute("DELETE FROM rows WHERE file = ?", [file])
+def reading_of(store: Store, file: sqlite3.Row) -> Reading:
+    """The options with which a file of the project is read again."""
+    reading = json.loads(file["reading"])["given"]
+    if "label_map" in reading:
+        reading["label_map"] = store.folder / reading["label_map"]
+    return reading
 
 
 def with_defaults(store: Store, reading: Reading, hints: Any = None) -> Reading:

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from textcat_core import Output
 from textcat_core.temporary import temporary_folder
 from textcat_serve.messages import Reply, Strict, read_body, takes
-from textcat_serve.project import export, intake, listing, uploads
+from textcat_serve.project import export, intake, listing, removal, uploads
 from textcat_serve.project.store import Conflict, Missing
 from textcat_serve.project.workbench import Workbench
 
@@ -242,8 +242,14 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
 
     @api.post("/files/{id}/remove", openapi_extra=takes(Signed))
     async def remove(id: Id, request: Request) -> Reply:
-        """Take a batch or some examples out of use; decisions stay."""
-        return await _answer(request, Signed, lambda _: intake.remove_file(store, id))
+        """Take a file out of use; decisions stay."""
+
+        def take_out(body: Signed) -> None:
+            if removal.remove_file(store, id, body.who) == "labels":
+                bench.read_codes()
+                bench.worker.wake("training")
+
+        return await _answer(request, Signed, take_out)
 
 
 def _add_models(api: APIRouter, bench: Workbench) -> None:

@@ -22,6 +22,7 @@ from textcat_core import (
 )
 from textcat_serve.project import asked
 from textcat_serve.project.desk import WITH_EVENT
+from textcat_serve.project.intake import reading_of
 from textcat_serve.project.scoring import put_in_use
 from textcat_serve.project.store import (
     Store,
@@ -29,6 +30,7 @@ from textcat_serve.project.store import (
     digest_of,
     label_table,
     now,
+    put_setting,
     setting,
     text_key,
 )
@@ -69,6 +71,8 @@ class Trainer:
         origin = "given" if pipeline.info()["documents"] else "titles"
         copy = functools.partial(shutil.copyfile, source)
         with self._keeping(pipeline, copy, origin, who, None, last) as (db, model):
+            add_labels(db, pipeline.table)
+            put_setting(db, "given", [*setting(db, "given", []), model])
             put_in_use(db, model)
             if training:
                 asked.end(db, training["id"])
@@ -135,12 +139,8 @@ class Trainer:
         blanks = options.get("unlabelled") or (base.config.unlabelled if base else "skip")
         parts, seen = [], set()
         for file in files:
-            reading = json.loads(file["reading"])["given"]
-            if "label_map" in reading:
-                reading["label_map"] = self.store.folder / reading["label_map"]
-            part = read_corpus(self.store.folder / file["path"], **reading).match_labels(
-                table.titles
-            )
+            part = read_corpus(self.store.folder / file["path"], **reading_of(self.store, file))
+            part = part.match_labels(table.titles)
             parts.append(
                 part.take(r for r, own in enumerate(part.labels) if own or blanks != "skip")
             )
@@ -195,8 +195,6 @@ class Trainer:
             write(path)
             file = self.store.synced(path), digest_of(path)
             with self.store.writing() as db:
-                if origin != "trained":
-                    add_labels(db, pipeline.table)
                 [model] = db.execute(
                     "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                     [

@@ -46,7 +46,7 @@ export function lessonsCard(files, add) {
       h("td", number(file.rows)),
       h("td", t(`kind.${file.kind}`)),
       added(file),
-      h("td", file.kind === "examples" && h("span.buttons", remover(file))),
+      h("td", h("span.buttons", remover(file))),
     ),
   );
   const content = lessons.length ? table(columns, rows) : h("p.quiet", t("files.noLessons"));
@@ -82,12 +82,12 @@ export async function download(file, format) {
   tell(t("files.downloaded", { name }));
 }
 
-function remover({ id, name }) {
+function remover({ id, name, kind }) {
   const remove = async () => {
     const choices = { yes: t("files.remove"), no: t("dialog.cancel") };
     const answer = await choose(
       t("files.removeName", { name }),
-      h("p", t("files.removeMeans")),
+      h("p", kind === "labels" ? t("files.removeCodesMeans") : t("files.removeMeans")),
       choices,
     );
     if (answer !== "yes") return;

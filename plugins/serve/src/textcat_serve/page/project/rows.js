@@ -117,6 +117,8 @@ export class Rows {
       "aria-label": `${t("rows.reopen")}: ${t("review.row", row)}`,
       onclick: () => act(() => this.reopen(row, at)),
     };
+    // For the mouse only: the text is a link to the same place.
+    const open = { tabindex: -1, "aria-hidden": "true", onclick: () => $(`row-${at}`).click() };
     const remark = who ? `${who}, ${when(row.decided_at)}` : reason && t(`reason.${reason}`);
     return h(
       "tr",
@@ -131,7 +133,12 @@ export class Rows {
       h("td", h(`a.clamped#row-${at}`, link, row.text.trim() || t("rows.emptyText"))),
       h("td", source !== "open" && h("span.lines", labelList(row.labels, LABELS_SHOWN))),
       h("td", h("span.lines", badge(t(`source.${source}`), TONES[source]), h("span.path", remark))),
-      h("td", source !== "open" && h("button.small", reopen, t("rows.reopen"))),
+      h(
+        "td",
+        source === "open"
+          ? h("button.small", open, t("rows.decide"))
+          : h("button.small", reopen, t("rows.reopen")),
+      ),
     );
   }
 

@@ -77,7 +77,8 @@ export class Upload {
 
   draw(shown) {
     const { name, kind, reading } = this.staged;
-    const columns = new Columns(shown, reading, (chosen) => this.change(chosen));
+    const header = kind === "labels" ? shown.header.map((of) => t(`codeList.${of}`)) : shown.header;
+    const columns = new Columns({ ...shown, header }, reading, (chosen) => this.change(chosen));
     const cancel = () => {
       // If the server misses this, it drops the file after a while.
       post(`${this.staged.path}/cancel`, signed()).catch(() => {});

@@ -1,0 +1,43 @@
+"""Taking a file out of use. The project's copy of it and every decision stay."""
+
+import sqlite3
+
+from textcat_core import LabelTable, Pipeline, read_corpus
+from textcat_serve.project import asked
+from textcat_serve.project.intake import read_codes, reading_of
+from textcat_serve.project.store import Missing, Store, add_labels, setting
+
+
+def remove_file(store: Store, file: int, who: str) -> str:
+    """The kind of file that it was."""
+    with store.writing() as db:
+        removing = "UPDATE files SET removed = 1 WHERE id = ? AND NOT removed RETURNING kind"
+        if not (found := db.execute(removing, [file]).fetchone()):
+            raise Missing(f"There is no file {file}.")
+        counts = db.execute("SELECT count(*), text FROM rows WHERE file = ? GROUP BY text", [file])
+        db.executemany(
+            "UPDATE texts SET rows = rows - ? WHERE id = ?", map(tuple, counts.fetchall())
+        )
+        db.execute("DELETE FROM rows WHERE file = ?", [file])
+        if found["kind"] == "labels":
+            _gather_codes(store, db, who)
+    return found["kind"]
+
+
+def _gather_codes(store: Store, db: sqlite3.Connection, who: str) -> None:
+    """From the models and files that are left. A new model is trained if there is any."""
+    table, given = LabelTable(), setting(db, "given", [])
+    for model in db.execute("SELECT id, path FROM models").fetchall():
+        if model["id"] in given:
+            table |= Pipeline.load(store.folder / model["path"]).table
+    files = db.execute("SELECT * FROM files WHERE kind != 'batch' AND NOT removed").fetchall()
+    for file in files:
+        path, reading = store.folder / file["path"], reading_of(store, file)
+        if file["kind"] == "labels":
+            table |= read_codes(path, reading)
+        else:
+            table = (read_corpus(path, **reading).table or LabelTable()) | table
+    db.execute("DELETE FROM codes")
+    add_labels(db, table)
+    if files or given:
+        asked.ask(db, who)
