@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from textcat_core import ConfigError, DataError, Pipeline, cross_validate, read_corpus
+from textcat_core import ConfigError, DataError, Pipeline, cross_validate, evaluate, read_corpus
 
 TEXTS = ["red apple", "green apple", "fast car", "slow car", "apple car", "red bus"]
 LISTS = [["fruit"], ["fruit"], ["vehicle"], ["vehicle"], ["fruit", "vehicle"], ["vehicle"]]
@@ -138,8 +138,48 @@ def test_a_frame_of_numbers_is_still_ready_features():
 def test_a_frame_becomes_a_corpus_for_evaluation():
     demo = read_corpus("demo")
     data = pd.DataFrame({"id": demo.ids, "text": demo.texts, "labels": demo.labels})
-    [result] = cross_validate(read_corpus(data), "knn", folds=2)
+    [result] = cross_validate(data, "knn", folds=2)
     assert result.mean("r-precision") > 0.5
+    [held] = cross_validate(data[::2], "knn", test=data[1::2])
+    assert held.metrics == evaluate(Pipeline("knn").fit(data[::2]), data[1::2]).metrics
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, lambda rows: list(map(str, rows))])
+def test_vectors_of_0_and_1_name_labels_by_position(form):
+    vectors = [[0, *pair] for pair in zip(*FLAGS.values(), strict=True)]
+    expected = [["1"], ["1"], ["2"], ["2"], ["1", "2"], ["2"]]
+    assert learnt(model().fit(TEXTS, form(vectors))) == expected
+
+
+def test_truth_values_and_numbered_columns_keep_their_names():
+    data = pd.DataFrame({0: TEXTS, 1: np.array(FLAGS["fruit"], bool)})
+    assert model().fit(data[0], data[1]).label_names == ["False", "True"]
+    assert model().fit(data, text_column=0, label_column=1).label_names == ["False", "True"]
+
+
+@pytest.mark.parametrize("texts", [[np.nan] * 3, ["fast car", None, "Total"]])
+def test_every_row_gets_a_prediction(texts):
+    fitted = model().fit(pd.DataFrame({"text": TEXTS, "labels": LISTS}))
+    coded = fitted.predict_frame(pd.DataFrame({"text": texts}))
+    assert coded.predicted_labels.tolist()[1:] == [[], []]
+
+
+def test_a_record_batch_comes_back_as_one():
+    batch = pytest.importorskip("pyarrow").RecordBatch.from_pydict(NEW)
+    coded = model().fit(TEXTS, LISTS).predict_frame(batch)
+    assert coded["predicted_labels"].to_pylist() == [["fruit"], [], ["vehicle"]]
+
+
+def test_mistaken_arguments_are_named():
+    with pytest.raises(TypeError, match="'topp'"):
+        model().fit(TEXTS, LISTS).predict(TEXTS, topp=1)
+    with pytest.raises(TypeError, match="Did you mean groups"):
+        model().fit(TEXTS, LISTS, group=list("aabbcc"))
+    with pytest.raises(DataError, match="Only a frame of texts has columns"):
+        model().fit(TEXTS, LISTS, groups="firm")
+    long = pd.DataFrame({"id": [1, 1, 2], "text": ["a", "a", "b"], "label": list("xyz")})
+    with pytest.raises(DataError, match="pass groups=COLUMN"):
+        model().fit(long, groups=long.id)
 
 
 def test_no_frame_library_is_needed():

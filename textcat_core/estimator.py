@@ -42,7 +42,7 @@ Form = Literal["single", "lists", "dense", "sparse"]
 
 @dataclass(eq=False, repr=False)
 class TextcatClassifier(ClassifierMixin, BaseEstimator):
-    """The arguments are those of `Pipeline`, and `metric`, which `score` measures.
+    """The arguments are `Pipeline`'s for training, and `metric`, which `score` measures.
 
     A component's own parameters are `clf__k`, or `clf__0__k` where `clf` is a list. `X` is texts
     or a feature matrix. `y` is a label per document, a list of labels per document, or an
@@ -56,6 +56,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     rep: str | None = None
     combiner: str | None = None
     decision: str | None = None
+    single: bool | None = None
+    unlabelled: str | None = None
     labels: Any = None
     titles: bool | None = None
     top_labels: int | None = None
@@ -78,7 +80,11 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
             raise DataError(
                 "There is nothing to learn: fit requires y to be passed, but the target y is None."
             )
-        weights = None if sample_weight is None else column_or_1d(sample_weight, dtype=np.float64)
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        if weights is not None and weights.ndim != 1:
+            raise DataError(
+                f"sample_weight has one number per document, not shape {weights.shape}."
+            )
         corpus = Corpus.of(corpus, groups=groups, weights=weights)
         options = self.get_params(deep=False)
         del options["metric"]

@@ -316,6 +316,9 @@ def cross_validate(
     pipelines = list(map(_as_pipeline, methods if isinstance(methods, list | tuple) else [methods]))
     if not pipelines:
         raise ConfigError("There is no method to evaluate.")
+    corpus = read_corpus(corpus) if is_frame(corpus) else corpus
+    if is_frame(test):
+        test = as_corpus(test, {"labels": None}, {}, {"hints": corpus.reading})
     test = test if folds or test is not None else corpus.test
     recipes = [pipeline._plan for pipeline in pipelines]
     return evaluate_recipes(recipes, corpus, test, folds, chosen, details, pipelines[0]._runner)
@@ -323,6 +326,7 @@ def cross_validate(
 
 def evaluate(pipeline: Pipeline, corpus: Corpus, *, metrics: Metrics = "default") -> Evaluation:
     """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one."""
+    corpus = as_corpus(corpus, {"labels": None}, {}, pipeline._reading)
     return evaluate_model(pipeline._fitted, corpus, choose_metrics(metrics), pipeline._runner)
 
 

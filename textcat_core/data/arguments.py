@@ -1,7 +1,7 @@
 """From what a Python caller has to a corpus: texts, features or a frame, with their labels."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,14 @@ from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.merging import concatenate
-from textcat_core.data.reading import is_frame, read_corpus, read_labels_of, stream_corpus
-from textcat_core.errors import ConfigError
+from textcat_core.data.reading import (
+    check_reading,
+    is_frame,
+    read_corpus,
+    read_labels_of,
+    stream_corpus,
+)
+from textcat_core.errors import ConfigError, DataError
 
 _COLUMNS = {
     "labels": "label_column",
@@ -30,12 +36,17 @@ def as_corpus(
 
     `reading` has the caller's reading options, and `known` those that a model suggests.
     """
+    check_reading(reading, given)
     values = {key: value for key, value in given.items() if value is not None}
     options = {**known, **reading}
-    if is_table(documents):
-        options |= {_COLUMNS[k]: values.pop(k) for k in list(values) if isinstance(values[k], str)}
+    named = {key: value for key, value in values.items() if isinstance(value, str)}
+    # pandas makes numbers of a column of texts that are all missing.
+    expects_texts = known.get("hints", {}).get("text_columns")
+    if is_table(documents) or (expects_texts and is_frame(documents)):
+        options |= {_COLUMNS[key]: values.pop(key) for key in named}
         if "labels" in given and "labels" not in values:
             documents = read_corpus(documents, **options)
+            _check_rows(documents, values)
         elif options.get("group_column") or options.get("weight_column"):
             raise ConfigError("With labels apart from the frame, give groups and weights so too.")
         else:
@@ -43,6 +54,10 @@ def as_corpus(
             documents = dataclasses.replace(concatenate(parts), header=(), cells=())
     elif unused := [key for key in reading if "column" in key]:
         raise ConfigError(f"{unused[0]} names a column, and the documents are no frame of texts.")
+    elif named:
+        raise DataError(
+            f"Expected {next(iter(named))} in a list; got str. Only a frame of texts has columns."
+        )
     elif is_frame(documents):
         documents = np.asarray(documents)
     labels = values.get("labels")
@@ -58,6 +73,15 @@ def is_table(documents: Any) -> bool:
     if not is_frame(documents) or not hasattr(documents, "to_numpy"):
         return is_frame(documents)
     return bool(documents.head(1).to_numpy().dtype.kind not in "biuf")
+
+
+def _check_rows(corpus: Corpus, values: Mapping[str, Any]) -> None:
+    for key, given in values.items():
+        if isinstance(given, Sized) and len(given) != len(corpus):
+            raise DataError(
+                f"There are {len(given)} {key} for the frame's {len(corpus)} documents, whose rows "
+                f"are joined by id. Put them in the frame, and pass {key}=COLUMN."
+            )
 
 
 def _is_column(labels: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from textcat_core.data.contracts import ReadOptions
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable, count_labels
 from textcat_core.data.spelling import warn_of_spellings
-from textcat_core.errors import ConfigError, DataError, note
+from textcat_core.errors import ConfigError, DataError, note, suggest
 from textcat_core.plugin.registry import Entry, registry
 from textcat_core.plugin.step import Step
 
@@ -111,9 +111,8 @@ def read_label_table(source: Source, **options: Any) -> LabelTable:
 
 
 def is_dataset(source: str) -> bool:
-    return not (is_frame(source) or os.path.exists(source)) and bool(
-        registry.matches("dataset", source)
-    )
+    is_name = not (is_frame(source) or os.path.exists(source))
+    return is_name and bool(registry.matches("dataset", source))
 
 
 def is_data_file(path: str) -> bool:
@@ -142,10 +141,21 @@ def _name(source: str) -> str:
     return "standard input" if source == "-" else Path(source).name or source
 
 
+def check_reading(options: Iterable[str], own: Iterable[str] = ()) -> None:
+    """`own` are the keywords that the caller has besides."""
+    names = [field.name for field in dataclasses.fields(ReadOptions)]
+    for key in options:
+        if key not in (*names, "text_column", "label_column"):
+            raise TypeError(f"Unexpected keyword argument '{key}'. {suggest(key, [*own, *names])}")
+
+
 def _settings(options: dict[str, Any]) -> ReadOptions:
+    check_reading(options)
+    # pandas numbers the columns of a table without a header.
+    options = {k: str(v) if "column" in k and type(v) is int else v for k, v in options.items()}
     for plural in "text_columns", "label_columns":
         columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
-        options[plural] = (columns,) if isinstance(columns, str) else tuple(columns)
+        options[plural] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
     if options.get("label_map"):
         options["label_map"] = os.fspath(options["label_map"])
     return ReadOptions(**options)

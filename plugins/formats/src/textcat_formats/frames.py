@@ -64,10 +64,12 @@ class FrameReader:
             frame = frame.lazy().collect()
             return frame.hstack(type(frame)(added, strict=False))
         for name, values in added.items():
-            is_arrow = hasattr(frame, "append_column")
-            frame = (
-                frame.append_column(name, [values]) if is_arrow else frame.add_column(name, values)
-            )
+            if not hasattr(frame, "append_column"):
+                frame = frame.add_column(name, values)
+            else:  # PyArrow's tables take chunks, and its batches values
+                frame = frame.append_column(
+                    name, [values] if hasattr(frame, "to_batches") else values
+                )
         return frame
 
 
@@ -94,10 +96,13 @@ def _table(frame: Any, *, with_index: bool = True) -> Table:
 
 
 def _grid(names: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Table:
+    def cells(row: Iterable[Any]) -> list[Any]:  # True keeps Python's spelling, as in pandas' CSV
+        return [str(cell) if type(cell) is bool else cell for cell in map(_cell, row)]
+
     return Table(
         name="the frame",
         header=[cell_name(name) for name in names],
-        rows=enumerate(([_cell(value) for value in row] for row in rows), 1),
+        rows=enumerate(map(cells, rows), 1),
         reading={"format": "frame"},
         unit="row",
     )
