@@ -84,6 +84,13 @@ def auditing(corpus):
     audit(corpus, clf=["spy", "spy:twin=1"], combiner="spy", folds=3)
 
 
+def auditing_blanks(corpus):
+    from textcat_audit import audit
+
+    labels = [own if row % 6 else [] for row, own in enumerate(corpus.labels)]
+    audit(Corpus.of(corpus, labels), clf="spy", unlabelled="skip", folds=3)
+
+
 @pytest.mark.parametrize(
     "run",
     [
@@ -95,8 +102,9 @@ def auditing(corpus):
         lambda corpus: Pipeline(["spy", "spy:twin=1"], combiner="spy").fit(corpus),
         tuning,
         auditing,
+        auditing_blanks,
     ],
-    ids=["folds", "count", "share", "inner", "dev-file", "combiner", "tune", "audit"],
+    ids=["folds", "count", "share", "inner", "dev-file", "combiner", "tune", "audit", "blanks"],
 )
 def test_no_split_divides_a_group(met, run):
     run(GROUPED)
@@ -173,12 +181,32 @@ def test_weights_follow_their_documents_into_folds_and_learning(weighed, tmp_pat
 def test_a_classifier_that_cannot_take_weights_says_so(weighed):
     with pytest.raises(ConfigError, match="weights, which mlknn cannot take"):
         Pipeline("mlknn").fit(GROUPED, weights=ROWS + 1)
-    with pytest.warns(UserWarning, match="mlknn cannot take weights; the other members use them"):
+    with pytest.warns(UserWarning, match="mlknn cannot take weights; the other classifiers do"):
         Pipeline(["mlknn", "scales"]).fit(GROUPED, weights=ROWS + 1)
     model = Pipeline("mlknn").fit(GROUPED, weights=ROWS > 9)  # 0 and 1 need no classifier's help
     assert model.info()["documents"] == 110
     with pytest.raises(ConfigError, match="mlknn cannot take"):
         model.learn(FEATURES[:1], [0], weights=[2])
+
+
+def test_methods_that_take_no_weights_can_be_compared_and_audited_beside_one_that_does():
+    from textcat_audit import audit
+
+    corpus, methods = Corpus.of(GROUPED, weights=ROWS % 4), ["linear", "knn:k=1", "knn:k=3"]
+    with pytest.warns(UserWarning, match="^knn cannot take weights"):
+        cross_validate(corpus, methods, folds=2)
+    with pytest.warns(UserWarning, match="^knn cannot take weights"):
+        audit(corpus, clf=methods, folds=2)
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot take weights")
+@pytest.mark.parametrize("clf", ["linear", "auto"])
+def test_the_heavier_of_two_coders_who_disagree_is_followed(clf):
+    texts = [f"{word} {n}" for n in range(20) for word in ("bread", "tyre")] * 2
+    labels = ["a", "b"] * 20 + ["b", "a"] * 20
+    for weights, expected in ([9, 1], "ab"), ([1, 9], "ba"):
+        model = Pipeline(clf, single=True).fit(texts, labels, weights=np.repeat(weights, 40))
+        assert "".join(r["labels"][0] for r in model.predict(["bread", "tyre"])) == expected
 
 
 @pytest.mark.parametrize("weight", [-1, np.nan, np.inf, None, "heavy"])

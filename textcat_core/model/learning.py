@@ -31,7 +31,7 @@ def learn(
         if not any(member.titles for member in config.members):
             note("The model was trained without titles, so they only appear in its output.")
     data = TrainingSet.of(corpus, model.chains, documents=documents, first_labels=names)
-    check_weights(config, data)
+    check_weights([config], data)
     job = Job(config.seed, shortlist=config.shortlist or None)
     fitted = fit_members({job: config.members}, data, None, runner)[job]
     steps = {key: getattr(model, key) for key in ("combiner", "decision", "confidence")}

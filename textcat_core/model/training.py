@@ -43,12 +43,12 @@ def train(
     configs: Sequence[Config], data: TrainingSet, runner: Runner, test: Documents | None = None
 ) -> Iterator[Trained]:
     """A model for each config. With `test`, each has its members' scores in place of members."""
+    check_weights(configs, data)
     heads = [new_head(config, data) for config in configs]
     parts = functools.cache(functools.partial(held_out_parts, data))
     jobs: list[tuple[list[Job], Job]] = []
     wanted: dict[Job, list[Member]] = {}
     for config, head in zip(configs, heads, strict=True):
-        check_weights(config, data)
         how = plan(config, data, learns(head))
         held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
         if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
@@ -107,12 +107,18 @@ def train(
         )
 
 
-def check_weights(config: Config, data: TrainingSet) -> None:
+def check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
     """Weights that no member would read are an error, and that some would not, a warning."""
     if data.weights is None:
         return
-    steps = [Step.create("classifier", m.clf) for m in config.members if m.documents]
-    deaf = [step.brief.partition(",")[0] for step in steps if not step.declares("takes_weights")]
+    specs = dict.fromkeys(m.clf for config in configs for m in config.members if m.documents)
+    steps = [Step.create("classifier", spec) for spec in specs]
+    deaf = [
+        # One that says no itself may take them with other parameters.
+        step.brief if hasattr(step.component, "takes_weights") else step.entry.record.name
+        for step in steps
+        if not step.declares("takes_weights")
+    ]
     names = some(dict.fromkeys(deaf))
     if deaf and len(deaf) == len(steps):
         raise ConfigError(
@@ -120,7 +126,7 @@ def check_weights(config: Config, data: TrainingSet) -> None:
             "Leave the weights out, or use a classifier that takes them, such as linear."
         )
     if deaf:
-        warnings.warn(f"{names} cannot take weights; the other members use them.", stacklevel=2)
+        warnings.warn(f"{names} cannot take weights; the other classifiers do.", stacklevel=2)
 
 
 def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:

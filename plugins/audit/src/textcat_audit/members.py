@@ -60,8 +60,11 @@ def score_members(
             f"Too few texts in {corpus.name} differ from the labels' titles to make {folds} folds. "
             "Use fewer --folds, or leave the titles out."
         ) from error
-    if waiting.any():  # folds test neither a skipped document nor one that equals a title
-        score(teaches & ~np.isin(keys, keys[waiting]), test=_rows(corpus, waiting))
+    # Folds test neither a skipped document nor one that equals a title. Every group may have one.
+    whole = corpus.split_keys() if any(corpus.groups) else keys
+    for part in np.array_split(np.unique(whole[waiting]), folds if any(corpus.groups) else 1):
+        if (apart := np.isin(whole, part)).any():
+            score(teaches & ~apart, test=_rows(corpus, waiting & apart))
     lengths = [len(text.split()) for text in corpus.texts or [""] * len(corpus)]
     known = np.any([member.any(axis=1) for member in scores], axis=0)
     texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)

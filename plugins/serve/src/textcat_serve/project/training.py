@@ -148,14 +148,18 @@ class Trainer:
         seen |= {text_key(text) for event, text, _ in decisions if event <= last_event}
         decided = {text_key(text) for _, text, _ in decisions}
         merged = merge_corpora(parts) if parts else Corpus(texts=[])
-        rows = zip(merged.ids, merged.texts or (), merged.labels, strict=True)
-        kept = [row for row in rows if text_key(row[1]) not in decided]
+        merged = merged.take(
+            row for row, text in enumerate(merged.texts or ()) if text_key(text) not in decided
+        )
+        kept = list(zip(merged.ids, merged.texts or (), merged.labels, strict=True))
         kept += [(f"decision {event}", text, labels) for event, text, labels in decisions]
         ids, texts, labels = (
             (list(each) for each in zip(*kept, strict=True)) if kept else ([], [], [])
         )
         corpus = Corpus(texts=texts, labels=labels, ids=ids, name=self.store.folder.name)
         corpus.reading = merged.reading
+        corpus.groups = merged.groups and [*merged.groups, *[""] * len(decisions)]
+        corpus.weights = merged.weights and [*merged.weights, *[1.0] * len(decisions)]
         return corpus, [text_key(text) not in seen for text in texts]
 
     def _pipeline(
