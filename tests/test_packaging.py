@@ -257,7 +257,9 @@ def test_each_plugin_declares_every_library_that_it_imports():
     providers = metadata.packages_distributions()
     undeclared = []
     for name in PLUGINS:
-        needs = settings(name)["project"]["dependencies"]
+        project = settings(name)["project"]
+        extras = project.get("optional-dependencies", {}).values()
+        needs = [*project["dependencies"], *(need for extra in extras for need in extra)]
         declared = {canonicalize_name(Requirement(need).name) for need in needs}
         own = {"textcat_core", f"textcat_{name}", *sys.stdlib_module_names}
         for module in set(imported_modules(ROOT / "plugins" / name / "src")) - own:

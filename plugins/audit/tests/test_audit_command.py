@@ -168,7 +168,7 @@ def test_rows_that_no_longer_match_are_refused():
     ("arguments", "message"),
     [
         ("d.csv -o d.csv", "d.csv"),
-        ("missing.csv -o a.pdf", "end its name with one of .csv, .jsonl, .xlsx"),
+        ("missing.csv -o a.pdf", "end its name with one of .csv, .jsonl, .parquet, .xlsx"),
         ("missing.csv --clf linaer", "Did you mean linear"),
         ("d.csv --combiner rank --combiner average", "more than one --combiner"),
     ],
