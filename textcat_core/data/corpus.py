@@ -236,7 +236,7 @@ def _is_missing(value: Any) -> bool:
 
 
 def _as_text(text: Any, row: int) -> str:
-    if _is_missing(text):
+    if type(text) is not str and _is_missing(text):
         return ""
     if not isinstance(text, str):
         raise DataError(f"Document {row} is not text but {type(text).__name__}.")
@@ -248,6 +248,8 @@ def _as_text(text: Any, row: int) -> str:
 
 
 def _as_label_set(labels: Any) -> list[str]:
+    if type(labels) is list and {str}.issuperset(map(type, labels)):  # as readers give them
+        return list(dict.fromkeys(filter(None, labels)))
     if isinstance(labels, set | frozenset):
         labels = sorted(labels, key=str)
     elif isinstance(labels, str) or not isinstance(labels, Iterable):

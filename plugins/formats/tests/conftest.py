@@ -1,5 +1,9 @@
+import csv
 import io
+import json
+import shlex
 import sys
+import warnings
 import zipfile
 from xml.sax.saxutils import escape
 
@@ -91,3 +95,31 @@ def ods():
         return data.getvalue()
 
     return build
+
+
+@pytest.fixture
+def delimited():
+    """The text of a CSV file, from its rows."""
+
+    def build(rows, delimiter=","):
+        text = io.StringIO()
+        csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+        return text.getvalue()
+
+    return build
+
+
+@pytest.fixture
+def advised(textcat, write):
+    """What `inspect` says of a file, and its JSON once it is given a flag that it offered."""
+
+    def follow(name, content, flag, status=0):
+        path = write(name, content)
+        with warnings.catch_warnings(action="default"):
+            said = " ".join(textcat("inspect", path, status=status).stderr.split())
+        assert flag in said
+        result = textcat("inspect", path, *shlex.split(flag), "--json")
+        assert flag not in " ".join(result.stderr.split())
+        return said, json.loads(result.stdout)
+
+    return follow

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import tempfile
 import unicodedata
 from functools import partial
@@ -12,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from textcat_core import read_corpus
+from textcat_core import OutputTable, read_corpus, read_label_table, registry
 
 PORTUGUESE, CZECH = "comércio de pães, açúcar e avó", "příliš žluťoučký kůň úpěl"
 ENCODINGS = [
@@ -47,6 +48,30 @@ def as_fasttext(texts, labels):
     return "".join(f"{prefix}{text}\n" for prefix, text in zip(prefixes, texts, strict=True))
 
 
+def as_records(texts, labels, record):
+    return json.dumps(list(map(record, texts, labels)), ensure_ascii=False) + "\n"
+
+
+def as_task(text, labels):
+    return {"data": {"text": text}, "annotations": [{"result": [{"value": {"choices": labels}}]}]}
+
+
+def as_choices(texts, labels):
+    rows = enumerate(zip(texts, labels, strict=True))
+    return json.dumps(
+        [{"id": i, "text": t, "accept": ls, "answer": "accept"} for i, (t, ls) in rows]
+    )
+
+
+def as_text_arff(texts, labels):
+    lines = [f"@relation 'r: -C {len(LABELS)}'", *(f"@attribute '{x}' {{0,1}}" for x in LABELS)]
+    lines += ["@attribute text string", "@data"]
+    for text, own in zip(texts, labels, strict=True):
+        escaped = re.sub(r"['\\]", r"\\\g<0>", text).replace("\n", "\\n")
+        lines.append(",".join(str(int(x in own)) for x in LABELS) + f",'{escaped}' % a note")
+    return "\n".join(lines) + "\n"
+
+
 FORMATS = {
     "comma.csv": partial(as_table, delimiter=",", join=";".join),
     "semicolon.csv": partial(as_table, delimiter=";", join=",".join),
@@ -57,6 +82,15 @@ FORMATS = {
     "compact.json": partial(as_json, indent=0),
     "pretty.data": partial(as_json, indent=2),
     "fasttext.txt": as_fasttext,
+    "choices.csv": partial(as_table, delimiter=",", join=lambda ls: json.dumps({"choices": ls})),
+    "scores.csv": partial(as_table, delimiter=";", join=lambda ls: repr(dict.fromkeys(ls, 1.0))),
+    "studio.json": partial(as_records, record=as_task),
+    "spacy.json": partial(as_records, record=lambda t, ls: [t, {"cats": dict.fromkeys(ls, 1)}]),
+    "annif.json": partial(
+        as_records, record=lambda t, ls: {"text": t, "subjects": [{"uri": x} for x in ls]}
+    ),
+    "prodigy.json": as_choices,
+    "meka.arff": as_text_arff,
 }
 storage = st.tuples(
     st.sampled_from(["\n", "\r\n", "\r"]),
@@ -75,12 +109,11 @@ def saved_and_read(name, text, encoding, stored):
 
 
 @pytest.mark.filterwarnings("ignore:.*(has no __label__|quotes make one row)")
-@pytest.mark.parametrize(("encoding", "sentence"), ENCODINGS, ids=[e for e, _ in ENCODINGS])
 @pytest.mark.parametrize("name", FORMATS)
-@settings(max_examples=15)
 @given(data=st.data(), stored=storage, form=st.sampled_from(["NFC", "NFD"]))
-def test_texts(name, encoding, sentence, data, stored, form):
-    pieces = st.sampled_from([*sentence.split(), *" ,;|\t\n\"'\\[{"])
+def test_texts(name, data, stored, form):
+    encoding, sentence = data.draw(st.sampled_from(ENCODINGS))
+    pieces = st.sampled_from([*sentence.split(), *" ,;|\t\n\"'\\[{%#"])
     row = st.tuples(
         st.lists(pieces, max_size=8).map("".join),
         st.lists(st.sampled_from(LABELS), max_size=3, unique=True),
@@ -88,10 +121,64 @@ def test_texts(name, encoding, sentence, data, stored, form):
     rows = [(sentence, ["NA", "06.10"]), *data.draw(st.lists(row, max_size=6))]
     if name == "fasttext.txt":
         rows = [(" ".join(text.split()), labels) for text, labels in rows]
+    if name == "meka.arff":
+        rows = [(text, sorted(labels, key=LABELS.index)) for text, labels in rows]
     texts, labels = map(list, zip(*(r for r in rows if r[0].strip() or r[1]), strict=True))
     saved = [unicodedata.normalize(form if "utf" in encoding else "NFC", text) for text in texts]
     corpus = saved_and_read(name, FORMATS[name](saved, labels), encoding, stored)
     assert (corpus.texts, corpus.labels) == (texts, labels)
+
+
+words = st.lists(st.sampled_from([*PORTUGUESE.split(), "=1+1", '"', ";"]), min_size=2, max_size=5)
+texts = words.map(lambda each: "pão " + " ".join(each))
+label_sets = st.lists(st.sampled_from(LABELS), min_size=1, max_size=3, unique=True)
+
+
+@pytest.mark.parametrize("name", ["xlsx", "parquet", "jsonl"])
+@given(rows=st.lists(st.tuples(texts, label_sets.map(tuple)), min_size=1, max_size=6))
+def test_what_the_writers_save(name, rows):
+    if name == "parquet":
+        pytest.importorskip("pyarrow")
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, f"a.{name}")).open("wb") as file:
+            table = OutputTable(own=["text", "labels"], added=[], batches=[rows])
+            registry.create("writer", name).write(table, file)
+        corpus = read_corpus(path)
+    assert list(zip(corpus.texts, map(tuple, corpus.labels), strict=True)) == rows
+
+
+@pytest.mark.parametrize("join", ["#".join, " ".join, str, None])
+@given(data=st.data(), stored=storage)
+def test_joined_names_and_vectors(join, data, stored):
+    names = ["bakery", "cafe", "garage"]
+    drawn = data.draw(st.lists(st.lists(st.booleans(), min_size=3, max_size=3), max_size=8))
+    Y = np.array([*np.eye(3), [1, 1, 0], [0, 1, 1], *drawn], int).tolist()
+    names = ["0", "1", "2"] if join is str else names
+    labels = [[name for name, bit in zip(names, y, strict=True) if bit] for y in Y]
+    if join is None:
+        text = "text,bakery,cafe,garage\n" + "".join(f"rye,{a},{b},{c}\n" for a, b, c in Y)
+    else:
+        text = as_table(["rye"] * len(Y), Y if join is str else labels, ",", join)
+    assert saved_and_read("a.csv", text, "utf-8", stored).labels == labels
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.ttl"])
+@given(rows=st.lists(st.tuples(texts, st.integers(0, 99)), min_size=1, max_size=8))
+def test_label_tables(name, rows):
+    titles = {f"urn:code:{i}": title for i, (title, _) in enumerate(rows)}
+    parents = {f"urn:code:{i}": f"urn:code:{n % i}" for i, (_, n) in enumerate(rows) if i}
+    file = io.StringIO()
+    if name == "t.csv":
+        listed = ([label, title, parents.get(label)] for label, title in titles.items())
+        csv.writer(file).writerows([["label", "title", "parent"], *listed])
+    else:
+        file.write("@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n")
+        file.writelines(f"<{k}> s:prefLabel {json.dumps(title)} .\n" for k, title in titles.items())
+        file.writelines(f"<{k}> s:broader <{parent}> .\n" for k, parent in parents.items())
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_bytes(file.getvalue().encode())
+        table = read_label_table(Path(folder, name))
+    assert (table.titles, table.parents) == (titles, parents)
 
 
 def as_arff(X, Y, is_sparse):

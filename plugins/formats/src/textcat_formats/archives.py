@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from typing import IO
 from xml.parsers import expat
 
+from textcat_core import DataError
 from textcat_formats import limits
+from textcat_formats.cells import quoted
 
 _BYTES_PER_CELL = 80
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
@@ -22,7 +24,10 @@ def check_workbook(data: bytes, name: str) -> str:
     """Refuse a workbook beyond the limits, and say whether it is xlsx or ods."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_expansion(len(data), sum(m.file_size for m in archive.infolist()), name)
-        is_ods = "content.xml" in archive.namelist()
+        members = archive.namelist()
+        is_ods = "content.xml" in members
+        if not any(member.lower().endswith((".xml", ".rels")) for member in members):
+            raise DataError(f"{name} is an archive of {quoted(members, 3)}. Unpack it first.")
         characters = 0
         for size in _ods_sheets(archive) if is_ods else _xlsx_sheets(archive):
             what = f"{name}: a sheet of {size.rows:,} rows and {size.columns:,} columns"

@@ -28,6 +28,10 @@ _YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "prav
 _NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda"}
 
 
+class JsonFloat(Decimal):
+    """It keeps the label 6.10 apart from 6.1."""
+
+
 def normalize(text: str) -> str:
     """Every text, label, id and column name passes through here, whatever its format."""
     if "\r" in text:

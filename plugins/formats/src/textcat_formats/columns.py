@@ -7,7 +7,13 @@ from typing import Any
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats.cells import is_blank, quoted
-from textcat_formats.exports import BOOKKEEPING, find_verdict, is_label_studio
+from textcat_formats.exports import (
+    find_verdict,
+    is_bookkeeping,
+    is_label_studio,
+    tool_labels,
+    tool_text,
+)
 from textcat_formats.labelling import SAMPLE_ROWS, flag_of, flag_share
 from textcat_formats.names import find_name, known_columns
 from textcat_formats.structures import bits_of
@@ -37,7 +43,7 @@ class Columns:
     def free(self) -> list[int]:
         taken = set(self.taken())
         named = ((i, name) for i, name in enumerate(self.table.header) if name and i not in taken)
-        return [i for i, name in named if not BOOKKEEPING.fullmatch(name)]
+        return [i for i, name in named if not is_bookkeeping(name, self.table)]
 
     def reading(self) -> dict[str, Any]:
         several = {f"{role}_columns": self.names(role) for role in ("text", "label") if self[role]}
@@ -149,49 +155,66 @@ def _find_text_and_id(columns: Columns, options: ReadOptions) -> None:
     if not no_ids:
         columns.recall("id", [options.hints.get("id_column")])
         columns.guess("id", single=True)
-    columns.recall("text", columns.table.suggested.get("text") or ())
+    columns.recall("text", columns.table.suggested.get("text") or tool_text(columns.table))
     columns.guess("text")
 
 
 def _guess_labels(columns: Columns, rows: Sequence[Row]) -> None:
     """What the file's form says, a usual name, the 0/1 columns, or a labelling tool's name."""
     header = columns.table.header
-    if len(suggested := columns.table.suggested.get("label", [])) > 1:
+    suggested = columns.table.suggested.get("label") or tool_labels(columns.table, rows)
+    if len(suggested) > 1:
         raise columns.error(f"the labels could be in any of {quoted(suggested)}", "label")
     columns.recall("label", suggested)
     if columns["label"]:
         return
-    flags = _flag_columns(columns, rows)
+    candidates = columns.free()
     columns.guess("label")
+    sample = [cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in columns["label"]]
+    are_names = any(not is_blank(v) and flag_of(v) is None and not bits_of(v) for v in sample)
+    # Beside a column of names, 0/1 columns do not matter.
+    flags = [] if are_names and flag_share(sample) <= 0.5 else _flag_columns(candidates, rows)
     if len(columns["label"]) == 1 and (named := _vector_columns(columns["label"][0], flags, rows)):
         columns.roles["label"] = named
     elif columns["label"] and set(columns["label"]) < set(flags):
         # Among 0/1 columns, one that happens to be called `class` may be just another label.
         names = quoted(header[i] for i in flags)
         raise columns.error(f"the labels could be in any of {names}", "label")
-    if columns["label"]:
-        return
+    answers = [i for each in known_columns("answer", header, columns.taken() + flags) for i in each]
+    if not columns["label"]:
+        _guess_unnamed_labels(columns, rows, flags, answers)
+    elif answers and is_label_studio(columns.table):
+        _warn_of_choice(columns, f"in {quoted(columns.names('label'))}", answers)
+
+
+def _guess_unnamed_labels(
+    columns: Columns, rows: Sequence[Row], flags: list[int], answers: list[int]
+) -> None:
     constant = [i for i in flags if all(flag_of(cells[i]) for _, cells in rows)]
     varying = [i for i in flags if i not in constant]
-    answers = [i for each in known_columns("answer", header, columns.taken() + flags) for i in each]
     if len(flags) > 1 and len(rows) < _FEWEST_ROWS and (varying or not answers):
         columns.roles["label"] = flags
     elif len(varying) > 1:
         columns.roles["label"] = varying
-        if others := quoted(header[i] for i in constant + answers):
-            warnings.warn(
-                f"{columns.table.name}: the labels are the columns that have both 0 and 1, and "
-                f"not {others}. To choose otherwise, pass --label-column NAME for each.",
-                stacklevel=2,
-            )
+        if others := constant + answers:
+            _warn_of_choice(columns, "the columns that have both 0 and 1", others)
     elif len(answers) == 1:
         columns.roles["label"] = answers
     elif is_label_studio(columns.table) and columns["text"] and len(columns.free()) == 1:
         columns.roles["label"] = columns.free()
 
 
-def _flag_columns(columns: Columns, rows: Sequence[Row]) -> list[int]:
-    shares = {i: flag_share(cells[i] for _, cells in rows[:SAMPLE_ROWS]) for i in columns.free()}
+def _warn_of_choice(columns: Columns, chosen: str, others: list[int]) -> None:
+    names = quoted(columns.table.header[i] for i in others)
+    warnings.warn(
+        f"{columns.table.name}: the labels are {chosen}, and not {names}. "
+        "To choose otherwise, pass --label-column NAME for each.",
+        stacklevel=2,
+    )
+
+
+def _flag_columns(columns: list[int], rows: Sequence[Row]) -> list[int]:
+    shares = {i: flag_share(cells[i] for _, cells in rows[:SAMPLE_ROWS]) for i in columns}
     unseen = (i for i in shares if all(is_blank(cells[i]) for _, cells in rows[:SAMPLE_ROWS]))
     shares |= {i: flag_share(cells[i] for _, cells in rows) for i in unseen}
     return [i for i, share in shares.items() if share > 0.5]

@@ -86,9 +86,10 @@ def _named_delimiter(file: File) -> str | None:
 
 def _is_annif(file: File) -> bool:
     """Its files have no header, and a URI in brackets beside the first tab."""
-    left, tab, right = file.first_line.partition("\t")
-    beside = left, *right.split()[:1]
-    return bool(tab) and any(cell.startswith("<") and URI.fullmatch(cell) for cell in beside)
+    split = (line.partition("\t") for line in file.first_lines[:TOP_ROWS])
+    left, _, right = next((parts for parts in split if parts[2].strip()), ("", "", ""))
+    beside = left.strip(), *right.split()[:1]
+    return any(cell.startswith("<") and URI.fullmatch(cell) for cell in beside)
 
 
 def _is_unquoted(file: File) -> bool:

@@ -1,5 +1,6 @@
 """What labelling tools put around a text and its labels: tasks, annotators and verdicts."""
 
+import itertools
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,37 +8,66 @@ from typing import Any
 
 from textcat_core import DataError, note
 from textcat_formats.cells import as_flag, cell_name, quoted
+from textcat_formats.names import name_key
 from textcat_formats.table import Row, Table
 
 ANNOTATION = "annotation_id"
-BOOKKEEPING = re.compile(
-    "annotation_id|annotator|lead_time|agreement|(created|updated)_at|__index_level_0__"
+_BOOKKEEPING = re.compile(
+    "annotation_id|annotator|lead_time|(created|updated)_at|__index_level_0__"
     "|_(input|task)_hash|_(view|session|annotator)_id|_timestamp|_is_binary"
+    "|is_(valid|train|test)|kfold|example_very_unclear"
 )
 
 _VERDICTS = {"accept": True, "accepted": True, "reject": False, "rejected": False}
 _NO_VERDICT = "ignore", "ignored", "skip", "skipped", ""
+_JUDGEMENT = re.compile("(is|label)?(correct|accept(ed)?|approved|answer|verdict|correto)")
+_CHOICES = re.compile(r"""\[?\{["'](choices|taxonomy)["']""")
 
 
 def is_label_studio(table: Table) -> bool:
     return ANNOTATION in table.header and "annotator" in table.header
 
 
+def is_bookkeeping(name: str, table: Table) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(name)) or (name == "agreement" and is_label_studio(table))
+
+
+def tool_text(table: Table) -> list[str]:
+    """doccano calls the text `data`, beside the annotators' `Comments`."""
+    names = set(table.header)
+    return ["data"] if {"id", "data", "label", "Comments"} <= names and "text" not in names else []
+
+
+def tool_labels(table: Table, rows: Sequence[Row]) -> list[str]:
+    """Label Studio's questions. Its flat exports mix them with the columns that were imported."""
+    if not is_label_studio(table):
+        return []
+    return [
+        name
+        for i, name in enumerate(table.header)
+        if any(_CHOICES.match(cell_name(cells[i])) for _, cells in rows)
+    ]
+
+
 def flat_records(records: Iterable[Row], name: str, questions: list[str]) -> Iterator[Row]:
-    """Label Studio's tasks as its flat exports have them, and spaCy's pairs as one object.
+    """Label Studio's tasks as its flat exports have them, and spaCy's examples as objects.
 
     `questions` gets the keys that hold the annotators' choices.
     """
     disputed = 0
     for line, record in records:
         if isinstance(record, dict):
-            if "data" in record and _is_task(record):
+            if "paragraphs" in record and record.keys() <= {"id", "paragraphs"}:
+                if parts := [each for each in _objects(record["paragraphs"]) if "raw" in each]:
+                    yield from ((line, {"text": p["raw"], "cats": p.get("cats")}) for p in parts)
+                    continue
+            elif "data" in record and _is_task(record):
                 answers = _answers(record)
                 disputed += len({repr(sorted(map(_as_set, a.items()))) for _, a in answers}) > 1
                 about, chosen = answers[-1] if answers else ({}, {})
                 questions += [key for key in chosen if key not in questions]
                 record = record["data"] | {key: record[key] for key in ["id"] if key in record}
-                record |= chosen | {ANNOTATION: None, "annotator": None} | about
+                record |= chosen | about
         elif isinstance(record, list) and list(map(type, record)) == [str, dict]:
             record = {"text": record[0]} | record[1]
         yield line, record
@@ -82,17 +112,22 @@ def _as_set(answer: tuple[str, list[Any]]) -> list[str]:
 def find_verdict(table: Table, columns: Iterable[int], rows: Sequence[Row]) -> list[int]:
     """The column that accepts or rejects each row's label, as Prodigy's `answer` does."""
     for i in columns:
-        words = (cell_name(cells[i]).lower() for _, cells in rows)
-        if not all(word in _VERDICTS or word in _NO_VERDICT for word in words):
-            continue
         name = table.header[i]
-        lines = (line for line, cells in rows if cell_name(cells[i]).lower().startswith("reject"))
-        if name.lower() in ("answer", "verdict") and any(cells[i] for _, cells in rows):
+        if not (_JUDGEMENT.fullmatch(name_key(name)) or any(row[1][i] for row in rows[:100])):
+            continue
+        words = (cell_name(cells[i]).lower() for _, cells in rows)
+        is_spelt = all(word in _VERDICTS or word in _NO_VERDICT for word in words)
+        if is_spelt and name.lower() in ("answer", "verdict") and any(row[1][i] for row in rows):
             return [i]
-        if line := next(lines, None):  # a grant or a paper can be rejected too
+        if not (is_spelt or _JUDGEMENT.fullmatch(name_key(name))):
+            continue
+        said = ((line, cell_name(cells[i]).lower()) for line, cells in rows)
+        refusals = (each for each in said if _VERDICTS.get(each[1], as_flag(each[1])) is False)
+        for line, word in itertools.islice(refusals, 1):  # a grant or a paper can be rejected too
             warnings.warn(
-                f"{table.at(line)}: {name!r} says reject, and the row's label still counts. If the "
-                f"label is what was rejected, pass --verdict-column {name!r}; if not, none.",
+                f"{table.at(line)}: {name!r} says {word}, and the row's label still counts. If "
+                f"that is about the label, pass --verdict-column {name!r}; if not, "
+                "--verdict-column none.",
                 stacklevel=2,
             )
     return []

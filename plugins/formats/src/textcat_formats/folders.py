@@ -39,6 +39,13 @@ def parse_cats(lines: Iterable[str]) -> Iterator[tuple[int, str, list[str]]]:
             yield number, words[0], [normalize(word) for word in words[1:]]
 
 
+def json_documents(source: str) -> list[Path]:
+    """The files of a folder that holds nothing but .json files."""
+    visible = (path for path in Path(source).glob("[!.]*") if not _NO_DOCUMENT.fullmatch(path.name))
+    paths = sorted(visible)
+    return paths if all(path.suffix.lower() == ".json" for path in paths) else []
+
+
 class Folder:
     def __init__(self, source: str, options: ReadOptions) -> None:
         self.root, self.options = Path(source), options

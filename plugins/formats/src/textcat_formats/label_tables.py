@@ -35,8 +35,19 @@ def read_label_rows(table: Table, lang: str | None = None) -> LabelTable:
         if not (entries := by_level(table, rows)):
             raise
     else:
-        entries = with_parents(entries) if is_official and not columns["parent"] else entries
+        if _has_finer_level(columns):
+            entries = by_level(table, rows) or entries
+        elif is_official and not columns["parent"]:
+            entries = with_parents(entries)
     return build_table(table.name, entries)
+
+
+def _has_finer_level(columns: Columns) -> bool:
+    """A column called Class may be the labels, or one level among several."""
+    header, [code] = columns.table.header, columns["label"]
+    finer = (header[i] for i in columns.free() if i > code and not mentions("title", header[i]))
+    is_level = mentions("level", header[code]) and not columns["parent"]
+    return is_level and any(mentions("level", name) and name != "level" for name in finer)
 
 
 def build_table(name: str, entries: Iterable[Entry]) -> LabelTable:
@@ -109,7 +120,8 @@ def _layout(table: Table, rows: Sequence[Row], lang: str | None) -> _Layout:
         raise _unclear(table)
     columns.roles["synonym"] = [i for group in known_columns("synonym", header) for i in group]
     languages = {i: language for i in columns.free() if (language := language_of(header[i]))}
-    columns.roles["language"] = sorted(languages, key=lambda i: languages[i] != lang)
+    rank = {i: (language != lang, language != "en") for i, language in languages.items()}
+    columns.roles["language"] = sorted(rank, key=rank.__getitem__)
     is_official = _find_label_and_title(columns, rows)
     columns.roles["title"] = columns["title"] + columns.roles.pop("language")
     for role, other in ("label", "title"), ("title", "label"):

@@ -61,7 +61,8 @@ class LabelCells:
         }
         plain = {text: line for text, line in texts.items() if text not in self._structures}
         # [a, b] is a list only where every cell looks so: [red] alone is a label.
-        self._bracketed = all(t[0] + t[-1] == "[]" for t in plain) and any("," in t for t in plain)
+        is_enclosed = all(text[0] + text[-1] in ("[]", "{}") for text in plain)
+        self._bracketed = is_enclosed and any("," in text for text in plain)
         self.separator: str | None = None
         if options.label_sep is not None:
             self.separator = SPELLED.get(options.label_sep, options.label_sep) or NONE
@@ -79,7 +80,8 @@ class LabelCells:
     def of(self, row: Row) -> list[str]:
         line, cells = row
         if self.are_flags:
-            return [self.table.header[i] for i in self.columns if self._is_set(row, i)]
+            filled = (i for i in self.columns if cells[i] not in ("0", 0, ""))  # few are
+            return [self.table.header[i] for i in filled if cells[i] == "1" or self._is_set(row, i)]
         labels: list[str] = []
         for i in self.columns:
             value = _as_number(cells[i]) if i in self._floats else cells[i]
@@ -115,7 +117,7 @@ class LabelCells:
 
     def _is_set(self, row: Row, column: int) -> bool:
         value = row[1][column]
-        if value in ("0", 0, "") or is_blank(value):  # nearly every cell
+        if is_blank(value):
             return False
         if (flag := flag_of(value)) is None:
             raise DataError(

@@ -41,7 +41,8 @@ _PATTERNS = {
         f"(?P<stem>{_CODE}|targets?|keywords?|palavraschaves?|klicovaslova|assuntos?){_ORDINAL}",
     ),
     "answer": (
-        "(?P<stem>cats|subjects|subjecturis|uris|accept|choices?|taxonomy|sentiment|intents?)",
+        "(?P<stem>cats|subjects|subjecturis|uris|accept|choices?|taxonomy|sentiment|intents?"
+        "|annotations)",
     ),
     "id": (
         "(?P<stem>id)",
@@ -49,7 +50,10 @@ _PATTERNS = {
         "|(?:no?|num|numero)?(?:do)?identificador|identifier|identifikator|uu?id|guid)",
         "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
     ),
-    "title": (f"(?:{_LABEL})?(?P<stem>{_TITLE}){_OF}(?:{_LABEL}|{_CODE})?", "(?P<stem>texto?)"),
+    "title": (
+        f"(?:{_LABEL})?(?P<stem>{_TITLE}|pref(?:erred)?label){_OF}(?:{_LABEL}|{_CODE})?",
+        "(?P<stem>texto?)",
+    ),
     "uri": ("(?P<stem>(?:concept)?[ui]ri)", "(?P<stem>chodnota)"),
     "synonym": (
         "(?P<stem>(?:skos)?(?:alt|hidden|alternative)(?:label|name|title)|synonym[ay]?|sinonimo"
@@ -66,12 +70,13 @@ _TIERS = {role: [re.compile(p) for p in patterns] for role, patterns in _PATTERN
 
 # One word of a longer name, such as 2017 NAICS US Code.
 _WORDS = {
-    "code": f"{_CODE}|codes?|notation",
+    "code": f"{_CODE}|(?:hs|sic|nace|naics|isic|isco|soc|cpv)code|notation",
     "title": f"{_TITLE}|heading|denomination|preflabel|term|bezeichnung|libelle|intitule",
     "note": "description|descricao|popis",
     "parent": "parent|broader",
     "level": r"(?:sub)?(?:section|secao|sekce|division|divisao|oddil|group|grupo|skupina|classe?"
-    r"|sector|setor|familia|major|minor)|(?:pod)?trida|unit|industry|level\d?|nivel\d?|uroven\d?",
+    r"|sector|setor|familia|major|minor)|(?:pod)?trida|unit|industry|segment|family|commodity"
+    r"|level\d?|nivel\d?|uroven\d?",
 }
 _LANGUAGES = (
     "ar|bg|ca|cs|da|de|el|en|es|et|fi|fr|ga|he|hi|hr|hu|is|it|ja|ko|lt|lv|mt|nb|nl|nn|pl|pt|ro|ru"

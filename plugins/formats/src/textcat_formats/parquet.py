@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from textcat_core import ConfigError, DataError, OutputTable, PredictedBatches
 from textcat_core.temporary import temporary_folder
 from textcat_formats import limits
-from textcat_formats.cells import cell_name, cell_text, is_number
+from textcat_formats.cells import JsonFloat, cell_name, cell_text, is_number
 from textcat_formats.decoding import File
 from textcat_formats.documents import BATCH_DOCUMENTS
 from textcat_formats.output import as_table, distinct_header
@@ -122,7 +122,7 @@ class ParquetWriter:
 
 def _array(values: Sequence[Any]) -> Any:
     """Of one type, where a sheet's empty cells are no strings; else as text."""
-    arrow = _arrow()
+    arrow, values = _arrow(), list(map(_with_floats, values))
     kinds = {type(value) for value in values if value not in (None, "")}
     if tuple in kinds and kinds <= {tuple}:
         return arrow.array([value or () for value in values], arrow.list_(arrow.string()))
@@ -134,6 +134,14 @@ def _array(values: Sequence[Any]) -> Any:
             if "struct<>" not in str((array := arrow.array(typed)).type):  # Parquet has none
                 return array
     return _texts(values)
+
+
+def _with_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_floats, value))
+    return float(value) if isinstance(value, JsonFloat) else value
 
 
 def _texts(values: Sequence[Any]) -> Any:

@@ -11,14 +11,14 @@ from textcat_formats.arff_header import is_arff
 from textcat_formats.decoding import File
 from textcat_formats.delimited import delimited_table, find_layout, is_table
 from textcat_formats.documents import batches, collect
-from textcat_formats.folders import Folder
+from textcat_formats.folders import Folder, json_documents
 from textcat_formats.label_map import MAP_TABLE, read_label_map
 from textcat_formats.label_tables import LABEL_TABLE, read_label_rows
 from textcat_formats.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
 from textcat_formats.parquet import is_parquet, parquet_table
 from textcat_formats.recoding import recode
-from textcat_formats.records import json_table
+from textcat_formats.records import json_folder_table, json_table
 from textcat_formats.skos import rdf_syntax, read_skos
 from textcat_formats.table import Table, Wanted
 from textcat_formats.tabular import read_table, stream_table
@@ -128,12 +128,16 @@ class LinesReader(FileReader):
 @dataclass(kw_only=True)
 class FolderReader:
     def read(self, source: str, options: ReadOptions) -> Corpus:
+        if paths := json_documents(source):
+            return read_table(json_folder_table(source, paths, options), options)
         folder = Folder(source, options)
         corpus = collect(folder.labelled_documents(), source, reading=folder.reading())
         corpus.table = LabelTable(folder.titles) if any(folder.titles.values()) else None
         return corpus
 
     def stream(self, source: str, options: ReadOptions) -> Iterator[Corpus]:
+        if paths := json_documents(source):
+            return stream_table(json_folder_table(source, paths, options), options)
         folder = Folder(source, options)
         return batches(folder.documents(), source, reading=folder.reading())
 

@@ -1,4 +1,4 @@
-"""JSON Lines, and a JSON array read one record at a time.
+"""JSON Lines, and JSON read one record at a time.
 
 ijson is no substitute for the scanner: it refuses the NaN that Python writes for a missing value,
 and names no line.
@@ -7,21 +7,24 @@ and names no line.
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from textcat_core import DataError
+from textcat_core import DataError, ReadOptions
 from textcat_formats import limits
-from textcat_formats.cells import cell_name
+from textcat_formats.cells import JsonFloat, cell_name
 from textcat_formats.decoding import File
 from textcat_formats.documents import batched
 from textcat_formats.exports import flat_records
+from textcat_formats.names import known_columns
 from textcat_formats.table import Row, Table
 
-# Decimal keeps the label 6.10 apart from 6.1.
-_DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
+_DECODER = json.JSONDecoder(parse_float=JsonFloat, strict=False)
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_PAIR = re.compile(rf"\[\s*{_STRING.pattern}\s*,\s*\{{\s*\"cats\"")
+"""spaCy's text and annotations, as a line."""
+_WRAPPERS = "data", "records", "examples", "documents", "items", "rows", "results", "tasks"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _FAULTS = (ValueError, ArithmeticError, RecursionError)
 
@@ -32,35 +35,84 @@ class _Cells(dict[int, Any]):
 
 
 def json_table(file: File) -> Table:
-    is_array = file.first_line.startswith("[")
-    header: list[str] = []
+    first = file.first_line
+    if first.startswith("[") and not _PAIR.match(first):
+        kind, records = "json", _Scanner(file).array()
+    elif first.startswith("{") and _is_indented(file):
+        kind, records = "json", _unwrapped(_Scanner(file).values())
+    else:
+        kind, records = "jsonl", _unwrapped(_lines(file))
+    return _table(file.name, records, file.reading(kind))
+
+
+def json_folder_table(name: str, paths: Sequence[Path], options: ReadOptions) -> Table:
+    """An object in each file, as Annif keeps full texts."""
+
+    def records() -> Iterator[Row]:
+        for number, path in enumerate(paths, 1):
+            values = [value for _, value in _Scanner(File(str(path), options)).values()]
+            if len(values) != 1 or not isinstance(values[0], dict):
+                raise DataError(f"{path} is not one document. To read it, name the file itself.")
+            has_id = known_columns("id", list(values[0]))
+            yield number, values[0] if has_id else {"id": path.stem} | values[0]
+
+    return _table(name, records(), {"format": "json"}, list(map(str, paths)))
+
+
+def _table(
+    name: str, records: Iterator[Row], reading: dict[str, Any], places: Sequence[str] = ()
+) -> Table:
     questions: list[str] = []
-    records = _ArrayScanner(file).records() if is_array else _lines(file)
-    rows = _rows(file, flat_records(records, file.name, questions), header)
-    # Reading a batch ahead lets the header show keys that the very first record lacks.
-    ahead = batched(rows, lambda row: sum(len(v) for v in row[1].values() if isinstance(v, str)))
-    return Table(
-        name=file.name,
-        header=header,
-        rows=itertools.chain.from_iterable(ahead),
-        reading=file.reading("json" if is_array else "jsonl"),
+    table = Table(
+        name=name,
+        header=[],
+        rows=flat_records(records, name, questions),
+        reading=reading,
         is_grid=False,
+        places=places,
         suggested={"label": questions},
     )
+    # Reading a batch ahead lets the header show keys that the very first record lacks.
+    ahead = batched(
+        _rows(table, table.rows),
+        lambda row: sum(len(value) for value in row[1].values() if isinstance(value, str)),
+    )
+    table.rows = itertools.chain.from_iterable(ahead)
+    return table
 
 
-def _rows(file: File, records: Iterable[Row], header: list[str]) -> Iterator[Row]:
-    """Each record's values by column; `header` grows as keys appear."""
+def _is_indented(file: File) -> bool:
+    """Whether the first object is spread over lines."""
+    lines = [line for line in file.first_lines if line.strip()]
+    return len(lines) > 1 and not lines[0].rstrip().endswith("}") and lines[1][0] != "{"
+
+
+def _unwrapped(records: Iterator[Row]) -> Iterator[Row]:
+    """A file's only object may hold its records: under a key, or by column as pandas saves them."""
+    first = list(itertools.islice(records, 2))
+    if len(first) == 1 and isinstance(whole := first[0][1], dict) and whole:
+        lists = [whole[key] for key in _WRAPPERS if isinstance(whole.get(key), list)]
+        index = next(iter(whole.values()))
+        if all(isinstance(c, dict) and c.keys() == index.keys() for c in whole.values()):
+            if index and all(map(str.isdigit, index)):
+                first = [(first[0][0], {key: whole[key][i] for key in whole}) for i in index]
+        elif len(lists) == 1 and "text" not in whole and all(type(r) is dict for r in lists[0]):
+            first = [(first[0][0], record) for record in lists[0]]
+    yield from itertools.chain(first, records)
+
+
+def _rows(table: Table, records: Iterable[Row]) -> Iterator[Row]:
+    """Each record's values by column; the header grows as keys appear."""
     columns: dict[str, int] = {}
     for line, record in records:
         if isinstance(record, str):
             record = {"text": record}
         if not isinstance(record, dict):
-            raise DataError(f'{file.at(line)}: expected an object, such as {{"text": "…"}}.')
+            raise DataError(f'{table.at(line)}: expected an object, such as {{"text": "…"}}.')
         for key in record:
             if key not in columns:
-                columns[key] = len(header)
-                header.append(cell_name(key))
+                columns[key] = len(table.header)
+                table.header.append(cell_name(key))
         yield line, _Cells({columns[key]: value for key, value in record.items()})
 
 
@@ -75,12 +127,16 @@ def _lines(file: File) -> Iterator[Row]:
             yield number, record
 
 
-class _ArrayScanner:
+class _Scanner:
     def __init__(self, file: File) -> None:
         self.file, self.blocks = file, file.blocks()
         self.text, self.position, self.line = "", 0, 1
 
-    def records(self) -> Iterator[Row]:
+    def values(self) -> Iterator[Row]:
+        while self._peek():
+            yield self._record()
+
+    def array(self) -> Iterator[Row]:
         self._expect("[")
         if self._peek() == "]":
             self._expect("]")

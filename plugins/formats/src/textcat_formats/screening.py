@@ -18,7 +18,9 @@ _TOTAL = re.compile(
     r"(?: geral| general)?:?|celkový součet",
     re.IGNORECASE,
 )
+_TOTAL_OF = re.compile(r"(?:total|celkem|count)\b[^\d]{0,30}:\s?\d[^:]{0,30}", re.IGNORECASE)
 _AMOUNT = re.compile(r"(?:R?\$|[€£] ?)?[-+ ]?\d[\d., ]*(?:%|€|Kč)?")
+_PLAIN = re.compile(r"\d{1,30}(?:[.,]\d+)?")
 _UNIT = re.compile(
     r"[\[(][\w %/$€£°.,;|-]{1,24}[\])]|[%$€£#-]|R\$|Kč|kg|km|m[²³23]?|USD|EUR|BRL|CZK|units?"
     r"|str|string|text|int|integer|float|number|numeric|date|bool|boolean|category|list",
@@ -68,7 +70,8 @@ def _reasons(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int, str]]
     if table.is_grid:
         yield from _asides(columns, rows)
     for i in labels:
-        for at, (_, cells) in enumerate(rows):
+        texts = [value for _, cells in rows if type(value := cells[i]) is str]
+        for at, (_, cells) in enumerate(() if ERRORS.isdisjoint(texts) else rows):
             if isinstance(cells[i], str) and cells[i] in ERRORS:
                 yield at, f"has the spreadsheet error {cells[i]} in {table.header[i]!r}"
     if is_label_studio(table):
@@ -100,10 +103,26 @@ def _asides(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
                 yield at, "is a row of totals"
             elif at == len(rows) - 1:
                 _warn_of_total(columns.table, rows[at])
-        elif at >= foot and not has_labels and is_blank(cells[text]):
-            filled = [name for cell in cells if (name := cell_name(cell))]
-            if len(filled) == 1 and len(filled[0].split()) > 1:
-                yield at, f"is a note under the table, {quoted(filled)}"
+        elif at >= foot and (reason := _foot(columns, rows[: at + 1], has_labels)):
+            yield at, reason
+
+
+def _foot(columns: Columns, rows: Sequence[Row], has_labels: bool) -> str | None:
+    """Why the last of these rows is no document, though no cell is just the word Total."""
+    cells = rows[-1][1]
+    filled = [name for cell in cells if (name := cell_name(cell))]
+    is_counted = bool(filled and _TOTAL_OF.fullmatch(filled[0]))
+    if not has_labels and is_counted and all(map(_AMOUNT.fullmatch, filled[1:])):
+        return "is a row of totals"
+    if not all(is_blank(cells[i]) for i in columns["text"]):
+        return None
+    if not has_labels and len(filled) == 1 and len(filled[0].split()) > 1:
+        return f"is a note under the table, {quoted(filled)}"
+    if all(is_blank(cells[i]) for i in columns["id"]) and all(map(_AMOUNT.fullmatch, filled)):
+        sums = {i: _adds_up(rows, i) for i, cell in enumerate(cells) if not is_blank(cell)}
+        if any(sums.values()) and all(sums.get(i, True) for i in columns["label"]):
+            return "is a row of totals"
+    return None
 
 
 def _warn_of_total(table: Table, row: Row) -> None:
@@ -112,15 +131,13 @@ def _warn_of_total(table: Table, row: Row) -> None:
 
 
 def _adds_up(rows: Sequence[Row], column: int) -> bool:
-    """Whether the column's last cell is the sum or the count of those above it."""
+    """Whether the column's last cell is blank, or the sum or the count of those above it."""
     *above, last = (cell_name(cells[column]) for _, cells in rows)
-    if not last:
-        return True
-    numbers = [float(name) for name in [*above, last] if re.fullmatch(r"\d+(\.\d+)?", name)]
-    expected = sum(numbers[:-1]), sum(map(bool, above))
-    return len(above) > 1 and any(
-        math.isclose(total, n) for n in expected for total in numbers[-1:]
-    )
+    if not _PLAIN.fullmatch(last):
+        return not last
+    *numbers, total = (float(n.replace(",", ".")) for n in [*above, last] if _PLAIN.fullmatch(n))
+    is_sum = len(numbers) > 1 and math.isclose(total, sum(numbers))
+    return is_sum or total == sum(map(bool, above)) > 1
 
 
 def _is_units(cells: Sequence[Any], columns: Columns) -> bool:

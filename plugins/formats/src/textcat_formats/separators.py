@@ -12,7 +12,9 @@ from textcat_formats.table import Table
 NONE = "none"
 SPELLED = {"\\t": "\t", "\\n": "\n", "tab": "\t", "space": " "}
 
+_NAMES = {" ": "space", "\t": "tab", "\\": "'\\'"}
 _SURE = ";", "|", "\n"
+_UNUSUAL = "\t", "；", "，", "、", "،", "::", ":", "/", "\\", "+", "&", "•", "·", "~", "^", " "
 _INNER_HASH = re.compile(r"\S#\w")
 _CODE = re.compile(r"(?=\D*\d)\S+")
 
@@ -60,7 +62,7 @@ def guess_separator(
 
 def _unusual_separator(table: Table, lines: Mapping[str, int]) -> str | None:
     """Names hold these marks too, so only cells made wholly of other cells count."""
-    for mark in "/", "+", "&", " ":
+    for mark in _UNUSUAL:
         holding = [text for text in lines if mark in text and len(split(text, mark)) > 1]
         joined = [text for text in holding if all(part in lines for part in split(text, mark))]
         if not holding:
@@ -68,9 +70,9 @@ def _unusual_separator(table: Table, lines: Mapping[str, int]) -> str | None:
         if len(joined) == len(holding) > 1 or (mark == " " and _are_codes(holding, lines)):
             return mark
         if len(joined) > 1 and 2 * len(joined) >= len(holding):
-            raise DataError(_question(table, lines, joined, mark))
+            raise DataError(_question(table, lines, joined, [mark]))
         if 3 * len(joined) >= len(holding):
-            warnings.warn(f"{_question(table, lines, joined, mark)} It is kept.", stacklevel=2)
+            warnings.warn(f"{_question(table, lines, joined, [mark])} It is kept.", stacklevel=2)
     return None
 
 
@@ -100,7 +102,7 @@ def _question(
     table: Table, lines: Mapping[str, int], cells: list[str], marks: Iterable[str]
 ) -> str:
     example = min(cells, key=lines.__getitem__)
-    flags = " or ".join(f"--label-sep {'space' if mark == ' ' else repr(mark)}" for mark in marks)
+    flags = " or ".join(f"--label-sep {_NAMES.get(mark, repr(mark))}" for mark in marks)
     return (
         f"{table.at(lines[example])}: is {quoted([example])} one label or several? "
         f"Pass {flags} to split such cells, or --label-sep none to keep them whole."

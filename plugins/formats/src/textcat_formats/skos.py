@@ -32,7 +32,7 @@ def read_skos(file: File) -> LabelTable:
     try:
         graph.parse(data=data, format=syntax, publicID="urn:x:/")
     except Exception as error:  # its parsers raise anything from AssertionError to IndexError
-        cause = " ".join(str(error).split())[:120]
+        cause = " ".join(str(error).split()).partition(" at ^")[0].replace(" of <>", "")[:200]
         raise DataError(f"{file.name} cannot be read as RDF: {cause}") from None
     table = build_table(file.name, _concepts(graph, file))
     if not table.titles:

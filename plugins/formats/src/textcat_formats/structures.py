@@ -5,11 +5,10 @@ import json
 import re
 import warnings
 from collections.abc import Collection
-from decimal import Decimal
 from typing import Any
 
 from textcat_core import DataError
-from textcat_formats.cells import QUOTED, as_flag, cell_name, is_number, quoted
+from textcat_formats.cells import QUOTED, JsonFloat, as_flag, cell_name, is_number, quoted
 
 _ITEM = rf"(?:{QUOTED}|\d[\d./-]*(?![\d./-]))"
 # JSON, Python and numpy lists. `literal_eval` would join numpy's ['a' 'b'] and round 06.10.
@@ -17,19 +16,26 @@ _LIST = re.compile(rf"""(?:\[|[({{](?=["']))\s*(?:{_ITEM}[\s,]*)*[\])}}]""")
 _OBJECT = re.compile(rf"(?:\[\s*)?\{{\s*(?:(?:{QUOTED}|\d+)\s*:|\}})")
 _ARRAY = re.compile(r"(?:array|tensor)\((\[.*\])(?:,\s*dtype=[^()\[\]]*)?\)", re.DOTALL)
 _SCALAR = re.compile(rf"np\.(?:str_|u?int\d\d?|float\d\d)\(({QUOTED}|[\d.]+)\)")
+_TAGS = re.compile("(?:<[^<>]+>){2,}")
+"""As Stack Exchange lists them."""
+_SCORE = re.compile(r"0\.\d+|\d(?:\.\d+)?[eE]-\d{1,3}")
 _BIT = re.compile(r"(?P<yes>\+?1(?:\.0*)?|true)|0(?:\.0*)?|-1(?:\.0*)?|false", re.IGNORECASE)
 
 _HOLDERS = "choices", "labels", "cats", "tags", "subjects", "accept"
 _NAMES = "uri", "code", "label", "name", "id", "term", "tag", "value", "title", "text"
-_VERDICTS = "answer", "value", "selected", "present"
+_VERDICTS = "answer", "value", "selected", "present", "score"
 
 
 def structure_of(text: str) -> list[Any] | dict[Any, Any] | None:
     """The list or object that a cell spells, if it does."""
+    if text.startswith("<") and _TAGS.fullmatch(text):
+        return re.findall("<[^<>]+>", text)
     if not text.endswith((")", "]", "}")):
         return None if not _OBJECT.match(text) else _parse_object(text)
     if array := _ARRAY.fullmatch(text):
         text = array[1]
+    if text.startswith('c("'):  # R's vector
+        text = text[1:]
     if text.startswith("[np."):
         text = _SCALAR.sub(r"\1", text)
     if _LIST.fullmatch(text):
@@ -39,7 +45,7 @@ def structure_of(text: str) -> list[Any] | dict[Any, Any] | None:
 
 def _parse_object(text: str) -> Any:
     try:
-        return json.loads(text, parse_float=Decimal, strict=False)
+        return json.loads(text, parse_float=JsonFloat, strict=False)
     except (ValueError, ArithmeticError, RecursionError):
         if isinstance(value := _literal(text), list | dict):
             return value
@@ -84,12 +90,14 @@ def labels_in(value: Any, declared: dict[str, None], depth: int = 0) -> list[Any
         if isinstance(fields.get(key), list | dict):
             return labels_in(fields[key], declared, depth + 1)
     flags = {cell_name(key): _as_score(item) for key, item in value.items()}
-    if None not in flags.values() and not (fields and fields.keys() <= {*_NAMES, "score"}):
+    is_named = "label" in fields or (fields and fields.keys() <= {*_NAMES, "score"})
+    if None not in flags.values() and not is_named:
         declared.update(dict.fromkeys(flags))
         return [label for label, is_set in flags.items() if is_set]
     for key in _NAMES:
         if fields.get(key) not in (None, ""):
-            is_refused = any(fields.get(k) in (False, "reject") for k in _VERDICTS if k != key)
+            verdicts = [fields[k] for k in _VERDICTS if k != key and fields.get(k) is not None]
+            is_refused = any(v == "reject" or _as_score(v) is False for v in verdicts)
             return [] if is_refused else labels_in(fields[key], declared, depth + 1)
     raise _no_label(value)
 
@@ -106,7 +114,8 @@ def _no_label(value: Any) -> DataError:
 
 
 def bits_of(value: Any) -> list[bool] | None:
-    """A list of nothing but 0 and 1, as a value or spelt in a cell."""
+    """A list of nothing but 0 and 1, as a value or spelt in a cell. In brackets, scores too."""
+    is_bracketed = isinstance(value, str) and value.endswith(("]", ")"))
     if isinstance(value, str):
         items = structure_of(value) if value.startswith(("array", "tensor", "[np.")) else None
         value = items or re.split(r"[\s,;|]+", value.strip("[](){} \n"))
@@ -114,9 +123,12 @@ def bits_of(value: Any) -> list[bool] | None:
         return None
     bits = []
     for item in value:
-        if not (match := _BIT.fullmatch(cell_name(item))):
+        if match := _BIT.fullmatch(name := cell_name(item)):
+            bits.append(bool(match["yes"]))
+        elif (is_bracketed or is_number(item)) and len(value) > 1 and _SCORE.fullmatch(name):
+            bits.append(float(name) >= 0.5)
+        else:
             return None
-        bits.append(bool(match["yes"]))
     return bits
 
 

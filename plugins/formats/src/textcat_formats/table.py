@@ -26,6 +26,8 @@ class Table:
     rows: Iterator[Row]
     reading: dict[str, Any]
     unit: str = "line"
+    places: Sequence[str] = ()
+    """Where each row is a file of its own: their names."""
     is_grid: bool = True
     """False for JSON, whose records need not all have the same keys."""
     has_header: bool = True
@@ -33,7 +35,7 @@ class Table:
     """The names of the columns that the file's own form gives a role."""
 
     def at(self, line: int) -> str:
-        return f"{self.name}, {self.unit} {line}"
+        return self.places[line - 1] if self.places else f"{self.name}, {self.unit} {line}"
 
 
 def all_rows(table: Table) -> Iterator[Row]:
@@ -140,9 +142,15 @@ def _coded_column(rows: Sequence[Sequence[Any]], wanted: Wanted) -> int | None:
     if "text" not in wanted.roles or any(count_filled(row[2:]) or len(row) < 2 for row in rows):
         return None
     names = [[cell_name(row[i]) for row in rows] for i in (0, 1)]
-    coded = [bool(n[0]) and all(_CODES.fullmatch(c) or _are_uris(c) for c in n if c) for n in names]
+    coded = list(map(_are_codes, names))
     is_numbered = [names[0][0], names[1][0]] == ["0", "1"]  # as pandas heads nameless columns
     return coded.index(True) if sum(coded) == 1 and not is_numbered else None
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """A blank first cell may be a header's, unless the others are Annif's URIs."""
+    is_begun = bool(cells[0]) or any(map(_are_uris, cells))
+    return is_begun and all(_CODES.fullmatch(cell) or _are_uris(cell) for cell in cells if cell)
 
 
 def _is_data(first: list[str], wanted: Wanted) -> bool:

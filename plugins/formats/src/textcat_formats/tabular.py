@@ -25,16 +25,18 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     labels = LabelCells(table, columns["label"], rows, options, one_per_row=is_long)
     titles: dict[str, str] = {}
 
+    rejected = _rejected(columns, rows, ids, labels)
+
     def documents() -> Iterator[Document]:
-        texts, label_columns = columns["text"], columns["label"]
-        verdicts, title_columns = columns["verdict"], columns["title"]
+        texts, title_columns = columns["text"], columns["title"]
         groups, weights = columns["group"], columns["weight"]
+        named = [] if labels.are_flags else columns["label"]
         for at, row in enumerate(rows):
-            line, cells = row
+            cells = row[1]
             document = _document(table, texts, row, ids[at] if ids else None)
             document.labels = labels.of(row)
-            for i in label_columns:
-                document.replaces |= is_export or isinstance(cells[i], list | dict)
+            for i in named:
+                document.replaces |= is_export or isinstance(cells[i], (list, dict))
             if not document.text.strip():
                 _check_continuation(columns, row, document)
             for i in groups:
@@ -43,13 +45,12 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
                 document.weight = cell_weight(cells[i], document.where)
             for i in title_columns:
                 _add_titles(titles, document, cells[i], labels.separator)
-            for i in verdicts:
-                if not verdict_of(cells[i], table, line):
-                    rejected.append(line)
-                    document.labels, document.replaces = [], False
+            if rejected:
+                accepted = [label for label in document.labels if (ids[at], label) not in rejected]
+                document.replaces &= accepted == document.labels
+                document.labels = accepted
             yield document
 
-    rejected: list[int] = []
     corpus = collect(
         documents(),
         table.name,
@@ -58,8 +59,6 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
         has_ids=bool(columns["id"]),
     )
     corpus.declared_labels = labels.declared()
-    if rejected:
-        note(f"{table.name}: the label of {len(rejected):,} rejected row(s) does not count.")
     if labels.vector_size:
         corpus.reading["labels_from"] = POSITIONS
     if not any(corpus.labels):
@@ -97,6 +96,21 @@ def _ids(columns: Columns, rows: Sequence[Row], positions: list[int], count: int
         texts = ("\n".join(cell_text(cells[i]) for i in columns["text"]) for _, cells in rows)
         return [first.setdefault(t, str(at + 1)) for t, at in zip(texts, positions, strict=True)]
     return [str(at + 1) for at in positions] if len(rows) < count else []
+
+
+def _rejected(
+    columns: Columns, rows: Sequence[Row], ids: list[str], labels: LabelCells
+) -> set[tuple[str, str]]:
+    """The pairs of id and label whose last verdict is against them."""
+    last = {
+        (ids[at], label): verdict_of(row[1][i], columns.table, row[0])
+        for i in columns["verdict"]
+        for at, row in enumerate(rows)
+        for label in labels.of(row)
+    }
+    if rejected := {pair for pair, verdict in last.items() if not verdict}:
+        note(f"{columns.table.name}: {len(rejected):,} rejected label(s) do not count.")
+    return rejected
 
 
 def _id(columns: Columns, row: Row) -> str:

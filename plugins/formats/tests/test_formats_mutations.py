@@ -1,0 +1,100 @@
+"""Whatever a file holds, reading it gives a corpus or one of our errors."""
+
+import io
+import json
+import random
+import re
+import zipfile
+
+import pytest
+
+from textcat_core import DataError, ReadOptions, registry
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+ARFF = "@relation 'r: -C 1'\n@attribute A {0,1}\n"
+TASK = {"result": [{"from_name": "k", "value": {"choices": ["a"], "taxonomy": [["b", "c"]]}}]}
+SAMPLES = {
+    "table": 'Title\nid;text;labels;n\n1;"a; ""b""";a|b;2\n2;pão;b;3\nTotal;;;5\n',
+    "flags": "text,a,b,labels\nx,1,0,[1 0]\ny,0,1,[0 1]\nz,1,1,[1 1]\n",
+    "objects": "text\tcats\nx\t{'a': 1.0, 'b': 0}\ny\t[{\"name\": \"a\"}]\nz\t['a', 'b']\n",
+    "separated": "text,label,answer\nx,a#b,accept\ny,a,reject\nz,b,ignore\n",
+    "annif": "rye\t<urn:a> <urn:b>\noil\t<urn:b>\n",
+    "codes": "Level,2017 NAICS Code,Title EN,synonyms\n1,31-33,Making,a;b\n2,311,Food,\n",
+    "levels": "Seção,Divisão,Denominação\nA,,Agro\n,01,Lavoura\n",
+    "studio": json.dumps([{"id": 1, "data": {"text": "x"}, "annotations": [TASK, TASK]}], indent=1),
+    "lines": '{"text": "x", "label": [1, 0.0]}\n["y", {"cats": {"a": 1}}]\n',
+    "wrapped": '{"text": {"0": "x"}, "labels": {"0": [{"label": "a", "score": 0.7}]}}',
+    "fasttext": '__label__a "x\ny"\n__label__b __label__c z\n',
+    "dense": ARFF + "@attribute x real\n@attribute n {1,'b c'}\n@data\n1,?,1 % no\n0\t2\t'b c'\n",
+    "sparse": ARFF + "@attribute t string\n@attribute d date\n@data\n{0 1, 1 'a\\'b'}, {2}\n",
+    "xmc": "2 3 2\n0,1 0:1 2:0.5\n1 1:2 # no\n",
+}
+PIECES = [*",;|\t\n\r\"'\\[]{}()<>:#%?@ 01-.=²é\0", "null", "NaN", "1e999", "[]", "{}", "9" * 30]
+
+
+def mutated(text, rng):
+    parts = re.findall(r"\w+|\W", text)
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(parts) + 1)
+        new = rng.choice([[], [rng.choice(PIECES)], parts[rng.randrange(len(parts) + 1) :][:3]])
+        parts[start : start + rng.choice([0, 1, 1, 3])] = new
+    return "".join(parts)
+
+
+def outcomes(path):
+    """Of the readers themselves: the core would turn any exception into one of ours."""
+    reader, source, options = registry.create("reader", "auto"), str(path), ReadOptions()
+    found = []
+    for work in reader.read, reader.read_labels, lambda *each: list(reader.stream(*each)):
+        try:
+            work(source, options)
+        except DataError as error:
+            assert path.name in str(error)
+            found.append("refused")
+        else:
+            found.append("read")
+    return found
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_mutated_text(write, name):
+    rng = random.Random(name)
+    found = [outcomes(write("a.txt", mutated(SAMPLES[name], rng))) for _ in range(80)]
+    assert {each for three in found for each in three} == {"read", "refused"}
+
+
+def with_mutated_member(data, rng):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed, "w") as new:
+        chosen = rng.choice([n for n in old.namelist() if re.search("sheet|book|styl|cont", n)])
+        for name in old.namelist():
+            text = old.read(name).decode()
+            new.writestr(name, mutated(text, rng) if name == chosen else text)
+    return packed.getvalue()
+
+
+def test_mutated_workbooks(write, xlsx, ods):
+    rng, rows = random.Random(0), [["text", "label"], ["rye", 111301], ["oil", "b"]]
+    books = [with_mutated_member(data, rng) for data in [xlsx(A=rows), ods(rows)] * 40]
+    found = {each for book in books for each in outcomes(write("a.xlsx", book))}
+    assert found == {"read", "refused"}
+
+
+FRAMES = {
+    "label": lambda run: 'text,label\nx,a\ny,"' + run.replace('"', '""') + '!"\n',
+    "header": lambda run: f"{run}\tlabel\nx\ta\n",
+    "json": lambda run: f'[{{"text": "x", "label": {run}}}]',
+    "fasttext": lambda run: f"__label__a {run}",
+    "attribute": lambda run: f"{ARFF}@attribute {run}\n@data\n1,1\n",
+    "values": lambda run: f"{ARFF}@attribute x real\n@data\n1,{run}\n",
+    "libsvm": lambda run: f"0 1:1\n1 2:1\n1 {run}\n",
+}
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_long_runs_that_would_stall_a_backtracking_parser(write, frame):
+    """Linear work takes a moment on these; quadratic work would not end."""
+    runs = [" ", "1", "1 ", "'a' ", "\\'", '"', "[", "{'a':", "<a>", "%"]
+    for start, run in zip(["[", "{", "x"] * 4, runs, strict=False):
+        assert len(outcomes(write("a.txt", FRAMES[frame](start + run * 100_000)))) == 3
