@@ -23,12 +23,13 @@ WORK = {
     "stream": "count = sum(map(len, stream_corpus(path)))",
 }
 PROGRAM = """
-import resource, sys, time
+import sys, time
 import textcat_core
 from textcat_core.data.reading import stream_corpus
 path, start = sys.argv[1], time.process_time()
 {work}
-print(count, time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+seconds = time.process_time() - start
+print(count, seconds, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 

@@ -50,8 +50,7 @@ def outcomes(path):
         try:
             work(source, options)
         except DataError as error:
-            assert path.name in str(error)
-            found.append("refused")
+            found.append("refused" if path.name in str(error) else str(error))
         else:
             found.append("read")
     return found
@@ -97,4 +96,5 @@ def test_long_runs_that_would_stall_a_backtracking_parser(write, frame):
     """Linear work takes a moment on these; quadratic work would not end."""
     runs = [" ", "1", "1 ", "'a' ", "\\'", '"', "[", "{'a':", "<a>", "%"]
     for start, run in zip(["[", "{", "x"] * 4, runs, strict=False):
-        assert len(outcomes(write("a.txt", FRAMES[frame](start + run * 100_000)))) == 3
+        path = write("a.txt", FRAMES[frame](start + run * 100_000))
+        assert set(outcomes(path)) <= {"read", "refused"}
