@@ -36,7 +36,7 @@ class Project:
     port: int
     seconds_to_start: float
     given: list[int] = field(default_factory=list)
-    saved: dict[str, tuple[str, str]] = field(default_factory=dict)
+    saved: dict[int, tuple[str, str]] = field(default_factory=dict)
     largest_reply: int = 0
 
     def code(self, each: int) -> list[float]:
@@ -64,7 +64,7 @@ class Project:
             labels = [suggestion["label"] for suggestion in document["suggestions"][:1]]
             start = time.perf_counter()
             post(f"documents/{document['id']}/decide", version=document["version"], labels=labels)
-            self.saved[document["text"]] = "".join(labels), who
+            self.saved[document["first_row"]["row"] - 1] = "".join(labels), who
             document = post("next")
             seconds.append(time.perf_counter() - start)
         connection.close()
@@ -78,8 +78,8 @@ class Project:
             rows = list(csv.DictReader(file))
         if [int(row["n"]) for row in rows] != list(range(len(self.rows))):
             sys.exit("The export does not have every row in order.")
-        kept = {self.rows[int(r["n"])]: (r["final_labels"], r["decided_by"]) for r in rows}
-        lost = sum(kept[text] != answer for text, answer in self.saved.items())
+        kept = [(row["final_labels"], row["decided_by"]) for row in rows]
+        lost = sum(kept[n] != answer for n, answer in self.saved.items())
         return lost, len(self.given) - len(set(self.given))
 
 
