@@ -134,9 +134,9 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
 def small_files(tmp_path_factory):
     """A model that accepts nothing, 3 rows, and a branch of more codes than one request gives."""
     folder = tmp_path_factory.mktemp("start")
-    many = [(f"99{n:03}", f"outro {n}", "99") for n in range(250)]
-    rows = [("label", "title", "parent"), *((k, v, "") for k, v in SMALL.items())]
-    write_csv(folder / "codes.csv", [*rows, ("99", "outros", ""), *many])
+    many = [(f"99{n:03}", f"outro {n}", "99", "") for n in range(250)]
+    rows = [("label", "title", "parent", "synonyms"), *((k, v, "", "") for k, v in SMALL.items())]
+    write_csv(folder / "codes.csv", [*rows, ("99", "outros", "", "diversos"), *many])
     texts = "padaria central", "padaria e oficina", "oficina do bairro"
     write_csv(folder / "new.csv", [("cidade", "text"), *zip("ABC", texts, strict=True)])
     pipeline = Pipeline("linear", decision="top:k=1").fit([*SMALL.values()], [*SMALL])
@@ -283,6 +283,8 @@ def test_the_tree_loads_only_what_is_opened(small, visit):
     ana.press("Control+b")
     ana.click("#tree [aria-expanded] .choose")
     ana.has_ticked("99201", "99")
+    ana["#search"].fill("diverso")
+    ana.sees("#matches", "99 outrosAlso called “diversos”")
 
 
 def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):

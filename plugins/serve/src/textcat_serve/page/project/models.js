@@ -4,27 +4,18 @@ import { get, post } from "../api.js";
 import { fill, h, isStale } from "../dom.js";
 import { readModel } from "../model.js";
 import { badge, table } from "../parts.js";
-import { act, display, isOnShow, speak, tell } from "../shell.js";
+import { act, speak, tell } from "../shell.js";
 import { number, percent, t, when } from "../words.js";
+import { LiveScreen } from "./live.js";
 import { signed } from "./person.js";
 import { problemNotice } from "./progress.js";
 import { Settings } from "./settings.js";
-import { project, refresh, watch } from "./state.js";
+import { project, refresh } from "./state.js";
 
-export class Models {
+export class Models extends LiveScreen {
   title = t("models.title");
   element = h("div.page#models");
   settings = new Settings();
-
-  constructor() {
-    watch(() => isOnShow(this) && this.draw());
-  }
-
-  async enter() {
-    await refresh();
-    await this.draw();
-    display(this.element);
-  }
 
   async draw() {
     const { models, options } = await get("project/models");

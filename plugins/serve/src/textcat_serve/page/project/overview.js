@@ -2,26 +2,20 @@
 
 import { get } from "../api.js";
 import { fill, h, isStale } from "../dom.js";
-import { display, isOnShow } from "../shell.js";
 import { number, t } from "../words.js";
 import { checksCard } from "./checks.js";
 import { batchesCard, lessonsCard } from "./files.js";
+import { LiveScreen } from "./live.js";
 import { SOURCES, problemNotice, shareCoded, sourceBar } from "./progress.js";
-import { project, refresh, watch } from "./state.js";
+import { project } from "./state.js";
 
-export class Overview {
+export class Overview extends LiveScreen {
   title = t("overview.title");
   element = h("div.page#overview");
 
   constructor(upload) {
+    super();
     this.upload = upload;
-    watch(() => isOnShow(this) && this.draw());
-  }
-
-  async enter() {
-    await refresh();
-    await this.draw();
-    display(this.element);
   }
 
   async draw() {
