@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
-from textcat_core import Context, DataError, MemberScores, TextcatError, registry
+from textcat_core import Context, DataError, MemberScores, Shortlist, TextcatError, registry
 from textcat_ensemble.blend import Blend, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.trees import Forest, grow
@@ -159,9 +159,8 @@ def test_the_forest_equals_lightgbm(seed):
 
 def test_the_sampled_blend_is_close_to_logistic_regression_on_every_pair():
     members, Y = sample(2000, labels=60)
-    log_odds = Blend.fit(members.scores, sparse.csr_matrix(Y), np.random.default_rng(0)).log_odds(
-        members.scores
-    )
+    blend = Blend.fit(members.shortlists, sparse.csr_matrix(Y), np.random.default_rng(0))
+    log_odds = blend.log_odds(members.shortlists).values
     best = [np.repeat(scores.max(axis=1), 60) for scores in members.scores]
     X = np.column_stack([*(scores.ravel() for scores in members.scores), *best])
     plain = LogisticRegression(C=50).fit(X, Y.ravel()).predict_proba(X)[:, 1]
@@ -170,9 +169,9 @@ def test_the_sampled_blend_is_close_to_logistic_regression_on_every_pair():
 
 def test_candidates_respect_the_budget_and_know_their_rivals():
     log_odds = np.random.default_rng(0).normal(size=(50, 20)).astype(np.float32)
-    floor = choose_floor(log_odds, sparse.csr_matrix(log_odds > -1), most=100)
+    floor = choose_floor(Shortlist.of(log_odds), sparse.csr_matrix(log_odds > -1), most=100)
     assert (log_odds >= floor).sum() == 100
-    pairs = Candidates.of(log_odds, floor)
+    pairs = Candidates.of(Shortlist.of(log_odds), floor)
     np.testing.assert_array_equal(pairs.labels[pairs.starts], log_odds.argmax(axis=1))
     values = pairs.log_odds.round()  # with ties
     plain = [

@@ -110,8 +110,11 @@ def _layout(lines: list[str], delimiter: str, wanted: Wanted, quoting: Any) -> L
         return Layout(delimiter, Header(0, 0, 0))
     header = find_header(rows, wanted)
     names, *body = rows[header.position :]
-    # Only above a familiar header are narrow rows surely title lines.
-    counted = body if header.named or header.roles else rows[: header.position] + body
+    is_prose = any(cell.startswith(" ") for row in body for cell in row[1:])
+    strays = sum('"' in cell for row in rows for cell in row)
+    # Narrow rows above are title lines, unless the delimiter may be punctuation in the rest.
+    has_titles = header.named or header.roles or not (is_prose or strays)
+    counted = body if has_titles else rows[: header.position] + body
     fitting = sum(len(row) == len(names) for row in counted)
     is_spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
     return Layout(
@@ -120,8 +123,8 @@ def _layout(lines: list[str], delimiter: str, wanted: Wanted, quoting: Any) -> L
         width=len(names),
         regularity=fitting / len(counted) if counted else float(header.position == 0),
         is_spaced=is_spaced,
-        is_prose=any(cell.startswith(" ") for row in body for cell in row[1:]),
-        strays=sum('"' in cell for row in rows for cell in row),
+        is_prose=is_prose,
+        strays=strays,
     )
 
 
