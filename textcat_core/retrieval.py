@@ -1,5 +1,6 @@
 """The largest entries in each row of a product of sparse matrices, without making the product."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy import sparse
 from textcat_core.compute import kernel, run_chunks
 from textcat_core.errors import DataError
 
-__all__ = ["largest", "rows_of", "top_products"]
+__all__ = ["largest", "rows_of", "top_of", "top_products"]
 
 Array = NDArray[Any]
 
 _ROWS_PER_TASK = 128
+_MOST_CELLS = 1 << 24
 _BLOCK = 64
 """Sums that are compared with the floor at once."""
 _SCAN_ABOVE = 8
@@ -43,6 +45,13 @@ def top_products(
         return _top_products(left, start, stop, right, width, k)
 
     return _from_keys(run_chunks(work, count, size=_ROWS_PER_TASK, threads=threads), width)
+
+
+def top_of(scores: Callable[[Any], Array], X: Any, labels: int, k: int) -> sparse.csr_matrix:
+    """`top_scores` from a function that gives dense scores, which is asked a few rows at a time."""
+    size = max(1, _MOST_CELLS // labels)
+    parts = (scores(X[start : start + size]) for start in range(0, max(1, X.shape[0]), size))
+    return sparse.vstack([largest(sparse.csr_matrix(part), k) for part in parts], format="csr")
 
 
 def largest(matrix: sparse.csr_matrix, k: int | Array) -> sparse.csr_matrix:

@@ -118,6 +118,7 @@ def _without_unseen_names(data: TrainingSet, declared: Sequence[str]) -> Trainin
     """Blank the names of labels that only test documents have: a model could not know them."""
     listed = {*data.labels.table.titles, *declared}
     known = (data.frequencies > 0) | [name in listed for name in data.labels.names]
+    known = np.append(known, known[[column for column, _ in data.labels.synonyms]])
     titles = {
         chain: [text if keep else "" for text, keep in zip(texts, known, strict=True)]
         for chain, texts in data.titles.items()

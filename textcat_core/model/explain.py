@@ -39,7 +39,7 @@ def explain_pairs(
     views = preprocess(model.chains, list(index))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
-    for member, X in zip(model.members, model.features(documents), strict=True):
+    for member, X in zip(model.members, model.features(documents, runner), strict=True):
         if not member.clf.has("explain"):
             continue
         context = model.context(runner, member)

@@ -107,13 +107,10 @@ def _represent(
         owners = np.array([*range(Y.shape[1]), *(at for at, _ in view.context["labels"].synonyms)])
         own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[owners[titled]]
         Y = sparse.vstack([Y, own_label], format="csr")
-    if rep.has("fit_transform"):
-        X = featurize(rep, texts, Y, method="fit_transform")
-    else:
-        rep.call("fit", texts, Y)
-        X = featurize(rep, texts)
-    titles, fitted = featurize(rep, view.titles), time.perf_counter()
-    targets = [featurize(rep, target) for target in view.targets]
+    context = runner.context(seed=view.context["seed"])
+    X = featurize(rep, texts, context, Y)
+    titles, fitted = featurize(rep, view.titles, context), time.perf_counter()
+    targets = [featurize(rep, target, context) for target in view.targets]
     is_sequence = rep.declares("output") == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]
     seconds = fitted - start, time.perf_counter() - fitted

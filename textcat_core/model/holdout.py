@@ -1,5 +1,7 @@
 """Which training documents are held out, so that the head learns from unseen scores."""
 
+import dataclasses
+
 import numpy as np
 
 from textcat_core.data.splits import Rows, k_folds
@@ -33,7 +35,10 @@ def held_out_parts(data: TrainingSet, seed: int, width: int, folds: int, dev: fl
     if len(np.unique(data.split_keys[~data.is_title])) < 2:
         return []
     most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // width)
-    parts = [data.unseen(rows) for rows in _draw(data, seed, most, folds, dev)]
+    # Stratified, a rare label's count in training would tell whether it is still due in the part.
+    is_random = width < len(data.labels) and len(data) > most
+    strata = dataclasses.replace(data, Y=data.Y[:, :0]) if is_random else data
+    parts = [data.unseen(rows) for rows in _draw(strata, seed, most, folds, dev)]
     if not any(map(len, parts)) and data.aside.any():
         also = "" if data.groups is None else ", or shares a group with one"
         raise DataError(f"Every development text is also a training text or a title{also}.")

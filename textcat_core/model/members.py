@@ -63,11 +63,26 @@ def gather(
     )
 
 
-def featurize(rep: Step | None, documents: Any, *arguments: Any, method: str = "transform") -> Any:
-    """The features of some texts; without a representation, they are features already."""
+def featurize(
+    rep: Step | None, documents: Any, context: Context | None = None, Y: Any = None
+) -> Any:
+    """The features of some texts; without a representation, they are features already.
+
+    With `Y`, the representation is first fitted on them.
+    """
     if rep is None:
         return documents
-    X = rep.call(method, documents, *arguments)
+
+    def call(method: str, *arguments: Any) -> Any:
+        optional = {"context": context} if rep.takes(method, "context") else {}
+        return rep.call(method, documents, *arguments, **optional)
+
+    if Y is not None and rep.has("fit_transform"):
+        X = call("fit_transform", Y)
+    else:
+        if Y is not None:
+            call("fit", Y)
+        X = call("transform")
     X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
     if X.ndim != 2 or X.shape[0] != len(documents):
         raise rep.fault(f"returned features of shape {X.shape} for {len(documents)} texts")

@@ -54,7 +54,7 @@ class Model:
 
     def score(self, documents: Documents, runner: Runner) -> MemberScores:
         scored = []
-        for member, X in zip(self.members, self.features(documents), strict=True):
+        for member, X in zip(self.members, self.features(documents, runner), strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
         return gather(self.members, scored, documents, self.config.single)
 
@@ -96,10 +96,11 @@ class Model:
             trained_on=self.data["documents"],
         )
 
-    def features(self, documents: Documents) -> list[Any]:
+    def features(self, documents: Documents, runner: Runner) -> list[Any]:
         """For each member; those with one view share them."""
         views = {member.config.view: member for member in self.members}
-        done = {view: featurize(m.rep, documents.input(m.config)) for view, m in views.items()}
+        context = runner.context(seed=self.config.seed)
+        done = {v: featurize(m.rep, documents.input(m.config), context) for v, m in views.items()}
         return [done[member.config.view] for member in self.members]
 
     def context(self, runner: Runner, member: FittedMember | None = None) -> Context:

@@ -85,7 +85,7 @@ class Shortlist:
         """Documents × labels, refused if that cannot fit."""
         if self.columns is None:
             return self.values
-        check_dense(*self.shape, "A component that reads every label's score")
+        check_dense(*self.shape, "A component reads every label, so its table")
         scores = np.zeros(self.shape, dtype=np.float32)
         np.put_along_axis(scores, self.columns, self.values, 1)
         return scores
@@ -162,7 +162,7 @@ class Shortlist:
 def check_dense(documents: int, labels: int, who: str, copies: int = 1) -> None:
     check_memory(
         4 * copies * documents * labels,
-        f"{who}, with {documents:,} documents and {labels:,} labels,",
+        f"{who} of {documents:,} documents × {labels:,} labels",
         "With so many labels use auto, linear, knn or title-match, joined by rank or average.",
     )
 
@@ -205,7 +205,7 @@ class DenseViews:
         if record is None:
             raise AttributeError
         if cut := [each for each in record.shortlists if each.is_cut]:
-            who = "A combiner that reads every label's score"
+            who = "A combiner reads every label, so its table"
             check_dense(len(cut[0]), cut[0].labels, who, len(cut))
         return [each.dense for each in record.shortlists]
 

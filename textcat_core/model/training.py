@@ -135,9 +135,10 @@ def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
     for member in members if labels > MOST_DENSE_LABELS else ():
         if not (clf := Step.create("classifier", member.clf)).has("top_scores"):
             rows = len(data) + labels * member.titles
-            check_dense(rows, labels, f"The {clf.entry} scores every label, which")
+            check_dense(rows, labels, f"The {clf.entry} scores every label, so its table")
     if combiner and not (head.config.shortlist and combiner.has("top_scores")):
-        check_dense(held, labels, f"The {combiner.entry} reads every label, which", len(members))
+        who = f"The {combiner.entry} reads every label, so its table"
+        check_dense(held, labels, who, len(members))
 
 
 def with_members(

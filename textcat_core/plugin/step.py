@@ -1,6 +1,7 @@
 """A component in use. Every call into a plugin passes here, so that a fault names its owner."""
 
 import contextlib
+import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
@@ -55,6 +56,10 @@ class Step:
 
     def has(self, method: str) -> bool:
         return callable(getattr(self.component, method, None))
+
+    def takes(self, method: str, argument: str) -> bool:
+        code = getattr(self.declares(method), "__code__", None)
+        return bool(code and argument in inspect.getargs(code).args)
 
     def declares(self, name: str, default: Any = None) -> Any:
         return getattr(self.component, name, default)

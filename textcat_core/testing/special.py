@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from textcat_core.model.contracts import Explanation
 from textcat_core.testing.check import Check
@@ -56,6 +57,19 @@ def explain(trial: Trial) -> None:
         require(examples.issuperset(rows), "it names training rows that lack the label")
 
 
+def top_scores(trial: Trial) -> None:
+    k, dense = 2, trial.expected
+    found = trial.fitted.top_scores(*trial.inputs(TEST), k, context=trial.context(None))
+    require(
+        sparse.issparse(found) and found.shape == dense.shape,
+        f"top_scores returned {describe(found)}, not a sparse matrix of shape {dense.shape}",
+    )
+    found = found.toarray()
+    require_same(found, np.where(found != 0, dense, 0), "between top_scores and the dense scores")
+    best = dense.max(axis=1) > dense.min(axis=1)
+    require_same(found.max(axis=1)[best], dense.max(axis=1)[best], "in each document's best score")
+
+
 def direction(trial: Trial) -> None:
     metric, truth = trial.fitted, TEST.truth
     right, wrong = (metric(TEST.Y, predicted(TEST, sets, sets)) for sets in (truth, ~truth))
@@ -105,6 +119,13 @@ CHECKS = [
         "Return an Explanation that has, for each pair, a row of feature weights and a list of "
         "training rows with the label.",
         _only(ClassifierTrial, "explain"),
+    ),
+    Check(
+        "top-scores",
+        top_scores,
+        "Return each document's best scores just as the dense method gives them, or leave "
+        "top_scores out.",
+        _only(Trial, "top_scores"),
     ),
     Check("direction", direction, "Reverse higher_is_better.", _only(MetricTrial)),
     Check(

@@ -119,3 +119,14 @@ def test_nothing_true_and_nothing_given_is_zero():
 def test_mismatched_shapes_are_refused():
     with pytest.raises(DataError, match=r"truth is \(1, 2\)"):
         value("one-error", [[1, 0]], [[0.1, 0.2, 0.3]])
+
+
+def test_propensity_scores_by_hand():
+    counts = np.array([100, 10, 1, 0])
+    a, b, c, _ = 1 + (np.log(1000) - 1) * (2.5 / (counts + 1.5)) ** 0.55
+    prediction = Prediction(SCORES, label_frequencies=counts, trained_on=1000)
+    psp, psndcg = (registry.create("metric", name) for name in ("psp@2", "psndcg@2"))
+    assert psp(TRUTH, prediction) == pytest.approx((a + 0 + a) / (a + c + b + a + b))
+    second = IDEAL_GAIN - 1
+    best = (c + a * second) / IDEAL_GAIN + b + (b + a * second) / IDEAL_GAIN
+    assert psndcg(TRUTH, prediction) == pytest.approx(2 * a / IDEAL_GAIN / best)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from textcat_core import DataError, ModelError
+from textcat_core import Context, DataError, ModelError
 from textcat_text.dictionary import BagOfWords, WordSequence
 from textcat_text.tfidf import Tfidf
 
@@ -90,3 +90,29 @@ def test_no_words(cls):
 def test_repeated_saved_term_is_refused():
     with pytest.raises(ModelError, match="repeats"):
         BagOfWords().set_state({"terms": np.frombuffer(b"a\na\n", np.uint8)}, 1)
+
+
+def test_max_df_drops_the_common_terms():
+    texts = ["a b c", "a b d", "a e", "a f"]
+    assert Tfidf(max_df=0.5).fit(texts).feature_names() == ["b", "c", "d", "e", "f"]
+    with pytest.raises(DataError, match="within min-df and max-df"):
+        Tfidf(max_df=0.1).fit(["a", "a", "a"])
+
+
+def test_the_first_lines_characters_are_a_block_of_their_own():
+    tfidf = Tfidf(first_line_chars=0.5)
+    row = tfidf.fit_transform(["abc\nd"]).toarray()[0]
+    names = ["abc", "d", "first-line: abc", "first-line: abc ", "first-line:abc "]
+    assert tfidf.feature_names() == names
+    assert np.linalg.norm(row[2:]) / np.linalg.norm(row[:2]) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_change_no_feature(threads):
+    rng = np.random.default_rng(0)
+    texts = [" ".join(map(str, rng.integers(row + 1, size=4))) for row in range(11_000)]
+    alone, shared = (Tfidf(ngrams=(1, 2), max_features=9000) for _ in range(2))
+    X, context = alone.fit_transform(texts), Context(threads=threads)
+    assert (shared.fit_transform(texts, None, context) != X).nnz == 0
+    assert shared.feature_names() == alone.feature_names()
+    assert (shared.transform(texts, context) != X).nnz == 0

@@ -113,7 +113,8 @@ def _examine(
     members = score_members(corpus, teaches, config, folds, running)
     how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
     how = {key: value for key, value in how.items() if value and key != "executor"}
-    context = Context(seed=config.seed, labels=space, label_frequencies=Y.getnnz(axis=0), **how)
+    how |= {"seed": config.seed, "shortlist": config.shortlist or None}
+    context = Context(labels=space, label_frequencies=Y.getnnz(axis=0), **how)
     context.groups = corpus.split_keys() if any(corpus.groups) else None
     prediction = predict(members, Y, teaches, config, context)
     suggested = _label_sets(prediction, space.names)
@@ -123,7 +124,7 @@ def _examine(
     examples = count_examples(Y[rows], members.keys[rows])
     # No model could have scored a label that it never met: those misses would flatten the fit.
     fair = rows[Y[rows] @ ((examples < 2) & ~titled) == 0]
-    odds = label_odds(prediction.scores, members.scores, Y, fair if len(fair) else rows)
+    odds = label_odds(prediction.shortlist, members.shortlists, Y, fair if len(fair) else rows)
     suspicion = np.zeros(len(corpus))
     suspicion[rows] = judge(odds[rows], Y[rows], examples, titled)
     agrees = [set(ours) == set(given) for ours, given in zip(suggested, corpus.labels, strict=True)]
@@ -156,11 +157,10 @@ def _indicator(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> spa
 
 def _label_sets(prediction: Prediction, names: Sequence[str]) -> list[list[str]]:
     """Each document's labels, best first."""
-    chosen = np.split(prediction.sets.indices, prediction.sets.indptr[1:-1])
-    return [
-        [names[at] for at in columns[np.argsort(-scores[columns], kind="stable")]]
-        for columns, scores in zip(chosen, prediction.scores, strict=True)
-    ]
+    sets = prediction.sets.tocoo()
+    order = np.lexsort((-prediction.shortlist.at(sets.row, sets.col), sets.row))
+    chosen = np.split(sets.col[order], prediction.sets.indptr[1:-1])
+    return [[names[at] for at in columns] for columns in chosen]
 
 
 def _conflicts(corpus: Corpus, teaches: NDArray[np.bool_]) -> dict[int, tuple[list[int], bool]]:

@@ -9,6 +9,8 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from textcat_core import Shortlist
+
 Floats = NDArray[np.float32]
 
 _BINS = 2000
@@ -20,22 +22,33 @@ _LEAST_SLOPE = 0.02
 
 
 def label_odds(
-    combined: Floats, members: Sequence[Floats], Y: sparse.csr_matrix, rows: NDArray[np.intp]
-) -> Floats:
-    """A combiner is fitted to tell the best labels apart; the mean orders the worst ones better."""
-    odds = _calibrated(combined, Y, rows)
-    if len(members) == 1:
-        return odds
-    mean = sum(members[1:], members[0]) / np.float32(len(members))
-    return (odds + _calibrated(mean, Y, rows)) / 2
+    combined: Shortlist, members: Sequence[Shortlist], Y: sparse.csr_matrix, rows: NDArray[np.intp]
+) -> Shortlist:
+    """A combiner is fitted to tell the best labels apart; the mean orders the worst ones better.
+
+    Every given label has a place in the result.
+    """
+    lists = [combined, _mean(members)] if len(members) > 1 else [combined]
+    if combined.is_cut:
+        lists = Shortlist.aligned([*lists, Shortlist.of(Y)])[:-1]
+    odds = [_calibrated(scores, Y, rows) for scores in lists]
+    return lists[0].with_values(sum(odds[1:], odds[0]) / len(odds))
 
 
-def _calibrated(scores: Floats, Y: sparse.csr_matrix, rows: NDArray[np.intp]) -> Floats:
+def _mean(members: Sequence[Shortlist]) -> Shortlist:
+    first, count = members[0], np.float32(len(members))
+    if not first.is_cut:
+        return first.with_values(sum((each.values for each in members[1:]), first.values) / count)
+    return Shortlist.of(sum(each.matrix() for each in members) / count, first.values.shape[1])
+
+
+def _calibrated(scores: Shortlist, Y: sparse.csr_matrix, rows: NDArray[np.intp]) -> Floats:
     """Platt scaling, fitted on `rows`. Pairs are counted in bins, so the fit's size is fixed."""
-    x = logit(scores.clip(_EDGE, 1 - _EDGE))
+    x = logit(scores.values.clip(_EDGE, 1 - _EDGE))
     seen, reach = x[rows], 1 - float(logit(_EDGE))
     pairs, edges = np.histogram(seen, _BINS, (-reach, reach))
-    given, _ = np.histogram(seen[Y[rows].nonzero()], _BINS, (-reach, reach))
+    pairs[np.searchsorted(edges, 1 - reach) - 1] += len(rows) * (scores.labels - x.shape[1])
+    given, _ = np.histogram(seen[scores[rows].pick(Y[rows].astype(bool))], _BINS, (-reach, reach))
     centres = (edges[1:] + edges[:-1]).astype(np.float64) / 2
 
     def loss(line: Any) -> tuple[float, Any]:

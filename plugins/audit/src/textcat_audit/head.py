@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Config, ConfigError, Context, MemberScores, Prediction, registry
+from textcat_core import Config, ConfigError, Context, MemberScores, Prediction, Shortlist, registry
 
 MOST_FITTED = 10_000
 """Documents that a combiner is fitted on, as in training."""
@@ -25,7 +25,8 @@ def predict(
     context: Context,
 ) -> Prediction:
     assert context.labels
-    scores = _combine(members, Y, teaches, config, context) * members.known[:, None]
+    scores = _combine(members, Y, teaches, config, context)
+    scores = scores.with_values(scores.values * members.known[:, None])
     prediction = Prediction(scores, None, members.lengths, members.keys, context.labels.keys)
     decision, rows = registry.create("decision", config.decision), np.flatnonzero(teaches)
     if hasattr(decision, "fit"):
@@ -39,19 +40,29 @@ def _combine(
     teaches: NDArray[np.bool_],
     config: Config,
     context: Context,
-) -> NDArray[np.float32]:
+) -> Shortlist:
     """A combiner that learns scores each half of the texts after a fit on the other half."""
     if not config.combiner:
-        return members.scores[0]
-    if not hasattr(combiner := registry.create("combiner", config.combiner), "fit"):
-        return combiner.combine(members, context=context)
-    rng = np.random.default_rng(config.seed)
+        return members.shortlists[0]
+    combiner, k = registry.create("combiner", config.combiner), config.shortlist or None
+
+    def combined(rows: NDArray[np.intp]) -> Shortlist:
+        if k and hasattr(combiner, "top_scores"):
+            return Shortlist.of(combiner.top_scores(members.take(rows), k, context=context), k)
+        return Shortlist.of(combiner.combine(members.take(rows), context=context), k)
+
+    def in_batches(rows: NDArray[np.intp]) -> list[Shortlist]:
+        return [combined(rows[at : at + MOST_FITTED]) for at in range(0, len(rows), MOST_FITTED)]
+
+    if not hasattr(combiner, "fit"):
+        return Shortlist.stacked(in_batches(np.arange(Y.shape[0])))
+    rng, parts = np.random.default_rng(config.seed), []
     keys = members.keys if context.groups is None else context.groups
     first = np.isin(keys, rng.permutation(np.unique(keys[teaches]))[::2])
-    scores = np.empty(Y.shape, dtype=np.float32)
     for half in first, ~first:
         train = np.sort(rng.permutation(np.flatnonzero(teaches & ~half))[:MOST_FITTED])
-        grouped = dataclasses.replace(context, groups=keys[train])
-        combiner.fit(members.take(train), Y[train], context=grouped)
-        scores[half] = combiner.combine(members.take(np.flatnonzero(half)), context=context)
-    return scores
+        counts = Y[~half].getnnz(axis=0)  # the other half's would give its labels away
+        unaware = dataclasses.replace(context, groups=keys[train], label_frequencies=counts)
+        combiner.fit(members.take(train), Y[train], context=unaware)
+        parts += in_batches(np.flatnonzero(half))
+    return Shortlist.stacked(parts)[np.argsort(np.argsort(~first, kind="stable"))]

@@ -7,9 +7,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from textcat_audit.notes import quiet
-from textcat_core import Config, Corpus, DataError, MemberScores, Pipeline, cross_validate
+from textcat_core import (
+    Config,
+    Corpus,
+    DataError,
+    MemberScores,
+    Pipeline,
+    Shortlist,
+    cross_validate,
+)
 from textcat_core.compute import check_memory
 
 _COPIES = 3
@@ -31,24 +40,24 @@ def score_members(
     if (distinct := len(np.unique(corpus.split_keys()[teaches]))) < 2:
         what = "groups" if any(corpus.groups) else "distinct documents"
         raise DataError(f"An audit needs two {what} or more; {corpus.name} has one.")
-    shape = len(corpus), len(names)
-    check_memory(_COPIES * 4 * len(config.members) * shape[0] * shape[1], "The audit's scores")
+    cells = len(config.members) * len(corpus) * (2 * (config.shortlist or 0) or len(names))
+    check_memory(_COPIES * 4 * cells, "The audit's scores")
     # Row numbers stand in for the ids, which may repeat.
     corpus = dataclasses.replace(corpus, ids=list(map(str, range(len(corpus)))), test=None)
     pipelines = [Pipeline(config=alone, **running) for alone in _members_alone(config)]
-    scores = [np.zeros(shape, dtype=np.float32) for _ in pipelines]
+    parts: list[list[tuple[Any, Shortlist]]] = [[] for _ in pipelines]
     column = {name: at for at, name in enumerate(names)}
     waiting = np.ones(len(corpus), dtype=bool)
 
     def score(train: NDArray[np.bool_], **how: Any) -> None:
         with quiet(logging.WARNING):  # it would say that some documents are not tested
             results = cross_validate(_rows(corpus, train), pipelines, metrics="micro-f1", **how)
-        for member in reversed(scores):
+        for member in reversed(parts):
             outcome = results.pop().outcome
             assert outcome
             rows = np.array(outcome.ids, dtype=np.intp)
             columns = np.array([column[name] for name in outcome.labels])
-            member[rows[:, None], columns] = outcome.prediction.scores
+            member.append((rows, _renumbered(outcome.prediction.shortlist, columns, len(names))))
             waiting[rows] = False
 
     try:
@@ -66,15 +75,30 @@ def score_members(
         if (apart := np.isin(whole, part)).any():
             score(teaches & ~apart, test=_rows(corpus, waiting & apart))
     lengths = [len(text.split()) for text in corpus.texts or [""] * len(corpus)]
-    known = np.any([member.any(axis=1) for member in scores], axis=0)
+    scores = []
+    while parts:
+        rows, lists = zip(*parts.pop(0), strict=True)
+        scores.append(Shortlist.stacked(lists)[np.argsort(np.concatenate(rows))])
+    known = np.any([member.values.any(axis=1) for member in scores], axis=0)
     texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
     return MemberScores(scores, np.array(lengths, dtype=np.int64), keys, known, texts)
 
 
+def _renumbered(scores: Shortlist, columns: Any, labels: int) -> Shortlist:
+    if scores.is_cut:
+        own = scores.matrix()
+        moved = sparse.csr_matrix(
+            (own.data, columns[own.indices], own.indptr), (len(scores), labels)
+        )
+        return Shortlist.of(moved, scores.values.shape[1])
+    values = np.zeros((len(scores), labels), np.float32)
+    values[:, columns] = scores.values
+    return Shortlist.of(values)
+
+
 def _members_alone(config: Config) -> Sequence[Config]:
-    return [
-        Config(members=(member,), decision="top:k=1", seed=config.seed) for member in config.members
-    ]
+    shared = {"decision": "top:k=1", "seed": config.seed, "shortlist": config.shortlist or 0}
+    return [Config(members=(member,), **shared) for member in config.members]  # type: ignore[arg-type]
 
 
 def _rows(corpus: Corpus, chosen: NDArray[np.bool_]) -> Corpus:

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import entr, expit, log_expit, logsumexp
 
+from textcat_core import Shortlist
+
 # The constants were chosen on five corpora with planted slips.
 _EXTRA, _MISSING = -2.0, 1.5
 """Log-weights of a label too many and one too few, beside one in the place of another."""
@@ -19,7 +21,7 @@ _NEVER = -30.0
 
 
 def judge(
-    odds: NDArray[np.float32],
+    odds: Shortlist,
     Y: sparse.csr_matrix,
     examples: NDArray[np.float64],
     titled: NDArray[np.bool_],
@@ -35,9 +37,9 @@ def judge(
     # A model cannot learn a label from no example, so its low score then says nothing.
     floors = np.where(titled[labels], _RARE_TITLED, _RARE) / examples[labels] ** 3
     doubt = np.full(len(odds), _NEVER)
-    np.maximum.at(doubt, rows, -np.logaddexp(odds[rows, labels], np.log(floors) - level))
-    others = odds.copy()
-    others[rows, labels] = _NEVER
+    np.maximum.at(doubt, rows, -np.logaddexp(odds.at(rows, labels), np.log(floors) - level))
+    others = odds.values.copy()
+    others[rows, odds.places(rows, labels)] = _NEVER
     rival = others.max(axis=1).astype(np.float64)
     fewer, more = _count_ratios(np.diff(Y.indptr))
     evidence = [doubt + log_expit(rival), doubt + fewer + _EXTRA, rival + more + _MISSING]

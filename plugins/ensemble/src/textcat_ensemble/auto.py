@@ -16,11 +16,14 @@ DOCUMENTS_FOR_TREES = 300
 DOCUMENTS_TO_OUTGROW_TITLES = 1000
 DOCUMENTS_TO_TUNE = 10
 """With fewer, a threshold is luck, and the title matches give their best label alone."""
+CELLS_FOR_RETRIEVAL = 100_000_000
+"""Training rows × labels from which SVMs against all rows take too long."""
 LONG_TEXT = 50
 """Median words above which word pairs stop paying for their time."""
 
 # Neighbours come from knn, so the SVMs need not keep their training rows to explain.
 _SVM = "linear:examples=false"
+_HARD_SVM = f"{_SVM},negatives=hard"
 _NEIGHBOURS = "knn:power=2", "knn:score=best"
 _TITLE = "title-match:score=share"
 _PREFIXES = "tfidf:analyzer=prefix"
@@ -36,15 +39,17 @@ class Auto:
         needs_titles = _needs_titles(statistics)
         if needs_titles and (few or _titles_lead(statistics)):
             return _led_by_titles(statistics, lemmas)
+        svm = _HARD_SVM if _has_many_labels(statistics) else _SVM
         if statistics["input"] == "features":
-            members = [{"clf": clf} for clf in (["linear"] if few else [_SVM, *_NEIGHBOURS])]
+            members = [{"clf": clf} for clf in (["linear"] if few else [svm, *_NEIGHBOURS])]
         elif few:
             # So few documents give idf no chance to discount prepositions.
             members = _view(["lemma-pt"] if lang == "pt" else lemmas, "tfidf", "linear")
         elif statistics["median_words"] > LONG_TEXT:
-            members = _for_long_texts(lemmas, headlines=statistics["multiline_share"] > 0.5)
+            recipe = _for_many_labels if _has_many_labels(statistics) else _for_long_texts
+            members = recipe(lemmas, headlines=statistics["multiline_share"] > 0.5)
         else:
-            members = _for_short_texts(lemmas)
+            members = _for_short_texts(lemmas, svm)
         if few:
             return {"members": members}
         return {
@@ -105,12 +110,12 @@ def _title_matches(lemmas: list[str]) -> Members:
     ]
 
 
-def _for_short_texts(lemmas: list[str]) -> Members:
+def _for_short_texts(lemmas: list[str], svm: str) -> Members:
     return [
-        *_view(lemmas, "tfidf:ngrams=1x2", _SVM, _TITLE),
+        *_view(lemmas, "tfidf:ngrams=1x2", svm, _TITLE),
         # Without idf, common words such as "repair of" or "without" keep their say.
-        *_view(lemmas, "tfidf:ngrams=1x2,idf=none", f"{_SVM},c=10"),
-        *_view([], "tfidf:analyzer=char", _SVM, *_NEIGHBOURS, _TITLE),
+        *_view(lemmas, "tfidf:ngrams=1x2,idf=none", f"{svm},c=10"),
+        *_view([], "tfidf:analyzer=char", svm, *_NEIGHBOURS, _TITLE),
     ]
 
 
@@ -123,6 +128,28 @@ def _for_long_texts(lemmas: list[str], *, headlines: bool) -> Members:
     if headlines:
         members += _view([], "tfidf:analyzer=char,first-line-only=true", _TITLE)
     return members
+
+
+def _has_many_labels(statistics: Mapping[str, Any]) -> bool:
+    labels = max(statistics["labels"], statistics["titled_labels"])
+    rows = statistics["documents"] + labels
+    return bool(statistics.get("shortlist") and rows * labels > CELLS_FOR_RETRIEVAL)
+
+
+def _for_many_labels(lemmas: list[str], *, headlines: bool) -> Members:
+    """For long texts: members whose cost follows documents × candidates."""
+    characters, common = "tfidf:analyzer=char,ngrams=5x5", "min-df=2,max-df=0.03"
+    words = f"tfidf:{common}" + ",first-line=0.6" * headlines
+    matches = _view(lemmas, "tfidf", _TITLE) + _view([], characters, _TITLE, "title-match")
+    members = _view(lemmas, words, "knn:k=30,power=3")
+    if headlines:
+        characters += ",first-line=0.6,first-line-chars=0.4"
+        headline = "tfidf:analyzer=char,ngrams=4x4,first-line-only=true"
+        matches += _view([], headline, _TITLE, "title-match", "title-match:score=coverage")
+    else:
+        members += _view(lemmas, words, _HARD_SVM)
+    svm = _view([], f"{characters},{common}", _HARD_SVM)
+    return svm + members + [member | {"documents": False} for member in matches]
 
 
 def _view(pre: list[str], rep: str, *classifiers: str) -> Members:

@@ -10,19 +10,19 @@ from scipy import sparse
 from scipy.special import expit
 
 from textcat_core import Context, DataError, MemberScores, Shortlist, check_parameters, param
-from textcat_core.checks import check_fitted, reading_state, saved_array
+from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import as_indicator, run_chunks
 from textcat_ensemble import candidates, habits
 from textcat_ensemble.blend import Blend, Floats, choose_floor
 from textcat_ensemble.candidates import Candidates
+from textcat_ensemble.facts import Facts
 from textcat_ensemble.habits import Habits
 from textcat_ensemble.trees import LARGEST, Forest, grow
 from textcat_ensemble.voting import TableCombiner, check_member_count
 
 _MOST_PAIRS = 150_000
-_MOST_CUT_PAIRS = 300_000
-"""Among many labels, more of the true ones are long shots."""
-_LABEL_FEATURES = 2
+_CUT_PAIRS_PER_DOCUMENT = 30
+"""Where that is more: among many labels, more of the true ones are long shots."""
 _HABIT_FOLDS = 5
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
@@ -47,16 +47,17 @@ class Rank(TableCombiner):
         rng, lists = np.random.default_rng(context.seed), Shortlist.aligned(members.shortlists)
         self._blend = Blend.fit(lists, Y, rng)
         log_odds = self._blend.log_odds(lists)
-        self._floor = choose_floor(log_odds, Y, _MOST_CUT_PAIRS if log_odds.is_cut else _MOST_PAIRS)
+        most = max(_MOST_PAIRS, _CUT_PAIRS_PER_DOCUMENT * shape[0] * log_odds.is_cut)
+        self._floor = choose_floor(log_odds, Y, most)
         pairs = Candidates.of(log_odds, self._floor)
         self._habits = Habits.count(pairs, Y)
-        self._facts = _facts(Y, context) if log_odds.is_cut else None
+        self._facts = Facts.count(members.shortlists, Y, context) if log_odds.is_cut else None
         models = []
         if self.trees:
             groups = np.arange(shape[0]) if context.groups is None else context.groups
             unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
             models = grow(
-                self._table(pairs, lists, members.lengths, unseen),
+                self._table(pairs, lists, members.lengths, unseen, is_counted=True),
                 pairs.pick(Y) > 0,
                 pairs.log_odds,
                 trees=self.trees,
@@ -91,15 +92,18 @@ class Rank(TableCombiner):
         return lists[0].with_values(combined)
 
     def _table(
-        self, pairs: Candidates, lists: list[Shortlist], lengths: Any, of_habits: Iterable[Any]
+        self,
+        pairs: Candidates,
+        lists: list[Shortlist],
+        lengths: Any,
+        of_habits: Iterable[Any],
+        is_counted: bool = False,
     ) -> Floats:
-        """Pairs × features."""
+        """Pairs × features. `is_counted` says that the facts come from these very documents."""
         of_habits = list(of_habits)
         columns = [*pairs.features(lists, lengths, self._floor), *of_habits]
         if self._facts is not None:
-            is_known = pairs.labels < self._facts.shape[1]
-            elsewhere, letters = self._facts[:, pairs.labels * is_known] * is_known
-            columns += [elsewhere + of_habits[0], letters]
+            columns += self._facts.features(pairs, lists, of_habits[0], is_counted)
         return np.stack(columns, axis=1, dtype=np.float32)
 
     def get_state(self) -> dict[str, Any]:
@@ -108,7 +112,7 @@ class Rank(TableCombiner):
             key: {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}  # type: ignore[arg-type]
             for key, part in parts.items()
         }
-        facts = {} if self._facts is None else {"facts": self._facts}
+        facts = {} if self._facts is None else {"facts": self._facts.table}
         return state | facts | {"floor": self._floor}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
@@ -118,25 +122,11 @@ class Rank(TableCombiner):
             self._floor = float(state["floor"])
             if not abs(self._floor) < LARGEST:
                 raise DataError(f"Its floor is {self._floor}.")
-            own = candidates.FEATURES + candidates.FEATURES_PER_MEMBER * len(self._blend.weights)
-            self._facts = None
-            if "facts" in state:
-                shape, own = (_LABEL_FEATURES, self._habits.totals.shape[1]), own + _LABEL_FEATURES
-                self._facts = saved_array(state, "facts", np.float32, shape, below=LARGEST)
+            members, labels = len(self._blend.weights), self._habits.totals.shape[1]
+            own = candidates.FEATURES + candidates.FEATURES_PER_MEMBER * members
+            self._facts = Facts.checked(state, members, labels) if "facts" in state else None
+            own += self._facts.width if self._facts else 0
             self._forest = Forest.checked(state["forest"], own + habits.FEATURES)
-
-
-def _facts(Y: sparse.csr_matrix, context: Context) -> Floats:
-    """Each label's training documents besides those of `Y`, and the length of its title.
-
-    Of many labels, most are never among the held-out documents, so their habits say nothing.
-    """
-    facts = np.zeros((_LABEL_FEATURES, Y.shape[1]), np.float32)
-    if context.label_frequencies is not None:
-        facts[0] = context.label_frequencies - Y.getnnz(axis=0)
-    if context.labels is not None:
-        facts[1] = list(map(len, context.labels.titles))
-    return facts
 
 
 def _unseen_habits(

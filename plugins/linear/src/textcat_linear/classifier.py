@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import Context, DataError, Explanation, check_parameters, param
+from textcat_core import ConfigError, Context, DataError, Explanation, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array, saved_matrix
 from textcat_core.compute import as_csr, as_indicator
 from textcat_linear.explain import Examples, explain
+from textcat_linear.hard import train_hard
 from textcat_linear.scoring import Hyperplanes
 from textcat_linear.training import Settings, train
 
 # A squared-hinge margin m estimates 2p - 1, so p rises by 1/2 at m = 0: as sigmoid(2m) does.
 _SLOPES = {"squared-hinge": 2.0, "logistic": 1.0}
+MANY_LABELS = 10_000
 
 
 @dataclass(kw_only=True)
@@ -30,6 +32,11 @@ class Linear:
     tolerance: float = param(0.1, "stop when the dual gradients are within this", min=1e-4, max=1)
     prune: float = param(0.002, "drop weights that move no training margin by more", min=0)
     penalize_bias: bool = param(False, "add b² / 2 to the objective, as LIBLINEAR does")
+    negatives: Literal["auto", "all", "hard"] = param(
+        "auto",
+        "the rows that a label is trained against: all, or only the hard ones, which is far "
+        f"quicker with many labels; auto is hard for an SVM with over {MANY_LABELS:,} labels",
+    )
     examples: bool = param(True, "keep the training rows, so that explanations name the nearest")
 
     inputs: ClassVar[tuple[str, ...]] = ("sparse", "dense")
@@ -52,7 +59,13 @@ class Linear:
             prune=float(self.prune),
             penalize_bias=bool(self.penalize_bias),
         )
-        self._planes, converged = train(X, Y, settings, context or Context())
+        if self.negatives == "hard" and settings.logistic:
+            raise ConfigError("linear's negatives=hard trains SVMs: leave loss=logistic out.")
+        is_many = Y.shape[1] > MANY_LABELS and not settings.logistic
+        if self.negatives == "hard" or (self.negatives == "auto" and is_many):
+            self._planes, converged = train_hard(X, Y, settings, context or Context()), True
+        else:
+            self._planes, converged = train(X, Y, settings, context or Context())
         self._examples = Examples(X.copy(), Y) if self.examples else None
         if not converged:
             warnings.warn(
@@ -67,6 +80,12 @@ class Linear:
         planes, threads = self._planes, (context or Context()).threads
         X = as_csr(X, columns=planes.weights.shape[0])
         return planes.scores(X, _SLOPES[self.loss], threads)
+
+    def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
+        check_fitted(self, "_planes")
+        planes, threads = self._planes, (context or Context()).threads
+        X = as_csr(X, columns=planes.weights.shape[0])
+        return planes.top_scores(X, k, _SLOPES[self.loss], threads)
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
         """Each feature's weight × value, and the label's nearest training rows by cosine."""

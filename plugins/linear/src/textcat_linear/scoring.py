@@ -1,5 +1,6 @@
 """Scores from sparse weights: a document touches only the weights of its own features."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import kernel, run_chunks
+from textcat_core.retrieval import rows_of, top_of, top_products
 
 Array = NDArray[Any]
+
+FIXED_BIAS = -1.0
+"""With it, a label scores only through the features that it shares with a text."""
 
 _ROWS_PER_TASK = 256
 _LARGEST_EXPONENT = 80.0  # exp(80) fits in float32, and its inverse is still a normal number
@@ -26,7 +31,7 @@ class Hyperplanes:
     def scores(self, X: sparse.csr_matrix, slope: float, threads: int) -> NDArray[np.float32]:
         """sigmoid(slope × margin), documents × labels."""
         scores = np.empty((X.shape[0], len(self.bias)), np.float32)
-        documents, weights = _arrays(X), _arrays(self.weights)
+        documents, weights = rows_of(X), rows_of(self.weights)
 
         def score(start: int, stop: int) -> None:
             part = scores[start:stop]
@@ -38,14 +43,17 @@ class Hyperplanes:
         run_chunks(score, len(scores), size=_ROWS_PER_TASK, threads=threads)
         return scores
 
+    def top_scores(self, X: Any, k: int, slope: float, threads: int) -> sparse.csr_matrix:
+        """With one bias for all, the best labels are among those that share features with a row."""
+        if not self._is_bias_fixed:
+            return top_of(lambda rows: self.scores(rows, slope, threads), X, len(self.bias), k)
+        best = top_products(X, self.weights, k, threads)
+        best.data = 1 / (1 + np.exp(-slope * (best.data + FIXED_BIAS)))
+        return best
 
-def _arrays(matrix: sparse.csr_matrix) -> tuple[Array, ...]:
-    """Unsigned indices spare numba's test for negative ones; read-only views, a second compile."""
-    indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-    views = matrix.indptr.view(f"u{matrix.indptr.itemsize}"), indices, matrix.data.view()
-    for view in views:
-        view.flags.writeable = False
-    return views
+    @functools.cached_property
+    def _is_bias_fixed(self) -> bool:
+        return bool((self.bias == FIXED_BIAS).all())
 
 
 @kernel()

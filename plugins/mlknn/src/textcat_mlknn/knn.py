@@ -10,6 +10,7 @@ from scipy import sparse
 from textcat_core import Context, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import kernel
+from textcat_core.retrieval import largest
 from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import NeighbourClassifier
 from textcat_mlknn.search import Measure
@@ -38,15 +39,20 @@ class KNN(NeighbourClassifier):
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
+        return np.asarray(self._scores(X, context).toarray())
+
+    def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
+        return largest(self._scores(X, context), k)
+
+    def _scores(self, X: Any, context: Context | None) -> sparse.csr_matrix:
         check_fitted(self, "_memory")
         context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
         rows, similarities = memory.searcher.nearest(X, self.k, context.threads)
         best = self.score == "best"
         weights = similarities.clip(0, 1) ** self.power if best else self._shares(similarities)
-        scores = np.zeros((X.shape[0], Y.shape[1]), np.float32)
-        _lend_labels(rows, weights, Y.indptr, Y.indices, best, scores)
-        return scores
+        lent = _lend_labels(rows, weights, Y.indptr, Y.indices, Y.shape[1], best)
+        return sparse.csr_matrix(lent, (X.shape[0], Y.shape[1]))
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
         with reading_state(self, version):
@@ -61,15 +67,25 @@ class KNN(NeighbourClassifier):
 
 @kernel()
 def _lend_labels(
-    neighbours: Any, weights: Any, starts: Any, labels: Any, best: bool, scores: Any
-) -> None:
+    neighbours: Any, weights: Any, starts: Any, labels: Any, width: int, best: bool
+) -> tuple[Any, Any, Any]:
     """Give each label the highest, or the sum, of the weights of the neighbours that have it."""
+    room = 0
+    for row in neighbours.ravel():
+        room += starts[row + 1] - starts[row] if row >= 0 else 0
+    scores, columns = np.zeros(room, np.float32), np.empty(room, np.int32)
+    bounds, places = np.zeros(len(neighbours) + 1, np.int64), np.full(width, -1, np.int64)
     for query in range(len(neighbours)):
-        own = scores[query]
+        end = bounds[query]
         for place, row in enumerate(neighbours[query]):
             if row < 0:
                 break
             weight = weights[query, place]
-            for entry in range(starts[row], starts[row + 1]):
-                label = labels[entry]
-                own[label] = max(own[label], weight) if best else min(own[label] + weight, 1.0)
+            for label in labels[starts[row] : starts[row + 1]]:
+                if places[label] < bounds[query]:
+                    places[label], columns[end] = end, label
+                    end += 1
+                at = places[label]
+                scores[at] = max(scores[at], weight) if best else min(scores[at] + weight, 1.0)
+        bounds[query + 1] = end
+    return scores[: bounds[-1]], columns[: bounds[-1]], bounds

@@ -7,16 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import ConfigError, Context, DataError, Explanation, check_parameters, param
-from textcat_core.checks import as_pairs, check_fitted, reading_state, saved_matrix
-from textcat_core.compute import as_indicator
+from textcat_core import (
+    ConfigError,
+    Context,
+    DataError,
+    Explanation,
+    Shortlist,
+    check_parameters,
+    param,
+)
+from textcat_core.checks import as_pairs, check_fitted, reading_state, saved_array, saved_matrix
+from textcat_core.compute import as_indicator, check_indices
+from textcat_core.retrieval import top_of, top_products
 from textcat_mlknn.features import as_features, divide_rows, positive_products, unit_rows
 from textcat_mlknn.profiles import families_of, mixing, with_examples
 
 
 @dataclass(kw_only=True)
 class TitleMatch:
-    """Compares a text with each label's title, or with its name if it has none."""
+    """Compares a text with each label's title, or with its name if it has none.
+
+    A label with synonyms gets the best match among its names.
+    """
 
     score: Literal["cosine", "share", "coverage"] = param(
         "cosine",
@@ -51,43 +63,69 @@ class TitleMatch:
         expected = Y.shape[1], X.shape[1]
         if titles.shape != expected:
             raise DataError(f"Titles must be labels × features, {expected}; got {titles.shape}.")
+        owners = np.zeros(0, np.int32)
+        if context.labels and context.synonyms is not None:
+            owners = np.array([label for label, _ in context.labels.synonyms], np.int32)
+            titles = sparse.vstack(list(map(sparse.csr_matrix, (titles, context.synonyms))), "csr")
         if self.examples:
             documents = slice(None if context.groups is None else len(context.groups))
-            titles = with_examples(titles, X[documents], Y[documents], self.examples)
-        self._keep(titles, families_of(context.labels, Y.shape[1]) if self.relatives else None)
+            by_name = sparse.hstack([Y[documents], Y[documents][:, owners]], "csr")
+            titles = with_examples(titles, X[documents], by_name, self.examples)
+        families = families_of(context.labels, Y.shape[1]) if self.relatives else None
+        self._keep(titles, owners, families)
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
         products = self._texts(X) @ self._by_feature
         np.clip(products.data, 0, 1, out=products.data)
-        matches = products.astype(np.float32).toarray()
+        matches = self._best_names(products.astype(np.float32)).toarray()
         return matches if self._mix is None else np.minimum(matches @ self._mix, 1, order="C")
+
+    def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
+        texts, threads = self._texts(X), (context or Context()).threads
+        if self._mix is not None:
+            return top_of(self.scores, as_features(X), self._labels, k)
+        more = 2 if len(self._owners) else 1  # several names of one label may be among the best
+        matches = top_products(texts, self._narrow, more * k, threads)
+        np.minimum(matches.data, 1, out=matches.data)
+        return self._best_names(matches)
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
         """Each feature's term in the label's own match. No training document is named."""
         texts = self._texts(X)
-        pairs = as_pairs(pairs, texts.shape[0], self._titles.shape[0])
-        weights = positive_products(texts[pairs[:, 0]], self._by_feature[:, pairs[:, 1]].T)
+        pairs = as_pairs(pairs, texts.shape[0], self._labels)
+        texts, names = texts[pairs[:, 0]], pairs[:, 1].copy()
+        for pair in np.flatnonzero(np.isin(names, self._owners)):
+            others = self._by_feature.shape[1] - len(self._owners)
+            own = np.append(names[pair], others + np.flatnonzero(self._owners == names[pair]))
+            names[pair] = own[(texts[pair] @ self._by_feature)[:, own].toarray().argmax()]
+        weights = positive_products(texts, self._by_feature[:, names].T)
         return Explanation(weights, [[] for _ in pairs])
 
     def get_state(self) -> dict[str, Any]:
         check_fitted(self, "_titles")
         families = {} if self._families is None else {"families": self._families}
-        return {"titles": self._titles} | families
+        owners = {"owners": self._owners} if len(self._owners) else {}
+        return {"titles": self._titles} | families | owners
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
         with reading_state(self, version):
             titles, families = as_features(saved_matrix(state, "titles", np.floating)), None
+            owners = saved_array(state, "owners", np.int32) if "owners" in state else np.arange(0)
+            labels = titles.shape[0] - len(owners)
+            check_indices(owners, labels, "The list of the synonyms' labels")
             if self.relatives:
-                shape = None, titles.shape[0]
-                families = as_indicator(saved_matrix(state, "families", np.float32, shape))
-            self._keep(titles, families)
+                families = as_indicator(saved_matrix(state, "families", np.float32, (None, labels)))
+            self._keep(titles, owners, families)
 
-    def _keep(self, titles: Any, families: sparse.csr_matrix | None) -> None:
+    def _keep(self, titles: Any, owners: Any, families: sparse.csr_matrix | None) -> None:
+        """`titles` ends with the synonyms, and `owners` has the label of each of those."""
         self._titles = titles = sparse.csr_matrix(titles, copy=True)
+        self._labels, self._owners = titles.shape[0] - len(owners), owners
         self._families, self._mix = families, None
         if families is not None:
-            titles = sparse.vstack([titles, families @ unit_rows(titles)], format="csr")
+            own, synonyms = titles[: self._labels], titles[self._labels :]
+            titles = sparse.vstack([own, families @ unit_rows(own), synonyms], format="csr")
             self._mix = mixing(families, self.relatives)
         if self.score == "cosine":
             weights = unit_rows(titles)
@@ -97,6 +135,14 @@ class TitleMatch:
             sizes = abs(titles).astype(np.float64)
             weights = divide_rows(sizes, np.asarray(sizes.sum(axis=1)).ravel())
         self._by_feature = weights.T.tocsr()
+        self._narrow = self._by_feature.astype(np.float32)
+
+    def _best_names(self, matches: sparse.csr_matrix) -> sparse.csr_matrix:
+        """Without the synonyms' columns, each having raised its label's."""
+        if not len(self._owners):
+            return matches
+        groups = np.append(np.arange(matches.shape[1] - len(self._owners)), self._owners)
+        return Shortlist.of(matches).merged(groups, np.maximum).matrix()
 
     def _texts(self, X: Any) -> sparse.csr_matrix:
         """The rows whose dot products with the titles' weights are the scores."""

@@ -28,11 +28,6 @@ def reads_truth(results: Iterable[Evaluation]) -> bool:
     return any(result.data["reads_truth"] for result in results)
 
 
-def has_macro_ceiling(result: Evaluation) -> bool:
-    by_label = any(name.startswith("macro") and "-doc" not in name for name in result.metrics)
-    return by_label and result.data["macro_ceiling"] < 1
-
-
 def passes_bound(groups: Iterable[dict[str, Any]]) -> bool:
     return any(group["f1"] > group["f1_upper_bound"] for group in groups)
 

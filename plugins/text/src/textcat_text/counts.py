@@ -1,25 +1,54 @@
 """Documents × terms count matrices, and the choice of terms to keep."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import DataError
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, run_chunks
 from textcat_text.tokens import Positions, Terms
 from textcat_text.vocabulary import UNKNOWN, Vocabulary
 
+T = TypeVar("T")
+Texts = Sequence[str]
+Cutter = Callable[[Texts], Iterable[Terms]]
 
-def count_known(batches: Iterable[Terms], vocabulary: Vocabulary) -> sparse.csr_matrix:
-    return _sorted(_count(batches, vocabulary, learn=False))
+_TEXTS_PER_THREAD = 2000
 
 
-def count_all(batches: Iterable[Terms]) -> tuple[sparse.csr_matrix, list[str]]:
-    """The counts of every term, and the terms, in order of arrival."""
-    vocabulary = Vocabulary()
-    return _count(batches, vocabulary, learn=True), vocabulary.names()
+def count_known(
+    texts: Texts, terms: Cutter, vocabulary: Vocabulary, threads: int = 1
+) -> sparse.csr_matrix:
+    def count(part: Texts) -> sparse.csr_matrix:
+        return _sorted(_count(terms(part), vocabulary, learn=False))
+
+    return _stacked(_in_parts(count, texts, threads))
+
+
+def count_all(
+    texts: Texts, terms: Cutter, threads: int = 1
+) -> tuple[list[sparse.csr_matrix], list[str]]:
+    """The counts of every term, in consecutive parts of the texts, and the terms."""
+
+    def count(part: Texts) -> tuple[sparse.csr_matrix, Vocabulary]:
+        own = Vocabulary()
+        return _count(terms(part), own, learn=True), own
+
+    parts, (vocabulary, *others) = zip(*_in_parts(count, texts, threads), strict=True)
+    for counts, own in zip(parts[1:], others, strict=True):
+        counts.indices = vocabulary.add(own.terms())[counts.indices]
+    for counts in parts:
+        counts.resize(counts.shape[0], len(vocabulary))
+    return list(parts), vocabulary.names()
+
+
+def totals(parts: Sequence[sparse.csr_matrix], *, of_documents: bool = False) -> NDArray[Any]:
+    """How often each term occurs, or in how many documents."""
+    sums = [np.bincount(p.indices, None if of_documents else p.data, p.shape[1]) for p in parts]
+    return np.sum(sums, axis=0)
 
 
 def no_words(documents: int) -> DataError:
@@ -34,18 +63,31 @@ def alphabetical(columns: NDArray[np.intp], names: list[str]) -> NDArray[np.intp
 
 
 def most_frequent(
-    counts: sparse.csr_matrix, columns: NDArray[np.intp], most: int
+    parts: Sequence[sparse.csr_matrix], columns: NDArray[np.intp], most: int
 ) -> NDArray[np.intp]:
     """Places in `columns` of the `most` commonest, commonest first; ties keep their order."""
-    totals = np.bincount(counts.indices, counts.data, counts.shape[1])
-    return np.argsort(-totals[columns], kind="stable")[:most]
+    return np.argsort(-totals(parts)[columns], kind="stable")[:most]
 
 
 def select(
-    counts: sparse.csr_matrix, names: list[str], columns: NDArray[np.intp]
+    parts: Sequence[sparse.csr_matrix], names: list[str], columns: NDArray[np.intp]
 ) -> tuple[sparse.csr_matrix, Vocabulary]:
     """The given columns in the given order, and their vocabulary."""
-    return _sorted(counts[:, columns]), Vocabulary.of([names[i] for i in columns.tolist()])
+    count = len(parts)
+    kept = run_chunks(lambda at, _: _sorted(parts[at][:, columns]), count, size=1, threads=count)
+    return _stacked(kept), Vocabulary.of([names[i] for i in columns.tolist()])
+
+
+def _in_parts(work: Callable[[Texts], T], texts: Texts, threads: int) -> list[T]:
+    threads = min(threads, len(texts) // _TEXTS_PER_THREAD)
+    if threads <= 1 or isinstance(texts, str):
+        return [work(texts)]
+    size = -(-len(texts) // threads)
+    return run_chunks(lambda a, b: work(texts[a:b]), len(texts), size=size, threads=threads)
+
+
+def _stacked(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
 
 
 def _sorted(matrix: sparse.csr_matrix) -> sparse.csr_matrix:

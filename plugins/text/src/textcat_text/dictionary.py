@@ -1,5 +1,6 @@
 """The networks' inputs: two views of one dictionary of the most frequent words."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -25,7 +26,7 @@ class _Dictionary:
 
     def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
         check_parameters(self)
-        counts, names = counting.count_all(self._terms(texts))
+        counts, names = counting.count_all(texts, self._terms)
         if not names:
             raise counting.no_words(len(texts))
         columns = counting.alphabetical(np.arange(len(names)), names)
@@ -57,7 +58,8 @@ class BagOfWords(_Dictionary):
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
         vocabulary = self._fitted()
-        matrix = counting.count_known(self._terms(texts, vocabulary.cuts_unspaced), vocabulary)
+        terms = functools.partial(self._terms, cut=vocabulary.cuts_unspaced)
+        matrix = counting.count_known(texts, terms, vocabulary)
         matrix.data[:] = 1
         return matrix
 

@@ -1,5 +1,7 @@
 """TF-IDF over word or character n-grams, with the first line as an optional second block."""
 
+import functools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core import ConfigError, DataError, check_parameters, param
+from textcat_core import ConfigError, Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import kernel
 from textcat_text import counts as counting
@@ -16,7 +18,8 @@ from textcat_text.tokens import Terms, tokenize
 from textcat_text.vocabulary import Vocabulary
 
 _DEFAULT_NGRAMS = {"word": (1, 1), "char": (3, 5), "prefix": (4, 8)}
-_PREFIXES = {"text": "", "first_line": "first-line:"}
+_PREFIXES = {"text": "", "first_line": "first-line:", "first_line_chars": "first-line:"}
+_FIRST_LINE = re.compile(r"[^\W_].*")
 
 
 class _Block(NamedTuple):
@@ -41,9 +44,15 @@ class Tfidf:
     sublinear: bool = param(True, "use 1 + log(tf) in place of the count tf")
     fold_accents: bool = param(True, "read accented letters as plain ones")
     min_df: int = param(1, "fewest training documents that a term must be in", min=1)
+    max_df: float = param(
+        1.0, "largest share of the training documents that a term may be in", above=0, max=1
+    )
     max_features: int | None = param(None, "keep only this many of the commonest terms", min=1)
     first_line: float = param(
         0.0, "weight of the first line's words and word pairs as extra features", min=0, max=100
+    )
+    first_line_chars: float = param(
+        0.0, "weight of the first line's character 4- and 5-grams, likewise", min=0, max=100
     )
     first_line_only: bool = param(False, "read nothing but the first line")
 
@@ -54,19 +63,20 @@ class Tfidf:
     def subword(self) -> bool:
         return self.analyzer != "word"
 
-    def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
-        self._learn(texts)
+    def fit(self, texts: Sequence[str], Y: Any = None, context: Context | None = None) -> Self:
+        self._learn(texts, context)
         return self
 
-    def fit_transform(self, texts: Sequence[str], Y: Any = None) -> sparse.csr_matrix:
-        return self._weigh(self._learn(texts))
+    def fit_transform(
+        self, texts: Sequence[str], Y: Any = None, context: Context | None = None
+    ) -> sparse.csr_matrix:
+        return self._weigh(self._learn(texts, context))
 
-    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        cut = self._fitted()["text"].vocabulary.cuts_unspaced
-        counts = {
-            name: counting.count_known(self._terms(texts, name, cut), block.vocabulary)
-            for name, block in self._fitted().items()
-        }
+    def transform(self, texts: Sequence[str], context: Context | None = None) -> sparse.csr_matrix:
+        cut, counts = self._fitted()["text"].vocabulary.cuts_unspaced, {}
+        for name, block in self._fitted().items():
+            terms = functools.partial(self._terms, block=name, cut=cut)
+            counts[name] = counting.count_known(texts, terms, block.vocabulary, _threads(context))
         return self._weigh(counts)
 
     def feature_names(self) -> list[str]:
@@ -101,7 +111,7 @@ class Tfidf:
         return sizes[0], sizes[-1]
 
     def _block_names(self) -> list[str]:
-        return ["text", "first_line"] if self.first_line else ["text"]
+        return ["text", *(name for name in list(_PREFIXES)[1:] if getattr(self, name))]
 
     def _fitted(self) -> dict[str, _Block]:
         check_fitted(self, "_blocks")
@@ -111,17 +121,21 @@ class Tfidf:
         if block == "text":
             shape = str(self.analyzer), self._sizes(), self.first_line_only
         else:
-            shape = "word", (1, 2), True
+            shape = ("word", (1, 2), True) if block == "first_line" else ("char", (4, 5), True)
+        if shape[2] and not isinstance(texts, str):
+            texts = list(map(_without_later_lines, texts))
         return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents, cut))
 
-    def _learn(self, texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
+    def _learn(self, texts: Sequence[str], context: Context | None) -> dict[str, sparse.csr_matrix]:
         check_parameters(self)
         self._sizes()
         blocks, kept = {}, {}
         for block in self._block_names():
-            counts, names = counting.count_all(self._terms(texts, block))
-            df = np.bincount(counts.indices, minlength=len(names))
-            columns = counting.alphabetical(np.flatnonzero(df >= self.min_df), names)
+            terms = functools.partial(self._terms, block=block)
+            counts, names = counting.count_all(texts, terms, _threads(context))
+            df = counting.totals(counts, of_documents=True)
+            wanted = (df >= self.min_df) & (df <= max(self.min_df, self.max_df * len(texts)))
+            columns = counting.alphabetical(np.flatnonzero(wanted), names)
             if block == "text" and not len(columns):
                 raise self._nothing_left(texts, len(names))
             if self.max_features is not None:
@@ -133,6 +147,8 @@ class Tfidf:
         return kept
 
     def _nothing_left(self, texts: Sequence[str], terms: int) -> DataError:
+        if terms and self.max_df < 1:
+            return DataError(f"No term of the {len(texts)} texts is within min-df and max-df.")
         if terms:
             return DataError(
                 f"No term is in {self.min_df} of the {len(texts)} training texts; lower min-df."
@@ -155,13 +171,24 @@ class Tfidf:
                 np.log(matrix.data, out=matrix.data)
                 matrix.data += 1
             matrix.data *= self._blocks[name].idf.take(matrix.indices)
-            _scale_rows(matrix.data, matrix.indptr, float(1 if name == "text" else self.first_line))
+            length = 1 if name == "text" else getattr(self, name)
+            _scale_rows(matrix.data, matrix.indptr, float(length))
         features = counts["text"]
         if len(counts) > 1:
             features = sparse.hstack(list(counts.values()), format="csr")
             _scale_rows(features.data, features.indptr, 1.0)
         features.eliminate_zeros()  # log(N / df) is 0 for a term in every document
         return features
+
+
+def _threads(context: Context | None) -> int:
+    return context.threads if context else 1
+
+
+def _without_later_lines(text: str) -> str:
+    """Only spares the tokenizer work: it finds the first line's exact end itself."""
+    found = _FIRST_LINE.search(text) if isinstance(text, str) else None
+    return text[: found.end()] if found else text
 
 
 def _load_block(state: Any) -> _Block:

@@ -56,6 +56,9 @@ class Vocabulary:
     def names(self) -> list[str]:
         return self._lines().split("\n")[:-1]
 
+    def terms(self) -> Terms:
+        return _split_lines(self._pool[: self._offsets[self._size]])
+
     def find(self, terms: Terms) -> NDArray[np.int32]:
         """Each term's number, or `UNKNOWN`."""
         ids = np.empty(len(terms.starts), np.int32)
@@ -95,7 +98,7 @@ class Vocabulary:
 
     def _reserve(self, capacity: int) -> None:
         """Make room for `capacity` terms in a table that is at most half full."""
-        kept = _split_lines(self._pool[: self._offsets[self._size]])
+        kept = self.terms()
         self._slots = np.full(2 << capacity.bit_length(), UNKNOWN, np.int32)
         self._offsets = np.zeros(len(self._slots) // 2, np.int64)
         self._size = 0
