@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_audit.calibration import label_odds
+from textcat_audit.calibration import label_odds, mean_of
 from textcat_audit.head import check_decision, predict
-from textcat_audit.members import score_members
+from textcat_audit.members import score_members, witnesses_for
 from textcat_audit.suspicion import count_examples, judge
 from textcat_core import (
     Config,
@@ -110,7 +110,11 @@ def _examine(
     corpus = _with_label_space(corpus, config.top_labels)
     space = LabelSpace(corpus.label_names(), corpus.table or LabelTable(), config.seed)
     Y, rows = _indicator(corpus.labels, space.names), np.flatnonzero(teaches)
-    members = score_members(corpus, teaches, config, folds, running)
+    own, witnesses = len(config.members), witnesses_for(config)
+    everyone = dataclasses.replace(config, members=(*config.members, *witnesses))
+    scored = score_members(corpus, teaches, everyone, folds, running)
+    members = dataclasses.replace(scored, scores=scored.shortlists[:own])  # type: ignore[arg-type]
+    others = scored.shortlists[own:] or ([mean_of(members.shortlists)] if own > 1 else [])
     how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
     how = {key: value for key, value in how.items() if value and key != "executor"}
     how |= {"seed": config.seed, "shortlist": config.shortlist or None}
@@ -124,7 +128,7 @@ def _examine(
     examples = count_examples(Y[rows], members.keys[rows])
     # No model could have scored a label that it never met: those misses would flatten the fit.
     fair = rows[Y[rows] @ ((examples < 2) & ~titled) == 0]
-    odds = label_odds(prediction.shortlist, members.shortlists, Y, fair if len(fair) else rows)
+    odds = label_odds(prediction.shortlist, others, Y, fair if len(fair) else rows)
     suspicion = np.zeros(len(corpus))
     suspicion[rows] = judge(odds[rows], Y[rows], examples, titled)
     agrees = [set(ours) == set(given) for ours, given in zip(suggested, corpus.labels, strict=True)]

@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 
 _BINS = 2000
 _EDGE = 1e-6
+_KINSHIP = 0.25
 _PULL = 0.5
 """Towards taking the scores as they are, which is all that a few documents allow."""
 _LEAST_SLOPE = 0.02
@@ -22,20 +23,32 @@ _LEAST_SLOPE = 0.02
 
 
 def label_odds(
-    combined: Shortlist, members: Sequence[Shortlist], Y: sparse.csr_matrix, rows: NDArray[np.intp]
+    combined: Shortlist, others: Sequence[Shortlist], Y: sparse.csr_matrix, rows: NDArray[np.intp]
 ) -> Shortlist:
-    """A combiner is fitted to tell the best labels apart; the mean orders the worst ones better.
+    """A combiner is fitted to tell the best labels apart; the `others` order the worst ones better.
 
     Every given label has a place in the result.
     """
-    lists = [combined, _mean(members)] if len(members) > 1 else [combined]
+    lists = [combined, *others]
     if combined.is_cut:
         lists = Shortlist.aligned([*lists, Shortlist.of(Y)])[:-1]
-    odds = [_calibrated(scores, Y, rows) for scores in lists]
-    return lists[0].with_values(sum(odds[1:], odds[0]) / len(odds))
+    odds, *rest = (_calibrated(scores, Y, rows) for scores in lists)
+    if rest:
+        odds = (odds + sum(rest[1:], rest[0]) / len(rest)) / 2
+    if not combined.is_cut and combined.labels <= len(rows):
+        odds += _KINSHIP * (_calibrated(_by_kinship(odds), Y, rows) - odds)
+    return lists[0].with_values(odds)
 
 
-def _mean(members: Sequence[Shortlist]) -> Shortlist:
+def _by_kinship(odds: Floats) -> Shortlist:
+    """A label that is often in the running with a document's likely ones is no surprise there."""
+    shares = expit(odds) + np.float32(_EDGE**2)
+    shares /= shares.sum(axis=1, keepdims=True)
+    together = shares.T @ shares
+    return Shortlist.of(shares @ (together / together.sum(axis=1, keepdims=True)))
+
+
+def mean_of(members: Sequence[Shortlist]) -> Shortlist:
     first, count = members[0], np.float32(len(members))
     if not first.is_cut:
         return first.with_values(sum((each.values for each in members[1:]), first.values) / count)

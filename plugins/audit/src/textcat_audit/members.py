@@ -24,6 +24,20 @@ from textcat_core.compute import check_memory
 _COPIES = 3
 """Of the members' scores: the folds', the joined ones, and the part that the combiner fits on."""
 
+_WITNESSES = (
+    ("tfidf:ngrams=1x2", "linear:loss=logistic,c=10,examples=false"),
+    ("tfidf:analyzer=char", "title-match:examples=100"),
+)
+
+
+def witnesses_for(config: Config) -> list[Any]:
+    """Further members for an ensemble on texts. Unlike SVMs, they tell unlikely from absurd."""
+    first = config.members[0]
+    if len(config.members) == 1 or first.rep is None or config.shortlist:
+        return []
+    plain = {"pre": (), "parents": False, "documents": True}
+    return [dataclasses.replace(first, rep=rep, clf=clf, **plain) for rep, clf in _WITNESSES]  # type: ignore[arg-type]
+
 
 def score_members(
     corpus: Corpus,
