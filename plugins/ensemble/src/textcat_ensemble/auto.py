@@ -64,9 +64,9 @@ def _needs_titles(statistics: Mapping[str, Any]) -> bool:
     documents, titled = statistics["documents"], statistics["titled_labels"]
     if statistics["input"] != "texts" or 2 * titled < max(1, statistics["labels"]):
         return False
+    enough = max(DOCUMENTS_TO_OUTGROW_TITLES, 0 if statistics.get("shortlist") else 2 * titled)
     return bool(
-        documents < DOCUMENTS_FOR_TREES
-        or (documents < DOCUMENTS_TO_OUTGROW_TITLES and Spread.of(statistics).has_gaps)
+        documents < DOCUMENTS_FOR_TREES or (documents < enough and Spread.of(statistics).has_gaps)
     )
 
 

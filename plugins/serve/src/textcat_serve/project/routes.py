@@ -48,7 +48,7 @@ class Decision(Change):
 
 class Options(Strict):
     lang: Name | None = None
-    accept: float | None = Field(None, gt=0, lt=1)
+    accept: float | None = Field(default=None, gt=0, lt=1)
     accept_on: Literal["set", "top"] | None = None
 
 
