@@ -20,10 +20,9 @@ from textcat_core import Context, Corpus, LabelTable, registry
 
 TOP = 5
 FEATURES = {
-    "words": "tfidf:min-df=2,max-df=0.03,first-line=0.6,first-line-chars=0.4",
+    "words": "tfidf:min-df=2,max-df=0.03,first-line=0.6",
     "characters": "tfidf:analyzer=char,ngrams=5x5,min-df=2,max-df=0.03,first-line=0.6,"
     "first-line-chars=0.4",
-    "plain": "tfidf:min-df=2",
 }
 
 Learner = Callable[[Any, Any, Path], tuple[float, Callable[[Any], list[list[int]]]]]
@@ -39,26 +38,29 @@ def _run(
     start = time.perf_counter()
     X = rep.fit_transform([*train.texts, *table.titles.values()], None, context)
     featurizing = time.perf_counter() - start
+    # Both crash on a row with no feature, and napkinXC on a label with no row.
+    X, Y = X[X.getnnz(axis=1) > 0], Y[X.getnnz(axis=1) > 0]
+    Y, names = Y[:, Y.getnnz(axis=0) > 0], binarizer.classes_[Y.getnnz(axis=0) > 0]
     with tempfile.TemporaryDirectory() as folder:
         training, rank = learn(X, Y.sorted_indices(), Path(folder))
         start = time.perf_counter()
         best = rank(rep.transform(test.texts, context))
         predicting = time.perf_counter() - start
-    return featurizing + training, predicting, [binarizer.classes_[row].tolist() for row in best]
+    return featurizing + training, predicting, [names[row].tolist() for row in best]
 
 
 def _omikuji(X: Any, Y: Any, folder: Path, *, bonsai: bool = False) -> Any:
     """Writing the file that it reads is not timed."""
     import omikuji
 
-    has_words = X.getnnz(axis=1) > 0
     with (path := folder / "train.txt").open("wb") as file:
-        file.write(f"{has_words.sum()} {X.shape[1]} {Y.shape[1]}\n".encode())
-        dump_svmlight_file(X[has_words], Y[has_words], file, multilabel=True)
+        file.write(f"{X.shape[0]} {X.shape[1]} {Y.shape[1]}\n".encode())
+        dump_svmlight_file(X, Y, file, multilabel=True)
     settings = omikuji.Model.default_hyper_param()
     if bonsai:
         settings.cluster_k, settings.cluster_balanced, settings.max_depth = 100, False, 3
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # its log; this process prints nothing else
+    for stream in 1, 2:  # its log and progress bars
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     start = time.perf_counter()
     model = omikuji.Model.train_on_data(str(path), settings, THREADS)
     model.densify_weights(n_threads=THREADS)
@@ -77,7 +79,9 @@ def _omikuji(X: Any, Y: Any, folder: Path, *, bonsai: bool = False) -> Any:
 def _napkinxc(X: Any, Y: Any, folder: Path) -> Any:
     from napkinxc.models import PLT
 
-    model, labels = PLT(str(folder), threads=THREADS, seed=1), Y.tolil().rows.tolist()
+    # Its exact search takes several times as long on so flat a distribution.
+    model = PLT(str(folder), threads=THREADS, seed=1, tree_search_type="beam")
+    labels = Y.tolil().rows.tolist()
     start = time.perf_counter()
     model.fit(X, labels)
     model.load()

@@ -113,7 +113,7 @@ def _examine(
     own, witnesses = len(config.members), witnesses_for(config)
     everyone = dataclasses.replace(config, members=(*config.members, *witnesses))
     scored = score_members(corpus, teaches, everyone, folds, running)
-    members = dataclasses.replace(scored, scores=scored.shortlists[:own])  # type: ignore[arg-type]
+    members = dataclasses.replace(scored, scores=scored.shortlists[:own])
     others = scored.shortlists[own:] or ([mean_of(members.shortlists)] if own > 1 else [])
     how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
     how = {key: value for key, value in how.items() if value and key != "executor"}

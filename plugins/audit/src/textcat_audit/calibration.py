@@ -36,7 +36,7 @@ def label_odds(
     if rest:
         odds = (odds + sum(rest[1:], rest[0]) / len(rest)) / 2
     if not combined.is_cut and combined.labels <= len(rows):
-        odds += _KINSHIP * (_calibrated(_by_kinship(odds), Y, rows) - odds)
+        odds += np.float32(_KINSHIP) * (_calibrated(_by_kinship(odds), Y, rows) - odds)
     return lists[0].with_values(odds)
 
 
