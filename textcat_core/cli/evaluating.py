@@ -9,8 +9,9 @@ import click
 from textcat_core.cli import options
 from textcat_core.cli.experiment import Experiment, experiment_options
 from textcat_core.cli.output import print_facts, print_json, print_table, print_text
+from textcat_core.cli.provenance import this_run
 from textcat_core.cli.running import Running, running_options
-from textcat_core.data.writing import Output
+from textcat_core.data.writing import Output, OutputTable
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
 
@@ -20,16 +21,18 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@options.by_label_option
 @experiment_options
-def pipeline(experiment: Experiment) -> None:
+def pipeline(experiment: Experiment, by_label: str | None) -> None:
     """Evaluate a pipeline by cross-validation or on a test file.
 
     DATA is a file, a folder or a data set's name. Without it, a small model-written,
     model-labelled demo is used.
     """
     report = experiment.output("evaluation", experiment.report) if experiment.report else None
+    table = experiment.output("table", by_label) if by_label else None
     [result] = experiment.run([experiment.pipeline()])
-    _show(result, experiment.as_json, report)
+    _show(result, experiment.as_json, report, table)
 
 
 @click.command()
@@ -38,6 +41,7 @@ def pipeline(experiment: Experiment) -> None:
 @options.metrics_option
 @options.json_option
 @options.report_option
+@options.by_label_option
 @options.reading_options
 @running_options
 def evaluate(
@@ -46,6 +50,7 @@ def evaluate(
     metrics: str,
     as_json: bool,
     report: str | None,
+    by_label: str | None,
     reading: dict[str, Any],
     running: Running,
 ) -> None:
@@ -55,11 +60,14 @@ def evaluate(
 
     choose_metrics(metrics)
     output = Output("evaluation", report, inputs=[model, data]) if report else None
+    table = Output("table", by_label, inputs=[model, data]) if by_label else None
     fitted = running.load(model)
-    _show(measure(fitted, fitted.read(data, **reading), metrics=metrics), as_json, output)
+    result = measure(fitted, fitted.read(data, **reading), metrics=metrics)
+    result.run.update(this_run([model, data, reading.get("label_map")]) if report else {})
+    _show(result, as_json, output, table)
 
 
-def _show(result: "Evaluation", as_json: bool, report: Output | None) -> None:
+def _show(result: "Evaluation", as_json: bool, report: Output | None, table: Output | None) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
@@ -67,6 +75,12 @@ def _show(result: "Evaluation", as_json: bool, report: Output | None) -> None:
     if report:
         report.write(result)
         note(f"Wrote {report.path}.")
+    if table:
+        rows = result.by_label()
+        cells = [[list(row.values()) for row in rows]]
+        header = list(rows[0]) if rows else ["label"]
+        table.write(OutputTable(own=[], added=header, batches=cells, label_columns=[0]))
+        note(f"Wrote {table.path}.")
 
 
 def _print_evaluation(result: "Evaluation") -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textcat_core.cli import options
+from textcat_core.cli.provenance import this_run
 from textcat_core.cli.running import cluster_options
 from textcat_core.cli.training_data import Training
 from textcat_core.data.writing import Output
@@ -45,7 +46,7 @@ class Experiment(Training):
         choose_metrics(self.metrics)  # a slip here should not wait for the data
         corpus = self.corpus
         test = self.read(self.test, like=corpus) if self.test else None
-        return cross_validate(
+        results = cross_validate(
             corpus,
             pipelines,
             folds=self.folds,
@@ -53,6 +54,15 @@ class Experiment(Training):
             metrics=self.metrics,
             details=details,
         )
+        self.sign(results)
+        return results
+
+    def sign(self, results: Sequence["Evaluation"]) -> None:
+        """Note on the results which command made them, if a report is to tell."""
+        inputs = self.data, self.test, self.reading.get("label_map"), *self.inputs
+        run = this_run(inputs) if self.report else {}
+        for result in results:
+            result.run.update(run)
 
 
 def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:

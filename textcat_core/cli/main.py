@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from textcat_core.cli import evaluating, inspecting, models, plugins
+from textcat_core.cli.provenance import ARGUMENTS
 from textcat_core.errors import TextcatError, suggest
 from textcat_core.files import writing_to_pipe
 from textcat_core.plugin.registry import registry
@@ -49,6 +50,10 @@ debug_option = click.option(
 
 class Commands(click.Group):
     """The core's commands, and the plugins', which are imported only when they are run."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(dict.fromkeys([*self.commands, *registry.names("command")]))

@@ -148,4 +148,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 metrics_option = click.option(
     "--metrics", default="default", metavar="all|A,B", help="Metrics; `all` is the paper's 19."
 )
+by_label_option = click.option(
+    "--by-label", metavar="FILE", help="Also write each label's figures as a table."
+)
 report_option = click.option("--report", metavar="FILE.html", help="Also write a report page.")

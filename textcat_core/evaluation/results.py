@@ -5,10 +5,11 @@ import statistics
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
@@ -18,6 +19,7 @@ from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
 
 CURVE_POINTS = 20
+_UNLIKELY = 0.05
 _READ_WHOLE_RANKING = "coverage", "ranking-loss", "avg-precision"
 
 
@@ -35,6 +37,8 @@ class Evaluation:
     table: LabelTable
     outcome: Outcome | None
     """Every tested document with its truth and prediction, unless `details=False`."""
+    run: dict[str, Any] = field(default_factory=dict)
+    """From the command line: its `arguments`, and the `checksums` of the files that it read."""
 
     def __repr__(self) -> str:
         means = ", ".join(f"{name} {self.mean(name):.4f}" for name in self.metrics)
@@ -68,9 +72,40 @@ class Evaluation:
                 f"Computed on a list cut at {kept} labels a document, past which all tie at 0: "
                 f"{', '.join(deep)}. --shortlist keeps more."
             )
+        found += [self.shortfall()] * bool(self.shortfall())
         if count := data["unlabelled_test_documents"]:
             found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
         return found
+
+    def shortfall(self) -> str:
+        """Says so if the accepted documents were right less often than was asked."""
+        found = self.acceptance
+        if not (found and found["accepted"] and found["accuracy"] < found["target"]):
+            return ""
+        assert self.outcome
+        count, target = round(found["accepted"] * len(self.outcome.ids)), found["target"]
+        by_chance = special.bdtr(round(found["accuracy"] * count), count, target) > _UNLIKELY
+        return (
+            f"The target of {target:.1%} was missed: {found['accuracy']:.1%} of the {count:,} "
+            f"accepted documents were right. Chance can{'' if by_chance else 'not'} explain that."
+        )
+
+    def by_label(self) -> list[dict[str, Any]]:
+        """A row for each label that is true or given, those with most errors first."""
+        if (outcome := self.outcome) is None:
+            return []
+        sides = outcome.truth, outcome.prediction.sets
+        true, given, right = (m.getnnz(axis=0) for m in (*sides, sides[0].multiply(sides[1])))
+        columns = {"true": true, "given": given, "right": right}
+        columns |= {"missed": true - right, "spurious": given - right}
+        columns |= {"precision": right / given.clip(min=1), "recall": right / true.clip(min=1)}
+        columns |= {"f1": 2 * right / (true + given).clip(min=1)}
+        return [
+            {"label": (label := outcome.labels[at]), "title": self.table.titles.get(label, "")}
+            | {name: column[at].item() for name, column in columns.items()}
+            for at in np.lexsort((-true, 2 * right - true - given))
+            if true[at] or given[at]
+        ]
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A table with one row per metric, as `pandas.DataFrame` or `csv.DictWriter` take it."""
@@ -94,6 +129,7 @@ class Evaluation:
         }
         levels = [{"level": n, "metrics": _summaries(m)} for n, m in enumerate(self.levels, 1)]
         more = {"levels": levels, "acceptance": self.acceptance, "analysis": self.analysis}
+        more["by_label"] = self.by_label()
         return result | {key: value for key, value in more.items() if value}
 
     @functools.cached_property

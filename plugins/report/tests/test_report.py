@@ -1,7 +1,11 @@
+import csv
 import dataclasses
+import hashlib
 import io
 import json
 import re
+import shlex
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -24,17 +28,19 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.attributes, self.open, self.texts = [], [], [], []
         self.feed(source)
-        self.text = " ".join(text for tag, text in self.texts if tag != "style")
+        self.text = " ".join(text for tag, text in self.texts if tag not in ("style", "script"))
         self.sections = [value for name, value in self.attributes if name == "id"]
         assert not self.open
-        assert not {"script", "link", "img", "iframe"}.intersection(self.tags)
+        assert not {"link", "img", "iframe"}.intersection(self.tags)
+        assert self.tags.count("script") == 1
+        self.blocks = [text for tag, text in self.texts if tag == "pre"]
         assert all(v.startswith("#") for name, v in self.attributes if name in ("href", "src"))
         assert not re.search(r"url\(|@import|\b(nan|inf)\b", source)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.attributes += attributes
-        self.open += [tag] * (tag not in ("meta", "br"))
+        self.open += [tag] * (tag not in ("meta", "br", "input"))
 
     def handle_endtag(self, tag):
         assert self.open.pop() == tag
@@ -89,16 +95,66 @@ def test_an_evaluation_has_every_section_and_keeps_markup_as_text(result):
     assert page.tags.count("u") == 19 * 2  # a tick for each metric and fold
 
 
-def test_the_page_lets_a_browser_run_and_fetch_nothing(result):
-    attributes = render(result).attributes
-    at = attributes.index(("http-equiv", "Content-Security-Policy"))
-    assert attributes[at + 1] == ("content", "default-src 'none'; style-src 'unsafe-inline'")
+def test_a_browser_sorts_and_searches_the_labels_and_runs_nothing_else(result, tmp_path):
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with (path := tmp_path / "page.html").open("wb") as file:
+        HtmlWriter().write(result, file)
+        file.write(b"<script>document.title = 'ran'</script>")
+    rows = result.by_label()
+    with api.sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(path.as_uri())
+        assert page.title() != "ran"
+        shown = page.locator("#labels tbody tr:visible")
+        for reverse in False, True:
+            page.click("#labels th:has-text('F1') button")
+            expected = [f"{f1:.1%}" for f1 in sorted((r["f1"] for r in rows), reverse=reverse)]
+            assert shown.locator("td:nth-child(9)").all_inner_texts() == expected
+        page.fill("#labels input", "BRÉAD")
+        assert shown.count() == 1
+        shown.locator("summary").click()
+        bread = next(row for row in rows if row["label"] == "bread")
+        tags = shown.locator(".tag:visible").all_inner_texts()
+        assert tags == [k for k in ("missed", "spurious") for _ in range(min(4, bread[k]))]
+
+
+def test_a_label_leads_to_its_own_errors(result):
+    outcome = result.outcome
+    truth, sets = outcome.truth.toarray() > 0, outcome.prediction.sets.toarray() > 0
+    found = findings.mistakes(result, LABELS)
+    for label in LABELS:
+        column = outcome.labels.index(label)
+        scores = outcome.prediction.scores[:, column]
+        missed, spurious = (scores[m[:, column]] for m in (truth & ~sets, sets & ~truth))
+        assert [score for *_, score in found[label]["missed"]] == sorted(missed)[:4]
+        assert [score for *_, score in found[label]["spurious"]] == sorted(spurious)[::-1][:4]
+    errors = [row["missed"] + row["spurious"] for row in result.by_label()]
+    assert errors == sorted(errors, reverse=True)
+    assert sum(errors) == (truth != sets).sum() > 0
+
+
+def test_the_rows_of_the_labels_are_in_json_and_in_a_table(textcat, data):
+    run = textcat("pipeline", data, "--clf", "knn", "--folds", 2, "--json", "--by-label", "l.csv")
+    with open("l.csv", encoding="utf-8-sig", newline="") as file:
+        table = [(row["label"], int(row["missed"])) for row in csv.DictReader(file)]
+    assert table == [(row["label"], row["missed"]) for row in json.loads(run.stdout)["by_label"]]
+    assert len(table) == 3
+
+
+@pytest.mark.parametrize(("target", "words"), [(0.01, None), (0.999999, "Chance cannot")])
+def test_a_missed_target_is_flagged(result, target, words):
+    stricter = dataclasses.replace(result, config=dataclasses.replace(result.config, accept=target))
+    assert 0.01 < stricter.acceptance["accuracy"] < 1
+    assert (words in stricter.shortfall()) if words else not stricter.shortfall()
+    assert ("Chance" in render(stricter).text) == bool(words)
 
 
 def test_findings_equal_plain_counts(result):
     outcome = result.outcome
     truth, sets = outcome.truth.toarray() > 0, outcome.prediction.sets.toarray() > 0
-    for row in findings.per_label(result):
+    for row in result.by_label():
         true, got = (matrix[:, outcome.labels.index(row["label"])] for matrix in (truth, sets))
         assert (row["true"], row["given"], row["right"]) == (sum(true), sum(got), sum(true & got))
         assert row["f1"] == pytest.approx(2 / (1 / row["precision"] + 1 / row["recall"]))
@@ -150,13 +206,44 @@ def test_another_plugins_analysis_is_shown(result, monkeypatch):
     assert "ação <script>" in render(dataclasses.replace(result)).text
 
 
-def test_the_config_on_the_page_reproduces_the_run(textcat, data):
-    run = ["pipeline", data, "--folds", 2, "--json"]
-    first = textcat(*run, "--clf", "knn:k=3", "--seed", 5, "--report", "run.html")
-    page = Page(Path("run.html").read_text(encoding="utf-8"))
-    Path("config.toml").write_text([text for tag, text in page.texts if tag == "pre"][-1])
-    again = textcat(*run, "--config", "config.toml")
-    assert json.loads(again.stdout)["metrics"] == json.loads(first.stdout)["metrics"]
+def test_the_command_on_the_page_reproduces_the_run(textcat, corpus):
+    rows = [(text, "+".join(names), "a") for text, names in zip(corpus.texts, corpus.labels, strict=True)]
+    with open("my data.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("x", "y", "text"), *rows])
+    reading = "my data.csv", "--text-column", "x", "--label-column", "y", "--label-sep", "+"
+    run = "pipeline", *reading, "--folds", 2, "--metrics", "ndcg@2,micro-f1", "--json"
+    first = json.loads(textcat(*run, "--clf", "knn:k=3", "--seed", 5, "--report", "r.html").stdout)
+    command, checksums, config = Page(Path("r.html").read_text(encoding="utf-8")).blocks[-3:]
+    assert json.loads(textcat(*shlex.split(command)[1:]).stdout)["metrics"] == first["metrics"]
+    assert checksums == f"{hashlib.sha256(Path('my data.csv').read_bytes()).hexdigest()}  my data.csv\n"
+    Path("config.toml").write_text(config)
+    assert json.loads(textcat(*run, "--config", "config.toml").stdout)["metrics"] == first["metrics"]
+
+
+def test_a_saved_models_page_offers_no_recipe(textcat, data):
+    textcat("train", data, "--clf", "knn", "-o", "m.textcat")
+    textcat("evaluate", "m.textcat", data, "--report", "r.html")
+    page = Page(Path("r.html").read_text(encoding="utf-8"))
+    assert "[[members]]" not in page.text
+    assert page.blocks[-2] == "textcat evaluate m.textcat data.jsonl --report r.html"
+    assert "  m.textcat\n" in page.blocks[-1]
+
+
+def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
+    Path("other.toml").write_text('seed = 3\ndev = 0.3\n[[members]]\nclf = "knn"\n')
+    methods = "other.toml", "knn:k=1", "knn:k=3", "linear", "title-match"
+    flags = [part for method in methods for part in ("--clf", method)]
+    run = textcat("compare", data, *flags, "--folds", 4, "--metrics", "micro-f1", "--report", "r.html")
+    page = Page(Path("r.html").read_text(encoding="utf-8"))
+    for words in "differ in seed (3, 0)", "differ in dev (0.3, none)":
+        assert words in run.stderr
+        assert words in page.text
+    assert re.search(r"^4 +≻ [\d, ]*5$", run.stdout, re.MULTILINE)
+    assert re.search(r"^5th +title-match \(5\) +0 +4 +-4$", run.stdout, re.MULTILINE)
+    assert "verdicts" in page.sections
+    tuned = textcat("tune", data, "--clf", "knn", "--grid", "clf.k=1,500,600", "--report", "r.html")
+    assert "2 points tie" in tuned.stdout
+    assert "2 points tie" in Path("r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

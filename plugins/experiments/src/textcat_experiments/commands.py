@@ -108,6 +108,7 @@ def tune(
     corpus = experiment.corpus
     test = experiment.read(experiment.test, like=corpus) if experiment.test else None
     tuning = search.run(corpus, test and (test.test or test), experiment.pipeline, experiment.model)
+    experiment.sign([tuning.best.evaluation])
     if experiment.as_json:
         print_json(tuning.to_dict())
     else:

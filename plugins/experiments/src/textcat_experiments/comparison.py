@@ -1,19 +1,27 @@
 """Several methods on the same folds, with a significance test for each metric and pair."""
 
 import functools
+import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from textcat_core import ConfigError, Corpus, Evaluation, Pipeline, cross_validate
 from textcat_experiments.methods import Method, Methods, list_methods
-from textcat_experiments.verdicts import ALPHA, PairTest, Standing, judge_pairs, total_order
+from textcat_experiments.verdicts import ALPHA, BETTER, SAME, PairTest, Standing, judge_pairs, total_order
 
 TESTS = {
     "paired-t": "two-tailed paired t-test over the folds",
     "corrected": "t-test with Nadeau and Bengio's variance and Holm's correction",
     "bootstrap": "paired bootstrap over the tested documents",
 }
+_UNLIKE = {
+    "seed": "All get the folds of the first, but each draws its other choices by its own.",
+    "dev": "They tune on different documents, and a count or file is set aside for all of them.",
+}
+_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+_LONGEST_LIST = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +39,10 @@ class Comparison:
         named = {method.name: result for method, result in zip(methods, results, strict=True)}
         short_names = {method.name: method.short_name for method in methods}
         tests = judge_pairs(named, test)
-        return cls(named, short_names, test, tests, total_order(list(named), tests))
+        comparison = cls(named, short_names, test, tests, total_order(list(named), tests))
+        for caution in comparison.cautions():
+            warnings.warn(caution, stacklevel=2)
+        return comparison
 
     def __repr__(self) -> str:
         return f"<Comparison {', '.join(f'{s.method} {s.score:+d}' for s in self.order)}>"
@@ -46,6 +57,39 @@ class Comparison:
         higher = next(iter(self.methods.values())).higher_is_better[metric]
         top = (max if higher else min)(means.values())
         return [name for name, mean in means.items() if mean == top]
+
+    def place(self, method: str) -> str:
+        """`1st`, `2nd`, …; methods with one score share theirs."""
+        scores = {standing.method: standing.score for standing in self.order}
+        n = 1 + sum(score > scores[method] for score in scores.values())
+        return f"{n}{'th' if n % 100 in (11, 12, 13) else _ENDINGS.get(n % 10, 'th')}"
+
+    def describe_wins(self, method: str, metric: str) -> str:
+        """The methods that it is significantly better than; of many, their number."""
+        beaten = [self.short_names[name] for name in self._beaten[method, metric]]
+        if len(", ".join(beaten)) > _LONGEST_LIST:
+            return f"{BETTER} {len(beaten)} methods"
+        return f"{BETTER} {', '.join(beaten)}" if beaten else "–"
+
+    @functools.cached_property
+    def _beaten(self) -> defaultdict[tuple[str, str], list[str]]:
+        beaten = defaultdict(list)
+        for test in self.tests:
+            if test.verdict != SAME:
+                winner, loser = (test.a, test.b) if test.verdict == BETTER else (test.b, test.a)
+                beaten[winner, test.metric].append(loser)
+        return beaten
+
+    def cautions(self) -> list[str]:
+        """Where the methods were not treated alike, and which missed their target."""
+        found = []
+        for key, outcome in _UNLIKE.items():
+            values = [getattr(result.config, key) for result in self.methods.values()]
+            if len(distinct := dict.fromkeys(values)) > 1:
+                shown = ", ".join("none" if value is None else str(value) for value in distinct)
+                found.append(f"The methods differ in {key} ({shown}). {outcome}")
+        missed = ((self.short_names[name], r.shortfall()) for name, r in self.methods.items())
+        return found + [f"Method {name}: {remark}" for name, remark in missed if remark]
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A row per method and metric; `score` is its wins less its losses on that metric."""

@@ -33,7 +33,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     if len(comparison.methods) <= FEW_METHODS:
         body = [_metrics_down(comparison), _verdicts(comparison)]
     else:
-        body = _metrics_across(comparison)
+        body = [*_metrics_across(comparison), *_wins(comparison)]
     return [_legend(comparison), *body, _order(comparison)]
 
 
@@ -45,7 +45,9 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
     rows = [
         [
             *point.written.values(),
-            (Best if point is tuning.best else str)(spread(point.evaluation.metrics[metric])),
+            (Best if point in (tuning.best, *tuning.ties) else str)(
+                spread(point.evaluation.metrics[metric])
+            ),
             *(f"{point.evaluation.mean(name):.4f}" for name in beside),
             f"{sum(point.evaluation.seconds.values()):.1f}",
         ]
@@ -62,9 +64,7 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
 
 def tuning_remarks(tuning: Tuning) -> list[str]:
     found = remarks([tuning.test]) if tuning.test else []
-    means = {point.evaluation.mean(tuning.metric) for point in tuning.points}
-    if len(means) == 1 < len(tuning.points):
-        found.append(f"Every point has the same {tuning.metric}: try another --metric.")
+    found += [tuning.describe_ties()] * bool(tuning.ties)
     chosen = " ".join(f"{key}={value}" for key, value in tuning.best.written.items())
     return [*found, f"Best by {tuning.metric}: {chosen}"]
 
@@ -75,7 +75,8 @@ def describe_data(result: Evaluation) -> str:
 
 def remarks(results: Sequence[Evaluation]) -> list[str]:
     """Those of a method that reads the truth, if any does, and that has the highest ceiling."""
-    return max(results, key=lambda r: (r.data["reads_truth"], r.data["macro_ceiling"])).remarks()
+    chosen = max(results, key=lambda r: (r.data["reads_truth"], r.data["macro_ceiling"]))
+    return [r for r in chosen.remarks() if len(results) == 1 or r != chosen.shortfall()]
 
 
 def spread(folds: Sequence[float]) -> str:
@@ -144,16 +145,26 @@ def _verdicts(comparison: Comparison) -> Table:
     return Table(caption, ["metric", *pairs], list(rows.values()), text_columns=1 + len(pairs))
 
 
+def _wins(comparison: Comparison) -> list[Table]:
+    metrics, tables = list(_first(comparison).metrics), []
+    caption = f"What each method is significantly better than: {comparison.test_description}"
+    for start in range(0, len(metrics), METRICS_ACROSS):
+        part = metrics[start : start + METRICS_ACROSS]
+        rows = [
+            [short, *(comparison.describe_wins(name, metric) for metric in part)]
+            for name, short in comparison.short_names.items()
+        ]
+        title = "Continued" if start else caption
+        tables.append(Table(title, ["method", *part], rows, text_columns=1 + len(part)))
+    return tables
+
+
 def _order(comparison: Comparison) -> Table:
     rows = []
     for standing in comparison.order:
-        place = 1 + sum(other.score > standing.score for other in comparison.order)
         short = comparison.short_names[standing.method]
         name = f"{standing.method} ({short})" if short.isdigit() else short
-        rows.append(
-            [f"{place}.", name, *map(str, (standing.wins, standing.losses, standing.score))]
-        )
+        counts = str(standing.wins), str(standing.losses), standing.signed
+        rows.append([comparison.place(standing.method), name, *counts])
     caption = "Total order: +1 for each significant win, -1 for each loss"
-    if len(rows) > FEW_METHODS:
-        caption += f"; {comparison.test_description}"
-    return Table(caption, ["", "method", "wins", "losses", "score"], rows, text_columns=2)
+    return Table(caption, ["place", "method", "wins", "losses", "score"], rows, text_columns=2)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,6 +58,19 @@ class Tuning:
         """The best point's, for `Pipeline(config=…)`."""
         return self.best.evaluation.config
 
+    @property
+    def ties(self) -> list[Point]:
+        """The other points that are as good as the best."""
+        best = self.best.evaluation.mean(self.metric)
+        others = (point for point in self.points if point is not self.best)
+        return [point for point in others if math.isclose(point.evaluation.mean(self.metric), best)]
+
+    def describe_ties(self) -> str:
+        if len(self.ties) + 1 == len(self.points) > 1:
+            return f"Every point has the same {self.metric}: try another --metric."
+        remark = f"{len(self.ties) + 1} points tie for the best {self.metric}; the first is taken."
+        return remark if self.ties else ""
+
     def to_rows(self) -> list[dict[str, Any]]:
         """A row per point: its parameters, and each metric's mean."""
         return [
@@ -77,6 +91,7 @@ class Tuning:
         return {
             "metric": self.metric,
             "best": points[self.points.index(self.best)],
+            "ties": [point.parameters for point in self.ties],
             "config": self.config.to_dict(),
             "data": self.best.evaluation.data,
             "points": points,

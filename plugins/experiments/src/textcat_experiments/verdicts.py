@@ -32,6 +32,11 @@ class Standing:
     wins: int
     losses: int
 
+    @property
+    def signed(self) -> str:
+        """The score, written so that it is not taken for a place."""
+        return f"{self.score:+d}" if self.score else "0"
+
 
 def judge_pairs(evaluations: Mapping[str, Evaluation], test: str) -> list[PairTest]:
     names, results = list(evaluations), list(evaluations.values())

@@ -82,7 +82,7 @@ def _no_formula(value: Any) -> Any:
 
 
 def _document(result: Comparison, table: Callable[[Table], str], text: Callable[[str], str]) -> str:
-    notes = remarks(list(result.methods.values()))
+    notes = remarks(list(result.methods.values())) + result.cautions()
     return "\n\n".join([*map(table, comparison_tables(result)), *map(text, notes)]) + "\n"
 
 

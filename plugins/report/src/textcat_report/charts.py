@@ -37,11 +37,11 @@ class Scale:
         return cls.over(title, [0, 1], "{:.0%}")
 
     @classmethod
-    def named(cls, title: str, names: Sequence[str]) -> Self:
+    def named(cls, title: str, names: Sequence[str], shift: float = 0) -> Self:
         """Evenly spaced places 0, 1, …; when there are many, only some and the last are named."""
         every = math.ceil(len(names) / _MOST_NAMED)
         places = [*range(0, len(names) - every, every), len(names) - 1]
-        return cls(title, -0.5, len(names) - 0.5, [(at, names[at]) for at in places])
+        return cls(title, -0.5, len(names) - 0.5, [(at + shift, names[at]) for at in places])
 
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)

@@ -1,5 +1,6 @@
 """Each chart of the report, from a result."""
 
+import os
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -113,7 +114,9 @@ def histogram(unit: str, bins: Sequence[Mapping[str, int]]) -> Chart:
         names[-1] += "+"
     y = Scale.over("documents", [0, 5, *(mark.y for mark in marks)], "{:,.0f}")
     title = f"{unit.capitalize()} per document"
-    return Chart(title, Scale.named(unit, names), y, [Series("", marks, "columns")])
+    # A column for a range of values stands between their ticks.
+    x = Scale.named(unit, names, -0.5 * any(each["to"] > each["from"] for each in bins[:1]))
+    return Chart(title, x, y, [Series("", marks, "columns")])
 
 
 def tuning_curves(tuning: Any) -> list[Chart]:
@@ -138,6 +141,12 @@ def _in_order(values: list[str]) -> list[str]:
         return values
 
 
+def _told_apart(values: list[str]) -> list[str]:
+    """A tick has room for 16 characters, so long values lose the start that they share."""
+    shared = len(os.path.commonprefix(values)) if max(map(len, values)) > 16 and values[1:] else 0
+    return [f"…{value[shared:]}" if shared else value for value in values]
+
+
 def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None) -> Chart:
     held = {k: v for k, v in tuning.best.written.items() if k not in (key, by_curve)}
     curves: dict[str, list[Mark]] = {}
@@ -158,4 +167,4 @@ def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None
     ]
     ends = [m.y + side * m.spread for marks in curves.values() for m in marks for side in (-1, 1)]
     title = f"By {key}" + "".join(f", at {k}={v}" for k, v in held.items())
-    return Chart(title, Scale.named(key, values), Scale.over(tuning.metric, ends), series)
+    return Chart(title, Scale.named(key, _told_apart(values)), Scale.over(tuning.metric, ends), series)

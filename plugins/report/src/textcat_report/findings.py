@@ -1,5 +1,6 @@
 """What the tested documents show beyond the metrics: labels, confusions, thresholds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from scipy import sparse
 from textcat_core import Evaluation
 
 MOST_LABELS = 2000
+MISTAKES_PER_LABEL = 4
 MOST_PAIRS = 12
 MOST_DOCUMENTS = 25
 THRESHOLDS = 80
@@ -45,18 +47,21 @@ def count(result: Evaluation, axis: int | None) -> Counts:
     return Counts(*(np.ravel(matrix.astype(np.float64).sum(axis=axis)) for matrix in matrices))
 
 
-def per_label(result: Evaluation) -> list[dict[str, Any]]:
-    """The labels that are true or given at least once, most frequent first."""
-    assert result.outcome
-    counts = count(result, axis=0)
-    rates = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
-    return [
-        {"label": result.outcome.labels[at]}
-        | {name: int(column[at]) for name, column in vars(counts).items()}
-        | {name: float(column[at]) for name, column in rates.items()}
-        for at in np.lexsort((-counts.given, -counts.true))
-        if counts.true[at] or counts.given[at]
-    ]
+def mistakes(result: Evaluation, labels: Iterable[str]) -> dict[str, dict[str, list[Any]]]:
+    """For each label, its `missed` documents of lowest score and `spurious` ones of highest."""
+    outcome = result.outcome
+    assert outcome
+    truth, sets, scores = outcome.truth, outcome.prediction.sets, outcome.prediction.shortlist
+    found: dict[str, dict[str, list[Any]]] = {k: {"missed": [], "spurious": []} for k in labels}
+    for kind, errors, sign in ("missed", truth > sets, 1), ("spurious", sets > truth, -1):
+        rows, columns = errors.nonzero()
+        values = scores.at(rows, columns)
+        for at in np.argsort(sign * values, kind="stable").tolist():
+            listed = found.get(outcome.labels[columns[at]], {}).get(kind)
+            if listed is not None and len(listed) < MISTAKES_PER_LABEL:
+                text = "" if outcome.texts is None else outcome.texts[rows[at]]
+                listed.append((outcome.ids[rows[at]], text, float(values[at])))
+    return found
 
 
 def confusions(result: Evaluation) -> list[dict[str, Any]]:

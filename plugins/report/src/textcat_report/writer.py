@@ -1,9 +1,13 @@
 """The page: templates that escape every value, over what `findings` and `figures` compute."""
 
+import base64
 import functools
+import hashlib
 import json
+import shlex
 import statistics
 from dataclasses import dataclass
+from importlib import resources
 from typing import Any, BinaryIO
 
 import jinja2
@@ -34,7 +38,11 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"figures": figures, "findings": findings, "summary": summary}
+    script = resources.files("textcat_report").joinpath("templates/tables.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals |= {"script": script, "script_hash": f"sha256-{digest}"}
     environment.filters |= {
+        "shell": shlex.join,
         "count": "{:,}".format,
         "share": "{:.1%}".format,
         "figure": "{:.4f}".format,
