@@ -22,6 +22,8 @@ LANGUAGES = {
     "cnae-ibge": "pt",
     "cs-restaurants": "cs",
     "cooking": "en",
+    "ctk-news": "cs",
+    "banking77": "en",
 }
 OURS = ["auto", "linear"]
 METRICS = ["micro-f1", "macro-f1"]

@@ -17,7 +17,7 @@ from torch import nn
 
 from common import RUNS, THREADS, arguments, in_fresh_process, load, print_table
 from textcat_core import Context, registry
-from textcat_neural.devices import serial_torch
+from textcat_core.devices import serial_torch
 
 Step = Callable[[Any, Any], None]
 SAMPLED = {"fdnn": 1, "cnn": 16}

@@ -29,6 +29,8 @@ class Counter:
 def build(kind, name):
     if name in ("cnn", "fdnn", "fnn"):
         pytest.importorskip("torch")
+    if name in ("encoder", "finetune"):
+        pytest.importorskip("sentence_transformers")
     if name == "sklearn":
         pytest.importorskip("skops")
     return registry.get(kind, name)()

@@ -162,6 +162,7 @@ def test_main_job_after_installing_the_folder(environment, source):
     environment.check_main_job()
     missing = environment.textcat("pipeline", "--clf", "cnn", status=2)
     assert "needs torch; install with: " in missing
+    assert '".[encoders]"' in environment.textcat("pipeline", "--clf", "semantic", status=2)
 
 
 @pytest.mark.install
@@ -169,7 +170,7 @@ def test_main_job_after_installing_the_wheel(environment, bundled_wheel):
     environment.install(bundled_wheel)
     environment.check_main_job()
     extras = environment.distributions()["textcat-core"].metadata.get_all("Provides-Extra")
-    assert {"neural", "serve", "dask", "all"} <= set(extras)
+    assert {"neural", "encoders", "serve", "dask", "all"} <= set(extras)
     assert len(list(environment.site.glob("textcat_*/py.typed"))) == len(PLUGINS) + 1
     served = ROOT / "plugins" / "serve" / "src"
     needed = [*served.glob("*/project/*.sql"), *served.glob("*/page/**/*.*")]

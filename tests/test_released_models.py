@@ -5,6 +5,7 @@ each entry of MODELS that has none under the current format version.
 """
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,12 @@ TEXTS = ["padaria e lanchonete", "OFICINA DE CARROS", "pintura de casas e obras"
 
 FDNN, CNN = "fdnn:hidden=8x8", "cnn:embedding=4,kernels=3,kernel-size=2"
 THREE = ["linear", "knn", "title-match"]
+SMALL = "model=sentence-transformers/all-MiniLM-L6-v2,tokens=16"
+ENCODED = [
+    {"clf": "ridge:landmarks=20", "rep": f"encoder:{SMALL}"},
+    {"clf": f"finetune:{SMALL},layers=1,epochs=1"},
+]
+NEEDS = {"neural": "torch", "sklearn": "skops", "encoders": "sentence_transformers"}
 MODELS = {
     "vgram": {"clf": "vgram:neurons=16,synapses=64", "decision": "top:k=2"},
     "vgram-cor": {"clf": "vgram-cor:neurons=16,votes=weighted", "lang": "pt"},
@@ -33,6 +40,7 @@ MODELS = {
     "fnn": {"clf": THREE, "combiner": "fnn:hidden=8"},
     "sklearn": {"clf": "sklearn:estimator=ComplementNB,reduction=multiclass,alpha=0.5"},
     "auto": {"clf": "auto", "lang": "pt"},
+    "encoders": {"config": {"members": ENCODED, "combiner": 'consult:first="rank:trees=0"'}},
 }
 
 
@@ -59,9 +67,10 @@ def known_part(value, expected):
 
 @pytest.mark.filterwarnings("ignore:The model was made with")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_released_model_predicts_as_it_did(path, tmp_path):
+def test_a_released_model_predicts_as_it_did(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTCAT_ENCODER_FLOAT32", "1")  # the same on every processor
     for step in describe_model(path)["steps"]:
-        if module := {"neural": "torch", "sklearn": "skops"}.get(step["plugin"]):
+        if module := NEEDS.get(step["plugin"]):
             pytest.importorskip(module)
     expected = nearly(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")))
     model = Pipeline.load(path)
@@ -80,6 +89,7 @@ def test_every_component_of_ours_is_in_a_released_model(kind):
 
 
 def add_missing_models():
+    os.environ["TEXTCAT_ENCODER_FLOAT32"] = "1"
     folder = RELEASED / f"format-{FORMAT_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
     demo = read_corpus("demo").take(range(100))

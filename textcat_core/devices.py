@@ -1,4 +1,4 @@
-"""Where torch runs, and on how many threads."""
+"""For plugins that use torch: where it runs, and on how many threads. It imports torch."""
 
 import contextlib
 import threading
@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 import torch
 
-from textcat_core import ConfigError
+from textcat_core.errors import ConfigError
+
+__all__ = ["choose_device", "serial_torch", "sole_use"]
 
 _ACCELERATOR = threading.RLock()
 
@@ -34,16 +36,12 @@ def sole_use(device: torch.device) -> contextlib.AbstractContextManager[object]:
     return contextlib.nullcontext() if device.type == "cpu" else _ACCELERATOR
 
 
-def has_kernels(tensor: torch.Tensor) -> bool:
-    """Whether the compiled kernels can read this tensor; plain torch serves all others."""
-    return tensor.device.type == "cpu"
-
-
 class _SerialTorch:
     """Keeps torch on one thread, so that its sums, and so a whole training run, repeat exactly.
 
-    The kernels use the other threads, in chunks that do not depend on how many there are. A
-    new thread inherits the latest setting, so only the first to enter can see the user's own.
+    The caller uses the other threads, in chunks that do not depend on how many there are, or hands
+    them to torch. A new thread inherits the latest setting, so only the first to enter can see the
+    user's own.
     """
 
     def __init__(self) -> None:
@@ -53,7 +51,7 @@ class _SerialTorch:
         self._original = 1
 
     @contextlib.contextmanager
-    def __call__(self) -> Iterator[None]:
+    def __call__(self, threads: int = 1) -> Iterator[None]:
         if getattr(self._inside, "already", False):
             yield
             return
@@ -62,7 +60,7 @@ class _SerialTorch:
             if not self._users:
                 self._original = current
             self._users += 1
-            torch.set_num_threads(1)
+            torch.set_num_threads(threads)
         self._inside.already = True
         try:
             yield

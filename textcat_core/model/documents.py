@@ -16,6 +16,7 @@ from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
 from textcat_core.data.splits import Rows, hold_out, linked
 from textcat_core.model.config import Member
+from textcat_core.model.encodings import Encodings
 from textcat_core.model.examples import title_rows
 from textcat_core.plugin.step import Step
 from textcat_core.unicode import normalized
@@ -129,6 +130,7 @@ class TrainingSet(Documents):
     titles: Titles
     about: dict[str, Any]
     """Of the corpus: its name, reading, `has_ids`, and any ready features' count and names."""
+    encodings: Encodings = dataclasses.field(default_factory=Encodings)
 
     @classmethod
     def of(

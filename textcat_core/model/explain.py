@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from textcat_core.model.documents import Documents, preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
+from textcat_core.model.shortlist import Shortlist
 from textcat_core.unicode import cut_unspaced, normalized, word_pattern
 
 MOST_WORDS = 5
@@ -29,7 +30,8 @@ def explain_pairs(
     model: Model, corpus: Corpus, documents: Documents, pairs: NDArray[np.intp], runner: Runner
 ) -> list[dict[str, Any]]:
     """`words` and `neighbours` for each (document, label) pair; every member has an equal say."""
-    if not any(member.clf.has("explain") for member in model.members):
+    by_encoder = {m.config.view: m for m in model.members[::-1] if m.rep and m.rep.has("encode")}
+    if not (by_encoder or any(member.clf.has("explain") for member in model.members)):
         names = ", ".join(member.clf.entry.record.name for member in model.members)
         raise ModelError(f"This model cannot explain its labels: {names} has no explain method.")
     if not len(pairs):
@@ -40,24 +42,26 @@ def explain_pairs(
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
     for member, X in zip(model.members, model.features(documents, runner), strict=True):
-        if not member.clf.has("explain"):
-            continue
         context = model.context(runner, member)
-        found = member.clf.call("explain", member.takes(X), pairs, context=context)
-        by_feature = sparse.csr_matrix(found.weights)
-        if member.rep is None:
-            named = _by_feature_name(by_feature, model.data["feature_names"])
-        else:
-            gives = featurize(member.rep, views[member.config.pre])
-            named = _by_word(by_feature, pairs, typed, index, gives)
-        for total, own in zip(weights, named, strict=True):
+        named: Iterable[Weights] = ()
+        if member.clf.has("explain"):
+            found = member.clf.call("explain", member.takes(X), pairs, context=context)
+            trained_on = len(model.ids) * member.config.documents
+            for total, rows in zip(neighbours, found.rows, strict=True):
+                for place, row in enumerate(row for row in rows if row < trained_on):
+                    total[model.ids[row]] += 1 / (place + 1)
+            if member.rep is None:
+                named = _by_feature_name(sparse.csr_matrix(found.weights), model.data["feature_names"])
+            elif member.config.view not in by_encoder:
+                gives = featurize(member.rep, views[member.config.pre])
+                named = _by_word(sparse.csr_matrix(found.weights), pairs, typed, index, gives)
+        if by_encoder.get(member.config.view) is member and index:
+            words = featurize(member.rep, views[member.config.pre], context)
+            named = _alone(member.score(words, len(model.labels), context)[0], pairs, typed, index)
+        for total, own in zip(weights, named, strict=False):
             whole = sum(own.values())
             for word, weight in own.items():
                 total[word] += weight / whole
-        trained_on = len(model.ids) * member.config.documents
-        for total, rows in zip(neighbours, found.rows, strict=True):
-            for place, row in enumerate(row for row in rows if row < trained_on):
-                total[model.ids[row]] += 1 / (place + 1)
     return [
         {"words": _best(own, MOST_WORDS, FAINTEST_WORD), "neighbours": _best(near, MOST_NEIGHBOURS)}
         for own, near in zip(weights, neighbours, strict=True)
@@ -88,6 +92,17 @@ def _by_word(
         own = gives[[index[word] for word in words]]
         for row in (weights[start:stop] @ own.T).toarray():
             yield {words[at]: float(row[at]) for at in np.flatnonzero(row > 0)}
+
+
+def _alone(
+    scores: Shortlist, pairs: NDArray[np.intp], typed: list[list[str]], index: dict[str, int]
+) -> Iterator[Weights]:
+    """An encoder's features belong to no word: each weighs what it scores alone, over the mean."""
+    for document, label in pairs.tolist():
+        words = typed[document]
+        own = scores.at(np.array([index[word] for word in words], np.intp), np.full(len(words), label))
+        gains = own - own.sum() / (len(words) + 1)
+        yield {words[at]: float(gains[at]) for at in np.flatnonzero(gains > 0)}
 
 
 def _by_feature_name(weights: sparse.csr_matrix, names: Sequence[str]) -> Iterator[Weights]:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from textcat_core.model.config import Member
 from textcat_core.model.documents import Documents, TrainingSet
+from textcat_core.model.encodings import Encodings
 from textcat_core.model.members import FittedMember, Scored, featurize
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
@@ -56,10 +57,17 @@ def fit_members(
             groups.setdefault((job, member.view), []).append(member)
     reps: dict[tuple[Job, Any], Step | None] = {}
 
+    def unrepresented() -> Iterator[tuple[Step | None, bool, _View]]:
+        """An encoder works here and not on an executor, so that each text is encoded once."""
+        for key, (rep, with_titles, view) in zip(groups, _views(groups, data, test), strict=True):
+            if rep and rep.has("encode"):
+                reps[key], view = _represent(runner, rep, with_titles, view, data.encodings)
+                rep = None
+            yield rep, with_titles, view
+
     def classifiers() -> Iterator[tuple[FittedMember, _View]]:
-        represented = runner.map(_represent, _views(groups, data, test))
-        for key, (rep, view) in zip(groups, represented, strict=True):
-            reps[key] = rep
+        for key, (rep, view) in zip(groups, runner.map(_represent, unrepresented()), strict=True):
+            reps.setdefault(key, rep)
             for member in groups[key]:
                 yield FittedMember(member, None, Step.create("classifier", member.clf)), view
 
@@ -96,7 +104,11 @@ def _views(
 
 
 def _represent(
-    runner: Runner, rep: Step | None, with_titles: bool, view: _View
+    runner: Runner,
+    rep: Step | None,
+    with_titles: bool,
+    view: _View,
+    encodings: Encodings | None = None,
 ) -> tuple[Step | None, _View]:
     if rep is None:
         return None, dataclasses.replace(view, vocabulary=view.X.shape[1])
@@ -107,10 +119,10 @@ def _represent(
         owners = np.array([*range(Y.shape[1]), *(at for at, _ in view.context["labels"].synonyms)])
         own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[owners[titled]]
         Y = sparse.vstack([Y, own_label], format="csr")
-    context = runner.context(seed=view.context["seed"])
-    X = featurize(rep, texts, context, Y)
-    titles, fitted = featurize(rep, view.titles, context), time.perf_counter()
-    targets = [featurize(rep, target, context) for target in view.targets]
+    how: Any = {"context": runner.context(seed=view.context["seed"]), "encodings": encodings}
+    X = featurize(rep, texts, Y=Y, **how)
+    titles, fitted = featurize(rep, view.titles, **how), time.perf_counter()
+    targets = [featurize(rep, target, **how) for target in view.targets]
     is_sequence = rep.declares("output") == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]
     seconds = fitted - start, time.perf_counter() - fitted

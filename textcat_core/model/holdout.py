@@ -16,7 +16,7 @@ MOST_HELD_OUT = 10_000
 MOST_HELD_OUT_CELLS = 50_000_000
 
 
-def plan(config: Config, data: TrainingSet, learns: bool) -> tuple[int, float] | None:
+def plan_holding(config: Config, data: TrainingSet, learns: bool) -> tuple[int, float] | None:
     """How to hold out: a number of folds, else a share or count. None when nothing has to be."""
     asked = config.dev or data.aside.any()
     if not learns and (config.refit or not asked):

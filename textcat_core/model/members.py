@@ -13,6 +13,7 @@ from textcat_core.model.config import Member
 from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents
+from textcat_core.model.encodings import Encodings
 from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.step import Step
 
@@ -48,23 +49,34 @@ class FittedMember:
 
     def takes(self, X: Any) -> Any:
         """The features in a form that the classifier takes."""
-        return X if sparse.issparse(X) or {"dense", "sequence"} & {*self.inputs} else as_csr(X)
+        return X if sparse.issparse(X) or {*self.inputs} - {"sparse"} else as_csr(X)
 
 
 def gather(
     members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, owed: bool
 ) -> MemberScores:
-    """All the members' scores. Part of a word is no known word, unless a label is `owed`."""
+    """All the members' scores. Part of a word is no known word, unless a label is `owed`.
+
+    An encoder makes something of any text, so it has a say only where no other member has.
+    """
+
+    def say(rep: Step | None) -> int:
+        return 0 if rep and rep.has("encode") else 1 + (owed or not (rep and rep.declares("subword")))
+
     scores, known = zip(*scored, strict=True)
-    by_word = [owed or not (member.rep and member.rep.declares("subword")) for member in members]
-    votes = np.array(known)[by_word] if any(by_word) else np.array(known)
+    says = np.array([say(member.rep) for member in members])
+    votes = np.array(known)[says == says.max()]
     return MemberScores(
         list(scores), documents.lengths, documents.keys, votes.any(axis=0), documents.texts
     )
 
 
 def featurize(
-    rep: Step | None, documents: Any, context: Context | None = None, Y: Any = None
+    rep: Step | None,
+    documents: Any,
+    context: Context | None = None,
+    Y: Any = None,
+    encodings: Encodings | None = None,
 ) -> Any:
     """The features of some texts; without a representation, they are features already.
 
@@ -73,22 +85,27 @@ def featurize(
     if rep is None:
         return documents
 
-    def call(method: str, *arguments: Any) -> Any:
+    def call(method: str, texts: Any, *arguments: Any) -> Any:
         optional = {"context": context} if rep.takes(method, "context") else {}
-        return rep.call(method, documents, *arguments, **optional)
+        return rep.call(method, texts, *arguments, **optional)
 
-    if Y is not None and rep.has("fit_transform"):
-        X = call("fit_transform", Y)
-    else:
-        if Y is not None:
-            call("fit", Y)
-        X = call("transform")
-    X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
-    if X.ndim != 2 or X.shape[0] != len(documents):
-        raise rep.fault(f"returned features of shape {X.shape} for {len(documents)} texts")
-    if X.dtype.kind not in "biuf" or not np.isfinite(X.data if sparse.issparse(X) else X).all():
-        raise rep.fault("returned features that are NaN, infinite or not numbers")
-    return X
+    def features(method: str, texts: Any, *arguments: Any) -> Any:
+        X = call(method, texts, *arguments)
+        X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
+        if X.ndim != 2 or X.shape[0] != len(texts):
+            raise rep.fault(f"returned features of shape {X.shape} for {len(texts)} texts")
+        values = X.data if sparse.issparse(X) else X
+        if X.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise rep.fault("returned features that are NaN, infinite or not numbers")
+        return X
+
+    if Y is not None and rep.has("fit_transform") and not rep.has("encode"):
+        return features("fit_transform", documents, Y)
+    if Y is not None:
+        call("fit", documents, Y)
+    if rep.has("encode"):
+        return (encodings or Encodings()).of(rep.spec, documents, lambda new: features("encode", new))
+    return features("transform", documents)
 
 
 def batch_size(scores_per_document: int) -> int:

@@ -114,9 +114,11 @@ class Recipe:
                 pre = _listed(member.get("pre", ()))
                 # A preset chooses its own lemmatizers, so --pre adds to its steps.
                 # A member that lists its steps, like --pre, gets no lemmatizer from a data set.
-                own = self.setting("lang") if "pre" in member else lang
-                pre = pre + self.pre if is_preset else _with_lemmatizer(self.pre or pre, own)
-                members.append(self._member(member, pre, corpus))
+                if is_preset:
+                    members.append(self._member(member, pre + self.pre, None, corpus))
+                else:
+                    own = self.setting("lang") if "pre" in member else lang
+                    members.append(self._member(member, self.pre or pre, own, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in ("labels", "top_labels")}
         values.setdefault("shortlist", shortlist)
@@ -142,7 +144,9 @@ class Recipe:
             **settings,
         )
 
-    def _member(self, member: Mapping[str, Any], pre: list[str], corpus: Corpus) -> Member:
+    def _member(
+        self, member: Mapping[str, Any], pre: list[str], lang: str | None, corpus: Corpus
+    ) -> Member:
         clf = Step.create("classifier", member["clf"])
         inputs = clf.declares("inputs", ("sparse", "dense"))
         if corpus.texts is None:
@@ -161,6 +165,7 @@ class Recipe:
                 f"The classifier '{clf.entry.record.name}' takes {' or '.join(inputs)} input, but "
                 f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try {default}."
             )
+        pre = _with_lemmatizer(pre, lang if rep.declares("lemmas", True) else None)
         titles = member.get("titles", corpus.table is not None)
         documents = member.get("documents", True)
         return Member(

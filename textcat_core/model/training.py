@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textcat_core.data.identity import Keys
+from textcat_core.data.splits import Rows
 from textcat_core.errors import ConfigError, DataError, some
 from textcat_core.model.config import Config, Member
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import fit_head, learns, new_head
-from textcat_core.model.holdout import held_out_parts, plan
-from textcat_core.model.members import FittedMember, gather
+from textcat_core.model.holdout import held_out_parts, plan_holding
+from textcat_core.model.members import FittedMember, Scored, gather
 from textcat_core.model.model import Model
 from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
@@ -46,65 +46,95 @@ def train(
     check_weights(configs, data)
     heads = [new_head(config, data) for config in configs]
     parts = functools.cache(functools.partial(held_out_parts, data))
-    jobs: list[tuple[list[Job], Job]] = []
+    plans = [_plan(head, data, parts, runner) for head in heads]
     wanted: dict[Job, list[Member]] = {}
-    for config, head in zip(configs, heads, strict=True):
-        how = plan(config, data, learns(head))
-        held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
-        if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
-            one = "distinct document" if data.groups is None else "group (equal texts join groups)"
-            raise DataError(
-                f"Nothing can be held out from titles and one {one}. Add documents, or "
-                "use a decision and a combiner that learn nothing, such as --decision top:k=1."
-            )
-        _check_dense_steps(head, data, sum(map(len, held)))
-        whole = Job(config.seed, shortlist=config.shortlist or None)
-        inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
-        final = inner[0] if inner and not config.refit else whole
-        if not held and head.confidence:
-            nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
-            head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
-        jobs.append((inner if learns(head) else [], final))
-        for job in *inner, final:
-            wanted.setdefault(job, []).extend(config.members)
+    for plan in plans:
+        for member in sorted(plan.head.config.members, key=lambda m: m not in plan.once):
+            for job in plan.jobs(member):
+                wanted.setdefault(job, []).append(member)
     done = fit_members(wanted, data, test, runner)
 
-    def held_out(config: Config, inner: list[Job]) -> HeldOut:
-        scored = []
+    def held_out(plan: _Plan) -> HeldOut:
+        rows, config, scored = plan.rows, plan.head.config, []
         for member in config.members:
-            scores, known = zip(*(done[job][member][1][0] for job in inner), strict=True)
-            scored.append((Shortlist.stacked(scores), stack(known)))
-        members = [done[inner[0]][member][0] for member in config.members]
-        part = data.take(np.concatenate([job.held for job in inner]))
-        return gather(members, scored, part, config.single), part.Y
+            jobs = plan.jobs(member)[: len(plan.inner)]
+            scores, known = zip(*(done[job][member][1][0] for job in jobs), strict=True)
+            own = np.concatenate([job.held for job in jobs])
+            scored.append(_with_gaps((Shortlist.stacked(scores), stack(known)), own, rows))
+        members = [done[plan.jobs(member)[0]][member][0] for member in config.members]
+        return gather(members, scored, part := data.take(rows), config.single), part.Y
 
-    def groups(inner: list[Job]) -> Keys:
-        return data.split_keys[np.concatenate([job.held for job in inner])]
-
-    learning = [(h, inner) for h, (inner, _) in zip(heads, jobs, strict=True) if inner]
+    learning = [plan for plan in plans if plan.inner]
     to_fit = (
-        (
-            head,
-            *held_out(head.config, inner),
-            groups(inner),
-            data.texts if head.confidence else None,
-        )
-        for head, inner in learning
+        (p.head, *held_out(p), data.split_keys[p.rows], data.texts if p.head.confidence else None)
+        for p in learning
     )
     fitted = runner.counted(runner.map(fit_head, to_fit), len(learning), "Decisions")
-    for head, (inner, final) in zip(heads, jobs, strict=True):
-        model, seconds = next(fitted) if inner else (head, 0.0)
-        members, scored = zip(*(done[final][m] for m in head.config.members), strict=True)
-        extra = [done[job][m][0] for job in inner if job != final for m in head.config.members]
+    for plan in plans:
+        config = plan.head.config
+        model, seconds = next(fitted) if plan.inner else (plan.head, 0.0)
+        members, scored = zip(*(done[plan.jobs(m)[-1]][m] for m in config.members), strict=True)
+        extra = [done[job][m][0] for m in config.members for job in plan.jobs(m)[:-1]]
         seconds += sum(m.fit_seconds for m in [*members, *extra])
         yield Trained(
-            with_members(model, members, data, final),
+            with_members(model, members, data, plan.final),
             seconds + sum(member.score_seconds for member in extra),
-            functools.partial(held_out, head.config, inner) if inner else None,
-            gather(members, [each[-1] for each in scored], test, head.config.single)
-            if test
-            else None,
+            functools.partial(held_out, plan) if plan.inner else None,
+            gather(members, [each[-1] for each in scored], test, config.single) if test else None,
         )
+
+
+class _Plan(NamedTuple):
+    head: Model
+    inner: list[Job]
+    """Give the head its held-out scores; none if it learns nothing."""
+    final: Job
+    once: dict[Member, Job]
+    """The members that are too slow to fit twice, with the one job that serves as both."""
+
+    @property
+    def rows(self) -> Rows:
+        return np.concatenate([job.held for job in self.inner])
+
+    def jobs(self, member: Member) -> list[Job]:
+        """The last is the one whose member the model keeps."""
+        usual = list(dict.fromkeys([*self.inner, self.final]))
+        return [self.once[member]] if member in self.once else usual
+
+
+def _plan(head: Model, data: TrainingSet, parts: Callable[..., list[Rows]], runner: Runner) -> _Plan:
+    config, how = head.config, plan_holding(head.config, data, learns(head))
+    held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
+    if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
+        one = "distinct document" if data.groups is None else "group (equal texts join groups)"
+        raise DataError(
+            f"Nothing can be held out from titles and one {one}. Add documents, or "
+            "use a decision and a combiner that learn nothing, such as --decision top:k=1."
+        )
+    _check_dense_steps(head, data, sum(map(len, held)))
+    if not held and head.confidence:
+        nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
+        head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
+    whole, once = Job(config.seed, shortlist=config.shortlist or None), {}
+    slow = [m for m in config.members if Step.create("classifier", m.clf).declares("trains_once")]
+    if slow and held:
+        keys = data.split_keys[held[0]]
+        spared = held[0][np.isin(keys, np.unique(keys)[:: min(2, len(held))])]
+        once = dict.fromkeys(slow, whole._replace(held=tuple(spared.tolist())))
+        takes_gaps = head.combiner and head.combiner.declares("takes_gaps")
+        held = held if takes_gaps and slow == [config.members[-1]] else [spared]
+    inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
+    final = inner[0] if inner and not config.refit else whole
+    return _Plan(head, inner if learns(head) else [], final, once)
+
+
+def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
+    """From the scores of some of the rows, those of all: zeros for the others."""
+    if len(own) == len(rows):
+        return scored
+    has, (scores, known) = np.isin(rows, own), scored
+    nearest = (np.cumsum(has) - 1).clip(min=0)
+    return scores[nearest].with_values(scores.values[nearest] * has[:, None]), known[nearest] & has
 
 
 def check_weights(configs: Sequence[Config], data: TrainingSet) -> None:

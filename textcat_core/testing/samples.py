@@ -90,7 +90,9 @@ TEST = draw(24, seed=3, unseen=True)
 
 
 def features(texts: Sequence[str], form: str) -> Any:
-    """Word ids, unit-length word counts, or a projection of those that has negative values."""
+    """UTF-8, word ids, unit-length word counts, or a projection of those with negative values."""
+    if form == "bytes":
+        return np.array([text.strip().encode() for text in texts], "S256").view("(256,)u1")
     ids = np.zeros((len(texts), SEQUENCE_LENGTH), dtype=np.int32)
     counts = np.zeros((len(texts), len(WORDS)), dtype=np.float32)
     for row, text in enumerate(texts):

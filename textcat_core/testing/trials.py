@@ -16,7 +16,7 @@ from textcat_core.testing.comparing import require
 from textcat_core.testing.samples import TEST, TOPICS, TRAIN, Sample, features
 from textcat_core.testing.subject import Subject
 
-FORMS = ("sparse", "dense", "sequence")
+FORMS = ("sparse", "dense", "sequence", "bytes")
 SEED = 7
 ROUNDING = 1e-5
 

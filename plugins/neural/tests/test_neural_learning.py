@@ -177,7 +177,7 @@ def test_an_inconsistent_state_is_refused(fitted, change):
 
 @pytest.mark.parametrize(("cuda", "chosen"), [(False, "cpu"), (True, "cuda")])
 def test_mps_is_used_only_when_named(cuda, chosen, monkeypatch):
-    from textcat_neural.devices import choose_device
+    from textcat_core.devices import choose_device
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)

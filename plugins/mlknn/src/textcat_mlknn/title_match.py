@@ -76,14 +76,18 @@ class TitleMatch:
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        products = self._texts(X) @ self._by_feature
+        texts = self._texts(X)
+        if self._dense is None:
+            products = texts @ self._by_feature
+        else:
+            products = sparse.csr_matrix(texts.toarray() @ self._dense)
         np.clip(products.data, 0, 1, out=products.data)
         matches = self._best_names(products.astype(np.float32)).toarray()
         return matches if self._mix is None else np.minimum(matches @ self._mix, 1, order="C")
 
     def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
         texts, threads = self._texts(X), (context or Context()).threads
-        if self._mix is not None:
+        if self._mix is not None or self._dense is not None:
             return top_of(self.scores, as_features(X), self._labels, k)
         more = 2 if len(self._owners) else 1  # several names of one label may be among the best
         matches = top_products(texts, self._narrow, more * k, threads)
@@ -136,6 +140,8 @@ class TitleMatch:
             weights = divide_rows(sizes, np.asarray(sizes.sum(axis=1)).ravel())
         self._by_feature = weights.T.tocsr()
         self._narrow = self._by_feature.astype(np.float32)
+        is_full = 2 * weights.nnz > weights.shape[0] * weights.shape[1]
+        self._dense = self._by_feature.toarray() if is_full else None
 
     def _best_names(self, matches: sparse.csr_matrix) -> sparse.csr_matrix:
         """Without the synonyms' columns, each having raised its label's."""

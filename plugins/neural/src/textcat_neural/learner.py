@@ -12,7 +12,7 @@ from scipy import sparse
 from textcat_core import Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, check_memory
-from textcat_neural.devices import choose_device, serial_torch, sole_use
+from textcat_core.devices import choose_device, serial_torch, sole_use
 from textcat_neural.network import Array, Pass, Weight, Weights
 from textcat_neural.optimizer import LazyAdam
 from textcat_neural.training import Trainer, predict, train

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from textcat_core import ConfigError, Context
 from textcat_core.compute import run_chunks
+from textcat_core.devices import serial_torch
 from textcat_neural import devices
 from textcat_neural.network import Array, Network, Pass, Weights, activate, loss, targets
 from textcat_neural.optimizer import LazyAdam
@@ -87,7 +88,7 @@ def train(trainer: Trainer, fitted: Part, held: Part, context: Context, task: st
 
 def predict(network: Network, weights: Weights, X: Any, threads: int) -> Array:
     def score(start: int, stop: int) -> Array:
-        with devices.serial_torch():
+        with serial_torch():
             logits = network.logits(Pass(weights), X[start:stop])
             return activate(logits, network.output).cpu().numpy()
 

@@ -1,0 +1,98 @@
+"""The `consult` combiner, for a last member that has held-out scores for only some documents."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from textcat_core import Context, DataError, MemberScores, check_parameters, param, registry
+from textcat_core.checks import check_fitted, reading_state, saved_array
+from textcat_core.compute import as_indicator
+
+Floats = NDArray[np.float32]
+
+_START = 0.7, 0.3, 0.0, 0.0
+"""The weights of the first opinion, of the second, of the second's best, and a bias."""
+_PULL = 100.0, 100.0, 100.0, 10.0
+"""Towards those, which is all that a few documents allow."""
+_EDGE = 1e-5
+_IN_THE_RUNNING = 1e-3
+
+
+@dataclass(kw_only=True)
+class Consult:
+    """`first` learns from the documents that the last member did not score, the rest from those."""
+
+    first: str = param("rank", "the combiner of all members but the last")
+
+    min_members: ClassVar[int] = 2
+    takes_gaps: ClassVar[bool] = True
+    state_version: ClassVar[int] = 1
+
+    def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
+        check_parameters(self)
+        context, (others, last) = context or Context(), _parted(members)
+        Y, heard = as_indicator(Y, rows=len(last)), last.any(axis=1)
+        groups = np.arange(len(last)) if context.groups is None else context.groups
+        if heard.mean() > 0.5:  # the first combiner needs documents too
+            heard &= np.isin(groups, np.unique(groups)[3::4])
+        self._first, rest = registry.create("combiner", self.first), np.flatnonzero(~heard)
+        if hasattr(self._first, "fit"):
+            own = dataclasses.replace(context, groups=groups[rest])
+            self._first.fit(others.take(rest), Y[rest], context=own)
+        self._weights = np.array(_START)
+        if len(rows := np.flatnonzero(heard)):
+            first = self._first.combine(others.take(rows), context=context)
+            counts = np.maximum(first, last[rows]) > _IN_THE_RUNNING
+            X = np.array([np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])])
+            self._weights = _logistic(X, Y[rows].toarray()[counts])
+        return self
+
+    def combine(self, members: MemberScores, context: Context | None = None) -> Floats:
+        check_fitted(self, "_weights")
+        others, last = _parted(members)
+        first = self._first.combine(others, context=context)
+        terms = zip(self._weights.tolist(), _terms(first, last), strict=True)
+        joined = expit(sum(weight * term for weight, term in terms)) * (first > 0)
+        return np.where(last > 0, joined, first).astype(np.float32)
+
+    def get_state(self) -> dict[str, Any]:
+        check_fitted(self, "_weights")
+        if not hasattr(self._first, "fit"):
+            return {"weights": self._weights}
+        first = {"version": self._first.state_version, "state": self._first.get_state()}
+        return {"weights": self._weights, "first": first}
+
+    def set_state(self, state: Mapping[str, Any], version: int) -> None:
+        with reading_state(self, version):
+            self._first = registry.create("combiner", self.first)
+            if hasattr(self._first, "fit"):
+                self._first.set_state(state["first"]["state"], state["first"]["version"])
+            self._weights = saved_array(state, "weights", np.float64, (len(_START),), below=1e6)
+
+
+def _parted(members: MemberScores) -> tuple[MemberScores, Floats]:
+    if len(members.shortlists) < 2:
+        raise DataError("consult needs two members or more.")
+    *others, last = members.shortlists
+    return dataclasses.replace(members, scores=others), last.dense
+
+
+def _terms(first: Floats, last: Floats) -> list[Any]:
+    one, two = (logit(scores.clip(_EDGE, 1 - _EDGE)) for scores in (first, last))
+    return [one, two, two.max(axis=1, keepdims=True), np.float32(1)]
+
+
+def _logistic(X: Any, truth: Any) -> NDArray[np.float64]:
+    def loss(weights: Any) -> tuple[float, Any]:
+        z, away = weights @ X, weights - _START
+        value = (np.logaddexp(0, z) - truth * z).sum() + (_PULL * away**2).sum() / 2
+        return value, X @ (expit(z) - truth) + _PULL * away
+
+    bounds = [(0.05, None), (0, None), (None, None), (None, None)]
+    return minimize(loss, _START, jac=True, method="L-BFGS-B", bounds=bounds).x

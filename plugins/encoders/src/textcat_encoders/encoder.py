@@ -1,0 +1,70 @@
+"""The `encoder` representation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textcat_core import Context, DataError, check_parameters
+from textcat_core.checks import check_fitted, reading_state
+from textcat_encoders.cache import remembering
+from textcat_encoders.pretrained import Pretrained
+from textcat_encoders.source import Source
+
+_MOST_DIMENSIONS = 1 << 16
+
+
+@dataclass(kw_only=True)
+class Encoder(Pretrained):
+    """It learns nothing: fitting only notes which weights were used."""
+
+    output: ClassVar[str] = "dense"
+    lemmas: ClassVar[bool] = False
+    state_version: ClassVar[int] = 1
+
+    def fit(self, texts: Sequence[str], Y: Any = None, context: Context | None = None) -> Self:
+        check_parameters(self)
+        self._source = Source.find(self.model, self.revision)
+        self._dimensions = self._vectors(["a"], context or Context()).shape[1]
+        return self
+
+    def encode(self, texts: Sequence[str], context: Context | None = None) -> NDArray[np.float32]:
+        """A text without a letter or digit gets zeros."""
+        if not hasattr(self, "_source"):
+            self.fit((), context=context)
+        vectors = np.zeros((len(texts), self._dimensions), np.float32)
+        if rows := [row for row, text in enumerate(texts) if any(map(str.isalnum, text))]:
+            vectors[rows] = self._vectors([texts[row] for row in rows], context or Context())
+        return vectors
+
+    transform = encode
+
+    def feature_names(self) -> list[str]:
+        check_fitted(self, "_source")
+        return list(map(str, range(self._dimensions)))
+
+    def get_state(self) -> dict[str, Any]:
+        check_fitted(self, "_source")
+        return self._source.to_state() | {"dimensions": self._dimensions}
+
+    def set_state(self, state: Mapping[str, Any], version: int) -> None:
+        with reading_state(self, version):
+            self._dimensions = int(state["dimensions"])
+            if not 0 < self._dimensions <= _MOST_DIMENSIONS:
+                raise DataError(f"It claims {self._dimensions} dimensions.")
+            saved = {key: state[key] for key in ("revision", "checksum", "folder")}
+        self._source = Source.recall(self.model, saved)
+
+    def _vectors(self, texts: Sequence[str], context: Context) -> NDArray[np.float32]:
+        from textcat_encoders.network import load  # imports torch
+
+        network = load(self._source, context)
+        pooling = list(network.model)[1:], network.own_prompt(), network.most_tokens
+        settings = self._source.checksum, self.tokens, self.prompt, network.dtype, *pooling
+        return remembering(
+            lambda some: network.vectors(some, self.tokens, self.prompt, context),
+            texts,
+            repr(settings),
+        )

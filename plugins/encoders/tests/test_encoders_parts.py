@@ -1,0 +1,46 @@
+"""The parts that need no encoder."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import expit
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import normalize
+
+from textcat_core import Context, MemberScores, registry
+from textcat_core.testing import check_component
+from textcat_encoders.ridge import Ridge
+
+
+@pytest.mark.parametrize(("landmarks", "within"), [(300, 1e-4), (299, 0.02)])
+def test_ridge_is_kernel_ridge_regression(landmarks, within):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(1, size=(350, 8)), rng.uniform(0.5, 2, 300)
+    Y, unit = X[:300, :3] > 1.5, normalize(X - X[:300].mean(axis=0))
+    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(unit[:300], Y, weights)
+    ours = Ridge(landmarks=landmarks).fit(X[:300], sparse.csr_matrix(Y), Context(weights=weights))
+    expected = ((peer.predict(unit[300:]) + 0.1) / 1.2).clip(0, 1)
+    np.testing.assert_allclose(ours.scores(X[300:]), expected, atol=within)
+
+
+@pytest.mark.parametrize("is_useful", [True, False])
+def test_consult_heeds_the_last_member_as_far_as_it_was_right(is_useful):
+    rng = np.random.default_rng(0)
+    Y = rng.random((6000, 10)) < 0.2
+    first = expit(2 * (2 * Y - 1 + rng.normal(size=Y.shape)) - 1.4)
+    last = expit(2 * ((2 * Y - 1) * is_useful + rng.normal(size=Y.shape)))
+    last[500:4000] = 0
+    members = MemberScores([first, last], np.ones(len(Y), np.int64))
+    consult = registry.create("combiner", "consult:first=average")
+    joined = consult.fit(members.take(slice(4000)), sparse.csr_matrix(Y[:4000])).combine(members)
+    np.testing.assert_allclose(joined[500:4000], first[500:4000], atol=1e-6)
+    ratio = log_loss(Y[4000:].ravel(), joined[4000:].ravel()) / log_loss(
+        Y[4000:].ravel(), first[4000:].ravel()
+    )
+    assert ratio < (0.65 if is_useful else 1.02)
+
+
+@pytest.mark.parametrize(("kind", "name"), [("classifier", "ridge"), ("combiner", "consult")])
+def test_contracts(kind, name):
+    check_component(kind, name)
