@@ -10,12 +10,13 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from simplemma import Lemmatizer
-from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from textcat_core import ConfigError
 from textcat_lemma.prepositions import PORTUGUESE_CONTRACTIONS, PORTUGUESE_CRASES
-from textcat_lemma.spelling import Spellings, unaccented
+from textcat_lemma.spelling import unaccented
+from textcat_lemma.dictionary import Dictionaries
 
 _SHORTEST_STEM = 3
 _LONGEST_NAME = 8  # a longer unknown word with a capital is taken for a common one
@@ -32,7 +33,8 @@ def lemmatizer_for(lang: str) -> Callable[[str], str]:
         return _Portuguese(lang)
     if lang == "cs":
         return _Czech(lang)
-    lemmatizer = Lemmatizer(cache_max_size=0)
+    strategy = DefaultStrategy(dictionary_factory=Dictionaries())
+    lemmatizer = Lemmatizer(cache_max_size=0, lemmatization_strategy=strategy)
     if lang == "tr":
         return lambda word: lemmatizer.lemmatize(_turkish_lower(word), lang)
     return lambda word: lemmatizer.lemmatize(word.lower() if word.isupper() else word, lang)
@@ -57,8 +59,7 @@ class _AccentBlind(ABC):
     """Regular inflections, for words that the dictionary lacks."""
 
     def __init__(self, lang: str) -> None:
-        self._lemmas = DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
-        self._spellings = Spellings(self._lemmas)
+        self._lemmas = Dictionaries.get_dictionary(lang)
 
     def __call__(self, word: str) -> str:
         lower, name = word.lower(), word.capitalize()
@@ -82,7 +83,7 @@ class _AccentBlind(ABC):
             return word
         fitting = (
             spelling
-            for spelling in self._spellings.of(word)
+            for spelling in self._lemmas.spellings(word)
             if all(a.isascii() or a == b for a, b in zip(word, spelling, strict=True))
         )
         return min(fitting, key=lambda spelling: self._cost(spelling, word), default=None)

@@ -1,0 +1,96 @@
+"""simplemma's dictionaries, in pages that are read only when a word needs them.
+
+Decoding a whole one takes over a second, so its pages are kept on disk for the next command. A
+cache that is damaged or cannot be written costs only that second.
+"""
+
+import contextlib
+import functools
+import gzip
+import itertools
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import platformdirs
+import simplemma
+from simplemma.strategies.dictionaries import DefaultDictionaryFactory, DictionaryFactory
+
+from textcat_core.temporary import temporary_path
+from textcat_lemma.spelling import unaccented
+
+_HEADING = 6
+"""The letters that a page's words start with, but for accents. It is in the cache's name."""
+
+
+class Dictionary(Mapping[str, str]):
+    """From a word to its lemma."""
+
+    def __init__(self, lang: str) -> None:
+        lines = _cached_pages(lang).split(b"\n")
+        self._lines = dict(zip(map(bytes.decode, lines[::2]), lines[1::2], strict=True))
+        self._pages: dict[str, dict[str, str]] = {}
+        self._spellings: dict[str, dict[str, list[str]]] = {}
+
+    def __getitem__(self, word: str) -> str:
+        return self._page(_heading(word))[word]
+
+    def __iter__(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(map(self._page, self._lines))
+
+    def __len__(self) -> int:
+        return sum(line.count(b"\t") + 1 for line in self._lines.values()) // 2
+
+    def spellings(self, word: str) -> list[str]:
+        """The words that read the same once their accents are gone; the plain one is first."""
+        plain, heading = unaccented(word), _heading(word)
+        if len(plain) != len(word) or not (page := self._page(heading)):
+            return []
+        if heading not in self._spellings:
+            accented = defaultdict(list)
+            for own in itertools.filterfalse(str.isascii, page):
+                accented[unaccented(own)].append(own)
+            self._spellings[heading] = accented
+        alike = self._spellings[heading].get(plain, ())
+        return [plain] * (plain in page) + [own for own in alike if len(own) == len(plain)]
+
+    def _page(self, heading: str) -> dict[str, str]:
+        if heading not in self._pages and heading in self._lines:
+            cells = self._lines[heading].decode().split("\t")
+            self._pages[heading] = dict(zip(cells[::2], cells[1::2], strict=True))
+        return self._pages.get(heading, {})
+
+
+class Dictionaries(DictionaryFactory):
+    get_dictionary = staticmethod(functools.cache(Dictionary))  # type: ignore[assignment]
+
+
+def _heading(word: str) -> str:
+    start = word[:_HEADING]
+    plain = start if start.isascii() else unaccented(start)
+    return plain if len(plain) == len(start) else start
+
+
+def _cached_pages(lang: str) -> bytes:
+    folder = Path(os.environ.get("TEXTCAT_CACHE") or platformdirs.user_cache_dir("textcat"))
+    path = folder / "dictionaries" / f"{lang}-{simplemma.__version__}-{_HEADING}.gz"
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        if kept := gzip.decompress(path.read_bytes()):
+            return kept
+    pages = _pages(lang)
+    with contextlib.suppress(OSError), temporary_path(path.parent, path.name) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(gzip.compress(pages, 0))  # only for its checksum
+        draft.replace(path)
+    return pages
+
+
+def _pages(lang: str) -> bytes:
+    """A line for each heading, and then one with its words and lemmas, in simplemma's order."""
+    whole, pages = DefaultDictionaryFactory(0).get_dictionary(lang), defaultdict(list[str])
+    for start, pairs in itertools.groupby(whole.items(), lambda pair: pair[0][:_HEADING]):
+        pages[_heading(start)] += itertools.chain.from_iterable(pairs)
+    lines = (f"{heading}\n" + "\t".join(cells) for heading, cells in pages.items())
+    return "\n".join(lines).encode()
