@@ -91,6 +91,7 @@ def test_scores_depend_on_no_batch_order_thread_format_or_path(kind, data, votes
     with ThreadPoolExecutor(4) as pool:
         assert_array_equal(np.vstack(list(pool.map(model.fit(X, Y).scores, queries))), expected)
     monkeypatch.setattr(network, "_BATCH_BYTES", 30_000)
+    monkeypatch.setattr(network, "suits_table", lambda *_: False)
     for packed in (False, True):
         monkeypatch.setattr(network, "prefers_packed", lambda *_, packed=packed: packed)
         assert_array_equal(model.fit(X.toarray(), Y).scores(queries), expected)

@@ -14,6 +14,7 @@ PATHS = {"bitmaps": (False, 2), "packed-postings": (True, 2), "packed-columns": 
 def use(monkeypatch, path):
     packed, dense_share = PATHS[path]
     monkeypatch.setattr(network, "prefers_packed", lambda *_: packed)
+    monkeypatch.setattr(network, "suits_table", lambda *_: False)
     monkeypatch.setattr(patterns, "_DENSE_SHARE", dense_share)
 
 
@@ -59,6 +60,26 @@ def test_every_path_finds_the_nearest_entries_and_draws_the_same_one(seed, monke
         np.testing.assert_array_equal(nearest, distances.min(axis=1))
         np.testing.assert_array_equal(ties, (distances == nearest[:, None]).sum(axis=1))
         np.testing.assert_array_equal(distances[np.arange(len(queries)), winners], nearest)
+
+
+@pytest.mark.parametrize("seed", range(1, 160, 2))
+def test_the_table_answers_as_the_bitmaps_do(seed, monkeypatch):
+    stored, queries, synapses = random_case(seed)
+    repeats = -(-synapses // stored.shape[1])
+    synapses = synapses if repeats <= 20 else 20 * stored.shape[1]
+    most = 126 // min(repeats, 20)
+    stored, queries = (abs(X) * ((X != 0).cumsum(axis=1) <= most) for X in (stored[:1024], queries))
+    net = Network(sparse.csr_matrix(stored), 130, synapses, seed)
+    answers = answers_of(net, queries)
+    assert not net._used
+    use(monkeypatch, "bitmaps")
+    np.testing.assert_array_equal(answers_of(net, queries), answers)
+    assert net._used
+
+
+@pytest.mark.parametrize("X", [[[-1.0, 2.0]], np.ones((1, 127)), np.ones((1025, 1))])
+def test_the_table_is_not_for_negative_values_heavy_patterns_or_many_documents(X):
+    assert not network.suits_table(sparse.csr_matrix(X), synapses=1)
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -112,6 +133,7 @@ def test_wiring_and_draws_never_change_because_saved_models_hold_only_the_seed()
 
 
 def test_the_cache_stays_within_its_budget_and_changes_no_answer(monkeypatch):
+    use(monkeypatch, "bitmaps")
     stored = sparse.random(300, 200, density=0.02, format="csr", random_state=0)
     whole = Network(stored, 256, 64, 0)
     expected = answers_of(whole, stored[:3])

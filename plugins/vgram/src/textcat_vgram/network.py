@@ -14,12 +14,14 @@ from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
 from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
+from textcat_vgram.table_search import TableSearch, rank_table, suits_table
 
 CACHE_BYTES = 1_500_000_000
 """The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
 
 _BLOCK_BYTES = 4 << 20
 _BLOCK_NEURONS = 64
+_TABLE_NEURONS = 128
 _BATCH_BYTES = 128 << 20
 _FEW_QUERIES = 16
 _FEW_PAIRS = 20_000
@@ -55,6 +57,7 @@ class Network:
         self.wiring = wire(seed, neurons, synapses, features)
         self._seed = np.uint64(seed)
         self._entries = Documents(entries)
+        self._table = rank_table(entries) if suits_table(entries, synapses) else None
         self._packed = prefers_packed(count, synapses, density * synapses)
         per_neuron = count * self._pattern_bytes(density) + 8 * synapses
         fitting = _BLOCK_BYTES / per_neuron
@@ -76,6 +79,9 @@ class Network:
     def answer(self, X: sparse.csr_matrix, threads: int) -> Iterator[tuple[slice, Answers]]:
         """The answers to the rows of `X`, in batches of bounded memory."""
         count, features = X.shape
+        if self._table is not None and suits_table(X, self.wiring.shape[1]):
+            yield slice(0, count), self._read_table(X, threads)
+            return
         per_pattern = self._pattern_bytes(X.nnz / max(1, count * features))
         size = max(1, int(_BATCH_BYTES / (12 * len(self.wiring) + self._block * per_pattern)))
         # A model that scores one large batch and is dropped, as in a fold, has no use for a cache.
@@ -85,13 +91,25 @@ class Network:
             rows = slice(start, start + size)
             yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
 
+    def _read_table(self, X: sparse.csr_matrix, threads: int) -> Answers:
+        answers, search = self._blank(X.shape[0]), TableSearch(self._table, self._entries.count, X)
+
+        def search_block(start: int, stop: int) -> None:
+            out = Answers(*(array[start:stop] for array in answers))
+            search.search(self.wiring[start:stop], self._seed, start, out)
+
+        run_chunks(search_block, len(self.wiring), size=_TABLE_NEURONS, threads=threads)
+        return answers
+
+    def _blank(self, count: int) -> Answers:
+        return Answers(*(np.empty((len(self.wiring), count), np.uint32) for _ in Answers._fields))
+
     def _pattern_bytes(self, density: float) -> float:
         synapses = self.wiring.shape[1]
         return 8 + (synapses / 8 if self._packed else 4 * density * synapses)
 
     def _search(self, queries: Documents, threads: int, keep: bool) -> Answers:
-        shape = len(self.wiring), queries.count
-        answers = Answers(*(np.empty(shape, np.uint32) for _ in Answers._fields))
+        answers = self._blank(queries.count)
 
         def search_block(start: int, stop: int) -> None:
             index, wiring = self._index(start, stop, keep), self.wiring[start:stop]

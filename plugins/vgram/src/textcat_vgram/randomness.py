@@ -3,6 +3,7 @@
 A saved model holds only the seed: any change to these numbers needs a new `state_version`.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,10 @@ def _random(key: Any, counter: Any) -> Any:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
+
+
+_each_random = _random.py_func  # type: ignore[attr-defined]
+"""The same on arrays, by NumPy, so with nothing to compile."""
 
 
 def wire(seed: int, neurons: int, synapses: int, features: int) -> Array:
@@ -46,6 +51,21 @@ def _deal(seed: Any, deck: Array, wiring: Array) -> None:
 
 # A pattern's hash is a sum over its 32-bit pieces of piece × an odd key, which comes out the same
 # bit by bit and word by word. Its draw is 32 random bits from that hash, the seed and the neuron.
+
+
+@functools.lru_cache(maxsize=8)
+def bit_keys(synapses: int) -> Array:
+    """What each bit adds to a pattern's hash."""
+    bits = np.arange(synapses, dtype=np.uint64)
+    pieces = _each_random(np.uint64(0), bits >> np.uint64(5)) | np.uint64(1)
+    return pieces << (bits & np.uint64(31))
+
+
+def draw_for_hashes(hashes: Array, seed: Any, first_neuron: int) -> Array:
+    """Neurons × documents: the draw of each pattern's hash."""
+    neurons = np.arange(first_neuron, first_neuron + len(hashes), dtype=np.uint64)
+    keys = _each_random(_each_random(seed, np.array([_DRAWS], np.uint64)), neurons)
+    return (_each_random(keys[:, None], hashes) >> np.uint64(32)).astype(np.uint32)
 
 
 @kernel()
