@@ -8,7 +8,10 @@ from textcat_core import Spec, registry
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.testing import KINDS, check_component
 
+ENCODER = {"model": "sentence-transformers/all-MiniLM-L6-v2", "tokens": 12}
 SMALL = {
+    "encoder": ENCODER,
+    "finetune": ENCODER | {"layers": 1, "epochs": 1},
     "fdnn": {"hidden": (16, 8), "epochs": 2},
     "cnn": {"embedding": 8, "kernels": 4, "epochs": 2},
     "fnn": {"hidden": 16, "epochs": 2},

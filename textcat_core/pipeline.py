@@ -270,7 +270,7 @@ class Pipeline:
             "input": "features" if "features" in model.data else "texts",
             "lang": language_of(model.config),
             "can_learn": model.memory is not None,
-            "can_explain": any(member.clf.has("explain") for member in model.members),
+            "can_explain": any(member.explains for member in model.members),
             "acceptance": model.confidence and model.confidence.call("summary"),
             "reading": model.data["reading"],
             "config": model.config.to_dict(),

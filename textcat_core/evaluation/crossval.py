@@ -22,6 +22,7 @@ from textcat_core.model.documents import Documents, TrainingSet, chains_of
 from textcat_core.model.holdout import held_out_count
 from textcat_core.model.model import Model
 from textcat_core.model.recipe import Recipe
+from textcat_core.model.members import seconds_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
@@ -82,7 +83,7 @@ def evaluate_recipes(
                 model = with_member_decisions(model, *held(), runner)
             result = measure(model, scores, labelled, space, metrics, runner, details)
             result.seconds["fit"] += seconds
-            result.seconds["predict"] += sum(member.score_seconds for member in model.members)
+            result.seconds["predict"] += seconds_of(model.members)[1]
             result.data["vocabulary"] = [max(member.vocabulary for member in model.members)]
             results.append(result)
         return results

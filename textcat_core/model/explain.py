@@ -30,8 +30,8 @@ def explain_pairs(
     model: Model, corpus: Corpus, documents: Documents, pairs: NDArray[np.intp], runner: Runner
 ) -> list[dict[str, Any]]:
     """`words` and `neighbours` for each (document, label) pair; every member has an equal say."""
-    by_encoder = {m.config.view: m for m in model.members[::-1] if m.rep and m.rep.has("encode")}
-    if not (by_encoder or any(member.clf.has("explain") for member in model.members)):
+    by_encoder = {m.config.view: m for m in model.members[::-1] if m.encodes}
+    if not any(member.explains for member in model.members):
         names = ", ".join(member.clf.entry.record.name for member in model.members)
         raise ModelError(f"This model cannot explain its labels: {names} has no explain method.")
     if not len(pairs):

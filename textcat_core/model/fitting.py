@@ -39,8 +39,7 @@ class _View:
     context: dict[str, Any]
     keep: bool
     vocabulary: int = 0
-    fit_seconds: float = 0.0
-    score_seconds: float = 0.0
+    seconds: tuple[float, float] = 0.0, 0.0
 
 
 def fit_members(
@@ -126,7 +125,7 @@ def _represent(
     is_sequence = rep.declares("output") == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]
     seconds = fitted - start, time.perf_counter() - fitted
-    features = _View(X, Y, titles, targets, view.context, view.keep, vocabulary, *seconds)
+    features = _View(X, Y, titles, targets, view.context, view.keep, vocabulary, seconds)
     return rep if view.keep else rep.fresh(), features
 
 
@@ -144,6 +143,6 @@ def _fit(runner: Runner, member: FittedMember, view: _View) -> tuple[FittedMembe
         member,
         clf=member.clf if view.keep else member.clf.fresh(),
         vocabulary=view.vocabulary,
-        fit_seconds=view.fit_seconds + fitted - start,
-        score_seconds=view.score_seconds + time.perf_counter() - fitted,
+        seconds=(fitted - start, time.perf_counter() - fitted),
+        view_seconds=view.seconds,
     ), scored

@@ -30,9 +30,10 @@ class FittedMember:
     rep: Step | None
     clf: Step
     vocabulary: int = 0
-    fit_seconds: float = 0.0
-    score_seconds: float = 0.0
-    """Measured in training, and not saved."""
+    seconds: tuple[float, float] = 0.0, 0.0
+    """To fit and to score; measured in training, and not saved."""
+    view_seconds: tuple[float, float] = 0.0, 0.0
+    """The same for its features, which other members may share."""
 
     def score(self, X: Any, labels: int, context: Context) -> Scored:
         n = X.shape[0]
@@ -44,12 +45,26 @@ class FittedMember:
         return scores, np.diff(X.indptr) > 0 if sparse.issparse(X) else np.asarray(X.any(axis=1))
 
     @property
+    def encodes(self) -> bool:
+        return self.rep is not None and self.rep.has("encode")
+
+    @property
+    def explains(self) -> bool:
+        return self.encodes or self.clf.has("explain")
+
+    @property
     def inputs(self) -> Sequence[str]:
         return self.clf.declares("inputs", ("sparse", "dense"))
 
     def takes(self, X: Any) -> Any:
         """The features in a form that the classifier takes."""
         return X if sparse.issparse(X) or {*self.inputs} - {"sparse"} else as_csr(X)
+
+
+def seconds_of(members: Sequence[FittedMember]) -> list[float]:
+    """To fit and to score some members of one job, with shared features counted once."""
+    views = {member.config.view: member.view_seconds for member in members}
+    return np.sum([(0, 0), *views.values(), *(m.seconds for m in members)], axis=0).tolist()
 
 
 def gather(
@@ -60,11 +75,12 @@ def gather(
     An encoder makes something of any text, so it has a say only where no other member has.
     """
 
-    def say(rep: Step | None) -> int:
-        return 0 if rep and rep.has("encode") else 1 + (owed or not (rep and rep.declares("subword")))
+    def say(member: FittedMember) -> int:
+        is_subword = member.rep is not None and member.rep.declares("subword")
+        return 0 if member.encodes else 1 + (owed or not is_subword)
 
     scores, known = zip(*scored, strict=True)
-    says = np.array([say(member.rep) for member in members])
+    says = np.array([say(member) for member in members])
     votes = np.array(known)[says == says.max()]
     return MemberScores(
         list(scores), documents.lengths, documents.keys, votes.any(axis=0), documents.texts

@@ -17,7 +17,7 @@ from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import fit_head, learns, new_head
 from textcat_core.model.holdout import held_out_parts, plan_holding
-from textcat_core.model.members import FittedMember, Scored, gather
+from textcat_core.model.members import FittedMember, Scored, gather, seconds_of
 from textcat_core.model.model import Model
 from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
@@ -74,11 +74,12 @@ def train(
         config = plan.head.config
         model, seconds = next(fitted) if plan.inner else (plan.head, 0.0)
         members, scored = zip(*(done[plan.jobs(m)[-1]][m] for m in config.members), strict=True)
-        extra = [done[job][m][0] for m in config.members for job in plan.jobs(m)[:-1]]
-        seconds += sum(m.fit_seconds for m in [*members, *extra])
+        for job in plan.inner:
+            extra = [done[job][m][0] for m in config.members if job in plan.jobs(m)[:-1]]
+            seconds += sum(seconds_of(extra))
         yield Trained(
             with_members(model, members, data, plan.final),
-            seconds + sum(member.score_seconds for member in extra),
+            seconds + seconds_of(members)[0],
             functools.partial(held_out, plan) if plan.inner else None,
             gather(members, [each[-1] for each in scored], test, config.single) if test else None,
         )
