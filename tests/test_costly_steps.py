@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from textcat_core import Corpus, Pipeline, cross_validate, registry
+from textcat_core.model.config import Member
+from textcat_core.model.members import FittedMember, seconds_of
 
 TEXTS = [f"as padarias {n % 90}" if n % 2 else f"as oficinas {n % 90}" for n in range(120)]
 CORPUS = Corpus(texts=TEXTS, labels=[text.split()[1] for text in TEXTS])
@@ -85,3 +87,17 @@ def test_a_member_that_trains_once_scores_only_what_it_did_not_see(encoded, take
     assert set(numbers[scores > 0]) == set(range(90)) - seen
     assert 10 <= 90 - len(seen) <= 20
     assert len(texts) == (120 if takes_gaps else (scores > 0).sum())
+
+
+def test_explaining_encodes_a_text_once(encoded):
+    model = Pipeline(["knn", "linear"], rep="counting").fit(CORPUS)
+    [record] = model.predict(["as padarias 1001"], explain=True)
+    assert record["suggestions"][0]["neighbours"]
+    assert encoded["as padarias 1001"] == 1
+
+
+def test_the_time_of_shared_features_counts_once():
+    def member(rep, clf):
+        return FittedMember(Member(rep=rep, clf=clf), None, None, 0, (1, 2), (10, 20))
+
+    assert seconds_of([member("a", "x"), member("a", "y"), member("b", "x")]) == [23, 46]

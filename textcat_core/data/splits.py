@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from textcat_core.data.identity import Keys
 from textcat_core.errors import DataError
@@ -22,6 +21,8 @@ def linked(keys: Keys, groups: Keys | None) -> Keys:
     """Keys that are equal for documents joined by any chain of equal texts and shared groups."""
     if groups is None or not groups.any():
         return keys
+    from scipy.sparse import csgraph  # slow to import
+
     grouped = np.flatnonzero(groups)
     distinct, text = np.unique(keys, return_inverse=True)
     _, first, group = np.unique(groups[grouped], return_index=True, return_inverse=True)

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ModelError
-from textcat_core.model.documents import Documents, preprocess
+from textcat_core.model.documents import preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
@@ -27,7 +27,7 @@ Weights = dict[str, float]
 
 
 def explain_pairs(
-    model: Model, corpus: Corpus, documents: Documents, pairs: NDArray[np.intp], runner: Runner
+    model: Model, corpus: Corpus, features: list[Any], pairs: NDArray[np.intp], runner: Runner
 ) -> list[dict[str, Any]]:
     """`words` and `neighbours` for each (document, label) pair; every member has an equal say."""
     by_encoder = {m.config.view: m for m in model.members[::-1] if m.encodes}
@@ -41,7 +41,7 @@ def explain_pairs(
     views = preprocess(model.chains, list(index))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
-    for member, X in zip(model.members, model.features(documents, runner), strict=True):
+    for member, X in zip(model.members, features, strict=True):
         context = model.context(runner, member)
         named: Iterable[Weights] = ()
         if member.clf.has("explain"):

@@ -52,9 +52,12 @@ class Model:
         conformed = conform(corpus, self.data.get("features"), self.data.get("feature_names", ()))
         return Documents.prepare(conformed, self.chains)
 
-    def score(self, documents: Documents, runner: Runner) -> MemberScores:
-        scored = []
-        for member, X in zip(self.members, self.features(documents, runner), strict=True):
+    def score(
+        self, documents: Documents, runner: Runner, features: Sequence[Any] = ()
+    ) -> MemberScores:
+        """`features` are those of the documents, for a caller that has them already."""
+        scored, features = [], features or self.features(documents, runner)
+        for member, X in zip(self.members, features, strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
         return gather(self.members, scored, documents, self.config.single)
 

@@ -47,10 +47,11 @@ def make_records(
     for start in range(0, n, size):
         batch = corpus if n <= size else corpus.take(range(start, min(start + size, n)))
         documents = model.prepare(batch)
-        prediction = model.decide(model.score(documents, runner), runner)
+        features = model.features(documents, runner)
+        prediction = model.decide(model.score(documents, runner, features), runner)
         made, pairs = _records(model, batch, prediction, top)
         if explain:
-            reasons = iter(explain_pairs(model, batch, documents, pairs, runner))
+            reasons = iter(explain_pairs(model, batch, features, pairs, runner))
             for suggestion in (each for record in made for each in record["suggestions"]):
                 suggestion.update(next(reasons))
         records += made

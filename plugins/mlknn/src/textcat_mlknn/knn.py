@@ -14,6 +14,7 @@ from textcat_core.retrieval import largest
 from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import NeighbourClassifier
 from textcat_mlknn.search import Measure
+from textcat_mlknn.sharing import shared_nearest
 
 
 @dataclass(kw_only=True)
@@ -48,7 +49,7 @@ class KNN(NeighbourClassifier):
         check_fitted(self, "_memory")
         context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
-        rows, similarities = memory.searcher.nearest(X, self.k, context.threads)
+        rows, similarities = shared_nearest(memory, X, self.k, context.threads, repr(self))
         best = self.score == "best"
         weights = similarities.clip(0, 1) ** self.power if best else self._shares(similarities)
         lent = _lend_labels(rows, weights, Y.indptr, Y.indices, Y.shape[1], best)
