@@ -61,7 +61,9 @@ def speed(given: argparse.Namespace) -> None:
         peer = SentenceTransformer(model, device="cpu")
         ours = registry.create("representation", f"encoder:model={model}")
         peer.max_seq_length = ours.tokens
-        cosines = (peer.encode(texts, normalize_embeddings=True) * ours.encode(texts, context)).sum(1)
+        cosines = (peer.encode(texts, normalize_embeddings=True) * ours.encode(texts, context)).sum(
+            1
+        )
         theirs = median_seconds(lambda: peer.encode(texts))
         own = median_seconds(lambda: ours.encode(texts, context))
         return [name, f"{count / own:.0f}", f"{theirs / own:.1f}", f"{cosines.min():.4f}"]

@@ -36,7 +36,9 @@ def encoded(monkeypatch):
         def encode(self, texts, context=None):
             counts.update(texts)
             numbers = [float(text.split()[-1]) if text[-1:].isdigit() else 0 for text in texts]
-            return np.column_stack([["padar" in text for text in texts], numbers, np.ones(len(texts))])
+            return np.column_stack(
+                [["padar" in text for text in texts], numbers, np.ones(len(texts))]
+            )
 
     return counts
 

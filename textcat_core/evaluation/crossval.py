@@ -20,9 +20,9 @@ from textcat_core.evaluation.scoring import as_test, measure, with_member_decisi
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Documents, TrainingSet, chains_of
 from textcat_core.model.holdout import held_out_count
+from textcat_core.model.members import seconds_of
 from textcat_core.model.model import Model
 from textcat_core.model.recipe import Recipe
-from textcat_core.model.members import seconds_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step

@@ -51,7 +51,9 @@ def explain_pairs(
                 for place, row in enumerate(row for row in rows if row < trained_on):
                     total[model.ids[row]] += 1 / (place + 1)
             if member.rep is None:
-                named = _by_feature_name(sparse.csr_matrix(found.weights), model.data["feature_names"])
+                named = _by_feature_name(
+                    sparse.csr_matrix(found.weights), model.data["feature_names"]
+                )
             elif member.config.view not in by_encoder:
                 gives = featurize(member.rep, views[member.config.pre])
                 named = _by_word(sparse.csr_matrix(found.weights), pairs, typed, index, gives)
@@ -100,7 +102,9 @@ def _alone(
     """An encoder's features belong to no word: each weighs what it scores alone, over the mean."""
     for document, label in pairs.tolist():
         words = typed[document]
-        own = scores.at(np.array([index[word] for word in words], np.intp), np.full(len(words), label))
+        own = scores.at(
+            np.array([index[word] for word in words], np.intp), np.full(len(words), label)
+        )
         gains = own - own.sum() / (len(words) + 1)
         yield {words[at]: float(gains[at]) for at in np.flatnonzero(gains > 0)}
 

@@ -120,7 +120,9 @@ def featurize(
     if Y is not None:
         call("fit", documents, Y)
     if rep.has("encode"):
-        return (encodings or Encodings()).of(rep.spec, documents, lambda new: features("encode", new))
+        return (encodings or Encodings()).of(
+            rep.spec, documents, lambda new: features("encode", new)
+        )
     return features("transform", documents)
 
 

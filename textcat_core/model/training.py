@@ -103,7 +103,9 @@ class _Plan(NamedTuple):
         return [self.once[member]] if member in self.once else usual
 
 
-def _plan(head: Model, data: TrainingSet, parts: Callable[..., list[Rows]], runner: Runner) -> _Plan:
+def _plan(
+    head: Model, data: TrainingSet, parts: Callable[..., list[Rows]], runner: Runner
+) -> _Plan:
     config, how = head.config, plan_holding(head.config, data, learns(head))
     held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
     if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):

@@ -17,7 +17,9 @@ def decoded(tmp_path, monkeypatch):
         return WORDS
 
     monkeypatch.setenv("TEXTCAT_CACHE", str(tmp_path))
-    monkeypatch.setattr(dictionary.DefaultDictionaryFactory, "_get_dictionary_uncached", get_dictionary)
+    monkeypatch.setattr(
+        dictionary.DefaultDictionaryFactory, "_get_dictionary_uncached", get_dictionary
+    )
     return asked
 
 

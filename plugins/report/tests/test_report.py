@@ -207,7 +207,10 @@ def test_another_plugins_analysis_is_shown(result, monkeypatch):
 
 
 def test_the_command_on_the_page_reproduces_the_run(textcat, corpus):
-    rows = [(text, "+".join(names), "a") for text, names in zip(corpus.texts, corpus.labels, strict=True)]
+    rows = [
+        (text, "+".join(names), "a")
+        for text, names in zip(corpus.texts, corpus.labels, strict=True)
+    ]
     with open("my data.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("x", "y", "text"), *rows])
     reading = "my data.csv", "--text-column", "x", "--label-column", "y", "--label-sep", "+"
@@ -215,9 +218,14 @@ def test_the_command_on_the_page_reproduces_the_run(textcat, corpus):
     first = json.loads(textcat(*run, "--clf", "knn:k=3", "--seed", 5, "--report", "r.html").stdout)
     command, checksums, config = Page(Path("r.html").read_text(encoding="utf-8")).blocks[-3:]
     assert json.loads(textcat(*shlex.split(command)[1:]).stdout)["metrics"] == first["metrics"]
-    assert checksums == f"{hashlib.sha256(Path('my data.csv').read_bytes()).hexdigest()}  my data.csv\n"
+    assert (
+        checksums
+        == f"{hashlib.sha256(Path('my data.csv').read_bytes()).hexdigest()}  my data.csv\n"
+    )
     Path("config.toml").write_text(config)
-    assert json.loads(textcat(*run, "--config", "config.toml").stdout)["metrics"] == first["metrics"]
+    assert (
+        json.loads(textcat(*run, "--config", "config.toml").stdout)["metrics"] == first["metrics"]
+    )
 
 
 def test_a_saved_models_page_offers_no_recipe(textcat, data):
@@ -233,7 +241,9 @@ def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
     Path("other.toml").write_text('seed = 3\ndev = 0.3\n[[members]]\nclf = "knn"\n')
     methods = "other.toml", "knn:k=1", "knn:k=3", "linear", "title-match"
     flags = [part for method in methods for part in ("--clf", method)]
-    run = textcat("compare", data, *flags, "--folds", 4, "--metrics", "micro-f1", "--report", "r.html")
+    run = textcat(
+        "compare", data, *flags, "--folds", 4, "--metrics", "micro-f1", "--report", "r.html"
+    )
     page = Page(Path("r.html").read_text(encoding="utf-8"))
     for words in "differ in seed (3, 0)", "differ in dev (0.3, none)":
         assert words in run.stderr

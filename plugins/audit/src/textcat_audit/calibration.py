@@ -32,6 +32,7 @@ def label_odds(
     lists = [combined, *others]
     if combined.is_cut:
         lists = Shortlist.aligned([*lists, Shortlist.of(Y)])[:-1]
+    odds: Any
     odds, *rest = (_calibrated(scores, Y, rows) for scores in lists)
     if rest:
         odds = (odds + sum(rest[1:], rest[0]) / len(rest)) / 2

@@ -38,7 +38,7 @@ class Consult:
         check_parameters(self)
         context, (others, last) = context or Context(), _parted(members)
         Y, heard = as_indicator(Y, rows=len(last)), last.any(axis=1)
-        groups = np.arange(len(last)) if context.groups is None else context.groups
+        groups: Any = np.arange(len(last)) if context.groups is None else context.groups
         if heard.mean() > 0.5:  # the first combiner needs documents too
             heard &= np.isin(groups, np.unique(groups)[3::4])
         self._first, rest = registry.create("combiner", self.first), np.flatnonzero(~heard)
@@ -49,7 +49,9 @@ class Consult:
         if len(rows := np.flatnonzero(heard)):
             first = self._first.combine(others.take(rows), context=context)
             counts = np.maximum(first, last[rows]) > _IN_THE_RUNNING
-            X = np.array([np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])])
+            X = np.array(
+                [np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])]
+            )
             self._weights = _logistic(X, Y[rows].toarray()[counts])
         return self
 

@@ -23,6 +23,7 @@ from textcat_ensemble.voting import TableCombiner, check_member_count
 _MOST_PAIRS = 150_000
 _CUT_PAIRS_PER_DOCUMENT = 30
 """Where that is more: among many labels, more of the true ones are long shots."""
+_PAIRS_TO_THIN = 100_000
 _HABIT_FOLDS = 5
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
@@ -65,6 +66,7 @@ class Rank(TableCombiner):
                 rate=self.rate,
                 seed=context.seed,
                 threads=context.threads,
+                thin=log_odds.is_cut and len(pairs.rows) > _PAIRS_TO_THIN,
             )
         self._forest = Forest.parse(models)
         return self

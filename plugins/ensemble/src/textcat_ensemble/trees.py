@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from textcat_core import DataError
 from textcat_core.checks import saved_array
@@ -19,6 +20,9 @@ BAGS = 2
 LARGEST = 1e30
 """Sums of saved numbers below this stay finite in float32."""
 
+_ALWAYS_KEPT = 0.1
+"""The first probability from which a false row escapes thinning."""
+_LEAST_KEPT = 0.2
 _ROWS_IN_CACHE = 512
 _SETTINGS = {
     "objective": "binary",
@@ -114,19 +118,31 @@ def grow(
     rate: float,
     seed: int,
     threads: int,
+    thin: bool = False,
 ) -> list[str]:
-    """Boosters that correct the log-odds `start`, in LightGBM's text format."""
+    """Boosters that correct the log-odds `start`, in LightGBM's text format.
+
+    With `thin`, each sees its own sample of the unlikely false rows, weighted to stand for all.
+    """
     if truth.all() or not truth.any():
         return []
     import lightgbm
 
     def boost(bag: int, _: int) -> str:
         own = {"num_leaves": leaves, "learning_rate": rate, "seed": (seed * BAGS + bag) % 2**30}
-        data = lightgbm.Dataset(X, truth.astype(np.float32), init_score=start)
+        rows, weights = _thinned(truth, start, own["seed"]) if thin else (slice(None), None)
+        targets = truth[rows].astype(np.float32)
+        data = lightgbm.Dataset(X[rows], targets, weight=weights, init_score=start[rows])
         booster = lightgbm.train(_SETTINGS | own, data, trees, keep_training_booster=True)
         return booster.model_to_string()
 
     return run_chunks(boost, BAGS, size=1, threads=threads)
+
+
+def _thinned(truth: NDArray[np.bool_], start: NDArray[np.float32], seed: Any) -> tuple[Any, Any]:
+    chances = np.where(truth, 1, (expit(start) / _ALWAYS_KEPT).clip(_LEAST_KEPT, 1))
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(truth)) < chances)
+    return rows, 1 / chances[rows]
 
 
 @kernel()

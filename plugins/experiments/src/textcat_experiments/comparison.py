@@ -9,7 +9,15 @@ from typing import Any, Self
 
 from textcat_core import ConfigError, Corpus, Evaluation, Pipeline, cross_validate
 from textcat_experiments.methods import Method, Methods, list_methods
-from textcat_experiments.verdicts import ALPHA, BETTER, SAME, PairTest, Standing, judge_pairs, total_order
+from textcat_experiments.verdicts import (
+    ALPHA,
+    BETTER,
+    SAME,
+    PairTest,
+    Standing,
+    judge_pairs,
+    total_order,
+)
 
 TESTS = {
     "paired-t": "two-tailed paired t-test over the folds",

@@ -64,7 +64,7 @@ class Dictionary(Mapping[str, str]):
 
 
 class Dictionaries(DictionaryFactory):
-    get_dictionary = staticmethod(functools.cache(Dictionary))  # type: ignore[assignment]
+    get_dictionary = staticmethod(functools.cache(Dictionary))
 
 
 def _heading(word: str) -> str:
@@ -89,7 +89,8 @@ def _cached_pages(lang: str) -> bytes:
 
 def _pages(lang: str) -> bytes:
     """A line for each heading, and then one with its words and lemmas, in simplemma's order."""
-    whole, pages = DefaultDictionaryFactory(0).get_dictionary(lang), defaultdict(list[str])
+    whole = DefaultDictionaryFactory(0).get_dictionary(lang)
+    pages: dict[str, list[str]] = defaultdict(list)
     for start, pairs in itertools.groupby(whole.items(), lambda pair: pair[0][:_HEADING]):
         pages[_heading(start)] += itertools.chain.from_iterable(pairs)
     lines = (f"{heading}\n" + "\t".join(cells) for heading, cells in pages.items())

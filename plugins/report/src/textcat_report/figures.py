@@ -1,8 +1,8 @@
 """Each chart of the report, from a result."""
 
-import os
 import statistics
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from textcat_core import Evaluation
@@ -143,7 +143,8 @@ def _in_order(values: list[str]) -> list[str]:
 
 def _told_apart(values: list[str]) -> list[str]:
     """A tick has room for 16 characters, so long values lose the start that they share."""
-    shared = len(os.path.commonprefix(values)) if max(map(len, values)) > 16 and values[1:] else 0
+    differs = (at for at, own in enumerate(zip_longest(*values)) if len(set(own)) > 1)
+    shared = next(differs, 0) if max(map(len, values)) > 16 else 0
     return [f"…{value[shared:]}" if shared else value for value in values]
 
 
@@ -167,4 +168,6 @@ def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None
     ]
     ends = [m.y + side * m.spread for marks in curves.values() for m in marks for side in (-1, 1)]
     title = f"By {key}" + "".join(f", at {k}={v}" for k, v in held.items())
-    return Chart(title, Scale.named(key, _told_apart(values)), Scale.over(tuning.metric, ends), series)
+    return Chart(
+        title, Scale.named(key, _told_apart(values)), Scale.over(tuning.metric, ends), series
+    )

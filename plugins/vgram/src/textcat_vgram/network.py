@@ -80,7 +80,7 @@ class Network:
         """The answers to the rows of `X`, in batches of bounded memory."""
         count, features = X.shape
         if self._table is not None and suits_table(X, self.wiring.shape[1]):
-            yield slice(0, count), self._read_table(X, threads)
+            yield slice(0, count), self._read_table(self._table, X, threads)
             return
         per_pattern = self._pattern_bytes(X.nnz / max(1, count * features))
         size = max(1, int(_BATCH_BYTES / (12 * len(self.wiring) + self._block * per_pattern)))
@@ -91,8 +91,8 @@ class Network:
             rows = slice(start, start + size)
             yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
 
-    def _read_table(self, X: sparse.csr_matrix, threads: int) -> Answers:
-        answers, search = self._blank(X.shape[0]), TableSearch(self._table, self._entries.count, X)
+    def _read_table(self, table: Any, X: sparse.csr_matrix, threads: int) -> Answers:
+        answers, search = self._blank(X.shape[0]), TableSearch(table, self._entries.count, X)
 
         def search_block(start: int, stop: int) -> None:
             out = Answers(*(array[start:stop] for array in answers))

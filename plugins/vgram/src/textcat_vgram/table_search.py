@@ -90,7 +90,7 @@ def _find_bits(
     ends: Array,
     hashes: Array,
 ) -> None:
-    """`last` has each feature's last synapse, and `earlier` the one before that with the feature."""
+    """`last` has each feature's last synapse, and `earlier` the feature's previous one."""
     none, one, end = len(keys), np.uint64(1), np.uint64(0)
     for neuron in range(len(ring)):
         for synapse in range(none):
@@ -162,7 +162,7 @@ def _search(
 
 
 @kernel(inline="always")
-def _by_weight(tied: Array, count: int, weights: Array, best: int, rank: int) -> int:
+def _by_weight(tied: Array, count: int, weights: Array, best: int, rank: Any) -> int:
     """The tie with `rank` others before it, by weight and then by row."""
     weight = abs(np.int64(best))
     while True:
