@@ -31,6 +31,14 @@ def test_train_with_members_gives_the_same_model(textcat, cluster):
     assert len(cluster.events("fit")) == 6  # five inner folds, and the whole
 
 
+def test_shortlists_give_the_same_results(textcat, cluster):
+    run = ["pipeline", "demo", "--clf", "knn", "--clf", "linear:negatives=hard", "--folds", "2"]
+    run += ["--combiner", "rank:trees=3", "--dev", "0.3", "--shortlist", "5", "--json"]
+    here, there = (textcat(*run, *more).stdout for more in ([], ["--scheduler", cluster.address]))
+    assert json.loads(here)["config"]["shortlist"] == 5
+    assert without_times(json.loads(there)) == without_times(json.loads(here))
+
+
 def test_tune_gives_the_same_result(textcat, cluster):
     tune = ["tune", "demo", "--clf", "knn", "--grid", "clf.k=1,5,20"]
     textcat(*tune, "-o", "here.toml")
