@@ -24,7 +24,7 @@ plugins:
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
-            filters: ["!^_"]
+            filters: public
 nav:
   - index.md
   - Code a spreadsheet: [workbench.md, page.md, models.md, trust.md, first-model.md, audit.md]

@@ -44,7 +44,7 @@ def run_ours(
 
 def run_peer(method: str, train: Corpus, test: Corpus, table: LabelTable | None) -> list[float]:
     """Micro- and macro-F1 over the same labels as ours: those of either part, or predicted."""
-    predicted = PEERS[method](train, table)(test.texts)
+    predicted = PEERS[method](train, table, LANGUAGES[train.name])(test.texts)
     columns = MultiLabelBinarizer().fit([*train.labels, *test.labels, *predicted])
     pair = columns.transform(test.labels), columns.transform(predicted)
     return [f1_score(*pair, average=mean, zero_division=0) for mean in ("micro", "macro")]

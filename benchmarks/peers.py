@@ -1,12 +1,11 @@
-"""Other libraries behind one interface: `PEERS[name](train, table)` gives `predict(texts)`.
+"""Other libraries behind one interface: `PEERS[name](train, table, lang)` gives `predict(texts)`.
 
-Each picks one threshold, and whether to keep the best label always, for the best micro-F1 on a
-tenth of the training part; then it is fitted again on all of it. Each has two threads.
+Each picks its settings, one threshold, and whether to keep the best label always, for the best
+micro-F1 on a tenth of the training part; then it is fitted again on all of it. Each has two threads.
 """
 
 import contextlib
 import ctypes
-import functools
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -21,12 +20,14 @@ from sklearn.pipeline import make_union
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 from sklearn.svm import LinearSVC
 
+from annif_peer import annif
 from common import THREADS
 from textcat_core import Corpus, LabelTable
 
 Texts = Sequence[str]
 Scorer = Callable[[Texts], np.ndarray]
-Learner = Callable[[Texts, sparse.csr_matrix], Scorer]
+Learner = Callable[..., Scorer]
+"""Of the texts, their labels, their language and any settings."""
 Predict = Callable[[Texts], list[list[str]]]
 
 NO_SCORE = -1e9
@@ -54,6 +55,10 @@ def liblinear(X: Any, Y: Any, **options: Any) -> Callable[[Any], np.ndarray]:
 
 def choose_rule(scores: np.ndarray, Y: Any) -> tuple[float, bool]:
     """The threshold with the best micro-F1, and whether to keep each document's best label."""
+    return _best_rule(scores, Y)[1:]
+
+
+def _best_rule(scores: np.ndarray, Y: Any) -> tuple[float, float, bool]:
     truth, found = Y.toarray() > 0, []
     for keep_best in (False, True):
         cells = (_raise_best(scores) if keep_best else scores).ravel()
@@ -62,7 +67,7 @@ def choose_rule(scores: np.ndarray, Y: Any) -> tuple[float, bool]:
         f1 = 2 * truth.ravel()[order].cumsum() / (np.arange(1, len(order) + 1) + truth.sum())
         f1[:-1][ranked[:-1] == ranked[1:]] = 0  # a threshold cannot part equal scores
         found.append((f1.max(), float(ranked[f1.argmax()]), keep_best))
-    return max(found)[1:]
+    return max(found)
 
 
 def decide(scores: np.ndarray, threshold: float, keep_best: bool) -> np.ndarray:
@@ -95,11 +100,10 @@ def _words() -> TfidfVectorizer:
     return TfidfVectorizer(sublinear_tf=True, strip_accents="unicode")
 
 
-def _svm(texts: Texts, Y: Any, *, ngrams: bool = False) -> Scorer:
-    characters = _words().set_params(analyzer="char_wb", ngram_range=(3, 5))
-    vectorizer = make_union(_words(), characters) if ngrams else _words()
+def _svm(texts: Texts, Y: Any, lang: str, *, C: float) -> Scorer:
+    vectorizer = make_union(_words(), _words().set_params(analyzer="char_wb", ngram_range=(3, 5)))
     # LIBLINEAR's own default tolerance; scikit-learn's 1e-4 only takes longer.
-    margins = liblinear(normalize(vectorizer.fit_transform(texts)), Y, tol=0.1)
+    margins = liblinear(normalize(vectorizer.fit_transform(texts)), Y, C=C, tol=0.1)
     return lambda new: margins(normalize(vectorizer.transform(new)))
 
 
@@ -122,7 +126,7 @@ def _zeroed_allocations() -> Iterator[None]:
         mallopt(m_perturb, 0)
 
 
-def _fasttext_model(texts: Texts, Y: Any) -> Any:
+def _fasttext_model(texts: Texts, Y: Any, epoch: int = 50, lr: float = 0.1, **more: Any) -> Any:
     import fasttext
 
     with tempfile.TemporaryDirectory() as folder:
@@ -133,12 +137,12 @@ def _fasttext_model(texts: Texts, Y: Any) -> Any:
                 print(*(f"__label__{label}" for label in labels), _tokens(texts[row]), file=file)
         with _zeroed_allocations():
             return fasttext.train_supervised(
-                str(path), loss="ova", epoch=50, dim=100, lr=0.1, thread=THREADS, verbose=0
+                str(path), loss="ova", epoch=epoch, dim=100, lr=lr, thread=THREADS, verbose=0, **more
             )
 
 
-def _fasttext(texts: Texts, Y: Any) -> Scorer:
-    model = _fasttext_model(texts, Y)
+def _fasttext(texts: Texts, Y: Any, lang: str, **settings: Any) -> Scorer:
+    model = _fasttext_model(texts, Y, **settings)
     columns = [int(label.removeprefix("__label__")) for label in model.labels]
     output = model.get_output_matrix()
 
@@ -152,7 +156,7 @@ def _fasttext(texts: Texts, Y: Any) -> Scorer:
     return margins
 
 
-def _napkinxc(texts: Texts, Y: Any) -> Scorer:
+def _napkinxc(texts: Texts, Y: Any, lang: str) -> Scorer:
     from napkinxc.models import PLT
 
     vectorizer = _words().set_params(dtype=np.float32)
@@ -181,25 +185,36 @@ def _titles(train: Corpus, table: LabelTable | None) -> dict[str, str]:
     return {label: table.titles.get(label) or label for label in labels}
 
 
-def _peer(learn: Learner, *, with_titles: bool = False) -> Callable[..., Predict]:
-    def fit(train: Corpus, table: LabelTable | None = None) -> Predict:
+def _peer(learn: Learner, *grid: dict[str, Any], with_titles: bool = False) -> Callable[..., Predict]:
+    def fit(train: Corpus, table: LabelTable | None, lang: str) -> Predict:
         titles = _titles(train, table) if with_titles else {}
         texts = [*train.texts, *titles.values()]
         Y, names = _binarize([*train.labels, *([label] for label in titles)])
         rest, held = split_tenth(len(train))
         rest = np.concatenate([rest, np.arange(len(train), len(texts))])
-        held_scores = learn([texts[i] for i in rest], Y[rest])([texts[i] for i in held])
-        rule, score = choose_rule(held_scores, Y[held]), learn(texts, Y)
+
+        def tried(settings: dict[str, Any]) -> tuple[Any, ...]:
+            score = learn([texts[i] for i in rest], Y[rest], lang, **settings)
+            return *_best_rule(score([texts[i] for i in held]), Y[held]), settings
+
+        _, *rule, settings = max(map(tried, grid or [{}]), key=lambda trial: trial[0])
+        score = learn(texts, Y, lang, **settings)
         return lambda new: [names[row].tolist() for row in decide(score(new), *rule)]
 
     return fit
 
 
+_COSTS = {"C": 0.3}, {"C": 1}, {"C": 3}
+_QUICK = {"epoch": 25, "lr": 0.5, "bucket": 200_000}
 PEERS: dict[str, Callable[..., Predict]] = {
-    "scikit-learn": _peer(_svm),
-    "scikit-learn, titles and n-grams": _peer(
-        functools.partial(_svm, ngrams=True), with_titles=True
-    ),
-    "fastText": _peer(_fasttext),
+    "scikit-learn": _peer(_svm, *_COSTS, with_titles=True),
+    "Annif": _peer(annif, with_titles=True),
     "napkinXC": _peer(_napkinxc),
+    "fastText": _peer(
+        _fasttext,
+        _QUICK,
+        _QUICK | {"wordNgrams": 2},
+        _QUICK | {"minn": 4, "maxn": 5, "lr": 1.0},
+        with_titles=True,
+    ),
 }

@@ -58,9 +58,8 @@ def train(
         rows, config, scored = plan.rows, plan.head.config, []
         for member in config.members:
             jobs = plan.jobs(member)[: len(plan.inner)]
-            scores, known = zip(*(done[job][member][1][0] for job in jobs), strict=True)
             own = np.concatenate([job.held for job in jobs])
-            scored.append(_with_gaps((Shortlist.stacked(scores), stack(known)), own, rows))
+            scored.append(_with_gaps(_joined([done[job][member][1] for job in jobs]), own, rows))
         members = [done[plan.jobs(member)[0]][member][0] for member in config.members]
         return gather(members, scored, part := data.take(rows), config.single), part.Y
 
@@ -129,6 +128,15 @@ def _plan(
     inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
     final = inner[0] if inner and not config.refit else whole
     return _Plan(head, inner if learns(head) else [], final, once)
+
+
+def _joined(results: list[list[Scored]]) -> Scored:
+    """Each job's held-out scores in one table, whose slices replace them so as not to be a copy."""
+    scores, known = zip(*(result[0] for result in results), strict=True)
+    whole, start = Shortlist.stacked(scores), 0
+    for result, own in zip(results, known, strict=True):
+        result[0], start = (whole[start : start + len(own)], own), start + len(own)
+    return whole, stack(known)
 
 
 def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
