@@ -1,7 +1,7 @@
 """Other libraries behind one interface: `PEERS[name](train, table, lang)` gives `predict(texts)`.
 
 Each picks its settings, one threshold, and whether to keep the best label always, for the best
-micro-F1 on a tenth of the training part; then it is fitted again on all of it. Each has two threads.
+micro-F1 on a tenth of the training part, and is then fitted on all of it. Each has two threads.
 """
 
 import contextlib
@@ -137,7 +137,14 @@ def _fasttext_model(texts: Texts, Y: Any, epoch: int = 50, lr: float = 0.1, **mo
                 print(*(f"__label__{label}" for label in labels), _tokens(texts[row]), file=file)
         with _zeroed_allocations():
             return fasttext.train_supervised(
-                str(path), loss="ova", epoch=epoch, dim=100, lr=lr, thread=THREADS, verbose=0, **more
+                str(path),
+                loss="ova",
+                epoch=epoch,
+                dim=100,
+                lr=lr,
+                thread=THREADS,
+                verbose=0,
+                **more,
             )
 
 
@@ -185,7 +192,9 @@ def _titles(train: Corpus, table: LabelTable | None) -> dict[str, str]:
     return {label: table.titles.get(label) or label for label in labels}
 
 
-def _peer(learn: Learner, *grid: dict[str, Any], with_titles: bool = False) -> Callable[..., Predict]:
+def _peer(
+    learn: Learner, *grid: dict[str, Any], with_titles: bool = False
+) -> Callable[..., Predict]:
     def fit(train: Corpus, table: LabelTable | None, lang: str) -> Predict:
         titles = _titles(train, table) if with_titles else {}
         texts = [*train.texts, *titles.values()]

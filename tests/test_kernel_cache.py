@@ -112,3 +112,18 @@ def test_a_model_predicts_when_the_cache_is_on_a_full_disk(textcat, tmp_path):
     assert result.returncode == 0, result.stderr
     assert '"labels": ["b"]' in result.stdout
     assert not list(tmp_path.rglob("*.tmp*"))
+
+
+def test_the_compiler_is_set_up_only_for_cached_code_that_needs_its_symbols(cache):
+    Path("hashing.py").write_text(SOURCE.replace("x * {factor}", "hash('a' * x)"))
+    script = """
+import sys, kernels
+assert kernels.outer(3) == 7
+is_set_up = "numba.np.linalg" in sys.modules
+import hashing
+assert hashing.inner(3) == hash("aaa")
+print(is_set_up, hashing.inner.stats.cache_hits.total())
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    said = [subprocess.check_output([sys.executable, "-c", script], env=env) for _ in range(2)]
+    assert [line.split() for line in said] == [[b"True", b"0"], [b"False", b"1"]]

@@ -1,7 +1,8 @@
 """numba's disk cache, made so that whatever is wrong with it costs only a compilation.
 
 numba's own lets a failed read or write escape from the kernel's call, and runs damaged machine
-code as it finds it. It has no setting or public hook for either, hence the subclasses.
+code as it finds it. It also spends half a second setting up its compiler before it loads anything.
+It has no setting or public hook for any of these, hence the subclasses.
 """
 
 import contextlib
@@ -11,25 +12,42 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite.binding import address_of_symbol
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 
 class KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Under names of their own, since plain numba could not read these files.
-        name = f"{self._impl.filename_base}.checked"
+        name = f"{self._impl.filename_base}.linked"
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with contextlib.suppress(Exception):  # a damaged pickle can raise anything
-            return super().load_overload(sig, target_context)
+            rtsys.initialize(target_context)
+            if found := self._cache_file.load(self._index_key(sig, target_context.codegen())):
+                symbols, code = found
+                # The compiler's modules register some of what code may call; a miss would abort.
+                if not all(map(address_of_symbol, symbols)):
+                    target_context.refresh()
+                return self._impl.rebuild(target_context, code)
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(Exception):
-            super().save_overload(sig, data)
+            if self._impl.check_cachable(data):
+                self._impl.locator.ensure_cache_path()
+                entry = _symbols(data.library._final_module), self._impl.reduce(data)
+                self._cache_file.save(self._index_key(sig, data.codegen), entry)
+
+
+def _symbols(module: Any) -> list[str]:
+    """What the code needs from outside itself."""
+    named = *module.functions, *module.global_variables
+    return [v.name for v in named if v.is_declaration and not v.name.startswith("llvm.")]
 
 
 class _CheckedFiles(IndexDataCacheFile):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # loads scipy.special, which is slow to import, only if it is used
 
 from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
@@ -84,7 +84,7 @@ class Evaluation:
             return ""
         assert self.outcome
         count, target = round(found["accepted"] * len(self.outcome.ids)), found["target"]
-        by_chance = special.bdtr(round(found["accuracy"] * count), count, target) > _UNLIKELY
+        by_chance = scipy.special.bdtr(round(found["accuracy"] * count), count, target) > _UNLIKELY
         return (
             f"The target of {target:.1%} was missed: {found['accuracy']:.1%} of the {count:,} "
             f"accepted documents were right. Chance can{'' if by_chance else 'not'} explain that."

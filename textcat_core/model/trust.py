@@ -4,8 +4,8 @@ import warnings
 from collections import Counter
 
 import numpy as np
+import scipy  # loads scipy.special, which is slow to import, only if it is used
 from numpy.typing import NDArray
-from scipy import special
 
 from textcat_core.errors import note
 from textcat_core.model.context import Context
@@ -57,7 +57,7 @@ def report_batch(tally: Counter[str]) -> None:
     accepted, review, unfamiliar = tally["accept"], tally["review"], tally["unfamiliar"]
     if not (n := accepted + review):
         return
-    if unfamiliar and special.bdtrc(unfamiliar - 1, n, _USUALLY_UNFAMILIAR) < _BY_CHANCE:
+    if unfamiliar and scipy.special.bdtrc(unfamiliar - 1, n, _USUALLY_UNFAMILIAR) < _BY_CHANCE:
         warnings.warn(
             f"This batch looks unlike the training data: {unfamiliar / n:.0%} of its texts are "
             "unfamiliar, where a few in a hundred are usual. Check some of the accepted ones too.",

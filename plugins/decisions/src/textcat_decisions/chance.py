@@ -1,7 +1,7 @@
 """Whether held-out scores know more than how common each label is."""
 
 import numpy as np
-from scipy import special
+import scipy  # loads scipy.special, which is slow to import, only if it is used
 from scipy.sparse import csr_matrix as Sets
 
 from textcat_core import Prediction, Shortlist
@@ -54,7 +54,7 @@ def _lead_in_hits(given: Sets, truth: Sets) -> float:
     expected, variance = n * np.sum(g * t), n * np.sum(g * (1 - g) * t * (1 - t))
     if hits <= expected or not variance:
         return 0.0
-    return float(np.sqrt(2 * special.kl_div(hits, expected) * expected / variance))
+    return float(np.sqrt(2 * scipy.special.kl_div(hits, expected) * expected / variance))
 
 
 def _lead_in_scores(shortlist: Shortlist, truth: Sets) -> float:

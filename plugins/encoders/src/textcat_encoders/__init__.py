@@ -27,9 +27,7 @@ def textcat_representations() -> list[Component]:
 def textcat_classifiers() -> list[Component]:
     return [
         _record("ridge", "ridge:Ridge", "Kernel ridge regression on dense vectors", is_light=True),
-        _record(
-            "finetune", "finetune:Finetune", "A pretrained encoder, its top layers trained"
-        ),
+        _record("finetune", "finetune:Finetune", "A pretrained encoder, its top layers trained"),
     ]
 
 

@@ -20,6 +20,7 @@ LANES = 8
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
+_BYTES = ir.VectorType(ir.IntType(8), 8 * LANES)
 
 
 def aligned_zeros(shape: tuple[int, ...]) -> Any:
@@ -139,6 +140,49 @@ def prefetch(builder: Any, address: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [pointer, small, small, small])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     builder.call(function, [builder.inttoptr(address, pointer), small(0), small(3), small(1)])
+
+
+# The same 512 bits as 64 signed bytes. A mask is a word with a bit for each of them.
+
+
+def _bytes(builder: Any, value: Any) -> Any:
+    return builder.bitcast(value, _BYTES)
+
+
+@_instruction(_lanes(_int))
+def repeat_byte(builder: Any, value: Any) -> Any:
+    byte = builder.and_(value, _WORD(0xFF))
+    return _repeat(builder, builder.mul(byte, _WORD(0x0101010101010101)))
+
+
+def _comparison(symbol: str) -> Any:
+    def mask(builder: Any, a: Any, b: Any) -> Any:
+        tests = builder.icmp_signed(symbol, _bytes(builder, a), _bytes(builder, b))
+        return builder.bitcast(tests, _WORD)
+
+    return _instruction(_word(_lanes, _lanes))(mask)
+
+
+bytes_above, bytes_equal = _comparison(">"), _comparison("==")
+
+
+@_instruction(_lanes(_lanes, _word, _lanes))
+def add_where(builder: Any, value: Any, mask: Any, step: Any) -> Any:
+    value, tests = _bytes(builder, value), builder.bitcast(mask, ir.VectorType(ir.IntType(1), 64))
+    added = builder.add(value, _bytes(builder, step))
+    return builder.bitcast(builder.select(tests, added, value), _VECTOR)
+
+
+@_instruction(_lanes(_lanes, _lanes))
+def lesser_bytes(builder: Any, a: Any, b: Any) -> Any:
+    a, b = _bytes(builder, a), _bytes(builder, b)
+    return builder.bitcast(builder.select(builder.icmp_signed("<", a, b), a, b), _VECTOR)
+
+
+@_instruction(_int(_lanes))
+def least_byte(builder: Any, value: Any) -> Any:
+    least = _call(builder, "llvm.vector.reduce.smin.v64i8", _BYTES.element, _bytes(builder, value))
+    return builder.sext(least, _WORD)
 
 
 def _define(symbol: Any, name: str) -> None:
