@@ -24,6 +24,8 @@ _MOST_PAIRS = 150_000
 _CUT_PAIRS_PER_DOCUMENT = 30
 """Where that is more: among many labels, more of the true ones are long shots."""
 _PAIRS_TO_THIN = 100_000
+"""With fewer, thinning saves little and costs accuracy."""
+_PAIRS_PER_TRUE_ONE = 50
 _HABIT_FOLDS = 5
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
@@ -57,16 +59,18 @@ class Rank(TableCombiner):
         if self.trees:
             groups = np.arange(shape[0]) if context.groups is None else context.groups
             unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
+            truth = pairs.pick(Y) > 0
+            is_lopsided = len(truth) > _PAIRS_PER_TRUE_ONE * truth.sum()
             models = grow(
                 self._table(pairs, lists, members.lengths, unseen, is_counted=True),
-                pairs.pick(Y) > 0,
+                truth,
                 pairs.log_odds,
                 trees=self.trees,
                 leaves=self.leaves,
                 rate=self.rate,
                 seed=context.seed,
                 threads=context.threads,
-                thin=log_odds.is_cut and len(pairs.rows) > _PAIRS_TO_THIN,
+                thin=len(truth) > _PAIRS_TO_THIN and (log_odds.is_cut or is_lopsided),
             )
         self._forest = Forest.parse(models)
         return self

@@ -23,6 +23,7 @@ LARGEST = 1e30
 _ALWAYS_KEPT = 0.1
 """The first probability from which a false row escapes thinning."""
 _LEAST_KEPT = 0.2
+_KEPT_PER_TRUE_ROW = 10
 _ROWS_IN_CACHE = 512
 _SETTINGS = {
     "objective": "binary",
@@ -140,7 +141,8 @@ def grow(
 
 
 def _thinned(truth: NDArray[np.bool_], start: NDArray[np.float32], seed: Any) -> tuple[Any, Any]:
-    chances = np.where(truth, 1, (expit(start) / _ALWAYS_KEPT).clip(_LEAST_KEPT, 1))
+    least = min(_LEAST_KEPT, _KEPT_PER_TRUE_ROW * truth.mean())
+    chances = np.where(truth, 1, (expit(start) / _ALWAYS_KEPT).clip(least, 1))
     rows = np.flatnonzero(np.random.default_rng(seed).random(len(truth)) < chances)
     return rows, 1 / chances[rows]
 
