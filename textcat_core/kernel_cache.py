@@ -14,7 +14,7 @@ from typing import Any
 
 from llvmlite.binding import address_of_symbol
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 
 class KernelCache(FunctionCache):
