@@ -298,6 +298,13 @@ FAULTS = [
         after(Classifier, "explain", lambda e, _: Explanation(e.weights, [[0]] * len(e.rows))),
         "training rows that lack the label",
     ),
+    (
+        "top-scores",
+        but(
+            Classifier, top_scores=lambda s, X, k, context=None: sparse.csr_matrix(s.scores(X) / 2)
+        ),
+        "between top_scores and the dense scores",
+    ),
     ("direction", but(Metric, higher_is_better=True), "gets 0 and its opposite 1. Reverse higher"),
     ("per-document", after(Metric, "per_document", lambda v, _: 6 * v), "whose mean is the metric"),
 ]

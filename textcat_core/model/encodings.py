@@ -14,6 +14,10 @@ class Encodings:
         self._known: dict[str, tuple[dict[str, int], Any]] = {}
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model that keeps its documents may be pickled; the copy starts empty."""
+        return Encodings, ()
+
     def of(self, spec: str, texts: Sequence[str], encode: Callable[[list[str]], Any]) -> Any:
         with self._lock:
             rows, matrix = self._known.get(spec, ({}, None))
