@@ -203,7 +203,10 @@ def _peer(
         rest = np.concatenate([rest, np.arange(len(train), len(texts))])
 
         def tried(settings: dict[str, Any]) -> tuple[Any, ...]:
-            score = learn([texts[i] for i in rest], Y[rest], lang, **settings)
+            try:
+                score = learn([texts[i] for i in rest], Y[rest], lang, **settings)
+            except RuntimeError:  # fastText diverges at a high rate on some corpora
+                return -1, 0, False, settings
             return *_best_rule(score([texts[i] for i in held]), Y[held]), settings
 
         _, *rule, settings = max(map(tried, grid or [{}]), key=lambda trial: trial[0])
