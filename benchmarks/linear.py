@@ -60,7 +60,7 @@ def compare(data: Path, quick: bool) -> Iterator[list[str]]:
         X_rest, Y_rest, X_held, Y_held = matrices(*map(train.take, split_tenth(len(train))))
         seconds = {}
         for solver, fit in SOLVERS.items():
-            rule = choose_rule(fit(X_rest, Y_rest)(X_held), Y_held)  # also the warm-up
+            _, *rule = choose_rule(fit(X_rest, Y_rest)(X_held), Y_held)  # also the warm-up
             predicted = decide(fit(X, Y)(X_test), *rule)
             f1 = micro_f1(truth, predicted)
             seconds[solver] = median_seconds(functools.partial(fit, X, Y))
@@ -82,7 +82,7 @@ def validate(corpus: Corpus, options: dict[str, Any], c: float) -> str:
     held, rest = np.split(np.random.default_rng(0).permutation(len(corpus)), [len(corpus) // 4])
     X, Y, X_held, truth = matrices(corpus.take(np.sort(rest)), corpus.take(held), **options)
     scores = linear(X, Y, c)(X_held)
-    predicted = decide(scores, *choose_rule(scores, truth))
+    predicted = decide(scores, *choose_rule(scores, truth)[1:])
     return f"{100 * micro_f1(truth, predicted):.1f}"
 
 

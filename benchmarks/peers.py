@@ -7,6 +7,7 @@ micro-F1 on a tenth of the training part, and is then fitted on all of it. Each 
 import contextlib
 import ctypes
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -53,12 +54,8 @@ def liblinear(X: Any, Y: Any, **options: Any) -> Callable[[Any], np.ndarray]:
     return lambda rows: rows.astype(np.float32) @ weights.T + bias
 
 
-def choose_rule(scores: np.ndarray, Y: Any) -> tuple[float, bool]:
-    """The threshold with the best micro-F1, and whether to keep each document's best label."""
-    return _best_rule(scores, Y)[1:]
-
-
-def _best_rule(scores: np.ndarray, Y: Any) -> tuple[float, float, bool]:
+def choose_rule(scores: np.ndarray, Y: Any) -> tuple[float, float, bool]:
+    """The best micro-F1, its threshold, and whether to keep each document's best label."""
     truth, found = Y.toarray() > 0, []
     for keep_best in (False, True):
         cells = (_raise_best(scores) if keep_best else scores).ravel()
@@ -149,7 +146,13 @@ def _fasttext_model(texts: Texts, Y: Any, epoch: int = 50, lr: float = 0.1, **mo
 
 
 def _fasttext(texts: Texts, Y: Any, lang: str, **settings: Any) -> Scorer:
-    model = _fasttext_model(texts, Y, **settings)
+    try:
+        model = _fasttext_model(texts, Y, **settings)
+    except RuntimeError as error:
+        if "NaN" not in str(error):
+            raise
+        print(f"fastText diverged with {settings}; halving its rate.", file=sys.stderr)
+        return _fasttext(texts, Y, lang, **settings | {"lr": settings["lr"] / 2})
     columns = [int(label.removeprefix("__label__")) for label in model.labels]
     output = model.get_output_matrix()
 
@@ -203,11 +206,8 @@ def _peer(
         rest = np.concatenate([rest, np.arange(len(train), len(texts))])
 
         def tried(settings: dict[str, Any]) -> tuple[Any, ...]:
-            try:
-                score = learn([texts[i] for i in rest], Y[rest], lang, **settings)
-            except RuntimeError:  # fastText diverges at a high rate on some corpora
-                return -1, 0, False, settings
-            return *_best_rule(score([texts[i] for i in held]), Y[held]), settings
+            score = learn([texts[i] for i in rest], Y[rest], lang, **settings)
+            return *choose_rule(score([texts[i] for i in held]), Y[held]), settings
 
         _, *rule, settings = max(map(tried, grid or [{}]), key=lambda trial: trial[0])
         score = learn(texts, Y, lang, **settings)
