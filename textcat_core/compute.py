@@ -49,6 +49,13 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
+def compiles_for(feature: str) -> bool:
+    """Whether kernels may use this processor feature, by LLVM's name. Their cache minds it."""
+    from numba.core.registry import cpu_target
+
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
 def available_threads() -> int:
     """The cores that this process may run on, within its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

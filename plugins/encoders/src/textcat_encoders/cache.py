@@ -5,15 +5,14 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import diskcache
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
 from textcat_core import ConfigError
+from textcat_core.cache import cache_folder
 
 Vectors = NDArray[np.float32]
 
@@ -54,5 +53,4 @@ def _limit() -> int:
 
 
 def _opened() -> Any:
-    folder = Path(os.environ.get("TEXTCAT_CACHE") or platformdirs.user_cache_dir("textcat"))
-    return diskcache.Cache(str(folder / "vectors"), timeout=5, size_limit=_limit())
+    return diskcache.Cache(str(cache_folder("vectors")), timeout=5, size_limit=_limit())

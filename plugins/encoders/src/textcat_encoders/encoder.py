@@ -62,7 +62,7 @@ class Encoder(Pretrained):
 
         network = load(self._source, context)
         pooling = list(network.model)[1:], network.own_prompt(), network.most_tokens
-        settings = self._source.checksum, self.tokens, self.prompt, network.dtype, *pooling
+        settings = self._source.checksum, self.tokens, self.prompt, network.precision, *pooling
         return remembering(
             lambda some: network.vectors(some, self.tokens, self.prompt, context),
             texts,

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from textcat_core import ConfigError, Context
 from textcat_core.compute import run_chunks
 from textcat_core.devices import choose_device, serial_torch, sole_use
+from textcat_encoders import integers
 from textcat_encoders.source import Source
 
 Features = dict[str, Any]
@@ -28,14 +29,15 @@ _LOADING = threading.Lock()
 
 
 def precision(device: torch.device) -> torch.dtype:
-    """bfloat16 only where the hardware computes in it; elsewhere it is far slower."""
+    """What the linear layers multiply in: the quickest kind that the hardware has."""
     if os.environ.get("TEXTCAT_ENCODER_FLOAT32") or device.type == "mps":
         return torch.float32
     if device.type == "cuda":
         has_it = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_it = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-    return torch.bfloat16 if has_it else torch.float32
+        return torch.bfloat16 if has_it else torch.float32
+    if any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16"))):
+        return torch.bfloat16
+    return torch.int16 if integers.ARE_QUICKER else torch.float32
 
 
 def load(source: Source, context: Context) -> "Network":
@@ -45,11 +47,17 @@ def load(source: Source, context: Context) -> "Network":
 
 
 class Network:
-    def __init__(self, source: Source, device: torch.device, dtype: torch.dtype) -> None:
-        self.device, self.dtype = device, dtype
+    def __init__(self, source: Source, device: torch.device, precision: torch.dtype) -> None:
+        self.device, self.precision = device, precision
+        self.dtype = dtype = precision if precision.is_floating_point else torch.float32
         self.model = _sentence_transformer(source).to(device, dtype).eval().requires_grad_(False)
+        self._quick = self.quickened(self.model)
         self.most_tokens = self.model.max_seq_length
         self._tokenizing = threading.Lock()
+
+    def quickened(self, part: torch.nn.Module) -> Any:
+        """A frozen part of the model, to be run and not trained."""
+        return part if self.precision.is_floating_point else integers.in_integers(part)
 
     def own_prompt(self) -> str:
         names = self.model.default_prompt_name, *_PROMPTS
@@ -61,7 +69,7 @@ class Network:
         """Of length 1, by the model's own pooling."""
 
         def pooled(features: Features) -> torch.Tensor:
-            vectors = self.model(features)["sentence_embedding"].float()
+            vectors = self._quick(features)["sentence_embedding"].float()
             return torch.nn.functional.normalize(vectors)
 
         rows = self.each(pooled, texts, tokens, prompt, context, "Encoding")

@@ -7,9 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import ClassVar
 
-import platformdirs
-
 from textcat_core import Corpus, DataError, ReadOptions, note
+from textcat_core.cache import cache_folder
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import normalize
 from textcat_formats.folders import parse_cats
@@ -41,8 +40,7 @@ class Downloaded:
 
     @classmethod
     def cache_path(cls) -> Path:
-        folder = os.environ.get("TEXTCAT_CACHE") or platformdirs.user_cache_dir("textcat")
-        return Path(folder).expanduser() / "datasets" / cls.url.rpartition("/")[2]
+        return cache_folder("datasets") / cls.url.rpartition("/")[2]
 
     def fetch(self) -> str:
         # Imported here so that reading the demo does not wait for an HTTP library.

@@ -8,16 +8,14 @@ import contextlib
 import functools
 import gzip
 import itertools
-import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
-import platformdirs
 import simplemma
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory, DictionaryFactory
 
+from textcat_core.cache import cache_folder
 from textcat_core.temporary import temporary_path
 from textcat_lemma.spelling import unaccented
 
@@ -74,8 +72,7 @@ def _heading(word: str) -> str:
 
 
 def _cached_pages(lang: str) -> bytes:
-    folder = Path(os.environ.get("TEXTCAT_CACHE") or platformdirs.user_cache_dir("textcat"))
-    path = folder / "dictionaries" / f"{lang}-{simplemma.__version__}-{_HEADING}.gz"
+    path = cache_folder("dictionaries") / f"{lang}-{simplemma.__version__}-{_HEADING}.gz"
     with contextlib.suppress(OSError, EOFError, zlib.error):
         if kept := gzip.decompress(path.read_bytes()):
             return kept
