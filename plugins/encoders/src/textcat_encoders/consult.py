@@ -26,7 +26,7 @@ _IN_THE_RUNNING = 1e-3
 
 @dataclass(kw_only=True)
 class Consult:
-    """`first` learns from the documents that the last member did not score, the rest from those."""
+    """Moves `first`'s log-odds toward the last member's, as far as that helped where it scored."""
 
     first: str = param("rank", "the combiner of all members but the last")
 
@@ -41,13 +41,18 @@ class Consult:
         groups: Any = np.arange(len(last)) if context.groups is None else context.groups
         if heard.mean() > 0.5:  # the first combiner needs documents too
             heard &= np.isin(groups, np.unique(groups)[3::4])
-        self._first, rest = registry.create("combiner", self.first), np.flatnonzero(~heard)
-        if hasattr(self._first, "fit"):
-            own = dataclasses.replace(context, groups=groups[rest])
-            self._first.fit(others.take(rest), Y[rest], context=own)
-        self._weights = np.array(_START)
+
+        def first_combiner(rows: Any) -> Any:
+            combiner = registry.create("combiner", self.first)
+            if hasattr(combiner, "fit"):
+                own = dataclasses.replace(context, groups=groups[rows])
+                combiner.fit(others.take(rows), Y[rows], context=own)
+            return combiner
+
+        self._first, self._weights = first_combiner(np.arange(len(last))), np.array(_START)
         if len(rows := np.flatnonzero(heard)):
-            first = self._first.combine(others.take(rows), context=context)
+            unaware = first_combiner(np.flatnonzero(~heard))
+            first = unaware.combine(others.take(rows), context=context)
             counts = np.maximum(first, last[rows]) > _IN_THE_RUNNING
             X = np.array(
                 [np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])]
