@@ -36,9 +36,7 @@ class Tuned(nn.Module):
         del _stack(lower, count)[frozen:], _stack(upper, count)[:frozen]
         lower.pooler, upper.pooler, upper.embeddings = None, None, _Given()
         self.upper = copy.deepcopy(upper).float().requires_grad_(True)
-        self._lower = (
-            network.quickened(lower),
-        )  # in a tuple, it is no part of the state
+        self._lower = (network.quickened(lower),)  # in a tuple, it is no part of the state
         width = 2 * whole.config.hidden_size
         self.centre = nn.Buffer(torch.zeros(width))
         self.head = nn.Parameter(torch.zeros(labels, width))

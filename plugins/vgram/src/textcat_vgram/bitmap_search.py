@@ -18,6 +18,7 @@ from textcat_vgram.lanes import (
     largest,
     load,
     low_bits,
+    nth_set_bit,
     popcount,
     repeat,
     store,
@@ -91,7 +92,7 @@ def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers:
     _search(index, queries, order_by_weight(queries.weights), draws, answers, space, crew)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _search(
     index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any, space: Any, crew: Any
 ) -> None:
@@ -123,7 +124,7 @@ def _search(
             distances[neuron, row] = distances[neuron, twin]
 
 
-@kernel()
+@kernel(_nrt=False)
 def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> None:
     """One bitmap over places for each bit that some query sets."""
     spans, places, stored, bits = index.spans, index.places, index.bitmaps, queries.bits
@@ -142,7 +143,7 @@ def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> No
         base += stride
 
 
-@kernel()
+@kernel(_nrt=False)
 def _list_query_bits(
     queries: Any, neuron: int, stride: int, offsets: Array, ends: Array, keys: Array
 ) -> None:
@@ -169,7 +170,7 @@ def _list_query_bits(
         keys[row] *= np.uint64(weights[neuron, row] <= longest)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distinct: Array) -> int:
     """Short patterns repeat often and get equal answers: list one of each, and note its twins."""
     count = 0
@@ -183,7 +184,7 @@ def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distin
     return count
 
 
-@kernel()
+@kernel(_nrt=False)
 def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int, crew: Any) -> int:
     """Visit tiles outwards from `weight`, each for the queries that could still tie there.
 
@@ -267,7 +268,7 @@ def _most_shared(
     return _narrow(most, leaders, ones)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
     """The next binary digit of each lane's maximum: keep the leaders with a 1 there, if any."""
     ahead = leaders & digits
@@ -289,14 +290,5 @@ def _find_tie(tiles: Array, crew: Any, i: int, tile: int, rank: int) -> int:
         running += popcount(members[np.uint64(first + word)])
         lane += running <= rank
         skipped = running if running <= rank else skipped
-    bit = _nth_set_bit(members[np.uint64(first + lane)], rank - skipped)
+    bit = nth_set_bit(members[np.uint64(first + lane)], rank - skipped)
     return (tiles[np.uint64(tile), 1] & ~63) + 64 * lane + bit
-
-
-@kernel()
-def _nth_set_bit(word: Any, rank: int) -> int:
-    bit = 0
-    for width in (32, 16, 8, 4, 2, 1):
-        below = popcount(word & ((np.uint64(1) << np.uint64(bit + width)) - np.uint64(1)))
-        bit += width * (below <= rank)
-    return bit

@@ -16,7 +16,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from textcat_core.compute import compiles_for
+
 LANES = 8
+ADDED_DIGITS = 6
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
@@ -66,9 +69,9 @@ def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 def _address(builder: Any, words: Any, at: Any) -> Any:
@@ -123,14 +126,78 @@ def total(builder: Any, value: Any) -> Any:
     return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, value)
 
 
-@_instruction(_int(_lanes, _int))
-def lane(builder: Any, value: Any, which: Any) -> Any:
-    return builder.extract_element(value, which)
-
-
 @_instruction(_int(_word))
 def popcount(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
+
+
+@_instruction(_int(_word))
+def lowest_set_bit(builder: Any, word: Any) -> Any:
+    return builder.cttz(word, cgutils.true_bit)
+
+
+@_instruction(_int(_word, _int))
+def nth_set_bit(builder: Any, word: Any, rank: Any) -> Any:
+    """The one with `rank` others below it."""
+    if compiles_for("avx512f"):  # some older processors take hundreds of cycles over pdep
+        alone = _call(builder, "llvm.x86.bmi.pdep.64", _WORD, builder.shl(_WORD(1), rank), word)
+        return builder.cttz(alone, cgutils.true_bit)
+    bit = _WORD(0)
+    for width in 32, 16, 8, 4, 2, 1:
+        further = builder.add(bit, _WORD(width))
+        below = builder.and_(word, builder.not_(builder.shl(_WORD(-1), further)))
+        bit = builder.select(builder.icmp_signed("<=", builder.ctpop(below), rank), further, bit)
+    return bit
+
+
+def _full_adder(builder: Any, a: Any, b: Any, c: Any) -> tuple[Any, Any]:
+    """The sum and the carry. LLVM does not find the two-instruction form by itself."""
+    if compiles_for("avx512f"):
+        name, table = "llvm.x86.avx512.pternlog.q.512", ir.IntType(32)
+        total = _call(builder, name, _VECTOR, a, b, c, table(0b10010110))
+        return total, _call(builder, name, _VECTOR, total, b, c, table(0b10001110))
+    either = builder.xor(b, c)
+    return builder.xor(a, either), builder.or_(builder.and_(b, c), builder.and_(a, either))
+
+
+@intrinsic
+def add_all(_: Any, counters: Any, words: Any, starts: Any) -> Any:
+    """Add the vectors at `starts` in `words` to bit-sliced counters of at least `ADDED_DIGITS`.
+
+    It takes 2 ** ADDED_DIGITS at a time, so starts of zero vectors must follow in memory.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = zip(signature.args, values, strict=True)
+        counters, words, starts = (context.make_array(k)(context, builder, v) for k, v in arrays)
+        places = [_address(builder, counters.data, _WORD(d * LANES)) for d in range(ADDED_DIGITS)]
+        digits = [cgutils.alloca_once_value(builder, builder.load(at, align=8)) for at in places]
+
+        def carry(digit: int, first: Any) -> Any:
+            """Out of this digit, from adding the vectors from `first` on."""
+            if digit < 0:
+                start = builder.zext(builder.load(first), _WORD)
+                return builder.load(_address(builder, words.data, start), align=8)
+            halves = [carry(digit - 1, builder.gep(first, [_WORD(at)])) for at in (0, 1 << digit)]
+            total, over = _full_adder(builder, builder.load(digits[digit]), *halves)
+            builder.store(total, digits[digit])
+            return over
+
+        rounds = _WORD(0), starts.nitems, _WORD(1 << ADDED_DIGITS)
+        higher = _WORD(ADDED_DIGITS * LANES), counters.nitems, _WORD(LANES)
+        with cgutils.for_range_slice(builder, *rounds) as (first, _):
+            over = carry(ADDED_DIGITS - 1, builder.gep(starts.data, [first]))
+            kept = cgutils.alloca_once_value(builder, over)
+            with cgutils.for_range_slice(builder, *higher) as (at, _):
+                place = _address(builder, counters.data, at)
+                before, over = builder.load(place, align=8), builder.load(kept)
+                builder.store(builder.xor(before, over), place, align=8)
+                builder.store(builder.and_(before, over), kept)
+        for digit, place in zip(digits, places, strict=True):
+            builder.store(builder.load(digit), place, align=8)
+        return context.get_dummy_value()
+
+    return types.void(counters, words, starts), generate
 
 
 @_instruction(types.void(_word))
@@ -193,3 +260,5 @@ def _define(symbol: Any, name: str) -> None:
 _define(operator.and_, "and_")
 _define(operator.xor, "xor")
 _define(operator.add, "add")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")

@@ -40,7 +40,8 @@ class Answers(NamedTuple):
 def prefers_packed(entries: int, synapses: int, weight: float) -> bool:
     """Compare costs per query at about `weight` bits set; the constants are fitted to timings."""
     tiles = entries / TILE + min(entries, 2 * weight)
-    return entries * (synapses / 512 + 0.5) < tiles * (30 + 7 * weight)
+    packed = -(-entries // TILE) * (350 + 2 * weight) + entries * synapses / 2500
+    return packed < tiles * (30 + 7 * weight)
 
 
 class Network:

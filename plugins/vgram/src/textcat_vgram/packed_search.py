@@ -1,4 +1,9 @@
-"""Exact nearest entries for patterns with many bits set: XOR and popcount against every entry."""
+"""Exact nearest entries for patterns with many bits set, by counting shared bits with every entry.
+
+A tile has a vector of 512 entries for each bit. Carry-save adders sum the vectors of a query's
+bits, at two instructions each. The counters start from the entries' lightness, H − |t| for the
+heaviest H, so the greatest H − |t| + 2·|q ∩ t| is the least distance.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,132 +11,153 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel
-from textcat_vgram.lanes import LANES, aligned_zeros, lane, lane_counts, load, repeat, store
+from textcat_vgram import lanes
+from textcat_vgram.bitmap_index import TILE
+from textcat_vgram.lanes import ADDED_DIGITS, LANES, aligned_zeros, load, repeat, store
 
 Array = NDArray[Any]
 
-_QUERIES = 4
-"""Queries that share each load of the entries."""
-_CREW = 256
-_STRIP = 256
-_DISTANCE, _TIES = 0, 1
+_ADDED = 1 << ADDED_DIGITS
+_CREW = 128
+"""Queries that go through a tile while it is in the CPU's cache."""
+_BLOCK = 64 * LANES
+"""The words that 64 bits take in a tile."""
+_SCORE, _TIES = 0, 1
 
 
 class PackedIndex(NamedTuple):
     order: Array
     """Neurons × places: the entries by weight, then row, which is the order that ties are in."""
-    words: Array
-    """Per neuron, flattened: groups of eight places × words × the eight."""
+    heaviest: Array
+    tiles: Array
+    """Neurons × tiles × words: the bits' vectors, then a block with the lightness's digits."""
 
 
 def build_packed(patterns: Array) -> PackedIndex:
     neurons, words, entries = patterns.shape
     weights = np.bitwise_count(patterns).sum(axis=1, dtype=np.min_scalar_type(64 * words))
     order = np.argsort(weights, axis=1, kind="stable").astype(np.uint32)
-    groups = aligned_zeros((neurons, -(-entries // LANES), words, LANES))
-    _interleave(patterns, order, groups)
-    return PackedIndex(order, groups.reshape(neurons, -1))
+    heaviest = weights.max(axis=1).astype(np.int64)
+    tiles = aligned_zeros((neurons, -(-entries // TILE), (words + 1) * _BLOCK))
+    _slice(patterns, (heaviest[:, None] - weights).view(np.uint64), order, tiles)
+    return PackedIndex(order, heaviest, tiles)
 
 
 @kernel()
-def _interleave(patterns: Array, order: Array, groups: Array) -> None:
-    neurons, words, entries = patterns.shape
+def _slice(patterns: Array, lightness: Array, order: Array, tiles: Array) -> None:
+    neurons, words, _ = patterns.shape
     for neuron in range(neurons):
-        for word in range(words):
-            for place in range(entries):
-                bits = patterns[neuron, word, order[neuron, place]]
-                groups[neuron, place // LANES, word, place % LANES] = bits
+        for word in range(words + 1):
+            source = patterns[neuron, word] if word < words else lightness[neuron]
+            for tile in range(tiles.shape[1]):
+                block, rows = tiles[neuron, tile, word * _BLOCK :], order[neuron, tile * TILE :]
+                for at in range(min(TILE, len(rows))):
+                    block[np.uint64((at & 63) * LANES + (at >> 6))] = source[rows[at]]
+                _transpose(block)
 
 
-@kernel()
-def search_packed(index: Any, queries: Array, draws: Array, answers: Any) -> None:
-    """Fill `answers` (an `Answers`) for `queries`: neurons × words × documents.
+@kernel(_nrt=False)
+def _transpose(block: Array) -> None:
+    """Eight matrices of 64 × 64 bits, one to a lane, by swapping ever smaller corners."""
+    size, mask = 32, np.uint64(0xFFFFFFFF)
+    while size:
+        for row in range(64):
+            if not row & size:
+                upper, lower = load(block, row * LANES), load(block, (row + size) * LANES)
+                changed = (upper >> repeat(size) ^ lower) & repeat(mask)
+                store(block, row * LANES, upper ^ changed << repeat(size))
+                store(block, (row + size) * LANES, lower ^ changed)
+        size >>= 1
+        mask ^= mask << np.uint64(size)
 
-    A crew of queries goes through the entries strip by strip, so that both stay in the CPU's
-    cache. Only the strip that holds a query's drawn tie is measured again.
-    """
-    neurons, words, documents = queries.shape
-    entries = index.order.shape[1]
-    distances = np.empty(_QUERIES * _STRIP, np.uint64)
-    crew = np.zeros((_CREW // _QUERIES, words, _QUERIES), np.uint64)
-    found = np.empty((_CREW, -(-entries // _STRIP), 2), np.int64)
+
+def search_packed(index: PackedIndex, queries: Array, draws: Array, answers: Any) -> None:
+    """Fill `answers` (an `Answers`) for `queries`: neurons × words × documents."""
+    tiles, crew = index.tiles.shape[1], min(_CREW, queries.shape[2])
+    starts = np.empty((crew, 64 * queries.shape[1] + _ADDED), np.uint32)
+    found, members = np.empty((crew, tiles, 2), np.int64), aligned_zeros((crew, tiles * LANES))
+    digits = max(ADDED_DIGITS, int(index.heaviest.max()).bit_length())
+    counters = aligned_zeros((digits * LANES,))
+    space = starts, np.empty(crew, np.int64), counters, found, members
+    _search(*index, queries, draws, *answers, space)
+
+
+@kernel(_nrt=False)
+def _search(
+    order: Array,
+    heaviest: Array,
+    tiles: Array,
+    queries: Array,
+    draws: Array,
+    entries: Array,
+    ties: Array,
+    distances: Array,
+    space: Any,
+) -> None:
+    starts, weights, counters, found, members = space
+    neurons, _, documents = queries.shape
     for neuron in range(neurons):
-        stored = index.words[neuron]
         for first in range(0, documents, _CREW):
             count = min(_CREW, documents - first)
-            for word in range(words):
+            for i in range(count):
+                weights[i] = _list_bits(queries[neuron], first + i, starts[i])
+            for tile in range(tiles.shape[1]):
+                inside = lanes.low_bits(order.shape[1] - tile * TILE)
+                vectors, lightness = tiles[neuron, tile], tiles.shape[2] - _BLOCK
                 for i in range(count):
-                    crew[i // _QUERIES, word, i % _QUERIES] = queries[neuron, word, first + i]
-            _survey(stored, entries, crew, count, distances, found)
+                    for digit in range(0, len(counters), LANES):
+                        store(counters, digit, load(vectors, lightness + LANES + digit))
+                    lanes.add_all(counters, vectors, starts[i, : weights[i]])
+                    score, leaders = _leaders(counters, load(vectors, lightness), inside)
+                    found[i, tile, _SCORE] = score
+                    found[i, tile, _TIES] = lanes.total(lanes.lane_counts(leaders))
+                    store(members[i], tile * LANES, leaders)
             for i in range(count):
                 row = first + i
-                best, ties, strip, rank = _draw_tie(found[i], draws[neuron, row])
-                place = _find_tie(stored, crew[i // _QUERIES], i % _QUERIES, strip, best, rank)
-                answers.entries[neuron, row] = index.order[neuron, place]
-                answers.ties[neuron, row], answers.distances[neuron, row] = ties, best
+                score, tied, place = _draw_tie(found[i], members[i], draws[neuron, row])
+                entries[neuron, row], ties[neuron, row] = order[neuron, place], tied
+                distances[neuron, row] = weights[i] + heaviest[neuron] - score
 
 
-@kernel()
-def _survey(
-    stored: Array, entries: int, crew: Array, count: int, distances: Array, found: Array
-) -> None:
-    """For each query and strip: the least distance, and how many entries have it."""
-    for strip in range(found.shape[1]):
-        size = min(_STRIP, entries - strip * _STRIP)
-        for i in range(count):
-            if i % _QUERIES == 0:
-                _measure(stored, strip * _STRIP, size, crew[i // _QUERIES], distances)
-            own = distances[i % _QUERIES * _STRIP :]
-            best, ties = own[0], 0
-            for place in range(size):
-                best = min(best, own[place])
-            for place in range(size):
-                ties += own[place] == best
-            found[i, strip, _DISTANCE], found[i, strip, _TIES] = best, ties
+@kernel(_nrt=False)
+def _list_bits(queries: Array, row: int, starts: Array) -> int:
+    """Where each set bit's vector starts in a tile, then some that are all zeros; their count."""
+    count = 0
+    for word in range(len(queries)):
+        bits = queries[word, row]
+        while bits:
+            starts[np.uint64(count)] = word * _BLOCK + lanes.lowest_set_bit(bits) * LANES
+            bits, count = bits & (bits - np.uint64(1)), count + 1
+    for at in range(count, count + _ADDED):
+        starts[at] = (len(queries) + 1) * _BLOCK - LANES
+    return count
 
 
-@kernel()
-def _measure(stored: Array, start: int, size: int, queries: Array, distances: Array) -> None:
-    words = len(queries)
-    for place in range(0, size, LANES):
-        a = b = c = d = repeat(0)
-        for word in range(words):
-            bits = load(stored, (start + place) * words + word * LANES)
-            a = a + lane_counts(bits ^ repeat(queries[word, 0]))
-            b = b + lane_counts(bits ^ repeat(queries[word, 1]))
-            c = c + lane_counts(bits ^ repeat(queries[word, 2]))
-            d = d + lane_counts(bits ^ repeat(queries[word, 3]))
-        store(distances, place, a)
-        store(distances, place + _STRIP, b)
-        store(distances, place + 2 * _STRIP, c)
-        store(distances, place + 3 * _STRIP, d)
+@kernel(_nrt=False)
+def _leaders(counters: Array, last_digit: Any, inside: Any) -> tuple[int, Any]:
+    """A tile's best score, and the entries that have it. The counters hold half of each score."""
+    most, leaders = repeat(0), inside
+    for digit in range(len(counters) - LANES, -2 * LANES, -LANES):
+        ahead = leaders & (load(counters, digit) if digit >= 0 else last_digit)
+        most = most + most + lanes.where(ahead, repeat(1), repeat(0))
+        leaders = lanes.where(ahead, ahead, leaders)
+    score = lanes.largest(most)
+    return score, lanes.where(most ^ repeat(score), repeat(0), leaders)
 
 
-@kernel()
-def _draw_tie(found: Array, draw: int) -> tuple[int, int, int, int]:
-    """The least distance, its ties, the strip of the one drawn, and its rank within that strip."""
-    best, ties = found[0, _DISTANCE], 0
-    for strip in range(len(found)):
-        best = min(best, found[strip, _DISTANCE])
-    for strip in range(len(found)):
-        found[strip, _TIES] *= found[strip, _DISTANCE] == best
-        ties += found[strip, _TIES]
-    strip, rank = 0, np.int64(draw) * ties >> 32
-    while rank >= found[strip, _TIES]:
-        strip, rank = strip + 1, rank - found[strip, _TIES]
-    return best, ties, strip, int(rank)
-
-
-@kernel()
-def _find_tie(stored: Array, queries: Array, i: int, strip: int, best: int, rank: int) -> int:
-    words, place = len(queries), strip * _STRIP
-    while True:
-        distances = repeat(0)
-        for word in range(words):
-            bits = load(stored, place * words + word * LANES)
-            distances = distances + lane_counts(bits ^ repeat(queries[word, i]))
-        for which in range(LANES):
-            rank -= lane(distances, which) == best
-            if rank < 0:
-                return place + which
-        place += LANES
+@kernel(_nrt=False)
+def _draw_tie(found: Array, members: Array, draw: int) -> tuple[int, int, int]:
+    """The best score of all tiles, its ties, and the place of the one drawn."""
+    best = ties = 0
+    for tile in range(len(found)):
+        best = max(best, found[tile, _SCORE])
+    for tile in range(len(found)):
+        found[tile, _TIES] *= found[tile, _SCORE] == best
+        ties += found[tile, _TIES]
+    tile, rank = 0, np.int64(draw) * ties >> 32
+    while rank >= found[tile, _TIES]:
+        tile, rank = tile + 1, rank - found[tile, _TIES]
+    word = tile * LANES
+    while rank >= lanes.popcount(members[word]):
+        word, rank = word + 1, rank - lanes.popcount(members[word])
+    return best, ties, 64 * word + lanes.nth_set_bit(members[word], rank)

@@ -13,6 +13,7 @@ from textcat_vgram.lanes import prefetch
 Array = NDArray[Any]
 
 _AHEAD = 6
+_ROWS_IN_CACHE = 1024
 _DENSE_SHARE = 0.2
 """From this share of stored values on, comparing whole columns beats walking the stored ones."""
 
@@ -47,13 +48,14 @@ class Documents:
     def postings(self, wiring: Array) -> Postings:
         runs, rows = _count_postings(self._sizes, wiring, self._signed)
         out = Postings(
-            bits=np.empty(runs, np.uint32),
-            starts=np.zeros(runs + 1, np.uint64),
+            bits=np.empty(runs + 1, np.uint32),
+            starts=np.zeros(runs + 2, np.uint64),
             rows=np.empty(rows + 1, np.uint32),
             first_run=np.zeros(len(wiring) + 1, np.uint64),
             weights=np.zeros((len(wiring), self.count), np.uint32),
         )
-        _encode(self._starts, self._sizes, self._rows, self._values, self._signed, wiring, out)
+        seen = np.full(self.count, len(self._rows), np.uint64)
+        _encode(self._starts, self._rows, self._values, self._signed, wiring, seen, *out)
         return out
 
     def words(self, wiring: Array) -> Array:
@@ -61,16 +63,22 @@ class Documents:
         neurons, synapses = wiring.shape
         out = np.zeros((neurons, -(-synapses // 64), self.count), np.uint64)
         if self.density >= _DENSE_SHARE:
-            _pack_columns(self._dense_columns, wiring, out)
+            _pack_columns(self._dense_columns, wiring, np.zeros(_ROWS_IN_CACHE, np.uint16), out)
         else:
             _pack_postings(self.postings(wiring), out)
         return out
 
     @functools.cached_property
     def _dense_columns(self) -> Array:
-        columns = np.zeros((self._features, self.count))
-        columns[np.repeat(np.arange(self._features), self._sizes), self._rows] = self._values
-        return columns
+        """Each value's rank in its document, which is all that a comparison needs of it."""
+        rows = np.zeros((self.count, self._features))
+        rows[self._rows, np.repeat(np.arange(self._features), self._sizes)] = self._values
+        order = rows.argsort(axis=1)
+        rows = np.take_along_axis(rows, order, 1)
+        ranks = np.zeros(rows.shape[::-1], np.uint16 if self._features <= 1 << 16 else np.uint32)
+        rises = (rows[:, 1:] > rows[:, :-1]).cumsum(axis=1, dtype=ranks.dtype)
+        np.put_along_axis(ranks.T, order[:, 1:], rises, 1)
+        return ranks
 
 
 @kernel()
@@ -85,60 +93,52 @@ def _count_postings(sizes: Array, wiring: Array, signed: bool) -> tuple[int, int
     return (2 * runs, 2 * rows) if signed else (runs, rows)
 
 
-@kernel()
+@kernel(_nrt=False)
 def _encode(
-    starts: Array, sizes: Array, rows: Array, values: Array, signed: bool, wiring: Array, out: Any
-) -> None:
-    out_bits, out_starts, out_rows, first_run, weights = out
-    synapses = wiring.shape[1]
-    run, end = 0, np.uint64(0)
-    for neuron in range(len(wiring)):
-        first = end
-        for bit in range(synapses):
-            own = wiring[neuron, bit]
-            if sizes[own] or signed:
-                soon = starts[wiring[neuron, np.uint64(min(bit + _AHEAD, synapses - 1))]]
-                prefetch(rows.ctypes.data + soon * np.uint64(rows.itemsize))
-                following = wiring[neuron, np.uint64(bit + 1 if bit + 1 < synapses else 0)]
-                start = end
-                end = _greater(starts, rows, values, own, following, signed, out_rows, end)
-                if end > start:
-                    out_bits[run], out_starts[run + 1] = bit, end
-                    run += 1
-        first_run[neuron + 1] = run
-        for at in range(first, end):
-            weights[neuron, out_rows[at]] += 1
-
-
-@kernel(inline="always")
-def _greater(
     starts: Array,
     rows: Array,
     values: Array,
-    own: int,
-    other: int,
     signed: bool,
-    out: Array,
-    end: Any,
-) -> Any:
-    """Append to `out` the rows in which column `own` exceeds column `other`, by merging the two."""
-    one = np.uint64(1)
-    rival, last_rival = starts[other], starts[other + one]
-    for at in range(starts[own], starts[own + one]):
-        row = rows[at]
-        while rival < last_rival and rows[rival] < row:
-            if signed and values[rival] < 0:  # an absent value, being 0, exceeds a negative one
-                out[end], end = rows[rival], end + one
-            rival += one
-        if rival < last_rival and rows[rival] == row:
-            out[end], end = row, end + np.uint64(values[at] > values[rival])
-            rival += one
-        elif not signed or values[at] > 0:
-            out[end], end = row, end + one
-    for at in range(rival, last_rival if signed else rival):
-        if values[at] < 0:
-            out[end], end = rows[at], end + one
-    return end
+    wiring: Array,
+    seen: Array,
+    out_bits: Array,
+    out_starts: Array,
+    out_rows: Array,
+    first_run: Array,
+    weights: Array,
+) -> None:
+    """From the last bit to the first, so that each column's rival is the one read just before.
+
+    `seen` has where each row was last met: within the rival's range, if that has the row.
+    """
+    synapses, one = wiring.shape[1], np.uint64(1)
+    run = end = np.uint64(0)
+    for neuron in range(len(wiring)):
+        wires, weight = wiring[neuron], weights[neuron]
+        rival, rival_end = starts[wires[0]], starts[wires[0] + one]
+        for at in range(rival, rival_end):
+            seen[rows[at]] = at
+        for bit in range(synapses - 1, -1, -1):
+            soon = starts[wires[np.uint64(max(bit - _AHEAD, 0))]]
+            prefetch(rows.ctypes.data + soon * np.uint64(rows.itemsize))
+            own, own_end, start = starts[wires[bit]], starts[wires[bit] + one], end
+            for at in range(own, own_end):
+                row, is_set = rows[at], one
+                if seen[row] - rival < rival_end - rival:
+                    is_set = np.uint64(values[at] > values[seen[row]])
+                elif signed:
+                    is_set = np.uint64(values[at] > 0)
+                seen[row], out_rows[end], end = at, row, end + is_set
+                weight[row] += is_set
+            for at in range(
+                rival, rival_end if signed and (own, own_end) != (rival, rival_end) else rival
+            ):
+                if seen[rows[at]] == at and values[at] < 0:  # an absent value, being 0, exceeds it
+                    out_rows[end], end = rows[at], end + one
+                    weight[rows[at]] += 1
+            out_bits[run], out_starts[run + one] = bit, end
+            run, rival, rival_end = run + np.uint64(end > start), own, own_end
+        first_run[neuron + 1] = run
 
 
 @kernel()
@@ -151,13 +151,21 @@ def _pack_postings(patterns: Any, out: Array) -> None:
                 words[rows[at]] |= mask
 
 
-@kernel()
-def _pack_columns(columns: Array, wiring: Array, out: Array) -> None:
+@kernel(_nrt=False)
+def _pack_columns(columns: Array, wiring: Array, pieces: Array, out: Array) -> None:
+    """Sixteen bits at a time in `pieces`, of which a vector holds four times as many as of words."""
     neurons, synapses = wiring.shape
-    for neuron in range(neurons):
-        for bit in range(synapses):
-            own, following = wiring[neuron, bit], wiring[neuron, (bit + 1) % synapses]
-            word, shift = np.uint64(bit >> 6), np.uint64(bit & 63)
-            for row in range(columns.shape[1]):
-                is_set = columns[own, row] > columns[following, row]
-                out[neuron, word, row] |= np.uint64(is_set) << shift
+    for first in range(0, columns.shape[1], len(pieces)):
+        rows = slice(first, first + len(pieces))
+        for neuron in range(neurons):
+            for bit in range(synapses):
+                own = columns[wiring[neuron, bit], rows]
+                following = columns[wiring[neuron, bit + 1 if bit + 1 < synapses else 0], rows]
+                mask = np.uint16(1 << (bit & 15))
+                for row in range(len(own)):
+                    pieces[row] |= mask if own[row] > following[row] else np.uint16(0)
+                if bit & 15 == 15 or bit + 1 == synapses:
+                    words = out[neuron, bit >> 6, rows]
+                    for row in range(len(words)):
+                        words[row] |= np.uint64(pieces[row]) << np.uint64(bit & 48)
+                        pieces[row] = 0
