@@ -49,6 +49,10 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
+lean_kernel = functools.partial(kernel, _nrt=False, no_cfunc_wrapper=True)
+"""For one that makes no array: it counts no references, and compiles sooner."""
+
+
 def compiles_for(feature: str) -> bool:
     """Whether kernels may use this processor feature, by LLVM's name. Their cache minds it."""
     from numba.core.registry import cpu_target

@@ -1,6 +1,8 @@
 """The `textcat` command: finds its subcommands, and turns every fault into one message."""
 
+import atexit
 import contextlib
+import gc
 import glob
 import io
 import logging
@@ -19,6 +21,8 @@ from textcat_core.files import writing_to_pipe
 from textcat_core.plugin.registry import registry
 from textcat_core.unicode import printable
 
+_OBJECTS_PER_COLLECTION = 100_000
+"""Python's 700 has it search numba's and SciPy's modules for garbage again and again."""
 _DEBUG = "textcat.debug"
 _FILE_ARGUMENTS = "data", "file", "model", "source"
 
@@ -161,4 +165,6 @@ def cli() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy console lacks ± and ≻
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # spares the last collections
     cli(prog_name="textcat", windows_expand_args=False)

@@ -1,7 +1,6 @@
 """Whether held-out scores know more than how common each label is."""
 
 import numpy as np
-import scipy  # loads scipy.special, which is slow to import, only if it is used
 from scipy.sparse import csr_matrix as Sets
 
 from textcat_core import Prediction, Shortlist
@@ -54,7 +53,8 @@ def _lead_in_hits(given: Sets, truth: Sets) -> float:
     expected, variance = n * np.sum(g * t), n * np.sum(g * (1 - g) * t * (1 - t))
     if hits <= expected or not variance:
         return 0.0
-    return float(np.sqrt(2 * scipy.special.kl_div(hits, expected) * expected / variance))
+    deviance = 2 * (hits * np.log(hits / expected) - hits + expected)
+    return float(np.sqrt(max(deviance, 0) * expected / variance))
 
 
 def _lead_in_scores(shortlist: Shortlist, truth: Sets) -> float:

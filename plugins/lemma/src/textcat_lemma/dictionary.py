@@ -8,9 +8,12 @@ import contextlib
 import functools
 import gzip
 import itertools
+import json
+import operator
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import simplemma
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory, DictionaryFactory
@@ -27,8 +30,10 @@ class Dictionary(Mapping[str, str]):
     """From a word to its lemma."""
 
     def __init__(self, lang: str) -> None:
-        lines = _cached_pages(lang).split(b"\n")
-        self._lines = dict(zip(map(bytes.decode, lines[::2]), lines[1::2], strict=True))
+        self._text = _cached_pages(lang)
+        headings, ends = json.loads(self._text[self._text.rindex(b"\n") :])
+        self._numbers = dict(zip(headings, itertools.count()))
+        self._starts: list[int] = [0, *ends]
         self._pages: dict[str, dict[str, str]] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}
 
@@ -36,10 +41,10 @@ class Dictionary(Mapping[str, str]):
         return self._page(_heading(word))[word]
 
     def __iter__(self) -> Iterator[str]:
-        return itertools.chain.from_iterable(map(self._page, self._lines))
+        return itertools.chain.from_iterable(map(self._page, self._numbers))
 
     def __len__(self) -> int:
-        return sum(line.count(b"\t") + 1 for line in self._lines.values()) // 2
+        return self._text.count(b"\t") // 2
 
     def spellings(self, word: str) -> list[str]:
         """The words that read the same once their accents are gone; the plain one is first."""
@@ -55,8 +60,8 @@ class Dictionary(Mapping[str, str]):
         return [plain] * (plain in page) + [own for own in alike if len(own) == len(plain)]
 
     def _page(self, heading: str) -> dict[str, str]:
-        if heading not in self._pages and heading in self._lines:
-            cells = self._lines[heading].decode().split("\t")
+        if heading not in self._pages and (at := self._numbers.get(heading)) is not None:
+            cells = self._text[self._starts[at] : self._starts[at + 1] - 1].decode().split("\t")
             self._pages[heading] = dict(zip(cells[::2], cells[1::2], strict=True))
         return self._pages.get(heading, {})
 
@@ -72,7 +77,7 @@ def _heading(word: str) -> str:
 
 
 def _cached_pages(lang: str) -> bytes:
-    path = cache_folder("dictionaries") / f"{lang}-{simplemma.__version__}-{_HEADING}.gz"
+    path = cache_folder("dictionaries") / f"{lang}-{simplemma.__version__}-{_HEADING}-pages.gz"
     with contextlib.suppress(OSError, EOFError, zlib.error):
         if kept := gzip.decompress(path.read_bytes()):
             return kept
@@ -85,10 +90,12 @@ def _cached_pages(lang: str) -> bytes:
 
 
 def _pages(lang: str) -> bytes:
-    """A line for each heading, and then one with its words and lemmas, in simplemma's order."""
+    """Words and lemmas in simplemma's order, a tab after each; then the headings and their ends."""
     whole = DefaultDictionaryFactory(0).get_dictionary(lang)
-    pages: dict[str, list[str]] = defaultdict(list)
-    for start, pairs in itertools.groupby(whole.items(), lambda pair: pair[0][:_HEADING]):
-        pages[_heading(start)] += itertools.chain.from_iterable(pairs)
-    lines = (f"{heading}\n" + "\t".join(cells) for heading, cells in pages.items())
-    return "\n".join(lines).encode()
+    words, pages = list(whole), defaultdict[str, list[Any]](list)
+    lemmas = map(whole.get, words)  # quicker than its items
+    for start, alike in itertools.groupby(words, operator.itemgetter(slice(_HEADING))):
+        pages[_heading(start)] += itertools.chain.from_iterable(zip(alike, lemmas, strict=False))
+    texts = [("\t".join(cells) + "\t").encode() for cells in pages.values()]
+    index = json.dumps([list(pages), list(itertools.accumulate(map(len, texts)))])
+    return b"".join([*texts, f"\n{index}".encode()])

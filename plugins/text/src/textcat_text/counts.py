@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import DataError
-from textcat_core.compute import kernel, run_chunks
+from textcat_core.compute import lean_kernel, run_chunks
 from textcat_text.tokens import Positions, Terms
 from textcat_text.vocabulary import UNKNOWN, Vocabulary
 
@@ -112,7 +112,7 @@ def _count(batches: Iterable[Terms], vocabulary: Vocabulary, *, learn: bool) -> 
     return sparse.csr_matrix((data, indices, indptr), shape=(len(row_lengths), len(vocabulary)))
 
 
-@kernel()
+@lean_kernel()
 def _merge_repeats(
     ids: NDArray[np.int32],
     indptr: Positions,

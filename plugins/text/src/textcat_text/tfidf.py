@@ -12,7 +12,7 @@ from scipy import sparse
 
 from textcat_core import ConfigError, Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
-from textcat_core.compute import kernel
+from textcat_core.compute import lean_kernel
 from textcat_text import counts as counting
 from textcat_text.tokens import Terms, tokenize
 from textcat_text.vocabulary import Vocabulary
@@ -199,7 +199,7 @@ def _load_block(state: Any) -> _Block:
     return _Block(vocabulary, idf)
 
 
-@kernel()
+@lean_kernel()
 def _scale_rows(data: NDArray[np.float32], indptr: NDArray[np.int32], length: float) -> None:
     """Give every row that is not all zero this Euclidean length."""
     for row in range(len(indptr) - 1):

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core import DataError
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_core.unicode import cut_unspaced, normalized
 from textcat_text.characters import IGNORED, LINE_BREAK, classify
 
@@ -44,6 +44,9 @@ class Words(NamedTuple):
     """Per document, the word after the last of its first line that has any."""
 
     def ngrams(self, analyzer: str, sizes: tuple[int, int], first_line: bool = False) -> Terms:
+        if analyzer == "word" and sizes == (1, 1) and not first_line:  # nothing to compile
+            spaces = self.spaces[: self.indptr[-1] + 1]
+            return Terms(self.stream, spaces[:-1] + 1, spaces[1:], self.indptr)
         ends = self.line_ends if first_line else self.indptr[1:]
         cut = {"word": _word_ngrams, "char": _char_ngrams, "prefix": _prefixes}[analyzer]
         return Terms(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
@@ -83,7 +86,7 @@ def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool, cut
     return words
 
 
-@kernel()
+@lean_kernel()
 def _split_words(
     entries: NDArray[np.int32],
     bounds: Positions,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textcat_core import DataError
 from textcat_core.checks import saved_array
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_core.unicode import UNSPACED
 from textcat_text.characters import code_points
 from textcat_text.tokens import Positions, Terms
@@ -123,7 +123,7 @@ def _hash(stream: NDArray[np.int32], start: int, stop: int) -> int:
     return np.int64(value >> np.uint64(32))  # type: ignore[return-value]
 
 
-@kernel()
+@lean_kernel()
 def _look_up(
     stream: NDArray[np.int32],
     starts: Positions,

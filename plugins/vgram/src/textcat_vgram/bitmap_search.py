@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_vgram.bitmap_index import BitmapIndex, order_by_weight
 from textcat_vgram.lanes import (
     LANES,
@@ -92,7 +92,7 @@ def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers:
     _search(index, queries, order_by_weight(queries.weights), draws, answers, space, crew)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _search(
     index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any, space: Any, crew: Any
 ) -> None:
@@ -124,7 +124,7 @@ def _search(
             distances[neuron, row] = distances[neuron, twin]
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> None:
     """One bitmap over places for each bit that some query sets."""
     spans, places, stored, bits = index.spans, index.places, index.bitmaps, queries.bits
@@ -143,7 +143,7 @@ def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> No
         base += stride
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _list_query_bits(
     queries: Any, neuron: int, stride: int, offsets: Array, ends: Array, keys: Array
 ) -> None:
@@ -170,7 +170,7 @@ def _list_query_bits(
         keys[row] *= np.uint64(weights[neuron, row] <= longest)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distinct: Array) -> int:
     """Short patterns repeat often and get equal answers: list one of each, and note its twins."""
     count = 0
@@ -184,7 +184,7 @@ def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distin
     return count
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int, crew: Any) -> int:
     """Visit tiles outwards from `weight`, each for the queries that could still tie there.
 
@@ -268,7 +268,7 @@ def _most_shared(
     return _narrow(most, leaders, ones)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
     """The next binary digit of each lane's maximum: keep the leaders with a 1 there, if any."""
     ahead = leaders & digits

@@ -5,6 +5,7 @@ it lowers to what the CPU has: one AVX-512 register, two of AVX2, four of SSE2 o
 cache does not see edits here: after one, delete the `__pycache__` beside this file.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -45,6 +46,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _lanes: Any = _LanesType()
+_four: Any = types.UniTuple(_lanes, 4)
 _int: Any = types.int64
 _word: Any = types.uint64
 _words: Any = types.Array(types.uint64, 1, "C")
@@ -56,7 +58,9 @@ def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             plain = [
-                context.make_array(kind)(context, builder, value).data if kind == _words else value
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
                 for kind, value in zip(signature.args, values, strict=True)
             ]
             result = emit(builder, *plain)
@@ -91,9 +95,29 @@ def load(builder: Any, words: Any, at: Any) -> Any:
     return builder.load(_address(builder, words, at), align=8)
 
 
+@_instruction(_four(_words, _int))
+def load_four(builder: Any, words: Any, at: Any) -> Any:
+    places = (_address(builder, words, builder.add(at, _WORD(i * LANES))) for i in range(4))
+    return cgutils.pack_array(builder, [builder.load(place, align=8) for place in places])
+
+
+@_instruction(_four(_words, types.uint32[::1], _int))
+def gather_four(builder: Any, words: Any, starts: Any, first: Any) -> Any:
+    """The vectors at four of `starts`."""
+    own = (builder.load(builder.gep(starts, [builder.add(first, _WORD(i))])) for i in range(4))
+    places = (_address(builder, words, builder.zext(start, _WORD)) for start in own)
+    return cgutils.pack_array(builder, [builder.load(place, align=8) for place in places])
+
+
 @_instruction(types.void(_words, _int, _lanes))
 def store(builder: Any, words: Any, at: Any, value: Any) -> None:
     builder.store(value, _address(builder, words, at), align=8)
+
+
+@_instruction(types.void(_words, _int, _four))
+def store_four(builder: Any, words: Any, at: Any, values: Any) -> None:
+    for i, value in enumerate(cgutils.unpack_tuple(builder, values)):
+        builder.store(value, _address(builder, words, builder.add(at, _WORD(i * LANES))), align=8)
 
 
 @_instruction(_lanes(_int))
@@ -233,17 +257,31 @@ def _comparison(symbol: str) -> Any:
 bytes_above, bytes_equal = _comparison(">"), _comparison("==")
 
 
+def _masked(builder: Any, mask: Any, inside: Any, outside: Any) -> Any:
+    tests = builder.bitcast(mask, ir.VectorType(ir.IntType(1), 64))
+    return builder.bitcast(builder.select(tests, inside, _bytes(builder, outside)), _VECTOR)
+
+
+def _lesser(builder: Any, *values: Any) -> Any:
+    def of_two(a: Any, b: Any) -> Any:
+        return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+    return functools.reduce(of_two, [_bytes(builder, value) for value in values])
+
+
 @_instruction(_lanes(_lanes, _word, _lanes))
 def add_where(builder: Any, value: Any, mask: Any, step: Any) -> Any:
-    value, tests = _bytes(builder, value), builder.bitcast(mask, ir.VectorType(ir.IntType(1), 64))
-    added = builder.add(value, _bytes(builder, step))
-    return builder.bitcast(builder.select(tests, added, value), _VECTOR)
+    return _masked(builder, mask, builder.add(_bytes(builder, value), _bytes(builder, step)), value)
 
 
-@_instruction(_lanes(_lanes, _lanes))
-def lesser_bytes(builder: Any, a: Any, b: Any) -> Any:
-    a, b = _bytes(builder, a), _bytes(builder, b)
-    return builder.bitcast(builder.select(builder.icmp_signed("<", a, b), a, b), _VECTOR)
+@_instruction(_lanes(_lanes, _word, _lanes))
+def lesser_where(builder: Any, value: Any, mask: Any, other: Any) -> Any:
+    return _masked(builder, mask, _lesser(builder, value, other), value)
+
+
+@_instruction(_lanes(_lanes, _four))
+def least_bytes(builder: Any, value: Any, others: Any) -> Any:
+    return builder.bitcast(_lesser(builder, value, *cgutils.unpack_tuple(builder, others)), _VECTOR)
 
 
 @_instruction(_int(_lanes))

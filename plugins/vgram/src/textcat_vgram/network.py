@@ -1,7 +1,7 @@
 """A layer of neurons: which stored entry each one answers with, by whichever search is faster."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
 from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
-from textcat_vgram.table_search import TableSearch, rank_table, suits_table
+from textcat_vgram.table_search import Table, TableSearch, rank_table, suits_table
 
 CACHE_BYTES = 1_500_000_000
 """The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
@@ -35,6 +35,10 @@ class Answers(NamedTuple):
     entries: NDArray[np.uint32]
     ties: NDArray[np.uint32]
     distances: NDArray[np.uint32]
+
+
+Search = Callable[[NDArray[np.uint32], int, Answers], None]
+"""Fills the answers of a block of neurons, given their wiring and the first one's number."""
 
 
 def prefers_packed(entries: int, synapses: int, weight: float) -> bool:
@@ -92,29 +96,28 @@ class Network:
             rows = slice(start, start + size)
             yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
 
-    def _read_table(self, table: Any, X: sparse.csr_matrix, threads: int) -> Answers:
-        answers, search = self._blank(X.shape[0]), TableSearch(table, self._entries.count, X)
+    def _read_table(self, table: Table, X: sparse.csr_matrix, threads: int) -> Answers:
+        search = TableSearch(table, self._entries.count, X, self._seed).search
+        return self._in_blocks(search, X.shape[0], _TABLE_NEURONS, threads)
 
-        def search_block(start: int, stop: int) -> None:
+    def _in_blocks(self, search: Search, documents: int, size: int, threads: int) -> Answers:
+        shape = len(self.wiring), documents
+        answers = Answers(*(np.empty(shape, np.uint32) for _ in Answers._fields))
+
+        def block(start: int, stop: int) -> None:
             out = Answers(*(array[start:stop] for array in answers))
-            search.search(self.wiring[start:stop], self._seed, start, out)
+            search(self.wiring[start:stop], start, out)
 
-        run_chunks(search_block, len(self.wiring), size=_TABLE_NEURONS, threads=threads)
+        run_chunks(block, len(self.wiring), size=size, threads=threads)
         return answers
-
-    def _blank(self, count: int) -> Answers:
-        return Answers(*(np.empty((len(self.wiring), count), np.uint32) for _ in Answers._fields))
 
     def _pattern_bytes(self, density: float) -> float:
         synapses = self.wiring.shape[1]
         return 8 + (synapses / 8 if self._packed else 4 * density * synapses)
 
     def _search(self, queries: Documents, threads: int, keep: bool) -> Answers:
-        answers = self._blank(queries.count)
-
-        def search_block(start: int, stop: int) -> None:
-            index, wiring = self._index(start, stop, keep), self.wiring[start:stop]
-            out = Answers(*(array[start:stop] for array in answers))
+        def search(wiring: NDArray[np.uint32], start: int, out: Answers) -> None:
+            index = self._index(wiring, start, keep)
             if isinstance(index, PackedIndex):
                 words = queries.words(wiring)
                 search_packed(index, words, draw_for_words(words, self._seed, start), out)
@@ -126,13 +129,12 @@ class Network:
         indexed = len(self._cache) * self._block >= len(self.wiring)
         if indexed and not self._packed and queries.count * self._entries.count < _FEW_PAIRS:
             threads = 1  # starting threads would take longer than the search
-        run_chunks(search_block, len(self.wiring), size=self._block, threads=threads)
-        return answers
+        return self._in_blocks(search, queries.count, self._block, threads)
 
-    def _index(self, start: int, stop: int, keep: bool) -> Index:
+    def _index(self, wiring: NDArray[np.uint32], start: int, keep: bool) -> Index:
         index = self._cache.get(start)
         if index is None:
-            index = self._build(self.wiring[start:stop])
+            index = self._build(wiring)
             size = sum(array.nbytes for array in index)
             with self._lock:
                 if keep and start not in self._cache and self._cache_bytes + size <= CACHE_BYTES:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_vgram import lanes
 from textcat_vgram.bitmap_index import TILE
 from textcat_vgram.lanes import ADDED_DIGITS, LANES, aligned_zeros, load, repeat, store
@@ -56,7 +56,7 @@ def _slice(patterns: Array, lightness: Array, order: Array, tiles: Array) -> Non
                 _transpose(block)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _transpose(block: Array) -> None:
     """Eight matrices of 64 × 64 bits, one to a lane, by swapping ever smaller corners."""
     size, mask = 32, np.uint64(0xFFFFFFFF)
@@ -82,7 +82,7 @@ def search_packed(index: PackedIndex, queries: Array, draws: Array, answers: Any
     _search(*index, queries, draws, *answers, space)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _search(
     order: Array,
     heaviest: Array,
@@ -119,7 +119,7 @@ def _search(
                 distances[neuron, row] = weights[i] + heaviest[neuron] - score
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _list_bits(queries: Array, row: int, starts: Array) -> int:
     """Where each set bit's vector starts in a tile, then some that are all zeros; their count."""
     count = 0
@@ -133,7 +133,7 @@ def _list_bits(queries: Array, row: int, starts: Array) -> int:
     return count
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _leaders(counters: Array, last_digit: Any, inside: Any) -> tuple[int, Any]:
     """A tile's best score, and the entries that have it. The counters hold half of each score."""
     most, leaders = repeat(0), inside
@@ -145,7 +145,7 @@ def _leaders(counters: Array, last_digit: Any, inside: Any) -> tuple[int, Any]:
     return score, lanes.where(most ^ repeat(score), repeat(0), leaders)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _draw_tie(found: Array, members: Array, draw: int) -> tuple[int, int, int]:
     """The best score of all tiles, its ties, and the place of the one drawn."""
     best = ties = 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_vgram.lanes import prefetch
 
 Array = NDArray[Any]
@@ -93,7 +93,7 @@ def _count_postings(sizes: Array, wiring: Array, signed: bool) -> tuple[int, int
     return (2 * runs, 2 * rows) if signed else (runs, rows)
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _encode(
     starts: Array,
     rows: Array,
@@ -130,9 +130,8 @@ def _encode(
                     is_set = np.uint64(values[at] > 0)
                 seen[row], out_rows[end], end = at, row, end + is_set
                 weight[row] += is_set
-            for at in range(
-                rival, rival_end if signed and (own, own_end) != (rival, rival_end) else rival
-            ):
+            is_same = own == rival and own_end == rival_end
+            for at in range(rival, rival_end if signed and not is_same else rival):
                 if seen[rows[at]] == at and values[at] < 0:  # an absent value, being 0, exceeds it
                     out_rows[end], end = rows[at], end + one
                     weight[rows[at]] += 1
@@ -151,9 +150,9 @@ def _pack_postings(patterns: Any, out: Array) -> None:
                 words[rows[at]] |= mask
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _pack_columns(columns: Array, wiring: Array, pieces: Array, out: Array) -> None:
-    """Sixteen bits at a time in `pieces`, of which a vector holds four times as many as of words."""
+    """Sixteen bits at a time in `pieces`, since a vector holds more of those than of words."""
     neurons, synapses = wiring.shape
     for first in range(0, columns.shape[1], len(pieces)):
         rows = slice(first, first + len(pieces))

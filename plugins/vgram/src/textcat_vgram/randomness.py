@@ -9,44 +9,52 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 
 Array = NDArray[Any]
 
 _WIRING, _DRAWS = 1, 2
 
 
-@kernel()
-def _random(key: Any, counter: Any) -> Any:
+@lean_kernel(no_cpython_wrapper=True)
+def random_word(key: Any, counter: Any) -> Any:
+    """It never changes, so kernels in other files may call it."""
     x = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
 
 
-_each_random = _random.py_func  # type: ignore[attr-defined]
+_each_random = random_word.py_func  # type: ignore[attr-defined]
 """The same on arrays, by NumPy, so with nothing to compile."""
 
 
 def wire(seed: int, neurons: int, synapses: int, features: int) -> Array:
     """Neurons × synapses: the feature that each synapse reads."""
-    wiring = np.empty((neurons, synapses), np.uint32)
-    _deal(np.uint64(seed), np.arange(features, dtype=np.uint32), wiring)
+    wiring, deck = np.empty((neurons, synapses), np.uint32), np.arange(features, dtype=np.uint32)
+    _deal(_keys(np.uint64(seed), _WIRING, 0, neurons), deck, wiring)
     return wiring
 
 
-@kernel()
-def _deal(seed: Any, deck: Array, wiring: Array) -> None:
+def _keys(seed: Any, purpose: int, first_neuron: int, count: int) -> Array:
+    neurons = np.arange(first_neuron, first_neuron + count, dtype=np.uint64)
+    return _each_random(_each_random(seed, np.array([purpose], np.uint64)), neurons)
+
+
+@lean_kernel()
+def _deal(keys: Array, deck: Array, wiring: Array) -> None:
     """Fisher–Yates; a feature comes again only once a neuron has used them all."""
-    for neuron in range(wiring.shape[0]):
-        key = _random(_random(seed, np.uint64(_WIRING)), np.uint64(neuron))
-        dealt = 0
-        for synapse in range(wiring.shape[1]):
-            draw = _random(key, np.uint64(synapse)) >> np.uint64(32)
-            pick = np.uint64(dealt) + (draw * np.uint64(len(deck) - dealt) >> np.uint64(32))
-            deck[dealt], deck[pick] = deck[pick], deck[dealt]
-            wiring[neuron, synapse] = deck[dealt]
-            dealt = dealt + 1 if dealt + 1 < len(deck) else 0
+    for neuron in range(len(wiring)):
+        for first in range(0, wiring.shape[1], len(deck)):
+            key, wires = keys[neuron], wiring[neuron, first : first + len(deck)]
+            for at in range(len(wires)):  # on its own, this is vectorized
+                draw = random_word(key, np.uint64(first + at)) >> np.uint64(32)
+                wires[at] = np.uint64(at) + (draw * np.uint64(len(deck) - at) >> np.uint64(32))
+            for at in range(len(wires)):
+                pick = wires[at]
+                wires[at] = card = deck[pick]
+                deck[pick] = deck[at]
+                deck[at] = card
 
 
 # A pattern's hash is a sum over its 32-bit pieces of piece × an odd key, which comes out the same
@@ -61,23 +69,21 @@ def bit_keys(synapses: int) -> Array:
     return pieces << (bits & np.uint64(31))
 
 
-def draw_for_hashes(hashes: Array, seed: Any, first_neuron: int) -> Array:
-    """Neurons × documents: the draw of each pattern's hash."""
-    neurons = np.arange(first_neuron, first_neuron + len(hashes), dtype=np.uint64)
-    keys = _each_random(_each_random(seed, np.array([_DRAWS], np.uint64)), neurons)
-    return (_each_random(keys[:, None], hashes) >> np.uint64(32)).astype(np.uint32)
+def draw_keys(seed: Any, first_neuron: int, count: int) -> Array:
+    """A pattern's draw is the upper half of the `random_word` of its neuron's key and its hash."""
+    return _keys(seed, _DRAWS, first_neuron, count)
 
 
 @kernel()
 def _piece_key(piece: int) -> Any:
-    return _random(np.uint64(0), np.uint64(piece)) | np.uint64(1)
+    return random_word(np.uint64(0), np.uint64(piece)) | np.uint64(1)
 
 
 @kernel()
 def _draws(hashes: Array, seed: Any, neuron: int, draws: Array) -> None:
-    key = _random(_random(seed, np.uint64(_DRAWS)), np.uint64(neuron))
+    key = random_word(random_word(seed, np.uint64(_DRAWS)), np.uint64(neuron))
     for row in range(len(hashes)):
-        draws[row] = _random(key, hashes[row]) >> np.uint64(32)
+        draws[row] = random_word(key, hashes[row]) >> np.uint64(32)
 
 
 @kernel()

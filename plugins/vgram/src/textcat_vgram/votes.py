@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.compute import kernel, run_chunks
+from textcat_core.compute import lean_kernel, run_chunks
 from textcat_vgram.network import Answers
 
 Array = NDArray[Any]
 
 _WHOLE_VOTE = 1 << 30
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 64
 
 
 class Ballot:
@@ -28,30 +28,30 @@ class Ballot:
         """The worth of a vote, by its number of ties."""
 
     def count(self, answers: Answers, scores: Array, threads: int) -> None:
-        """Write each label's votes over all votes into `scores`, which starts as zeros."""
+        """Write each label's votes over all votes into `scores`."""
 
         def count_rows(start: int, stop: int) -> None:
-            _count(answers, self.worth, self._starts, self._columns, start, stop, scores)
+            votes = np.zeros(scores[start:stop].shape, np.int64)
+            ballot = self.worth, self._starts, self._columns
+            _count(answers.entries, answers.ties, *ballot, start, votes)
+            scores[start:stop] = votes / votes.sum(axis=1, keepdims=True).clip(min=1)
 
-        run_chunks(count_rows, len(scores), size=8 * _ROWS_AT_ONCE, threads=threads)
+        run_chunks(count_rows, len(scores), size=_ROWS_AT_ONCE, threads=threads)
 
 
-@kernel()
+@lean_kernel()
 def _count(
-    answers: Any, worth: Array, starts: Array, columns: Array, start: int, stop: int, scores: Array
+    entries: Array,
+    ties: Array,
+    worth: Array,
+    starts: Array,
+    labels: Array,
+    first: int,
+    votes: Array,
 ) -> None:
-    entries, ties, _ = answers
-    for first in range(start, stop, _ROWS_AT_ONCE):
-        votes = np.zeros((min(_ROWS_AT_ONCE, stop - first), scores.shape[1]), np.int64)
-        for neuron in range(len(entries)):
-            for i in range(len(votes)):
-                row = np.uint64(first + i)
-                entry, vote = entries[neuron, row], worth[ties[neuron, row]]
-                for at in range(starts[entry], starts[entry + 1]):
-                    votes[i, columns[at]] += vote
+    for neuron in range(len(entries)):
         for i in range(len(votes)):
-            cast = 0
-            for label in range(votes.shape[1]):
-                cast += votes[i, label]
-            for label in range(votes.shape[1] if cast else 0):
-                scores[first + i, label] = votes[i, label] / cast
+            row = np.uint64(first + i)
+            entry, vote = entries[neuron, row], worth[ties[neuron, row]]
+            for at in range(starts[entry], starts[entry + 1]):
+                votes[i, labels[at]] += vote
