@@ -87,7 +87,7 @@ def _multiply(
     for first in range(0, len(pairs), _ROWS_IN_CACHE):
         for panel in range(len(panels)):
             for top in range(first, min(first + _ROWS_IN_CACHE, len(pairs)), _ROWS):
-                _tile(pairs[top : top + _ROWS], panels[panel], sums)
+                _tile(pairs[top : top + _ROWS], panels[panel], sums)  # type: ignore[call-arg]
                 for row in range(_ROWS):
                     step = steps[top + row]
                     for at in range(_COLUMNS):

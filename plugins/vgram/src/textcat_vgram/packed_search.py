@@ -79,7 +79,8 @@ def search_packed(index: PackedIndex, queries: Array, draws: Array, answers: Any
     digits = max(ADDED_DIGITS, int(index.heaviest.max()).bit_length())
     counters = aligned_zeros((digits * LANES,))
     space = starts, np.empty(crew, np.int64), counters, found, members
-    _search(*index, queries, draws, *answers, space)
+    entries, ties, distances = answers
+    _search(*index, queries, draws, entries, ties, distances, space)
 
 
 @lean_kernel()
@@ -107,7 +108,7 @@ def _search(
                 for i in range(count):
                     for digit in range(0, len(counters), LANES):
                         store(counters, digit, load(vectors, lightness + LANES + digit))
-                    lanes.add_all(counters, vectors, starts[i, : weights[i]])
+                    lanes.add_all(counters, vectors, starts[i, : weights[i]])  # type: ignore[call-arg]
                     score, leaders = _leaders(counters, load(vectors, lightness), inside)
                     found[i, tile, _SCORE] = score
                     found[i, tile, _TIES] = lanes.total(lanes.lane_counts(leaders))

@@ -76,7 +76,8 @@ class TableSearch:
         memory = self._empty, *aligned_zeros((2, words)), masks, np.empty(words // LANES, np.uint64)
         queue, sums = np.empty((64 * _FAR, 2), np.uint64), np.zeros((64, 2), np.uint64)
         bits = np.empty((64, _FAR), np.uint32)
-        _search(*self._tables, wiring, *keys, *memory, queue, bits, sums, *answers)
+        arrays: Any = *self._tables, wiring, *keys, *memory, queue, bits, sums, *answers
+        _search(*arrays)
 
 
 @lean_kernel()
@@ -168,7 +169,7 @@ def _list_bits(
 
 
 @lean_kernel(no_cpython_wrapper=True)
-def _by_weight(tied: Array, weights: Array, rank: int) -> int:
+def _by_weight(tied: Array, weights: Array, rank: Any) -> int:
     """The tie with `rank` others before it, by weight and then by row."""
     while True:
         lightest = lanes.repeat_byte(_FAR)
