@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import RUNS, THREADS, arguments, load, print_table
+from common import RUNS, THREADS, arguments, importing, load, print_table
 
 ROOT = Path(__file__).parent.parent
 MAIN_JOB = "pipeline --clf vgram-cor --metrics all --json"
@@ -28,8 +28,7 @@ class Checkout:
         for part in "textcat_core", "plugins":
             shutil.copytree(tree / part, code / part, ignore=shutil.ignore_patterns("__pycache__"))
         subprocess.run([sys.executable, "-m", "compileall", "-qq", code], check=False)
-        paths = os.pathsep.join(map(str, [code, *sorted(code.glob("plugins/*/src"))]))
-        self.environment = os.environ | {"PYTHONPATH": paths, "TEXTCAT_CACHE": str(folder)}
+        self.environment = importing(code) | {"TEXTCAT_CACHE": str(folder)}
 
     def run(self, words: str) -> tuple[float, float, str]:
         """Seconds, peak MB and what it printed."""

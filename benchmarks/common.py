@@ -4,6 +4,7 @@ import argparse
 import gzip
 import json
 import multiprocessing
+import os
 import random
 import statistics
 import time
@@ -54,6 +55,12 @@ def _vary(text: str, rng: random.Random) -> str:
             words[i], words[j] = words[j], words[i]
         lines.append(" ".join(words))
     return "\n".join(lines)
+
+
+def importing(tree: Path) -> dict[str, str]:
+    """The environment of a process that is to use that checkout's textcat."""
+    folders = [tree, *sorted(tree.glob("plugins/*/src"))]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
 def median_seconds(work: Callable[[], Any], runs: int = RUNS) -> float:

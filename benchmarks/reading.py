@@ -2,14 +2,13 @@
 
 import argparse
 import csv
-import os
 import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import RUNS
+from common import RUNS, importing
 
 ROOT = Path(__file__).parent.parent
 WORDS = "comércio de pães bolos café reparação veículos peças serviços transporte carga obras"
@@ -49,10 +48,8 @@ def write(path: Path, rows: int, encoding: str, as_flags: bool) -> None:
 
 def measure(tree: Path, work: str, path: Path, rows: int) -> tuple[float, float]:
     """Seconds and MB of a new process that imports that tree; the readers' imports count."""
-    folders = [tree, *sorted(tree.glob("plugins/*/src"))]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     command = [sys.executable, "-c", PROGRAM.format(work=work), path]
-    count, seconds, peak = subprocess.check_output(command, env=environment, cwd=tree).split()
+    count, seconds, peak = subprocess.check_output(command, env=importing(tree), cwd=tree).split()
     if int(count) != rows:
         raise SystemExit(f"{tree} read {int(count):,} documents of {rows:,}.")
     return float(seconds), int(peak) / 1024

@@ -26,7 +26,9 @@ __all__ = [
     "check_indices",
     "check_memory",
     "checked_copy",
+    "compiles_for",
     "kernel",
+    "lean_kernel",
     "run_chunks",
 ]
 

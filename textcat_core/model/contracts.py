@@ -64,7 +64,7 @@ class Representation(Protocol):
     """May set `subword = True`: then its features are no sign that a text has a known word."""
 
     output: ClassVar[str]
-    """`sparse` (CSR), `dense`, or `sequence` (word ids, 0 for padding or an unknown word)."""
+    """`sparse` (CSR), `dense`, `bytes`, or `sequence` (word ids; 0 is padding or unknown)."""
 
     def fit(self, texts: Sequence[str], Y: sparse.csr_matrix) -> Self: ...
 

@@ -17,15 +17,12 @@ from textcat_ensemble.blend import Blend, Floats, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.facts import Facts
 from textcat_ensemble.habits import Habits
-from textcat_ensemble.trees import LARGEST, Forest, grow
+from textcat_ensemble.trees import LARGEST, Forest, grow, is_worth_thinning
 from textcat_ensemble.voting import TableCombiner, check_member_count
 
 _MOST_PAIRS = 150_000
 _CUT_PAIRS_PER_DOCUMENT = 30
 """Where that is more: among many labels, more of the true ones are long shots."""
-_PAIRS_TO_THIN = 100_000
-"""With fewer, thinning saves little and costs accuracy."""
-_PAIRS_PER_TRUE_ONE = 50
 _HABIT_FOLDS = 5
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
@@ -60,7 +57,6 @@ class Rank(TableCombiner):
             groups = np.arange(shape[0]) if context.groups is None else context.groups
             unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
             truth = pairs.pick(Y) > 0
-            is_lopsided = len(truth) > _PAIRS_PER_TRUE_ONE * truth.sum()
             models = grow(
                 self._table(pairs, lists, members.lengths, unseen, is_counted=True),
                 truth,
@@ -70,7 +66,7 @@ class Rank(TableCombiner):
                 rate=self.rate,
                 seed=context.seed,
                 threads=context.threads,
-                thin=len(truth) > _PAIRS_TO_THIN and (log_odds.is_cut or is_lopsided),
+                thin=is_worth_thinning(truth, log_odds.is_cut),
             )
         self._forest = Forest.parse(models)
         return self

@@ -20,6 +20,9 @@ BAGS = 2
 LARGEST = 1e30
 """Sums of saved numbers below this stay finite in float32."""
 
+_ROWS_TO_THIN = 100_000
+"""With fewer, thinning saves little and costs accuracy."""
+_ROWS_PER_TRUE_ONE = 50
 _ALWAYS_KEPT = 0.1
 """The first probability from which a false row escapes thinning."""
 _LEAST_KEPT = 0.2
@@ -138,6 +141,11 @@ def grow(
         return booster.model_to_string()
 
     return run_chunks(boost, BAGS, size=1, threads=threads)
+
+
+def is_worth_thinning(truth: NDArray[np.bool_], of_shortlists: bool) -> bool:
+    is_lopsided = len(truth) > _ROWS_PER_TRUE_ONE * truth.sum()
+    return bool(len(truth) > _ROWS_TO_THIN and (of_shortlists or is_lopsided))
 
 
 def _thinned(truth: NDArray[np.bool_], start: NDArray[np.float32], seed: Any) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """Feature matrices, sparse or dense: checking them, and the row arithmetic both kinds share."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -57,3 +58,11 @@ def unit_rows(X: Any) -> Any:
 def positive_products(A: Any, B: Any) -> sparse.csr_matrix:
     """The terms above 0 in the dot products of row i of `A` with row i of `B`."""
     return sparse.csr_matrix(A, dtype=np.float64).multiply(sparse.csr_matrix(B)).maximum(0)
+
+
+def digest_of(X: Any) -> bytes:
+    digest = hashlib.sha256()
+    for part in (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,):
+        digest.update(repr((X.shape, part.shape, part.dtype.str)).encode())
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.digest()

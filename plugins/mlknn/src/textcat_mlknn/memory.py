@@ -1,6 +1,8 @@
 """What both kinds of kNN do with their training documents: keep them, and point to them."""
 
-from typing import Any, ClassVar, NamedTuple
+import functools
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -8,16 +10,21 @@ from scipy import sparse
 from textcat_core import Context, DataError, Explanation
 from textcat_core.checks import as_pairs, check_fitted, saved_array, saved_matrix
 from textcat_core.compute import as_indicator
-from textcat_mlknn.features import as_features, positive_products
+from textcat_mlknn.features import as_features, digest_of, positive_products
 from textcat_mlknn.search import Index, Measure
 
 _ROWS_SHOWN = 5
 
 
-class Memory(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Memory:
     X: Any
     Y: sparse.csr_matrix
     searcher: Index
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        return digest_of(self.X)
 
 
 class NeighbourClassifier:
