@@ -148,6 +148,9 @@ def test_inspect_counts_and_prints_labels_as_text(textcat):
         "predict m.textcat data.csv -o m.textcat",
         "evaluate m.textcat data.csv --report data.csv",
         "pipeline demo --test data.csv --report data.csv",
+        "pipeline demo --label-map data.csv --by-label data.csv",
+        "evaluate m.textcat demo --label-map data.csv --by-label data.csv",
+        "audit demo --label-map data.csv -o data.csv",
     ],
 )
 def test_no_command_overwrites_its_input(textcat, model, command):

@@ -205,3 +205,10 @@ def test_flags_override_a_config(demo):
 def test_bad_options(demo, options, message):
     with pytest.raises(ConfigError, match=message):
         Pipeline(**options).resolve(demo)
+
+
+def test_a_table_given_to_learn_is_read_in_the_models_language(tmp_path):
+    (table := tmp_path / "t.csv").write_text("label,label_en,label_pt\nA,Bakery,Padaria\n")
+    model = Pipeline("knn", lang="pt", labels=table, decision="top:k=1").fit(["pão"], [["A"]])
+    [record] = model.learn(["bolo"], [["A"]], table=table).predict(["bolo"])
+    assert record["suggestions"][0]["title"] == "Padaria"

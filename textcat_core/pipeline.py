@@ -146,7 +146,7 @@ class Pipeline:
     ) -> Self:
         """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
         if table is not None and not isinstance(table, LabelTable):
-            table = read_label_table(table)
+            table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         new = as_corpus(texts, beside, reading, self._reading)
         self._model = learn(self._fitted, new, table, replace, self._runner)

@@ -59,11 +59,12 @@ def evaluate(
     from textcat_core.evaluation.scoring import choose_metrics
 
     choose_metrics(metrics)
-    output = Output("evaluation", report, inputs=[model, data]) if report else None
-    table = Output("table", by_label, inputs=[model, data]) if by_label else None
+    inputs = model, data, reading.get("label_map")
+    output = Output("evaluation", report, inputs=inputs) if report else None
+    table = Output("table", by_label, inputs=inputs) if by_label else None
     fitted = running.load(model)
     result = measure(fitted, fitted.read(data, **reading), metrics=metrics)
-    result.run.update(this_run([model, data, reading.get("label_map")]) if report else {})
+    result.run.update(this_run(inputs) if report else {})
     _show(result, as_json, output, table)
 
 

@@ -59,7 +59,7 @@ class Experiment(Training):
 
     def sign(self, results: Sequence["Evaluation"]) -> None:
         """Note on the results which command made them, if a report is to tell."""
-        inputs = self.data, self.test, self.reading.get("label_map"), *self.inputs
+        inputs = self.data, self.test, *self.inputs
         run = this_run(inputs) if self.report else {}
         for result in results:
             result.run.update(run)

@@ -80,7 +80,7 @@ def _describe_promise(acceptance: dict[str, Any]) -> None:
     "--output",
     default="-",
     metavar="FILE",
-    help="A .jsonl, .csv or .xlsx file.  [default: JSON Lines on standard output]",
+    help="A .jsonl, .csv, .xlsx or .parquet file.  [default: JSON Lines on standard output]",
 )
 @options.reading_options
 @cluster_options
@@ -102,7 +102,8 @@ def predict(
     if (file and texts) or not (file or texts or not sys.stdin.isatty()):
         raise ConfigError("Give either a FILE, - for standard input, or --text.")
     source = file or "-"
-    inputs = [model, _STANDARD_INPUT if source == "-" and not texts else file]
+    read = _STANDARD_INPUT if source == "-" and not texts else file
+    inputs = model, read, reading.get("label_map")
     target = Output(
         "predictions", output, inputs=inputs, suffix=".jsonl" if output == "-" else None
     )
@@ -141,7 +142,7 @@ def learn(
     reading: dict[str, Any],
     running: Running,
 ) -> None:
-    """Add documents to a saved VG-RAM or kNN model, in place."""
+    """Add documents to a saved model that keeps them, such as a VG-RAM, in place."""
     how = {"jobs": running.jobs, "device": running.device}
     with textcat_core.Pipeline.updating(model, **how) as pipeline:
         before = _size(pipeline.info())

@@ -1,6 +1,7 @@
 """What a report needs to say how it can be made again."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,17 @@ ARGUMENTS = "textcat.arguments"
 
 
 def this_run(inputs: Iterable[str | None]) -> dict[str, Any]:
-    """The command's arguments, and the SHA-256 of each of those inputs that is on disk."""
-    paths = {name: Path(name) for name in inputs if name}
-    checksums = {name: _checksum(p) for name, p in paths.items() if p.is_file() or p.is_dir()}
+    """The command's arguments, and the SHA-256 of each input on disk and each named data set."""
+    from textcat_core.data.reading import is_dataset, read_corpus
+
+    checksums = {}
+    for name in filter(None, inputs):
+        if Path(name).is_file() or Path(name).is_dir():
+            checksums[name] = _checksum(Path(name))
+        elif is_dataset(name):
+            corpus = read_corpus(name)
+            parts = [[part.texts, part.labels] for part in (corpus, corpus.test) if part]
+            checksums[name] = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
     return {"arguments": click.get_current_context().meta.get(ARGUMENTS), "checksums": checksums}
 
 

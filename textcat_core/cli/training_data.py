@@ -57,7 +57,7 @@ class Training:
 
     @property
     def inputs(self) -> list[Any]:
-        """The files that the model options name, directly or through a config."""
+        """The files that the options name, directly or through a config."""
         from textcat_core.model.config import read_toml
 
         configs = [self.model["config"]] if self.model["config"] else []
@@ -65,4 +65,5 @@ class Training:
         named = [
             v.get(key) for v in [self.model, *map(read_toml, configs)] for key in ("labels", "dev")
         ]
-        return [path for path in configs + named if isinstance(path, str)]
+        paths = *configs, *named, self.reading.get("label_map")
+        return [path for path in paths if isinstance(path, str)]

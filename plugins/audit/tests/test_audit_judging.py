@@ -153,3 +153,10 @@ def test_bad_input():
         run(list(TABLE.titles.values()), list(TABLE.titles), labels=TABLE)
     with pytest.raises(ConfigError, match="takes a corpus"):
         audit(["a", "b"])
+
+
+def test_titles_are_in_the_language_asked_for(documents, tmp_path):
+    rows = "".join(f"0{n},Shop {n},Loja {n}\n" for n in range(1, 5))
+    (table := tmp_path / "t.csv").write_text("label,label_en,label_pt\n" + rows)
+    result = run(*documents(40), clf="linear", labels=str(table), lang="pt")
+    assert result.table.titles["01"] == "Loja 1"

@@ -144,3 +144,17 @@ def test_a_bad_output_is_refused_before_any_work(textcat, files, fits, path, mes
     result = textcat("compare", "train.jsonl", "--clf", GOOD, "--clf", BAD, "-o", path, status=2)
     assert message in result.stderr
     assert not fits
+
+
+@pytest.mark.parametrize("command", ["compare --clf knn", "tune --grid clf.c=0.5,1"])
+def test_a_missed_target_is_flagged_with_no_output_file(textcat, command):
+    """The last group has the labels the other way round."""
+    rows = [
+        f"{words} {group}w{n},{'xy'[kind ^ (group == 3)]},g{group}"
+        for group in range(4)
+        for kind, words in enumerate(["car road", "apple fruit"])
+        for n in range(26)
+    ]
+    Path("flip.csv").write_text("\n".join(["text,labels,g", *rows]))
+    options = "flip.csv --group-column g --clf linear --folds 4 --accept 0.8 --accept-on top"
+    assert "was missed" in textcat(*f"{command} {options}".split()).output

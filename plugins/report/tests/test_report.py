@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textcat_core import Corpus, LabelTable, Pipeline, cross_validate, registry
+from textcat_core import Corpus, LabelTable, Pipeline, cross_validate, read_corpus, registry
 from textcat_report import findings
 from textcat_report.charts import Scale
 from textcat_report.writer import HtmlWriter
@@ -226,6 +226,13 @@ def test_the_command_on_the_page_reproduces_the_run(textcat, corpus):
     assert (
         json.loads(textcat(*run, "--config", "config.toml").stdout)["metrics"] == first["metrics"]
     )
+
+
+def test_a_named_data_set_has_a_checksum_too(textcat):
+    textcat("pipeline", "demo", "--clf", "knn", "--folds", 2, "--report", "r.html")
+    demo = read_corpus("demo")
+    checksum = hashlib.sha256(json.dumps([[demo.texts, demo.labels]]).encode()).hexdigest()
+    assert Page(Path("r.html").read_text(encoding="utf-8")).blocks[-2] == f"{checksum}  demo\n"
 
 
 def test_a_saved_models_page_offers_no_recipe(textcat, data):

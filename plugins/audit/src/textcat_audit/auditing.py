@@ -64,7 +64,10 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         note(f"An audit holds every document out and accepts none, so it ignores {flags}.")
     config = Pipeline(**options).resolve(corpus)
     check_decision(config)
-    corpus = _with_table(corpus, options.get("labels") or config.labels)
+    table = options.get("labels") or config.labels
+    if table is not None and not isinstance(table, LabelTable):
+        table = read_label_table(table, lang=options.get("lang"))
+    corpus = corpus if table is None else corpus.with_table(table)
     running = {key: options[key] for key in _RUNNING if key in options}
     teaches = np.array([bool(labels) or config.unlabelled != "skip" for labels in corpus.labels])
     teaches &= np.array(corpus.weights or 1) > 0
@@ -91,12 +94,6 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         for row in positions
     ]
     return Audit(records, positions, corpus.table or LabelTable())
-
-
-def _with_table(corpus: Corpus, table: Any) -> Corpus:
-    if table is None:
-        return corpus
-    return corpus.with_table(table if isinstance(table, LabelTable) else read_label_table(table))
 
 
 def _examine(

@@ -56,7 +56,9 @@ def compare(
     test = choose_test(significance, fixed)
     # Every method's scores for every document take room, so they are kept only when read.
     details = test == "bootstrap" or experiment.as_json or bool(outputs)
-    results = experiment.run([method.pipeline for method in methods], details=details)
+    pipelines = [method.pipeline for method in methods]
+    details = details or any(each.resolve(experiment.corpus).accept for each in pipelines)
+    results = experiment.run(pipelines, details=details)
     comparison = Comparison.of(methods, results, test)
     if experiment.as_json:
         print_json(comparison.to_dict())

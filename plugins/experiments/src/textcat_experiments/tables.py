@@ -64,6 +64,7 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
 
 def tuning_remarks(tuning: Tuning) -> list[str]:
     found = remarks([tuning.test]) if tuning.test else []
+    found += filter(None, ["" if tuning.test else tuning.best.evaluation.shortfall()])
     found += [tuning.describe_ties()] * bool(tuning.ties)
     chosen = " ".join(f"{key}={value}" for key, value in tuning.best.written.items())
     return [*found, f"Best by {tuning.metric}: {chosen}"]

@@ -146,7 +146,12 @@ class Search:
         metrics = ",".join([self.metric, *others])
         train, held = (corpus, None) if self.folds is not None else self._split(corpus, base.seed)
         results = cross_validate(
-            train, pipelines, folds=self.folds, test=held, metrics=metrics, details=False
+            train,
+            pipelines,
+            folds=self.folds,
+            test=held,
+            metrics=metrics,
+            details=bool(base.accept),
         )
         points = [Point(values, result) for (values, _), result in zip(grid, results, strict=True)]
         metric = next(iter(results[0].metrics))
