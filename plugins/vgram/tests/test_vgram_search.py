@@ -69,6 +69,7 @@ def test_the_table_answers_as_the_bitmaps_do(seed, monkeypatch):
     synapses = synapses if repeats <= 20 else 20 * stored.shape[1]
     most = 126 // min(repeats, 20)
     stored, queries = (abs(X) * ((X != 0).cumsum(axis=1) <= most) for X in (stored[:1024], queries))
+    stored = stored[(stored != 0).sum(axis=1).cumsum() * min(repeats, 20) <= 30_000]
     net = Network(sparse.csr_matrix(stored), 130, synapses, seed)
     answers = answers_of(net, queries)
     assert not net._used
@@ -77,7 +78,7 @@ def test_the_table_answers_as_the_bitmaps_do(seed, monkeypatch):
     assert net._used
 
 
-@pytest.mark.parametrize("X", [[[-1.0, 2.0]], np.ones((1, 127)), np.ones((1025, 1))])
+@pytest.mark.parametrize("X", [[[-1, 2]], *map(np.ones, [(1, 127), (1025, 1), (301, 100)])])
 def test_the_table_is_not_for_negative_values_heavy_patterns_or_many_documents(X):
     assert not network.suits_table(sparse.csr_matrix(X), synapses=1)
 

@@ -5,7 +5,6 @@ it lowers to what the CPU has: one AVX-512 register, two of AVX2, four of SSE2 o
 cache does not see edits here: after one, delete the `__pycache__` beside this file.
 """
 
-import functools
 import math
 import operator
 from collections.abc import Callable
@@ -46,10 +45,10 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _lanes: Any = _LanesType()
-_four: Any = types.UniTuple(_lanes, 4)
 _int: Any = types.int64
 _word: Any = types.uint64
 _words: Any = types.Array(types.uint64, 1, "C")
+_rows: Any = types.Array(types.int8, 2, "C")
 
 
 def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -82,9 +81,9 @@ def _address(builder: Any, words: Any, at: Any) -> Any:
     return builder.bitcast(builder.gep(words, [at]), _VECTOR.as_pointer())
 
 
-def _repeat(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), word, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def _repeat(builder: Any, word: Any, kind: Any = _VECTOR) -> Any:
+    first = builder.insert_element(kind(None), builder.trunc(word, kind.element), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 repeat = _instruction(_lanes(_word))(_repeat)
@@ -95,29 +94,9 @@ def load(builder: Any, words: Any, at: Any) -> Any:
     return builder.load(_address(builder, words, at), align=8)
 
 
-@_instruction(_four(_words, _int))
-def load_four(builder: Any, words: Any, at: Any) -> Any:
-    places = (_address(builder, words, builder.add(at, _WORD(i * LANES))) for i in range(4))
-    return cgutils.pack_array(builder, [builder.load(place, align=8) for place in places])
-
-
-@_instruction(_four(_words, types.uint32[::1], _int))
-def gather_four(builder: Any, words: Any, starts: Any, first: Any) -> Any:
-    """The vectors at four of `starts`."""
-    own = (builder.load(builder.gep(starts, [builder.add(first, _WORD(i))])) for i in range(4))
-    places = (_address(builder, words, builder.zext(start, _WORD)) for start in own)
-    return cgutils.pack_array(builder, [builder.load(place, align=8) for place in places])
-
-
 @_instruction(types.void(_words, _int, _lanes))
 def store(builder: Any, words: Any, at: Any, value: Any) -> None:
     builder.store(value, _address(builder, words, at), align=8)
-
-
-@_instruction(types.void(_words, _int, _four))
-def store_four(builder: Any, words: Any, at: Any, values: Any) -> None:
-    for i, value in enumerate(cgutils.unpack_tuple(builder, values)):
-        builder.store(value, _address(builder, words, builder.add(at, _WORD(i * LANES))), align=8)
 
 
 @_instruction(_lanes(_int))
@@ -233,7 +212,7 @@ def prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [builder.inttoptr(address, pointer), small(0), small(3), small(1)])
 
 
-# The same 512 bits as 64 signed bytes. A mask is a word with a bit for each of them.
+# The same 512 bits as 64 signed bytes.
 
 
 def _bytes(builder: Any, value: Any) -> Any:
@@ -242,52 +221,41 @@ def _bytes(builder: Any, value: Any) -> Any:
 
 @_instruction(_lanes(_int))
 def repeat_byte(builder: Any, value: Any) -> Any:
-    byte = builder.and_(value, _WORD(0xFF))
-    return _repeat(builder, builder.mul(byte, _WORD(0x0101010101010101)))
+    return builder.bitcast(_repeat(builder, value, _BYTES), _VECTOR)
 
 
-def _comparison(symbol: str) -> Any:
-    def mask(builder: Any, a: Any, b: Any) -> Any:
-        tests = builder.icmp_signed(symbol, _bytes(builder, a), _bytes(builder, b))
-        return builder.bitcast(tests, _WORD)
-
-    return _instruction(_word(_lanes, _lanes))(mask)
+@_instruction(_lanes(_rows, _int))
+def load_row(builder: Any, rows: Any, row: Any) -> Any:
+    return builder.load(_address(builder, rows, builder.mul(row, _WORD(8 * LANES))), align=8)
 
 
-bytes_above, bytes_equal = _comparison(">"), _comparison("==")
+@_instruction(types.void(_rows, _int, _lanes))
+def store_row(builder: Any, rows: Any, row: Any, value: Any) -> None:
+    builder.store(value, _address(builder, rows, builder.mul(row, _WORD(8 * LANES))), align=8)
 
 
-def _masked(builder: Any, mask: Any, inside: Any, outside: Any) -> Any:
-    tests = builder.bitcast(mask, ir.VectorType(ir.IntType(1), 64))
-    return builder.bitcast(builder.select(tests, inside, _bytes(builder, outside)), _VECTOR)
+@_instruction(_word(_lanes, _lanes))
+def bytes_equal(builder: Any, a: Any, b: Any) -> Any:
+    """A bit for each byte."""
+    return builder.bitcast(builder.icmp_signed("==", _bytes(builder, a), _bytes(builder, b)), _WORD)
 
 
-def _lesser(builder: Any, *values: Any) -> Any:
-    def of_two(a: Any, b: Any) -> Any:
-        return builder.select(builder.icmp_signed("<", a, b), a, b)
-
-    return functools.reduce(of_two, [_bytes(builder, value) for value in values])
-
-
-@_instruction(_lanes(_lanes, _word, _lanes))
-def add_where(builder: Any, value: Any, mask: Any, step: Any) -> Any:
-    return _masked(builder, mask, builder.add(_bytes(builder, value), _bytes(builder, step)), value)
+@_instruction(_lanes(_lanes, _lanes))
+def bytes_above(builder: Any, a: Any, b: Any) -> Any:
+    """−1 for each byte that is, and else 0."""
+    tests = builder.icmp_signed(">", _bytes(builder, a), _bytes(builder, b))
+    return builder.bitcast(builder.sext(tests, _BYTES), _VECTOR)
 
 
-@_instruction(_lanes(_lanes, _word, _lanes))
-def lesser_where(builder: Any, value: Any, mask: Any, other: Any) -> Any:
-    return _masked(builder, mask, _lesser(builder, value, other), value)
+@_instruction(_lanes(_lanes, _lanes))
+def subtract_bytes(builder: Any, a: Any, b: Any) -> Any:
+    return builder.bitcast(builder.sub(_bytes(builder, a), _bytes(builder, b)), _VECTOR)
 
 
-@_instruction(_lanes(_lanes, _four))
-def least_bytes(builder: Any, value: Any, others: Any) -> Any:
-    return builder.bitcast(_lesser(builder, value, *cgutils.unpack_tuple(builder, others)), _VECTOR)
-
-
-@_instruction(_int(_lanes))
-def least_byte(builder: Any, value: Any) -> Any:
-    least = _call(builder, "llvm.vector.reduce.smin.v64i8", _BYTES.element, _bytes(builder, value))
-    return builder.sext(least, _WORD)
+@_instruction(_lanes(_lanes, _lanes))
+def lesser_bytes(builder: Any, a: Any, b: Any) -> Any:
+    a, b = _bytes(builder, a), _bytes(builder, b)
+    return builder.bitcast(builder.select(builder.icmp_signed("<", a, b), a, b), _VECTOR)
 
 
 def _define(symbol: Any, name: str) -> None:

@@ -14,14 +14,13 @@ from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
 from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
-from textcat_vgram.table_search import Table, TableSearch, rank_table, suits_table
+from textcat_vgram.table_search import NEURONS, TableSearch, suits_table
 
 CACHE_BYTES = 1_500_000_000
 """The most that a model keeps of its indexes; neurons beyond that rebuild theirs on each call."""
 
 _BLOCK_BYTES = 4 << 20
 _BLOCK_NEURONS = 64
-_TABLE_NEURONS = 128
 _BATCH_BYTES = 128 << 20
 _FEW_QUERIES = 16
 _FEW_PAIRS = 20_000
@@ -62,7 +61,7 @@ class Network:
         self.wiring = wire(seed, neurons, synapses, features)
         self._seed = np.uint64(seed)
         self._entries = Documents(entries)
-        self._table = rank_table(entries) if suits_table(entries, synapses) else None
+        self._few = entries if suits_table(entries, synapses) else None
         self._packed = prefers_packed(count, synapses, density * synapses)
         per_neuron = count * self._pattern_bytes(density) + 8 * synapses
         fitting = _BLOCK_BYTES / per_neuron
@@ -84,8 +83,9 @@ class Network:
     def answer(self, X: sparse.csr_matrix, threads: int) -> Iterator[tuple[slice, Answers]]:
         """The answers to the rows of `X`, in batches of bounded memory."""
         count, features = X.shape
-        if self._table is not None and suits_table(X, self.wiring.shape[1]):
-            yield slice(0, count), self._read_table(self._table, X, threads)
+        if self._few is not None and suits_table(X, self.wiring.shape[1]):
+            search = TableSearch(self._few, X, self.wiring, self._seed).search
+            yield slice(0, count), self._in_blocks(search, count, NEURONS, threads)
             return
         per_pattern = self._pattern_bytes(X.nnz / max(1, count * features))
         size = max(1, int(_BATCH_BYTES / (12 * len(self.wiring) + self._block * per_pattern)))
@@ -95,10 +95,6 @@ class Network:
         for start in range(0, count if self._entries.count else 0, size):
             rows = slice(start, start + size)
             yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
-
-    def _read_table(self, table: Table, X: sparse.csr_matrix, threads: int) -> Answers:
-        search = TableSearch(table, self._entries.count, X, self._seed).search
-        return self._in_blocks(search, X.shape[0], _TABLE_NEURONS, threads)
 
     def _in_blocks(self, search: Search, documents: int, size: int, threads: int) -> Answers:
         shape = len(self.wiring), documents

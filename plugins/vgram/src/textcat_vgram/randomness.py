@@ -32,13 +32,13 @@ _each_random = random_word.py_func  # type: ignore[attr-defined]
 def wire(seed: int, neurons: int, synapses: int, features: int) -> Array:
     """Neurons × synapses: the feature that each synapse reads."""
     wiring, deck = np.empty((neurons, synapses), np.uint32), np.arange(features, dtype=np.uint32)
-    _deal(_keys(np.uint64(seed), _WIRING, 0, neurons), deck, wiring)
+    _deal(_keys(np.uint64(seed), _WIRING, neurons), deck, wiring)
     return wiring
 
 
-def _keys(seed: Any, purpose: int, first_neuron: int, count: int) -> Array:
-    neurons = np.arange(first_neuron, first_neuron + count, dtype=np.uint64)
-    return _each_random(_each_random(seed, np.array([purpose], np.uint64)), neurons)
+def _keys(seed: Any, purpose: int, neurons: int) -> Array:
+    key = _each_random(seed, np.array([purpose], np.uint64))
+    return _each_random(key, np.arange(neurons, dtype=np.uint64))
 
 
 @lean_kernel()
@@ -69,9 +69,9 @@ def bit_keys(synapses: int) -> Array:
     return pieces << (bits & np.uint64(31))
 
 
-def draw_keys(seed: Any, first_neuron: int, count: int) -> Array:
+def draw_keys(seed: Any, neurons: int) -> Array:
     """A pattern's draw is the upper half of the `random_word` of its neuron's key and its hash."""
-    return _keys(seed, _DRAWS, first_neuron, count)
+    return _keys(seed, _DRAWS, neurons)
 
 
 @kernel()

@@ -1,9 +1,12 @@
-"""Exact nearest entries in a small memory, read straight from a table of features × entries.
+"""Exact nearest entries in a small memory, for 64 neurons at a time: a byte for each of them.
 
-No index is built, which suits a fold that is scored once, and little has to be compiled.
+Only a feature that a document has can set a bit, so a table of stored values × neurons holds every
+pattern. An entry with no feature of the query's is as far as its weight, and can be nearest only
+if it is a neuron's lightest. No index is built, which suits a fold that is scored once, and little
+has to be compiled.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,174 +14,193 @@ from scipy import sparse
 
 from textcat_core.compute import lean_kernel
 from textcat_vgram import lanes
-from textcat_vgram.lanes import LANES, aligned_zeros
+from textcat_vgram.lanes import aligned_zeros, load_row, store_row
 from textcat_vgram.randomness import bit_keys, draw_keys, random_word
 
 Array = NDArray[Any]
 
-_MOST_ENTRIES = 1024
-_MOST_CELLS = 4 << 20
-_STRIDE = 256
-"""Rows are padded to this: four vectors of entries are worked on at a time."""
-_PART = _STRIDE // 8
-"""The same in words."""
+NEURONS = 64
+_MOST_DOCUMENTS = 1024
+_MOST_VALUES = 30_000
 _FAR = 127
-"""What a byte holds; the padding's weight."""
-
-
-class Table(NamedTuple):
-    """A byte for each feature and document. Vectors of zeros are kept once, to fit in the cache."""
-
-    words: Array
-    places: Array
-    """Features × tiles of 64 documents: where that vector starts in `words`."""
+"""What a byte holds."""
+_HALF_WORD = 0xFFFF
 
 
 def suits_table(X: sparse.csr_matrix, synapses: int) -> bool:
     """Few documents, with no negative value, whose patterns' weights fit in a byte."""
     count, features = X.shape
-    is_small = 0 < count <= _MOST_ENTRIES and count * features <= _MOST_CELLS
-    heaviest = np.diff(X.indptr).max(initial=0) * -(-synapses // features)
-    return bool(is_small and heaviest < _FAR and X.data.min(initial=0) >= 0)
-
-
-def rank_table(X: sparse.csr_matrix) -> Table:
-    """How many of the document's values, 0 among them, are smaller."""
-    cells = X.tocoo()
-    cells.eliminate_zeros()
-    order = np.lexsort((cells.data, cells.row))
-    rows, values = cells.row[order], cells.data[order]
-    is_new = (np.diff(rows, prepend=-1) > 0) | (np.diff(values, prepend=0) > 0)
-    firsts = np.maximum.accumulate(np.arange(len(rows)) * is_new)
-    places = np.zeros((X.shape[1], (X.shape[0] + -X.shape[0] % _STRIDE) // 64), np.uint32)
-    vectors = cells.col[order], rows >> 6
-    places[vectors] = 1
-    used = np.flatnonzero(places)
-    places.flat[used] = LANES * np.arange(1, len(used) + 1)
-    words = aligned_zeros((LANES * (len(used) + 1),))
-    words.view(np.int8)[8 * places[vectors] + rows % 64] = 1 + firsts - np.searchsorted(rows, rows)
-    return Table(words, places)
+    rounds = -(-synapses // features)
+    is_small = 0 < count <= _MOST_DOCUMENTS and rounds * X.nnz <= _MOST_VALUES
+    fits = rounds * features <= _HALF_WORD and rounds * np.diff(X.indptr).max(initial=0) < _FAR
+    return bool(is_small and fits and X.data.min(initial=0) >= 0)
 
 
 class TableSearch:
-    """Some queries, ready for any block of neurons."""
+    """Some queries, ready for any `NEURONS` neurons."""
 
-    def __init__(self, table: Table, entries: int, queries: sparse.csr_matrix, seed: Any) -> None:
-        self._seed, self._tables = seed, (*table, *rank_table(queries))
-        padding = np.where(np.arange(64 * table.places.shape[1]) < entries, 0, _FAR)
-        self._empty = padding.astype(np.int8).view(np.uint64)
+    def __init__(
+        self, entries: sparse.csr_matrix, queries: sparse.csr_matrix, wiring: Array, seed: Any
+    ) -> None:
+        (self._count, self._features), (neurons, synapses) = entries.shape, wiring.shape
+        self._bit_keys, self._draw_keys = bit_keys(synapses), draw_keys(seed, neurons)
+        X = sparse.vstack([entries, queries], "csr")
+        X.eliminate_zeros()
+        if synapses > self._features:  # a feature that is read again counts as a new one
+            X = sparse.hstack([X] * -(-synapses // self._features), "csr")
+        cells = sparse.csr_matrix((np.arange(1.0, X.nnz + 1), X.indices, X.indptr), X.shape)
+        postings = cells[: self._count].tocsc()
+        related = (cells[: self._count] @ cells[self._count :].T).tocsc()  # in order of entry
+        lists = X, postings, related
+        starts, columns, *rest = (a.astype(np.uint32) for m in lists for a in (m.indptr, m.indices))
+        self._rows, self._ranks, self._shape = (starts, columns), _ranks(X), X.shape
+        self._lists = *rest, postings.data.astype(np.uint32) - 1
 
     def search(self, wiring: Array, first_neuron: int, answers: Any) -> None:
         """Fill `answers`, an `Answers`."""
-        (neurons, synapses), words = wiring.shape, len(self._empty)
-        keys = bit_keys(synapses), draw_keys(self._seed, first_neuron, neurons)
-        masks = aligned_zeros((words // _PART, synapses, _PART // LANES))
-        memory = self._empty, *aligned_zeros((2, words)), masks, np.empty(words // LANES, np.uint64)
-        queue, sums = np.empty((64 * _FAR, 2), np.uint64), np.zeros((64, 2), np.uint64)
-        bits = np.empty((64, _FAR), np.uint32)
-        arrays: Any = *self._tables, wiring, *keys, *memory, queue, bits, sums, *answers
+        (documents, columns), cells = self._shape, len(self._ranks)
+        links = np.full((columns, NEURONS), columns, np.uint32)
+        row = np.zeros(columns + 1, np.uint8)
+        row[columns] = _FAR  # so a feature that a neuron does not read sets no bit
+        table = aligned_zeros((cells + documents, lanes.LANES)).view(np.int8)
+        patterns: Any = *self._rows, links, table[:cells], table[cells:]
+        _encode(wiring, self._features, self._ranks, row, *patterns)
+        own = table[cells : cells + self._count].copy()
+        best = np.stack([own.min(axis=0)] * 2)
+        tied = np.empty((NEURONS, 2 * self._count), np.uint32)  # a lightest may come again
+        space = own, best, tied, np.zeros((3, NEURONS), np.uint64)
+        keys = self._bit_keys, self._draw_keys[first_neuron:]
+        arrays: Any = *patterns, *self._lists, *keys, *space, *answers
         _search(*arrays)
+
+
+def _ranks(X: sparse.csr_matrix) -> Array:
+    """For each stored value, how many of its document's are smaller; 0 counts as one."""
+    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    keys = rows * X.nnz + np.unique(X.data, return_inverse=True)[1]
+    return (1 + np.searchsorted(np.sort(keys), keys) - X.indptr[rows]).astype(np.uint8)
+
+
+@lean_kernel()
+def _encode(
+    wiring: Array,
+    features: int,
+    ranks: Array,
+    row: Array,
+    starts: Array,
+    columns: Array,
+    links: Array,
+    bits: Array,
+    weights: Array,
+) -> None:
+    """`bits` gets 0 or −1 for each value, and `weights` each document's number of bits.
+
+    `links` gets a feature's synapse in the upper half, and the next synapse's feature in the lower.
+    """
+    for neuron in range(len(wiring)):
+        first, after = (wiring.shape[1] - 1) // features * features, wiring[neuron, 0]
+        for done in range(wiring.shape[1]):
+            synapse = wiring.shape[1] - 1 - done
+            first -= features * (synapse < first)
+            feature = wiring[neuron, np.uint64(synapse)]
+            links[np.uint64(first + feature), neuron], after = synapse << 16 | after, feature
+    for document in range(len(weights)):
+        weight, cells = lanes.repeat_byte(0), range(starts[document], starts[document + 1])
+        for cell in cells:
+            row[columns[cell]] = ranks[cell]
+        for cell in cells:
+            column = columns[cell]
+            for neuron in range(NEURONS):
+                bits[cell, neuron] = row[links[column, neuron] & np.uint64(_HALF_WORD)]
+            bit = lanes.bytes_above(lanes.repeat_byte(ranks[cell]), load_row(bits, cell))
+            store_row(bits, cell, bit)
+            weight = lanes.subtract_bytes(weight, bit)
+        for cell in cells:
+            row[columns[cell]] = 0
+        store_row(weights, document, weight)
 
 
 @lean_kernel()
 def _search(
-    table: Array,
-    places: Array,
-    queries: Array,
-    query_places: Array,
-    wiring: Array,
+    starts: Array,
+    columns: Array,
+    links: Array,
+    bits: Array,
+    weights: Array,
+    posting_starts: Array,
+    posting_entries: Array,
+    related_starts: Array,
+    related: Array,
+    posting_cells: Array,
     bit_keys: Array,
     draw_keys: Array,
-    empty: Array,
-    weights: Array,
     own: Array,
-    masks: Array,
+    best: Array,
     tied: Array,
-    queue: Array,
-    bits: Array,
     sums: Array,
     entries: Array,
     ties: Array,
     distances: Array,
 ) -> None:
-    """`masks` marks the entries that have each bit. `own` is a distance less the query's weight.
+    """The queries come after the entries, and are `related` to those that share a feature.
 
-    `empty`, `weights`, `own` and the tables hold a byte for each document, in words. For 64
-    queries at a time, `bits` lists those set, and `sums` has their number and their hash.
+    `own` is a distance less the query's weight. `best` has the least weight, then the least `own`.
+    A neuron's `tied` starts with its lightest entries, as many as `sums[0]`, and ends at `sums[1]`;
+    `sums[2]` is the pattern's hash.
     """
-    one, less, last = lanes.repeat_byte(1), lanes.repeat_byte(-2), wiring.shape[1] - 1
-    for neuron in range(len(wiring)):
-        wires = wiring[neuron]
-        for part in range(len(masks)):
-            a, b, c, d = lanes.load_four(empty, part * _PART)
-            right = lanes.gather_four(table, places[wires[0]], 4 * part)
-            for done in range(len(wires)):
-                bit = np.uint64(last - done)
-                left, has = lanes.gather_four(table, places[wires[bit]], 4 * part), masks[part, bit]
-                p = has[0] = lanes.bytes_above(left[0], right[0])
-                q = has[1] = lanes.bytes_above(left[1], right[1])
-                r = has[2] = lanes.bytes_above(left[2], right[2])
-                s = has[3] = lanes.bytes_above(left[3], right[3])
-                a, b = lanes.add_where(a, p, one), lanes.add_where(b, q, one)
-                c, d = lanes.add_where(c, r, one), lanes.add_where(d, s, one)
-                right = left
-            lanes.store_four(weights, part * _PART, (a, b, c, d))
-        for query in range(entries.shape[1]):
-            i = np.uint64(query & 63)
-            if i == 0:
-                _list_bits(queries, query_places[:, query >> 6], wires, bit_keys, queue, bits, sums)
-            least = lanes.repeat_byte(_FAR)
-            for part in range(len(masks)):
-                a, b, c, d = lanes.load_four(weights, part * _PART)
-                for at in range(sums[i, 0]):
-                    has = masks[part, bits[i, at]]
-                    a, b = lanes.add_where(a, has[0], less), lanes.add_where(b, has[1], less)
-                    c, d = lanes.add_where(c, has[2], less), lanes.add_where(d, has[3], less)
-                lanes.store_four(own, part * _PART, (a, b, c, d))
-                least = lanes.least_bytes(least, (a, b, c, d))
-            best, count = lanes.least_byte(least), 0
-            for tile in range(len(tied)):
-                distance = lanes.load(own, tile * LANES)
-                tied[tile] = lanes.bytes_equal(distance, lanes.repeat_byte(best))
-                count += lanes.popcount(tied[tile])
-            draw = random_word(draw_keys[neuron], sums[i, 1]) >> np.uint64(32)
-            entries[neuron, query] = _by_weight(tied, weights, np.int64(draw) * count >> 32)
-            ties[neuron, query], distances[neuron, query] = count, np.int64(sums[i, 0]) + best
-            sums[i, 0] = sums[i, 1] = 0
+    for entry in range(len(own)):
+        _append(tied, sums, 0, entry, lanes.bytes_equal(load_row(own, entry), load_row(best, 0)))
+    for query in range(entries.shape[1]):
+        for neuron in range(NEURONS):
+            sums[1, neuron], sums[2, neuron] = sums[0, neuron], 0
+        for cell in range(starts[len(own) + query], starts[len(own) + query + 1]):
+            twice, column = load_row(bits, cell) & lanes.repeat_byte(2), columns[cell]
+            for at in range(posting_starts[column], posting_starts[column + 1]):
+                shared = twice & load_row(bits, posting_cells[at])
+                nearer = lanes.subtract_bytes(load_row(own, posting_entries[at]), shared)
+                store_row(own, posting_entries[at], nearer)
+            for neuron in range(NEURONS):
+                key = bit_keys[links[column, neuron] >> np.uint64(16)]
+                sums[2, neuron] += key & np.uint64(bits[cell, neuron])
+        nearest, others = load_row(best, 0), range(related_starts[query], related_starts[query + 1])
+        for at in others:
+            nearest = lanes.lesser_bytes(nearest, load_row(own, related[at]))
+        store_row(best, 1, nearest)
+        for at in others:
+            distance, weight = load_row(own, related[at]), load_row(weights, related[at])
+            store_row(own, related[at], weight)
+            neurons = lanes.bytes_equal(distance, nearest)
+            if neurons:
+                _append(tied, sums, 1, related[at], neurons & ~lanes.bytes_equal(distance, weight))
+        for neuron in range(len(entries)):
+            lightest, end = np.int64(sums[0, neuron]), np.int64(sums[1, neuron])
+            start = lightest * (best[1, neuron] < best[0, neuron])
+            draw = random_word(draw_keys[neuron], sums[2, neuron]) >> np.uint64(32)
+            drawn = start + (np.int64(draw) * (end - start) >> 32)
+            if drawn >= lightest and end - lightest > 1:
+                drawn = _by_weight(tied, weights, neuron, lightest, end, drawn - lightest)
+            entries[neuron, query], ties[neuron, query] = tied[neuron, drawn], end - start
+            distances[neuron, query] = weights[len(own) + query, neuron] + best[1, neuron]
 
 
 @lean_kernel(no_cpython_wrapper=True)
-def _list_bits(
-    queries: Array, places: Array, wires: Array, keys: Array, queue: Array, bits: Array, sums: Array
-) -> None:
-    """A bit waits in `queue` with the queries that set it, which leaves no branch to guess."""
-    one, at, end = np.uint64(1), np.uint64(0), np.uint64(0)
-    right = lanes.load(queries, places[wires[0]])
-    for done in range(len(wires)):
-        bit = np.uint64(len(wires) - 1 - done)
-        left = lanes.load(queries, places[wires[bit]])
-        who, right = lanes.bytes_above(left, right), left
-        queue[end, 0], queue[end, 1], end = who, bit, end + np.uint64(who != 0)
-    while at < end:
-        who, place = queue[at, 0], queue[at, 1]
-        i, who, at = np.uint64(lanes.lowest_set_bit(who)), who & (who - one), at + one
-        bits[i, sums[i, 0]] = place
-        sums[i, 0] += one
-        sums[i, 1] += keys[place]
-        queue[end, 0], queue[end, 1], end = who, place, end + np.uint64(who != 0)
+def _append(tied: Array, sums: Array, which: int, entry: int, neurons: Any) -> None:
+    while neurons:
+        neuron = np.uint64(lanes.lowest_set_bit(neurons))
+        tied[neuron, sums[which, neuron]] = entry
+        sums[which, neuron] += np.uint64(1)
+        neurons &= neurons - np.uint64(1)
 
 
 @lean_kernel(no_cpython_wrapper=True)
-def _by_weight(tied: Array, weights: Array, rank: Any) -> int:
-    """The tie with `rank` others before it, by weight and then by row."""
+def _by_weight(tied: Array, weights: Array, neuron: int, start: Any, end: Any, rank: Any) -> int:
+    """Where the tie stands that has `rank` others before it, by weight and then by row."""
+    at, weight, heavier = start, 0, _FAR
     while True:
-        lightest = lanes.repeat_byte(_FAR)
-        for tile in range(len(tied)):
-            lightest = lanes.lesser_where(lightest, tied[tile], lanes.load(weights, tile * LANES))
-        lightest = lanes.repeat_byte(lanes.least_byte(lightest))
-        for tile in range(len(tied)):
-            mask = tied[tile] & lanes.bytes_equal(lanes.load(weights, tile * LANES), lightest)
-            if rank < lanes.popcount(mask):
-                return 64 * tile + lanes.nth_set_bit(mask, rank)
-            rank -= lanes.popcount(mask)
-            tied[tile] ^= mask
+        own = weights[tied[neuron, at], neuron]
+        rank -= own == weight
+        if rank < 0:
+            return at
+        at, heavier = at + 1, min(heavier, own + _FAR * (own <= weight))
+        if at == end:
+            at, weight, heavier = start, heavier, _FAR
