@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
-from textcat_core import Context, MemberScores, registry
+from textcat_core import Context, Corpus, MemberScores, Pipeline, registry
 from textcat_core.testing import check_component
 from textcat_encoders.ridge import Ridge
 
@@ -44,3 +44,24 @@ def test_consult_heeds_the_last_member_as_far_as_it_was_right(is_useful):
 @pytest.mark.parametrize(("kind", "name"), [("classifier", "ridge"), ("combiner", "consult")])
 def test_contracts(kind, name):
     check_component(kind, name)
+
+
+@pytest.mark.parametrize(
+    ("clf", "lang", "words", "documents", "larger", "tunes"),
+    [
+        ("best", "en", 5, 300, 5, True),
+        ("best", "en", 5, 100, 5, False),
+        ("best", "en", 5, 10, 0, False),
+        ("best", "en", 60, 300, 0, True),
+        ("best", "cs", 5, 300, 0, True),
+        ("best:model=own/encoder", "en", 5, 300, 0, True),
+        ("semantic", "en", 5, 300, 0, False),
+    ],
+)
+def test_what_best_adds(clf, lang, words, documents, larger, tunes):
+    texts = [f"{n}" + " word" * words for n in range(documents)]
+    config = Pipeline(clf, lang=lang).resolve(
+        Corpus(texts=texts, labels=["a", "b"] * (documents // 2))
+    )
+    assert sum("mpnet" in member.rep for member in config.members) == larger
+    assert config.members[-1].clf.startswith("finetune") == tunes

@@ -41,5 +41,7 @@ def textcat_combiners() -> list[Component]:
 def textcat_presets() -> list[Component]:
     return [
         _record("semantic", "presets:Semantic", "auto, with members on a pretrained encoder"),
-        _record("best", "presets:Best", "semantic, joined to a fine-tuned encoder; the slowest"),
+        _record(
+            "best", "presets:Best", "semantic, with a fine-tuned and a larger encoder; the slowest"
+        ),
     ]

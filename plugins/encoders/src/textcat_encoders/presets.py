@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcat_core import ConfigError, Spec, note, param, registry
-from textcat_encoders.source import ENGLISH, MULTILINGUAL
+from textcat_encoders.source import ENGLISH, LARGER_ENGLISH, MULTILINGUAL
 
 DOCUMENTS_TO_FINETUNE = 300
 _PROTOTYPES = "title-match:examples=2"
 _NEIGHBOURS = "knn:power=8", "knn:score=best"
 _WEIGHT_AMONG_TITLES = 8
+_SHORT_TEXT = 50
+"""Median words up to which the larger encoder, at eight times the work a token, is used."""
 
 
 @dataclass(kw_only=True)
@@ -41,8 +43,8 @@ class Semantic:
         config["members"] += [shared | {"clf": clf} for clf in classifiers]
         return config
 
-    def _spec(self, name: str, lang: str | None) -> str:
-        model = self.model or (ENGLISH if lang == "en" else MULTILINGUAL)
+    def _spec(self, name: str, lang: str | None, model: str | None = None) -> str:
+        model = model or self.model or (ENGLISH if lang == "en" else MULTILINGUAL)
         return str(Spec.of(name, {"model": model, "tokens": self.tokens, "prompt": self.prompt}))
 
 
@@ -52,9 +54,15 @@ class Best(Semantic):
         config = super().config(statistics, lang)
         if statistics.get("shortlist"):
             note("With so many labels best is semantic: fine-tuning scores every label.")
-        elif statistics["documents"] < DOCUMENTS_TO_FINETUNE or config["combiner"] != "rank":
-            note("With so few documents for these labels, best is semantic.")
-        else:
-            config["members"] += [{"pre": [], "clf": self._spec("finetune", lang), "titles": True}]
+            return config
+        combiner, members = config.get("combiner", ""), config["members"]
+        is_short = statistics["median_words"] <= _SHORT_TEXT
+        if lang == "en" and is_short and not self.model and combiner.startswith("rank"):
+            small, large = (self._spec("encoder", lang, m) for m in (ENGLISH, LARGER_ENGLISH))
+            members += [member | {"rep": large} for member in members if member["rep"] == small]
+        if statistics["documents"] >= DOCUMENTS_TO_FINETUNE and combiner == "rank":
+            members += [{"pre": [], "clf": self._spec("finetune", lang), "titles": True}]
             config["combiner"] = "consult"
+        else:
+            note("With so few documents for these labels, best does not fine-tune.")
         return config

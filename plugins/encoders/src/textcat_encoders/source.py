@@ -14,6 +14,7 @@ from typing import Any, Self
 from textcat_core import ConfigError, DataError, note
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+LARGER_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
