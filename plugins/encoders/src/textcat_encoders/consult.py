@@ -16,7 +16,7 @@ from textcat_core.compute import as_indicator
 
 Floats = NDArray[np.float32]
 
-_START = 0.7, 0.3, 0.0, 0.0
+_START = 0.8, 0.2, 0.0, 0.0
 """The weights of the first opinion, of the second, of the second's best, and a bias."""
 _PULL = 100.0, 100.0, 100.0, 10.0
 """Towards those, which is all that a few documents allow."""
