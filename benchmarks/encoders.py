@@ -22,12 +22,13 @@ METHODS = "auto", "semantic", "best"
 
 def run(given: argparse.Namespace, name: str, method: str, size: int = 0) -> tuple[float, float]:
     """Micro-F1 in percent, and the seconds to train."""
-    train, test = load(given.data, name, "train"), load(given.data, name, "test")
+    train, test = load(given.data, name, given.train), load(given.data, name, "test")
     rows = np.random.default_rng(0).permutation(len(train))
     if given.validate:
         test, rows = train.take(rows[: len(rows) // 5]), rows[len(rows) // 5 :]
     table = label_table(given.data, name)
-    pipeline = Pipeline(method, lang=LANGUAGES[name], labels=table, jobs=given.jobs)
+    options = {"labels": table, "single": given.single, "jobs": given.jobs}
+    pipeline = Pipeline(method, lang=LANGUAGES[name], **options)
     train = train.take(np.sort(rows[: size or None]))
     [result] = cross_validate(train, pipeline, test=test, metrics="micro-f1")
     return 100 * result.mean("micro-f1"), result.seconds["fit"]
@@ -119,6 +120,8 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[50, 150, 500, 0], help="0 is all")
     parser.add_argument("--validate", action="store_true", help="test on a fifth of the training")
+    parser.add_argument("--train", default="train", help="the part to train on")
+    parser.add_argument("--single", action="store_true", help="one label: micro-F1 is accuracy")
     parser.add_argument("--jobs", type=int, default=THREADS)
     parser.add_argument("--cache", action="store_true", help="quicker, but the times mean less")
     given = parser.parse_args()
