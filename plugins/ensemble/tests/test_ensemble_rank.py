@@ -42,6 +42,17 @@ def test_trees_learn_when_to_trust_which_member(fitted):
     assert precisions[0] > precisions[1] + 0.1
 
 
+@pytest.mark.parametrize("counts", [[7] * 60, [8] * 30 + [1, 2, 3, 4, 5, 6] * 5 + [0] * 90])
+def test_so_many_examples_a_label_leave_the_scores_calibrated(counts):
+    def drawn(seed):
+        Y = np.repeat(np.eye(len(counts), dtype=bool), counts, axis=0)
+        scores = expit(3 * Y - 4 + np.random.default_rng(seed).normal(size=(2, *Y.shape)) * 1.5)
+        return MemberScores(list(scores.astype(np.float32)), np.full(len(Y), 5)), Y
+
+    members, Y = drawn(1)
+    assert rank().fit(*drawn(0)).combine(members).sum() == pytest.approx(Y.sum(), rel=0.15)
+
+
 def test_scores_are_calibrated(fitted):
     members, Y = sample(2000, seed=1)
     scores = fitted.combine(members)

@@ -24,6 +24,9 @@ _MOST_PAIRS = 150_000
 _CUT_PAIRS_PER_DOCUMENT = 30
 """Where that is more: among many labels, more of the true ones are long shots."""
 _HABIT_FOLDS = 5
+_FULL_SHARE = 0.2
+_FEWEST_FULL = 5
+"""Fewer labels with one count may just go together."""
 _CELLS_PER_CHUNK = 1 << 19
 _LOG_ODDS = -60, 15
 """Within these bounds a float32 chance is neither 0 nor 1."""
@@ -56,6 +59,8 @@ class Rank(TableCombiner):
         if self.trees:
             groups = np.arange(shape[0]) if context.groups is None else context.groups
             unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
+            if _is_drawn_by_label(Y, context):
+                unseen[:] = 0
             truth = pairs.pick(Y) > 0
             models = grow(
                 self._table(pairs, lists, members.lengths, unseen, is_counted=True),
@@ -129,6 +134,17 @@ class Rank(TableCombiner):
             self._facts = Facts.checked(state, members, labels) if "facts" in state else None
             own += self._facts.width if self._facts else 0
             self._forest = Forest.checked(state["forest"], own + habits.FEATURES)
+
+
+def _is_drawn_by_label(Y: sparse.csr_matrix, context: Context) -> bool:
+    """Whether many labels share the highest count, give or take one, as in a ten-shot sample.
+
+    Habits then give the truth away: a label that is short of its ten elsewhere has one here. Trees
+    that learn this take every new document, for which no label is short, to have none.
+    """
+    counts = Y.getnnz(axis=0) if context.label_frequencies is None else context.label_frequencies
+    full = np.count_nonzero(counts >= max(1, counts.max() - 1))
+    return bool(full >= max(_FEWEST_FULL, _FULL_SHARE * np.count_nonzero(counts)))
 
 
 def _unseen_habits(
