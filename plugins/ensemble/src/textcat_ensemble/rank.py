@@ -57,10 +57,7 @@ class Rank(TableCombiner):
         self._facts = Facts.count(members.shortlists, Y, context) if log_odds.is_cut else None
         models = []
         if self.trees:
-            groups = np.arange(shape[0]) if context.groups is None else context.groups
-            unseen = _unseen_habits(pairs, Y, groups, rng, context.threads)
-            if _is_drawn_by_label(Y, context):
-                unseen[:] = 0
+            unseen = _unseen_habits(pairs, Y, rng, context)
             truth = pairs.pick(Y) > 0
             models = grow(
                 self._table(pairs, lists, members.lengths, unseen, is_counted=True),
@@ -148,12 +145,15 @@ def _is_drawn_by_label(Y: sparse.csr_matrix, context: Context) -> bool:
 
 
 def _unseen_habits(
-    pairs: Candidates, Y: sparse.csr_matrix, groups: Any, rng: np.random.Generator, threads: int
+    pairs: Candidates, Y: sparse.csr_matrix, rng: np.random.Generator, context: Context
 ) -> Floats:
     """Features × pairs, each counted without its own document, whose labels it would give away."""
+    features = np.zeros((habits.FEATURES, len(pairs.rows)), dtype=np.float32)
+    if _is_drawn_by_label(Y, context):
+        return features
+    groups = np.arange(Y.shape[0]) if context.groups is None else context.groups
     distinct, group = np.unique(groups, return_inverse=True)
     folds = rng.permutation(len(distinct))[group] % _HABIT_FOLDS
-    features = np.zeros((habits.FEATURES, len(pairs.rows)), dtype=np.float32)
 
     def fill(fold: int, _: int) -> None:
         held = folds == fold
@@ -161,5 +161,5 @@ def _unseen_habits(
             counted = Habits.count(pairs.take(~held), Y[~held])
             features[:, held[pairs.rows]] = list(counted.features(pairs.take(held)))
 
-    run_chunks(fill, _HABIT_FOLDS, size=1, threads=threads)
+    run_chunks(fill, _HABIT_FOLDS, size=1, threads=context.threads)
     return features
