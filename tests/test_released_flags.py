@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.released import surface
 from tests.released.driving import pinned
+from tests.released.flags import flags
 
 COMMANDS = pinned("flags.json")
 
@@ -24,7 +24,7 @@ def changes(old, new):
     ("release", "command", "old"), COMMANDS, ids=[f"{r}-{name}" for r, name, _ in COMMANDS]
 )
 def test_a_command_takes_the_flags_that_it_took(release, command, old):
-    new = surface.flags()[command]
+    new = flags()[command]
     assert old.keys() - new.keys() == set()
     assert {flag: found for flag in old if (found := changes(old[flag], new[flag]))} == {}
     assert [flag for flag in new.keys() - old.keys() if "required" in new[flag]] == []

@@ -13,7 +13,7 @@ from unittest import mock
 import click
 from click.testing import CliRunner
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.json"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/stored.json"))
 
 
 def read(path):

@@ -15,8 +15,9 @@ from collections import Counter
 from pathlib import Path
 
 import textcat_core as core
-from tests.released import answers, surface
+from tests.released import answers
 from tests.released.driving import RELEASES, json_lines, read, serving, textcat
+from tests.released.flags import flags
 from tests.test_docs import script
 
 TREE = Path(core.__file__).parent.parent
@@ -50,9 +51,7 @@ def pin(folder):
         r"^\| `(textcat_\w+)` \| \[?(\w+)", (TREE / "docs/hooks.md").read_text("utf-8"), re.M
     )
     write(folder / "hooks.json", dict(hooks), depth=1)
-    write(folder / "components.json", surface.components(), depth=2)
-    write(folder / "flags.json", surface.flags(), depth=2)
-    write(folder / "names.json", surface.names(), depth=3)
+    write(folder / "flags.json", flags(), depth=2)
 
 
 def write_data():
