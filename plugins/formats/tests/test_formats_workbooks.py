@@ -1,6 +1,8 @@
 """A sheet's cells are read as they are shown, and come back as they were."""
 
 import io
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -74,6 +76,17 @@ def test_a_cell_merged_down_and_across(read):
         sheet.write_column(1, 0, ["rye", "tart"])
         sheet.merge_range(1, 1, 2, 2, "bakery")
     assert read("a.xlsx", data.getvalue()).labels == [["bakery"], ["bakery"]]
+
+
+def test_a_cell_merged_down_in_ods(read, ods):
+    plain = zipfile.ZipFile(io.BytesIO(ods([["text", "label"], ["rye", "bakery"], ["tart"]])))
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as merged:
+        for name in plain.namelist():
+            cell = rb"(<table:table-cell)([^<>]*>(?:<text:p>)bakery)"
+            spanned = rb'\1 table:number-rows-spanned="2"\2'
+            merged.writestr(name, re.sub(cell, spanned, plain.read(name)))
+    assert read("a.ods", data.getvalue()).labels == [["bakery"], ["bakery"]]
 
 
 def test_excels_cell_limit_counts_utf16_units(textcat, write, tmp_path):

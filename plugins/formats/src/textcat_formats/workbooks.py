@@ -1,11 +1,12 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import contextlib
+import functools
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from textcat_core import DataError, TextcatError, note
 from textcat_formats.archives import check_workbook
@@ -28,10 +29,12 @@ def workbook_table(file: File, wanted: Wanted) -> Table:
     with _parsing(file.name):
         kind = check_workbook(data, file.name) if data.startswith(_ZIP) else "xls"
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose_sheet(book, file, wanted)
+        has_merges = kind != "ods"  # calamine raises when asked for those of an ods file
+        load = functools.partial(book.get_sheet_by_name, load_merged_cells=has_merges)
+        sheet = _choose_sheet(book, load, file, wanted)
         grid = sheet.to_python(skip_empty_area=False)
         merged = _LOOKS[kind](data, sheet.name, grid)
-        _fill_merged(grid, sheet.merged_cell_ranges or merged)
+        _fill_merged(grid, sheet.merged_cell_ranges if has_merges else merged)
     reading = {"format": kind, "sheet": sheet.name}
     return grid_table(file.name, _rows(grid), wanted, reading, unit="row")
 
@@ -49,16 +52,18 @@ def _parsing(name: str) -> Iterator[None]:
         ) from None
 
 
-def _choose_sheet(book: Any, file: File, wanted: Wanted) -> Any:
+def _choose_sheet(
+    book: CalamineWorkbook, load: Callable[[str], CalamineSheet], file: File, wanted: Wanted
+) -> CalamineSheet:
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if asked := file.options.sheet:
         numbered = [i for i in range(len(names)) if str(i + 1) == asked]
         for index in find_name(asked, names) or numbered:
-            return book.get_sheet_by_name(names[index])
+            return load(names[index])
         raise DataError(f"{file.name} has no sheet {asked!r}. Pass --sheet with {quoted(names)}.")
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     merits = {}
-    sheets = {name: book.get_sheet_by_name(name) for name in names if name not in hidden}
+    sheets = {name: load(name) for name in names if name not in hidden}
     for name, sheet in sheets.items():
         if top := list(filter(count_filled, sheet.to_python(nrows=2 * TOP_ROWS))):
             header = find_header(top, wanted)
