@@ -9,6 +9,18 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+DEPRECATIONS = [
+    f"error::{category}:.*textcat_"  # numba gives a file's path where others give its module
+    for category in ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarning")
+]
+
+
+def pytest_sessionstart(session):
+    """A deprecation that concerns our code is an error: on import, and whatever a test ignores."""
+    for line in DEPRECATIONS:
+        session.config.addinivalue_line("filterwarnings", line)
+    session.add_marker(pytest.mark.filterwarnings(*DEPRECATIONS))
+
 
 @pytest.fixture(scope="session")
 def data_dir():
