@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.driving import RELEASES
+from tests.released.driving import distinct
 from tests.test_docs import PAGES, script
 
-PROGRAMS = [path for release in RELEASES for path in sorted(release.glob("examples/*.py"))]
+PROGRAMS = distinct("examples/*.py")
 
 
 def fault(program, folder):

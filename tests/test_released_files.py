@@ -1,4 +1,4 @@
-"""Feedback, configs and models that a release wrote still open, whole, and mean the same."""
+"""What a release stored (feedback, configs, models, projects) opens whole, and means the same."""
 
 import json
 import shutil
@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.driving import RELEASES, json_lines, read, serving, textcat
+from tests.released.driving import (
+    RELEASES,
+    having,
+    json_lines,
+    project_answers,
+    read,
+    retrain,
+    serving,
+    textcat,
+)
 from textcat_core import Pipeline, Spec, read_corpus, read_label_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model was made with")
@@ -45,6 +54,13 @@ def test_models_give_the_records_that_they_gave(expected):
         assert cut_to(records, json_lines(textcat(command))) == records
 
 
+def test_models_saved_again_give_the_same_records(expected):
+    for command in expected["records"]:
+        records, path = json_lines(textcat(command)), command.split()[1]
+        Pipeline.load(path).save(path)
+        assert json_lines(textcat(command)) == records
+
+
 def test_a_model_keeps_its_titles_and_parents(expected):
     table, written = Pipeline.load("accept.textcat").table, read_label_table("labels.csv")
     assert table.parents
@@ -58,13 +74,25 @@ def test_configs_train_with_every_setting(expected):
         assert cut_to(parsed(config), parsed(now)) == parsed(config)
 
 
-def test_a_review_resumes_from_its_feedback(expected):
+def test_the_service_finds_what_was_confirmed(expected):
     pytest.importorskip("fastapi")
     before = Path("feedback.jsonl").read_bytes()
-    with serving("accept.textcat --review review.jsonl --feedback feedback.jsonl") as client:
-        now = {path: client.get(path).json() for path in expected["review"]}
-    assert cut_to(expected["review"], now) == expected["review"]
+    with serving("serve accept.textcat --feedback feedback.jsonl") as client:
+        for record in expected["feedback"].values():
+            found = client.post("/v1/feedback/find", json={"text": record["text"]}).json()
+            assert found == {"labels": record["labels"]}
     assert Path("feedback.jsonl").read_bytes() == before
+
+
+@pytest.mark.parametrize("expected", having("stored/project"), ids=lambda r: r.name, indirect=True)
+def test_a_project_opens_whole_and_can_be_retrained(expected):
+    pytest.importorskip("fastapi")
+    with serving("review project") as client:
+        assert cut_to(expected["project"], project_answers(client)) == expected["project"]
+        retrain(client)
+        new, last, *_ = project_answers(client)["models"]
+        assert (new["in_use"], new["documents"]) == (True, last["documents"])
+        client.post("/v1/project/models/1/use", json={"who": "third"}).raise_for_status()
 
 
 def test_feedback_is_training_data(expected):

@@ -2,10 +2,15 @@
 
 import pytest
 
-from tests.released.driving import pinned
+from tests.released.driving import having, read
 from tests.released.flags import flags
 
-COMMANDS = pinned("flags.json")
+COMMANDS = [
+    (release.name, command, old)
+    for release in having("flags.json")
+    for command, old in read(release / "flags.json").items()
+]
+WITHDRAWN = {"--review"}
 
 
 def changes(old, new):
@@ -25,6 +30,8 @@ def changes(old, new):
 )
 def test_a_command_takes_the_flags_that_it_took(release, command, old):
     new = flags()[command]
-    assert old.keys() - new.keys() == set()
-    assert {flag: found for flag in old if (found := changes(old[flag], new[flag]))} == {}
+    assert old.keys() - new.keys() <= WITHDRAWN
+    assert {
+        flag: found for flag in old.keys() & new.keys() if (found := changes(old[flag], new[flag]))
+    } == {}
     assert [flag for flag in new.keys() - old.keys() if "required" in new[flag]] == []

@@ -11,9 +11,13 @@ from importlib import metadata
 
 import pytest
 
-from tests.released.driving import RELEASES, json_lines, read
+from tests.released.driving import distinct, having, json_lines, read
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+SCAFFOLDING = sorted({path.parents[1] for path in distinct("plugins/my-*")})
+
+
+def name_of(release):
+    return release.name
 
 
 class Site:
@@ -69,12 +73,13 @@ def site(tmp_path):
     return Site(tmp_path)
 
 
-@pytest.fixture
-def provisional(site, release):
-    site.install(release / "plugins/provisional")
+@pytest.fixture(params=having("plugins/provisional"), ids=name_of)
+def provisional(site, request):
+    site.install(request.param / "plugins/provisional")
     return site
 
 
+@pytest.mark.parametrize("release", having("hooks.json"), ids=name_of)
 def test_every_hook_is_still_called(site, release):
     hooks = read(release / "hooks.json")
     record = "Component(name='any', summary='Any', target='builtins:object')"
@@ -88,6 +93,7 @@ def test_every_hook_is_still_called(site, release):
     assert kinds == set(hooks.values())
 
 
+@pytest.mark.parametrize("release", SCAFFOLDING, ids=name_of)
 def test_the_scaffolds_pass_their_own_tests(site, release):
     scaffolds = list(release.glob("plugins/my-*"))
     for scaffold in scaffolds:
@@ -96,6 +102,7 @@ def test_the_scaffolds_pass_their_own_tests(site, release):
     assert f"{2 * len(scaffolds)} passed" in site.run("pytest", "-q tests")
 
 
+@pytest.mark.parametrize("release", SCAFFOLDING, ids=name_of)
 def test_the_scaffolds_run_in_a_pipeline(site, release):
     for scaffold in release.glob("plugins/my-*"):
         site.install(scaffold)

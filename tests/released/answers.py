@@ -47,9 +47,6 @@ _REQUESTS = [
     ("GET /v1/labels", None),
     ("POST /v1/predict", {"texts": ["padaria"], "ids": ["a"], "top": 2, "explain": True}),
     ("POST /v1/feedback", {"id": "a", "text": "padaria", "labels": []}),
-    ("GET /v1/review?after=1", None),
-    ("GET /v1/review/1", None),
-    ("GET /v1/review/999", None),
 ]
 
 
@@ -113,7 +110,7 @@ def _library():
 
 def _service():
     found = {}
-    with serving("fresh.textcat --review review.jsonl --feedback feedback.jsonl") as client:
+    with serving("serve fresh.textcat --feedback feedback.jsonl") as client:
         for request, body in _REQUESTS:
             reply = client.request(*request.split(), json=body)
             is_json = reply.content and "json" in reply.headers["content-type"]

@@ -1,11 +1,14 @@
 """Where the pins are, and how to drive textcat from outside, whatever its inner layout."""
 
 import contextlib
+import csv
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
+import time
 from importlib import metadata
 from pathlib import Path
 from unittest import mock
@@ -25,9 +28,20 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def pinned(file):
-    """(release, name, what is pinned) for every entry of that file in every release."""
-    return [(r.name, name, entry) for r in RELEASES for name, entry in read(r / file).items()]
+def having(path):
+    """The releases that pinned that file or folder."""
+    return [release for release in RELEASES if (release / path).exists()]
+
+
+def distinct(pattern):
+    """The releases' files or folders that match, but for exact copies of another."""
+
+    def content(path):
+        files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+        return tuple(file.read_bytes() for file in files)
+
+    paths = [path for release in RELEASES for path in sorted(release.glob(pattern))]
+    return list({content(path): path for path in paths}.values())
 
 
 def command_group():
@@ -47,10 +61,10 @@ def textcat(command):
 
 @contextlib.contextmanager
 def serving(arguments):
-    """A client of `textcat serve`, which runs on a free loopback port."""
+    """A client of `textcat serve` or `review`, which runs on a free loopback port."""
     import httpx
 
-    command = [sys.executable, "-m", "textcat_core", "serve", "--port", "0", *arguments.split()]
+    command = [sys.executable, "-m", "textcat_core", *arguments.split(), "--port", "0"]
     env = {key: value for key, value in os.environ.items() if key != "TEXTCAT_TOKEN"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
@@ -59,4 +73,22 @@ def serving(arguments):
             with httpx.Client(base_url=url[0], timeout=180, trust_env=False) as client:
                 yield client
         finally:
-            server.kill()
+            server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+
+
+def retrain(client):
+    """Have a project train a new model, and wait until that has scored the rows."""
+    client.post("/v1/project/models", json={"who": "second"}).raise_for_status()
+    while client.get("/v1/project").json()["job"]:
+        time.sleep(0.1)
+
+
+def project_answers(client):
+    """What a project holds: its files, models, rows and export, and how its model predicts."""
+    found = {}
+    for part in "files", "models", "rows":
+        found[part] = client.get(f"/v1/project/{part}").json()[part]
+    export = client.get("/v1/project/export?format=csv").content.decode("utf-8-sig")
+    question = {"texts": ["loja de roupas e moda", "xyzzy"], "top": 2}
+    found["export"] = list(csv.DictReader(export.splitlines()))
+    return found | client.post("/v1/predict", json=question).json()

@@ -1,23 +1,18 @@
 """Pin a release: `python -m tests.released.pin COMMIT`, in its checkout, with every extra.
 
 That writes tests/released/COMMIT/, which tests/test_released_*.py find and nobody rewrites.
-plugins/provisional is not generated: it is copied from the pin before, to be extended.
 """
 
 import contextlib
 import csv
 import json
-import re
-import shutil
+import os
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 import textcat_core as core
-from tests.released import answers
-from tests.released.driving import RELEASES, json_lines, read, serving, textcat
-from tests.released.flags import flags
+from tests.released.driving import json_lines, project_answers, read, retrain, serving, textcat
 from tests.test_docs import script
 
 TREE = Path(core.__file__).parent.parent
@@ -38,20 +33,11 @@ def pin(folder):
     with contextlib.chdir(folder / "plugins"):
         for kind in KINDS:
             textcat(f"new-plugin my-{kind} --kind {kind}")
-    for earlier in RELEASES[-1:]:
-        shutil.copytree(earlier / "plugins/provisional", folder / "plugins/provisional")
     with contextlib.chdir(folder / "stored"):
         write_data()
-        expected = {"records": store_models(), "configs": store_configs()} | store_feedback()
+        expected = {"records": store_models(), "configs": store_configs()}
+        expected |= {"feedback": store_feedback(), "project": store_project()}
     write(folder / "stored.json", expected, depth=3)
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        shutil.copytree(folder / "stored", ".", dirs_exist_ok=True)
-        write(folder / "keys.json", answers.keys(), depth=2)
-    hooks = re.findall(
-        r"^\| `(textcat_\w+)` \| \[?(\w+)", (TREE / "docs/hooks.md").read_text("utf-8"), re.M
-    )
-    write(folder / "hooks.json", dict(hooks), depth=1)
-    write(folder / "flags.json", flags(), depth=2)
 
 
 def write_data():
@@ -76,13 +62,16 @@ def write_data():
 
 
 def store_models():
-    textcat("train features.svm --clf knn:k=3 -o features.textcat")
+    """One of ready features, one that can learn, the default recipe, and one with shortlists."""
     accept = "--labels labels.csv --accept 0.7 --accept-on top"
+    ranked = "--clf linear --clf knn --combiner rank:trees=5 --shortlist 4"
+    textcat("train features.svm --clf knn:k=3 -o features.textcat")
     textcat(f"train companies.jsonl --clf knn {accept} -o accept.textcat")
-    lines = [
-        "predict features.textcat features.svm --top 2",
-        "predict accept.textcat new.csv --top 2 --explain",
-    ]
+    textcat(f"train companies.jsonl --lang pt {accept} -o auto.textcat")
+    textcat(f"train companies.jsonl {ranked} {accept} -o shortlists.textcat")
+    lines = ["predict features.textcat features.svm --top 2"]
+    for name in "accept", "auto", "shortlists":
+        lines.append(f"predict {name}.textcat new.csv --top 2 --explain")
     return {line: json_lines(textcat(line)) for line in lines}
 
 
@@ -103,19 +92,37 @@ def store_configs():
 
 
 def store_feedback():
-    """Reviewed documents, one of them twice and one with no label, and a pasted text."""
-    textcat("predict accept.textcat new.csv -o review.jsonl")
+    """A document that was corrected, one with no label, and one with no id."""
     a, b, *_ = core.Pipeline.load("accept.textcat").label_names
-    with serving("accept.textcat --review review.jsonl --feedback feedback.jsonl") as client:
-        queue = [client.get(f"/v1/review/{position}").json() for position in (1, 2)]
-        first, second = ({"id": each["id"], "text": each["text"]} for each in queue)
-        pasted = {"text": 'Pães, "bolos"\ne café'}
+    first, second = {"id": "n5", "text": "xyzzy"}, {"id": "n6", "text": "órgão"}
+    pasted = {"text": 'Pães, "bolos"\ne café'}
+    with serving("serve accept.textcat --feedback feedback.jsonl") as client:
         for document, labels in (first, [a]), (second, []), (pasted, [a, b]), (first, [b]):
             client.post("/v1/feedback", json=document | {"labels": labels}).raise_for_status()
-        paths = ["/v1/review", "/v1/review/1", "/v1/review/2"]
-        review = {path: client.get(path).json() for path in paths}
-    latest = {record["id"]: record for record in read("feedback.jsonl")}
-    return {"review": review, "feedback": latest}
+    return {record["id"]: record for record in read("feedback.jsonl")}
+
+
+def store_project():
+    """Two batches, a given model and a retrained one, and every kind of event."""
+    a, b, *_ = core.Pipeline.load("accept.textcat").label_names
+    later = [["DISTRIBUIDORA  de bebidas", "007"], ["salão de beleza", "8"], ["=1+1", ""]]
+    _write_csv("later.csv", [["text", "branch"], *later])
+    os.environ["LOGNAME"] = "first"  # the name under which the command adds its files
+    files = "--model accept.textcat --train companies.jsonl --add new.csv --add later.csv"
+    events = [
+        (2, "decide", {"version": 0, "labels": [a, b]}),
+        (5, "decide", {"version": 0, "labels": []}),
+        (3, "decide", {"version": 0, "labels": [a]}),
+        (3, "reopen", {"version": 1}),
+        (4, "decide", {"version": 0, "labels": [b]}),
+        (4, "undo", {"version": 1}),
+    ]
+    with serving(f"review project {files}") as client:
+        for document, action, body in events:
+            body |= {"who": "second", "session": "tab"}
+            client.post(f"/v1/project/documents/{document}/{action}", json=body).raise_for_status()
+        retrain(client)
+        return project_answers(client)
 
 
 def write(path, value, depth):

@@ -1,0 +1,9 @@
+from pathlib import Path as _Path
+from subprocess import run as _run
+_run(['bash', '-e', '-c', 'textcat new-plugin bayes'], check=True)
+_Path('bayes/src/textcat_bayes/classifier.py').parent.mkdir(parents=True, exist_ok=True)
+_Path('bayes/src/textcat_bayes/classifier.py').write_text('from dataclasses import dataclass\nfrom typing import ClassVar\n\nimport numpy as np\nfrom scipy import special\nfrom textcat_core import check_parameters, param\n\n\n@dataclass(kw_only=True)\nclass BayesClassifier:\n    alpha: float = param(0.1, "smoothing added to every word count", above=0)\n\n    inputs: ClassVar = ("sparse",)\n    default_representation: ClassVar = "tfidf"\n    keeps_documents: ClassVar = False\n    state_version: ClassVar = 1\n\n    def fit(self, X, Y, context=None):\n        check_parameters(self)\n        counts = (X.T @ Y).toarray() + self.alpha\n        self.log_likelihoods = np.log(counts / counts.sum(axis=0))\n        return self\n\n    def scores(self, X, context=None):\n        return special.softmax(X @ self.log_likelihoods, axis=1).astype(np.float32)\n\n    def get_state(self):\n        return {"log_likelihoods": self.log_likelihoods}\n\n    def set_state(self, state, version):\n        self.log_likelihoods = state["log_likelihoods"]\n', encoding='utf-8')
+_Path('bayes/src/textcat_bayes/__init__.py').parent.mkdir(parents=True, exist_ok=True)
+_Path('bayes/src/textcat_bayes/__init__.py').write_text('from textcat_core import Component, hookimpl\n\n\n@hookimpl\ndef textcat_classifiers():\n    return [\n        Component(\n            name="bayes",\n            summary="Multinomial naive Bayes",\n            target="textcat_bayes.classifier:BayesClassifier",\n            api=1,\n        )\n    ]\n', encoding='utf-8')
+_run(['bash', '-e', '-c', 'python -m pytest -q bayes'], check=True)
+_run(['bash', '-e', '-c', 'python -m build --no-isolation bayes\nls bayes/dist/textcat_bayes-0.1.0-py3-none-any.whl'], check=True)
