@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from textcat_core import Corpus, ModelError, Pipeline, merge_corpora, read_corpus
+from textcat_core.data.labels import to_label_sets
 
 KNN = ["--clf", "knn:k=1", "--decision", "top"]
 
@@ -45,24 +46,93 @@ def documents(model):
     return Pipeline.load(model).info()["documents"]
 
 
+def table(name, rows):
+    Path(name).write_text("id,text,label\n" + rows, encoding="utf-8")
+    return name
+
+
+def remembered(model):
+    """Each document of a saved kNN as its id and labels."""
+    fitted = Pipeline.load(model)._fitted
+    documents, Y = fitted.memory
+    return dict(zip(documents.ids, to_label_sets(Y, fitted.labels.names), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "labels"),
+    [
+        (
+            "1,padaria e confeitaria,bakery\n2,bar e lanchonete,bar\n3,oficina mecanica,garage",
+            "1,padaria e confeitaria,bakery\n2,bar e lanchonete,bar\n3,escola de idiomas,school",
+            ["bakery", "bar", "garage", "school"],
+        ),
+        (
+            "1,Comércio varejista de calçados,shoes\n2,Padaria e confeitaria,bakery\n"
+            "3,Oficina mecânica,garage",
+            "1,Comércio varejista de carnes,butcher\n9,Bar e lanchonete,bar",
+            ["bakery", "bar", "butcher", "garage", "shoes"],
+        ),
+    ],
+)
+def test_a_shared_id_replaces_no_other_text(textcat, first, second, labels):
+    files = table("a.csv", first), table("b.csv", second)
+    textcat("train", *files, *KNN, "-o", "both")
+    textcat("train", files[0], *KNN, "-o", "m")
+    textcat("learn", "m", files[1])
+    assert remembered("m") == remembered("both")
+    assert sorted(label for [label] in remembered("m").values()) == labels
+
+
 @pytest.mark.parametrize("listed", [True, False])
-def test_a_later_json_record_wins_whole(listed, caplog):
-    rows = [(7, "padaria e doces", "bakery"), (8, "bar", "cafe"), (7, "oficina", "garage")]
-    name = write("a.jsonl", [(i, text, [label] if listed else label) for i, text, label in rows])
-    assert pairs(read_corpus(name)) == [("oficina", ["garage"]), ("bar", ["cafe"])]
-    assert "--id-column none keeps them all" in caplog.text
+def test_concatenated_records_all_stay_unless_replaced(textcat, listed):
+    texts = ["padaria", "bar do ze", "oficina", "escola de idiomas", "hotel fazenda", "farmacia"]
+    rows = [(n % 3 + 1, text, [text] if listed else text) for n, text in enumerate(texts)]
+    name = write("a.jsonl", rows)
+    assert sorted(pairs(read_corpus(name))) == sorted((text, [text]) for text in texts)
+    said = textcat("train", name, *KNN, "--replace", "-o", "m").stderr
+    assert remembered("m") == {str(n): [text] for n, text in enumerate(texts[3:], 1)}
+    assert "3 document(s) were replaced" in said
+
+
+def test_a_row_for_each_label_gives_none_to_another_text():
+    rows = "1,padaria,bakery\n1,padaria,cafe\n2,bar,bar\n2,bar,snack\n"
+    rows += "3,oficina mecanica de automoveis,garage\n3,escola,school"
+    labels = read_corpus(table("a.csv", rows)).labels
+    assert labels == [["bakery", "cafe"], ["bar", "snack"], ["garage"], ["school"]]
+
+
+def test_a_correction_finds_a_document_that_had_to_be_renamed(textcat):
+    files = table("a.csv", "1,padaria,a\n1,bar,b"), table("b.csv", "1,escola,c\n2,hotel,d")
+    fixes = write("f.jsonl", [(1, "Escola", ["x"]), (1, "bar", ["y"])], decided_at="2026-01-01")
+    expected = {"1": ["a"], "2": ["d"], "b.csv:1": ["x"], "1#2": ["y"]}
+    textcat("train", *files, fixes, *KNN, "-o", "m")
+    assert remembered("m") == expected
+    textcat("train", *files, *KNN, "-o", "m")
+    for _ in range(2):
+        textcat("learn", "m", fixes)
+        assert remembered("m") == expected
+    said = textcat("learn", "m", table("c.csv", "1,lanchas,z"), "--replace").stderr
+    assert remembered("m") == {"2": ["d"], "1": ["z"]}
+    assert "3 earlier document(s) were replaced" in said
+
+
+def test_ids_that_only_look_renamed_are_distinct():
+    old = Corpus(texts=["um", "dois"], labels=["a", "b"], ids=["p#1", "p#2"])
+    new = Corpus(texts=["dois"], labels=["c"], ids=["p#3"])
+    assert len(merge_corpora([old, new], replace=True)) == 3
 
 
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ("7,padaria,a\n7,Padaria e bar,b", [("Padaria e bar", ["a", "b"])]),
+        ("7,padaria,a\n7,Padaria e bar,b", [("padaria", ["a"]), ("Padaria e bar", ["b"])]),
+        ("7,padaria,a\n7,PADARIA,b", [("padaria", ["a", "b"])]),
         ("7,padaria,a\n7,,b", [("padaria", ["a", "b"])]),
         ("7,padaria,a\n7,oficina,b\n7,,c", [("padaria", ["a"]), ("oficina", ["b", "c"])]),
         ("7,padaria,a;b\n7,padarias,c;a", [("padaria", ["a", "b"]), ("padarias", ["c", "a"])]),
     ],
 )
-def test_rows_of_a_table_join_only_to_spell_out_one_documents_labels(rows, expected):
+def test_rows_of_a_table_join_only_on_equal_id_and_text(rows, expected):
     Path("a.csv").write_text(f"id,text,labels\n{rows}\n")
     corpus = read_corpus("a.csv", label_sep=";")
     assert pairs(corpus) == expected
@@ -86,20 +156,12 @@ def test_files_that_number_their_own_rows_keep_every_document(textcat, demo):
     assert documents("m") == 300
 
 
-def test_texts_from_one_template_are_not_taken_for_versions():
-    def numbered(seed):
-        kinds = random.Random(seed).sample(range(10_000), 30)
-        texts = [f"comércio varejista de artigos do tipo {kind}" for kind in kinds]
-        return Corpus(texts=texts, labels=["a"] * 30, ids=range(30))
-
-    assert len(merge_corpora([numbered(1), numbered(2)])) == 60
-
-
-def test_corrected_texts_replace_and_take_a_rewritten_one_along(demo):
+def test_edited_texts_replace_only_when_asked(demo):
     old = demo.take(range(50))
     texts = [text.upper().replace("A", "Á", 1) + " ltda" for text in old.texts[:4]] + ["oficina"]
     new = Corpus(texts=texts, labels=["x"] * 5, ids=old.ids[:5])
-    assert pairs(merge_corpora([old, new])) == pairs(old)[5:] + pairs(new)
+    assert pairs(merge_corpora([old, new])) == pairs(old) + pairs(new)
+    assert pairs(merge_corpora([old, new], replace=True)) == pairs(old)[5:] + pairs(new)
 
 
 def test_a_decision_replaces_only_the_same_text(demo):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textcat_core.data.contracts import FormattedNumber, PredictedBatches, ReadOptions
     from textcat_core.data.corpus import Corpus
-    from textcat_core.data.identity import mostly_unrelated
     from textcat_core.data.labels import LabelSpace, LabelTable
     from textcat_core.data.merging import merge_corpora
     from textcat_core.data.reading import read_corpus, read_label_table, stream_corpus
@@ -74,7 +73,6 @@ __all__ = [
     "evaluate",
     "hookimpl",
     "merge_corpora",
-    "mostly_unrelated",
     "note",
     "param",
     "read_corpus",
@@ -86,7 +84,6 @@ __all__ = [
 _MODULES = {
     "data.contracts": "FormattedNumber PredictedBatches ReadOptions",
     "data.corpus": "Corpus",
-    "data.identity": "mostly_unrelated",
     "data.labels": "LabelSpace LabelTable",
     "data.merging": "merge_corpora",
     "data.reading": "read_corpus read_label_table stream_corpus",

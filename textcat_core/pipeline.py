@@ -33,6 +33,7 @@ from textcat_core.model.modelfile import check_exists, load_model, save_model
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.recipe import Recipe, language_of
 from textcat_core.model.records import make_records, stream_records
+from textcat_core.model.remembered import remembering
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
@@ -129,7 +130,7 @@ class Pipeline:
         config = self._plan.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
         [trained] = train([config], data, self._runner)
-        self._model = trained.model
+        self._model = remembering(trained.model, corpus)
         return self
 
     def learn(
@@ -148,7 +149,7 @@ class Pipeline:
         if table is not None and not isinstance(table, LabelTable):
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
-        new = as_corpus(texts, beside, reading, self._reading)
+        new = as_corpus(texts, beside, reading, self._reading | {"replace": replace})
         self._model = learn(self._fitted, new, table, replace, self._runner)
         return self
 

@@ -29,8 +29,8 @@ _STANDARD_INPUT = 0
 def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> None:
     """Train a model and save it.
 
-    Where several DATA files have the same id, the later file wins, unless the files merely
-    number their rows alike. With no DATA, the titles in --labels make a first model.
+    A later document replaces an earlier one of the same id and text. With no DATA, the titles in
+    --labels make a first model.
     """
     from textcat_core.data.reading import is_data_file
 
@@ -146,7 +146,8 @@ def learn(
     how = {"jobs": running.jobs, "device": running.device}
     with textcat_core.Pipeline.updating(model, **how) as pipeline:
         before = _size(pipeline.info())
-        pipeline.learn(pipeline.read(data, **reading), table=labels, replace=replace)
+        corpus = pipeline.read(data, **reading, replace=replace)
+        pipeline.learn(corpus, table=labels, replace=replace)
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
 
 

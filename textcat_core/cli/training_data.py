@@ -21,12 +21,12 @@ class Training:
     reading: dict[str, Any]
     running: Running
 
-    def read(self, source: str, like: "Corpus | None" = None) -> "Corpus":
+    def read(self, source: str, like: "Corpus | None" = None, replace: bool = False) -> "Corpus":
         """Read a file with the reading flags; the columns of `like` beat a guess."""
         from textcat_core.data.reading import read_corpus
 
-        hints = like.reading if like else {}
-        return read_corpus(source, **self.reading, lang=self.model["lang"], hints=hints)
+        hints, lang = like.reading if like else {}, self.model["lang"]
+        return read_corpus(source, **self.reading, lang=lang, hints=hints, replace=replace)
 
     def merged(self, sources: Sequence[str], replace: bool) -> "Corpus":
         """The documents of all the files; none, where only a label table is given."""
@@ -36,8 +36,8 @@ class Training:
             if not (self.model["labels"] or self.inputs):
                 raise ConfigError("Give DATA or, for a first model from titles alone, --labels.")
             return Corpus(texts=[], name="titles")
-        first = self.read(sources[0])
-        later = [self.read(source, like=first) for source in sources[1:]]
+        first = self.read(sources[0], replace=replace)
+        later = [self.read(source, first, replace) for source in sources[1:]]
         return merge_corpora([first, *later], replace=replace) if later else first
 
     def pipeline(self, **overrides: Any) -> "Pipeline":

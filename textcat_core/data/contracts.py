@@ -26,6 +26,8 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     lang: str | None = None
+    replace: bool = False
+    """Whether only the last of an id's texts is kept."""
     label_map: str | None = None
     fold_labels: bool = False
     """These two are applied to what a reader returns, so it need not look at them."""

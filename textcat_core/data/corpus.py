@@ -32,12 +32,12 @@ class Corpus:
     """Row numbers from 1 when none are given."""
     has_ids: bool = True
     """False when the ids are only row numbers, which say nothing across files."""
+    original_ids: Mapping[str, str] = field(default_factory=dict)
+    """For each id that was changed to keep two texts apart, such as `7#2`: the id as written."""
     groups: Sequence[str] = ()
     """Each document's company, author or the like, which no split divides; "" is no group."""
     weights: Sequence[float] = ()
     """How much each document counts in fitting a classifier, where not all count 1."""
-    is_feedback: bool = False
-    """True for people's decisions: they are about texts, and replace only the same text."""
     name: str = "data"
     table: LabelTable | None = None
     declared_labels: Sequence[str] = ()
@@ -91,7 +91,7 @@ class Corpus:
         given = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
-            extra: dict[str, Any] = {"has_ids": True} if ids is not None else {}
+            extra: dict[str, Any] = {"has_ids": True, "original_ids": {}} if ids is not None else {}
             return dataclasses.replace(documents, **given, **extra) if given else documents
         if getattr(documents, "ndim", 1) == 2:
             return cls(features=documents, **given)

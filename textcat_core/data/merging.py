@@ -1,7 +1,6 @@
 """Several corpora as one, and a corpus in the form of another."""
 
 import dataclasses
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -11,13 +10,11 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.identity import Keys, mostly_unrelated
+from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelTable
 from textcat_core.data.spelling import warn_of_spellings
 from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
-
-_REPEAT = re.compile(r"#[0-9]+$")
 
 
 def concatenate(parts: Sequence[Corpus]) -> Corpus:
@@ -42,6 +39,7 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         features=features,
         labels=[labels for part in parts for labels in part.labels],
         ids=[id_ for part in parts for id_ in part.ids],
+        original_ids={new: old for part in parts for new, old in part.original_ids.items()},
         groups=_joined(parts, "groups", ""),
         weights=_joined(parts, "weights", 1.0),
         table=table,
@@ -58,11 +56,10 @@ def _joined(parts: Sequence[Corpus], field: str, default: Any) -> list[Any]:
 
 
 def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
-    """One corpus, in which a later document replaces an earlier part's of the same id.
+    """One corpus, in which a document replaces an earlier part's of the same id and text.
 
-    Where most of a part's shared ids have unrelated texts, the numbering merely collides: only
-    equal texts are replaced, unless `replace`. The same holds for feedback. Row numbers are no
-    ids: a part without ids replaces nothing.
+    With `replace`, the same id is enough. Row numbers are no ids: a part without ids replaces
+    nothing.
     """
     if not parts:
         raise DataError("There is no corpus to merge.")
@@ -72,46 +69,55 @@ def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
 def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple[Corpus, Rows]:
     """The merged corpus, and which of all the rows it kept. `keys` tell equal documents."""
     whole = _spelt_alike(parts)
-    all_keys = np.concatenate(keys).tolist()
-    texts = whole.texts
-    ids, replaced = list(whole.ids), set()
-    holders: dict[str, list[int]] = defaultdict(list)
-    """The rows of the earlier parts, by id."""
+    ids, written = list(whole.ids), list(whole.ids)
+    key = np.concatenate(keys).tolist()
+    by_id: dict[str, list[int]] = defaultdict(list)
+    by_id_and_text: dict[tuple[str, int], list[int]] = defaultdict(list)
+    taken: set[str] = set()
+    replaced: set[int] = set()
     stop = 0
     for part in parts:
         rows = range(stop, stop := stop + len(part))
-        shared = [(old, row) for row in rows for old in holders.get(ids[row], ())[-1:]]
-        by_id = part.has_ids and (replace or not part.is_feedback)
-        if by_id and not replace and texts:
-            by_id = not mostly_unrelated([(texts[old], texts[row]) for old, row in shared])
-        elif by_id and not replace:
-            by_id = sum(all_keys[old] == all_keys[row] for old, row in shared) >= len(shared) / 2
-        renamed = 0
+        heirs = {}
+        """The rows that take the place of an equal document, with its id."""
         for row in rows:
             if not part.has_ids:
-                ids[row] = f"{part.name}:{ids[row]}"
-            elif part.is_feedback:  # an id that comes again with another text is read as ID#2
-                written = _REPEAT.sub("", ids[row])
-                if any(all_keys[old] == all_keys[row] for old in holders.get(written, ())[-1:]):
-                    ids[row] = written
-            while olds := holders.get(ids[row]):
-                if part.has_ids and (by_id or all_keys[olds[-1]] == all_keys[row]):
-                    replaced.update(olds)
-                    break
-                first_try = part.has_ids and ids[row] == whole.ids[row]
-                renamed += first_try
-                ids[row] = f"{part.name}:{ids[row]}" if first_try else f"{ids[row]}+"
+                ids[row] = written[row] = f"{part.name}:{ids[row]}"
+                continue
+            written[row] = part.original_ids.get(ids[row], ids[row])
+            names = written[row], ids[row], f"{part.name}:{ids[row]}"
+            olds = {old for name in names for old in by_id_and_text.pop((name, key[row]), ())}
+            if olds := olds - replaced:
+                heirs[row] = ids[min(olds)]
+            replaced |= olds
+        for row in rows if replace and part.has_ids else ():
+            olds = set(by_id.pop(written[row], ())) - replaced
+            taken -= {ids[old] for old in olds}
+            replaced |= olds
+        clashing = [row for row in rows if row not in heirs and ids[row] in taken]
+        for row in clashing:
+            ids[row] = f"{part.name}:{ids[row]}" if part.has_ids else ids[row]
+            while ids[row] in taken:
+                ids[row] += "+"
         for row in rows:
-            holders[ids[row]].append(row)
-        if renamed:
+            ids[row] = heirs.get(row, ids[row])
+            taken.add(ids[row])
+            by_id[written[row]].append(row)
+            for name in {written[row], ids[row]}:
+                by_id_and_text[name, key[row]].append(row)
+        if clashing and part.has_ids:
             note(
-                f"{part.name}: {renamed:,} id(s) also belong to earlier documents with other "
+                f"{part.name}: {len(clashing):,} id(s) also belong to earlier documents with other "
                 f"texts. Both are kept, these as {part.name}:ID; --replace keeps only these."
             )
     if replaced:
-        note(f"{len(replaced)} earlier document(s) were replaced by later ones with the same id.")
+        same = "id" if replace else "id and text"
+        note(
+            f"{len(replaced):,} earlier document(s) were replaced by later ones of the same {same}."
+        )
     kept = np.setdiff1d(np.arange(len(ids)), list(replaced))
-    merged = dataclasses.replace(whole, ids=ids, has_ids=True, is_feedback=False, cells=())
+    original = {ids[row]: written[row] for row in kept.tolist() if ids[row] != written[row]}
+    merged = dataclasses.replace(whole, ids=ids, original_ids=original, has_ids=True, cells=())
     return merged.take(kept), kept
 
 

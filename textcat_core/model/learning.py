@@ -14,6 +14,7 @@ from textcat_core.model.examples import without_blanks, without_weightless
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import new_head
 from textcat_core.model.model import Model
+from textcat_core.model.remembered import remembering
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import check_weights, with_members
 
@@ -42,7 +43,7 @@ def learn(
     except TextcatError as error:
         labels = some(data.labels.names[len(names) :])
         raise ModelError(f"This model cannot take in the new labels {labels}: {error}") from error
-    return taught
+    return remembering(taught, corpus)
 
 
 def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents]:
@@ -72,6 +73,7 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
         labels=to_label_sets(Y, labels.names),
         ids=before.ids,
         has_ids=model.data["has_ids"],
+        original_ids=model.data.get("original_ids", {}),
         name=model.data["name"],
         table=labels.table if labels.table.titles else None,
         reading=model.data["reading"],

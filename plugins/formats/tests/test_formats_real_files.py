@@ -49,11 +49,14 @@ def test_fasttext(data_dir):
 
 def test_the_workbook_equals_the_clean_corpus(data_dir):
     corpus = read_corpus(data_dir / "formats/CNAE-F.xls")
-    assert (len(corpus), len(corpus.label_names())) == (3281, 764)
+    assert (len(corpus), len(corpus.label_names())) == (3289, 764)  # eight ids have two texts
     assert corpus.reading["text_columns"] == ["Objeto Social"]
     parts = [read_corpus(data_dir / f"cnae-companies/{p}.jsonl.gz") for p in ("train", "test")]
     clean = {i: set(ls) for part in parts for i, ls in zip(part.ids, part.labels, strict=True)}
-    assert dict(zip(corpus.ids, map(set, corpus.labels), strict=True)) == clean
+    found = {}
+    for id_, labels in zip(corpus.ids, corpus.labels, strict=True):
+        found.setdefault(corpus.original_ids.get(id_, id_), set()).update(labels)
+    assert found == clean
 
 
 def test_the_workbook_with_flags(data_dir):
@@ -64,7 +67,7 @@ def test_the_workbook_with_flags(data_dir):
         id_column="Nº Identificador",
         title_column="Denominacao CNAE-Fiscal",
     )
-    assert len(corpus) == 3281
+    assert len(corpus) == 3289
     assert set(corpus.table.titles) == set(corpus.label_names())
 
 

@@ -32,7 +32,7 @@ def content(corpus):
         "id,text,cnae1,cnae_2\n1,pão,A,B\n2,bar,B,B\n3,nada,,\n",
         "id,text,A,B\n1,pão,1,1\n2,bar,0,1\n3,nada,0,0\n",
         "id,text,A,B\n1,pão,x,sim\n2,bar,,TRUE\n3,nada,,não\n",
-        "id,text,label\n1,pão,A\n2,bar,B\n1,pã,B\n1,,A\n3,nada,\n",
+        "id,text,label\n1,pão,A\n2,bar,B\n1,Pão,B\n1,,A\n3,nada,\n",
         ",id,text,labels,,\n0,1,pão,A;B,,\n1,2,bar,B\n2,3,nada,,,,\n",
         "id,text,labels\n1,pão,A;B\n\ufeffid,text,labels\n2,bar,B\n3,nada,\n",
         "id,text,labels\n1\xa0,pão\0\0,A;\u200bB\n2,bar,B\n3,nada,\n",
@@ -159,12 +159,12 @@ def test_repeated_ids(read, caplog):
         '{"id": "2", "text": "bar", "labels": []}',
     ]
     assert content(read("a.jsonl", "\n".join(lines))) == (
-        ["1", "2"],
-        ["pão doce", "bar"],
-        [["C"], []],
+        ["1", "1#2", "2"],
+        ["pão", "pão doce", "bar"],
+        [["A", "B"], ["C"], []],
     )
     assert "1 id(s) have several texts" in caplog.text
-    assert "2 time(s), a later line replaced" in caplog.text
+    assert "1 time(s), a later line replaced" in caplog.text
     one_each = '{"id": 1, "text": "a", "label": "A"}\n{"id": 1, "text": "a", "label": "B"}'
     assert read("b.jsonl", one_each).labels == [["A", "B"]]
     assert len(read("b.jsonl", one_each, id_column="none")) == 2

@@ -42,17 +42,16 @@ def gather_rows(corpus: Corpus, batches: Iterable[Corpus]) -> Rows | None:
 
 
 def _owners(corpus: Corpus, ids: list[str], texts: list[str]) -> list[int]:
-    """Each row's document, or -1. A reader calls the other texts of a repeated id `ID#2`, …"""
-    written = set(ids)
+    """Each row's document, or -1."""
     first: dict[str, int] = {}
     by_text: dict[str, dict[str, int]] = defaultdict(dict)
     for at, (name, text) in enumerate(zip(corpus.ids, corpus.texts or (), strict=True)):
-        id_ = name if name in written else name.rpartition("#")[0]
+        id_ = corpus.original_ids.get(name, name)
         first.setdefault(id_, at)
         by_text[id_][_plain(text)] = at
     owners, latest = [], dict(first)
     for id_, text in zip(ids, texts, strict=True):
-        # A row with no text, or with a variant of it, goes with the id's row before it.
+        # A row with no text goes with the id's row before it.
         latest[id_] = by_text[id_].get(_plain(text), latest.get(id_, -1))
         owners.append(latest[id_])
     return owners

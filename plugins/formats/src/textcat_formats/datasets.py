@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import ClassVar
@@ -127,4 +127,12 @@ class CnaeCompanies(Downloaded):
             label_columns=("CNAE-Fiscal",),
             title_column="Denominação CNAE-Fiscal",
         )
-        return TableReader().read(self.fetch(), options)
+        rows = TableReader().read(self.fetch(), options)
+        # An id is a company here, though eight have a cut-off copy of their text on some rows.
+        companies: dict[str, tuple[str, list[str]]] = {}
+        for id_, text, labels in zip(rows.ids, rows.texts or (), rows.labels, strict=True):
+            company = rows.original_ids.get(id_, id_)
+            before, given = companies.get(company, ("", []))
+            companies[company] = max(before, text, key=len), given + labels
+        texts, label_sets = map(list, zip(*companies.values(), strict=True))
+        return replace(rows, ids=list(companies), original_ids={}, texts=texts, labels=label_sets)

@@ -1,11 +1,12 @@
 """From what a format holds to a corpus: whole and merged by id, or row by row in batches."""
 
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from textcat_core import Corpus, DataError, mostly_unrelated, note
+from textcat_core import Corpus, DataError, note
 from textcat_formats import limits
 
 T = TypeVar("T")
@@ -32,12 +33,11 @@ class Document:
             raise limits.too_long(self.where)
 
 
-ById = dict[str | int, list[Document]]
-
-
-def collect(documents: Iterable[Document], name: str, **fields: Any) -> Corpus:
-    """The documents, with those of one id joined only where no label goes to another text."""
-    by_id: ById = {}
+def collect(
+    documents: Iterable[Document], name: str, *, replace: bool = False, **fields: Any
+) -> Corpus:
+    """Rows of equal id and text are one document. With `replace`, an id's last text wins."""
+    by_id: dict[str | int, list[Document]] = {}
     labels: set[str] = set()
     for position, document in enumerate(documents):
         labels.update(document.labels)
@@ -45,20 +45,27 @@ def collect(documents: Iterable[Document], name: str, **fields: Any) -> Corpus:
         by_id.setdefault(position if document.id is None else document.id, []).append(document)
     if not by_id:
         raise DataError(f"{name} is empty.")
-    repeated = [rows for rows in by_id.values() if len(rows) > 1]
-    if varied := sum(len(_by_text(rows)) > 1 for rows in repeated):
-        is_feedback = fields.get("is_feedback")
-        if not is_feedback and _spell_out_labels(repeated):
-            outcome = "the longest of each is kept"
-        elif not is_feedback and fields["reading"]["format"] in ("json", "jsonl"):
-            outcome = "the last record of each is kept. --id-column none keeps them all"
-            by_id = {id_: _with_last_text(rows) for id_, rows in by_id.items()}
-        else:
-            outcome, by_id = "each text is kept, with its own labels", _kept_apart(by_id)
-        note(f"{name}: {varied:,} id(s) have several texts; {outcome}.")
-    if replaced := sum(row.replaces for rows in repeated for row in rows[1:]):
-        note(f"{name}: {replaced:,} time(s), a later line replaced the labels of the same id.")
-    return _corpus(list(map(_joined, by_id.values())), **fields)
+    groups: list[list[Document]] = []
+    original_ids: dict[str, str] = {}
+    dropped = 0
+    for id_, rows in by_id.items():
+        first, *others = _by_text(rows) if len(rows) > 1 else [rows]
+        if replace and others:
+            groups += [group for group in (first, *others) if group[-1] is rows[-1]]
+            dropped += len(others)
+            continue
+        groups.append(first)
+        free = (new for n in itertools.count(2) if (new := f"{id_}#{n}") not in by_id)
+        for group, new in zip(others, free, strict=False):
+            original_ids[new] = str(id_)
+            groups.append([dataclasses.replace(row, id=new) for row in group])
+    if dropped:
+        note(f"{name}: {dropped:,} document(s) were replaced by later ones of the same id.")
+    if varied := len(set(original_ids.values())):
+        note(f"{name}: {varied:,} id(s) have several texts; each is kept, with its own labels.")
+    if relabelled := sum(row.replaces for rows in groups for row in rows[1:]):
+        note(f"{name}: {relabelled:,} time(s), a later line replaced the labels of the same id.")
+    return _corpus(list(map(_joined, groups)), original_ids=original_ids, **fields)
 
 
 def _by_text(rows: list[Document]) -> list[list[Document]]:
@@ -71,28 +78,6 @@ def _by_text(rows: list[Document]) -> list[list[Document]]:
     return list(groups.values())
 
 
-def _spell_out_labels(repeated: list[list[Document]]) -> bool:
-    """Whether these are documents with a row for each label, rather than ids used twice."""
-    if any(row.replaces or len(row.labels) > 1 for rows in repeated for row in rows):
-        return False
-    versions = map(_by_text, repeated)
-    return not mostly_unrelated([(_joined(v[0]).text, _joined(v[-1]).text) for v in versions])
-
-
-def _with_last_text(rows: list[Document]) -> list[Document]:
-    return next(group for group in _by_text(rows) if group[-1] is rows[-1])
-
-
-def _kept_apart(by_id: ById) -> ById:
-    apart: ById = {}
-    for id_, rows in by_id.items():
-        apart[id_], *others = _by_text(rows)
-        free = (new for n in itertools.count(2) if (new := f"{id_}#{n}") not in by_id)
-        for group, name in zip(others, free, strict=False):
-            apart[name] = [replace(row, id=name) for row in group]
-    return apart
-
-
 def _joined(rows: list[Document]) -> Document:
     if len(rows) == 1:
         return rows[0]
@@ -101,7 +86,7 @@ def _joined(rows: list[Document]) -> Document:
     texts = [row.text for row in rows[start:] if row.text.strip()] or [row.text for row in rows]
     group = next((row.group for row in reversed(rows) if row.group), rows[0].group)
     text, weight = max(texts, key=len), rows[start].weight
-    return replace(rows[0], text=text, labels=labels, group=group, weight=weight)
+    return dataclasses.replace(rows[0], text=text, labels=labels, group=group, weight=weight)
 
 
 def batches(documents: Iterable[Document], name: str, **fields: Any) -> Iterator[Corpus]:

@@ -55,7 +55,7 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
         documents(),
         table.name,
         reading=table.reading | columns.reading(),
-        is_feedback="decided_at" in table.header,
+        replace=options.replace,
         has_ids=bool(columns["id"]),
     )
     corpus.declared_labels = labels.declared()
