@@ -269,7 +269,9 @@ def test_the_pipeline_takes_lists_arrays_and_series(form):
 
 def test_the_pipeline_reads_a_series_by_position_and_takes_missing_values():
     frame = pd.DataFrame({"text": [*TEXTS, None], "labels": [*LISTS, None]})[::-1]
-    model = Pipeline(CLF, decision="top").fit(frame.text, frame.labels, ids=frame.index)
+    model = Pipeline(CLF, decision="top", unlabelled="negative").fit(
+        frame.text, frame.labels, ids=frame.index
+    )
     records = model.predict(frame.text[:2], ids=frame.index[:2])
     assert [(r["id"], r["labels"]) for r in records] == [("24", []), ("23", ["vehicle"])]
 

@@ -101,7 +101,8 @@ def test_hugging_face_class_labels_are_read_by_name():
     expected = [*LISTS[:4], [], LISTS[5]]
     assert read_corpus(single).labels == expected
     assert read_corpus(single.to_iterable_dataset()).labels == expected
-    assert model().fit(single["text"], single["label"]).label_names == ["fruit", "vehicle"]
+    fitted = Pipeline("knn", unlabelled="skip").fit(single["text"], single["label"])
+    assert (fitted.label_names, fitted.info()["documents"]) == (["fruit", "vehicle"], 5)
     columns["label"] = [[names.str2int(label) for label in row] for row in LISTS]
     several = datasets.Dataset.from_dict(columns).cast_column("label", datasets.Sequence(names))
     assert read_corpus(several.with_format("numpy")).labels == LISTS

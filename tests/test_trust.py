@@ -1,6 +1,5 @@
 """What `accept` promises, why a document goes to review, and the options around them."""
 
-import dataclasses
 import json
 import random
 import warnings
@@ -198,26 +197,3 @@ def test_predict_decides_otherwise_and_withdraws_what_was_promised(textcat, sure
     record = json.loads(textcat(*ask, "top:k=3").stdout)
     assert (len(record["labels"]), record["status"]) == (3, "accept")  # the first is the same
     assert "only be chosen in training" in textcat(*ask, "per-label", status=2).stderr
-
-
-def blanked(demo, rows):
-    labels = [[] if row in rows else own for row, own in enumerate(demo.labels)]
-    return dataclasses.replace(demo, labels=labels)
-
-
-@pytest.mark.parametrize("rows", [range(560, 600), range(0, 600, 2)], ids=["block", "many"])
-def test_blank_rows_are_warned_of_and_can_be_skipped(demo, rows):
-    sheet, coded = blanked(demo, rows), demo.take(sorted(set(range(600)) - set(rows)))
-    with pytest.warns(UserWarning, match="--unlabelled skip"):
-        assert Pipeline("knn").fit(sheet).info()["documents"] == 600
-    with warnings.catch_warnings(action="error"):
-        Pipeline("knn", unlabelled="negative").fit(sheet)
-        skipping = Pipeline("knn", unlabelled="skip").fit(sheet)
-    assert skipping.predict(demo.texts) == Pipeline("knn").fit(coded).predict(demo.texts)
-    assert evaluate(skipping, sheet).data["test_documents"] == [len(coded)]
-    assert skipping.learn(sheet).info()["documents"] == len(coded)
-
-
-def test_a_few_scattered_blanks_are_no_cause_for_a_warning(demo):
-    with warnings.catch_warnings(action="error"):
-        assert Pipeline("knn").fit(blanked(demo, range(0, 600, 8))).info()["documents"] == 600

@@ -172,6 +172,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     def _weighted_f1(self, corpus: Corpus, weights: Any) -> float:
         if self.metric not in (None, "micro-f1"):
             raise ConfigError(f"'{self.metric}' takes no weights; only micro-F1 and accuracy do.")
+        corpus = Corpus.of(corpus, weights=weights).without_blanks(self.pipeline_.config.unlabelled)
+        weights = corpus.weights
         given = to_label_sets(self.pipeline_.prediction(corpus).sets, self.pipeline_.label_names)
         names = sorted({*corpus.label_names(), *self.pipeline_.label_names})
         truth, sets = (to_indicator(rows, [*names, ""]) for rows in (corpus.labels, given))

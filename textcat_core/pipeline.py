@@ -1,6 +1,7 @@
 """The library's front: the one pipeline that every command uses, and its evaluation."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -33,7 +34,7 @@ from textcat_core.model.modelfile import check_exists, load_model, save_model
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.recipe import Recipe, language_of
 from textcat_core.model.records import make_records, stream_records
-from textcat_core.model.remembered import remembering
+from textcat_core.model.remembered import as_in_training, remembering, unlabelled_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
@@ -130,7 +131,7 @@ class Pipeline:
         config = self._plan.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
         [trained] = train([config], data, self._runner)
-        self._model = remembering(trained.model, corpus)
+        self._model = remembering(trained.model, corpus, config.unlabelled)
         return self
 
     def learn(
@@ -143,6 +144,7 @@ class Pipeline:
         weights: Any = None,
         table: FilePath | LabelTable | None = None,
         replace: bool = False,
+        unlabelled: str | None = None,
         **reading: Any,
     ) -> Self:
         """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
@@ -150,6 +152,7 @@ class Pipeline:
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         new = as_corpus(texts, beside, reading, self._reading | {"replace": replace})
+        new = as_in_training(self._fitted, new, unlabelled)
         self._model = learn(self._fitted, new, table, replace, self._runner)
         return self
 
@@ -288,7 +291,8 @@ class Pipeline:
         """A loaded model's config becomes a recipe only if it is fitted again."""
         if self._recipe:
             return self._recipe
-        return Recipe({"labels": self.table if self.table.titles else None}, self.config)
+        config = dataclasses.replace(self.config, unlabelled=unlabelled_of(self._fitted))
+        return Recipe({"labels": self.table if self.table.titles else None}, config)
 
     @property
     def _reading(self) -> dict[str, Any]:
@@ -325,10 +329,18 @@ def cross_validate(
     return evaluate_recipes(recipes, corpus, test, folds, chosen, details, pipelines[0]._runner)
 
 
-def evaluate(pipeline: Pipeline, corpus: Corpus, *, metrics: Metrics = "default") -> Evaluation:
+def evaluate(
+    pipeline: Pipeline,
+    corpus: Corpus,
+    *,
+    metrics: Metrics = "default",
+    unlabelled: str | None = None,
+) -> Evaluation:
     """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one."""
     corpus = as_corpus(corpus, {"labels": None}, {}, pipeline._reading)
-    return evaluate_model(pipeline._fitted, corpus, choose_metrics(metrics), pipeline._runner)
+    test = as_in_training(pipeline._fitted, corpus.test or corpus, unlabelled)
+    test = dataclasses.replace(test, name=corpus.name)
+    return evaluate_model(pipeline._fitted, test, choose_metrics(metrics), pipeline._runner)
 
 
 def _as_pipeline(method: Any) -> Pipeline:

@@ -42,6 +42,7 @@ def pipeline(experiment: Experiment, by_label: str | None) -> None:
 @options.json_option
 @options.report_option
 @options.by_label_option
+@options.unlabelled_option
 @options.reading_options
 @running_options
 def evaluate(
@@ -51,6 +52,7 @@ def evaluate(
     as_json: bool,
     report: str | None,
     by_label: str | None,
+    unlabelled: str | None,
     reading: dict[str, Any],
     running: Running,
 ) -> None:
@@ -63,7 +65,7 @@ def evaluate(
     output = Output("evaluation", report, inputs=inputs) if report else None
     table = Output("table", by_label, inputs=inputs) if by_label else None
     fitted = running.load(model)
-    result = measure(fitted, fitted.read(data, **reading), metrics=metrics)
+    result = measure(fitted, fitted.read(data, **reading), metrics=metrics, unlabelled=unlabelled)
     result.run.update(this_run(inputs) if report else {})
     _show(result, as_json, output, table)
 

@@ -32,7 +32,7 @@ class Experiment(Training):
 
     @functools.cached_property
     def corpus(self) -> "Corpus":
-        return self.read(self.data)
+        return self.examples(self.read(self.data))
 
     def output(self, result: str, path: str) -> Output:
         """Where to write a result, checked now: it has a writer, and is none of the inputs."""

@@ -71,7 +71,7 @@ def _data_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     if "table" in summary:
         sizes = "{labels:,} labels, {leaves:,} leaves, {levels} level(s)"
         facts.append(("Label table", sizes.format(**summary["table"])))
-    counts = ("unlabelled_documents", "duplicate_texts", "empty_texts", "features")
+    counts = ("unlabelled_documents", "blank_labels", "duplicate_texts", "empty_texts", "features")
     return facts + [
         (k.replace("_", " ").capitalize(), f"{summary[k]:,}") for k in counts if k in summary
     ]

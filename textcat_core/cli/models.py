@@ -131,6 +131,7 @@ def predict(
 @click.argument("model")
 @click.argument("data")
 @click.option("--labels", metavar="TABLE", help="A table with new or changed titles.")
+@options.unlabelled_option
 @options.replace_option
 @options.reading_options
 @running_options
@@ -138,6 +139,7 @@ def learn(
     model: str,
     data: str,
     labels: str | None,
+    unlabelled: str | None,
     replace: bool,
     reading: dict[str, Any],
     running: Running,
@@ -147,7 +149,7 @@ def learn(
     with textcat_core.Pipeline.updating(model, **how) as pipeline:
         before = _size(pipeline.info())
         corpus = pipeline.read(data, **reading, replace=replace)
-        pipeline.learn(corpus, table=labels, replace=replace)
+        pipeline.learn(corpus, table=labels, replace=replace, unlabelled=unlabelled)
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
 
 

@@ -37,6 +37,12 @@ def _number_or_file(_: click.Context, __: click.Parameter, value: str | None) ->
     return value
 
 
+unlabelled_option = click.option(
+    "--unlabelled",
+    type=click.Choice(["negative", "skip"]),
+    help="A blank label says that none applies, or its row is left out.  [default: skip up to 2%]",
+)
+
 model_options = option_group(
     "model",
     dict,
@@ -54,11 +60,7 @@ model_options = option_group(
     ),
     click.option("--decision", metavar="SPEC", help="From scores to labels.  [default: tuned]"),
     click.option("--single", is_flag=True, default=None, help="Exactly one label a document."),
-    click.option(
-        "--unlabelled",
-        type=click.Choice(["negative", "skip"]),
-        help="A row with no label shows that none applies, or is left out.  [default: negative]",
-    ),
+    unlabelled_option,
     click.option("--labels", metavar="TABLE", help="Table of label, title and optional parent."),
     click.option(
         "--titles/--no-titles",

@@ -28,6 +28,11 @@ class Training:
         hints, lang = like.reading if like else {}, self.model["lang"]
         return read_corpus(source, **self.reading, lang=lang, hints=hints, replace=replace)
 
+    def examples(self, corpus: "Corpus") -> "Corpus":
+        """A file with its blank labels settled, before it is merged with others or split."""
+        said = (values.get("unlabelled") for values in self._settings)
+        return corpus.without_blanks(next(filter(None, said), None))
+
     def merged(self, sources: Sequence[str], replace: bool) -> "Corpus":
         """The documents of all the files; none, where only a label table is given."""
         from textcat_core import Corpus, merge_corpora
@@ -36,8 +41,8 @@ class Training:
             if not (self.model["labels"] or self.inputs):
                 raise ConfigError("Give DATA or, for a first model from titles alone, --labels.")
             return Corpus(texts=[], name="titles")
-        first = self.read(sources[0], replace=replace)
-        later = [self.read(source, first, replace) for source in sources[1:]]
+        first = self.examples(self.read(sources[0], replace=replace))
+        later = [self.examples(self.read(source, first, replace)) for source in sources[1:]]
         return merge_corpora([first, *later], replace=replace) if later else first
 
     def pipeline(self, **overrides: Any) -> "Pipeline":
@@ -58,12 +63,18 @@ class Training:
     @property
     def inputs(self) -> list[Any]:
         """The files that the options name, directly or through a config."""
+        named = [values.get(key) for values in self._settings for key in ("labels", "dev")]
+        paths = *self._configs, *named, self.reading.get("label_map")
+        return [path for path in paths if isinstance(path, str)]
+
+    @property
+    def _configs(self) -> list[str]:
+        configs = [self.model["config"]] if self.model["config"] else []
+        return configs + [clf for clf in self.model["clf"] if clf.endswith(".toml")]
+
+    @property
+    def _settings(self) -> list[dict[str, Any]]:
+        """The flags, and then the values of each config file."""
         from textcat_core.model.config import read_toml
 
-        configs = [self.model["config"]] if self.model["config"] else []
-        configs += [clf for clf in self.model["clf"] if clf.endswith(".toml")]
-        named = [
-            v.get(key) for v in [self.model, *map(read_toml, configs)] for key in ("labels", "dev")
-        ]
-        paths = *configs, *named, self.reading.get("label_map")
-        return [path for path in paths if isinstance(path, str)]
+        return [self.model, *map(read_toml, self._configs)]

@@ -1,9 +1,10 @@
 """Documents with their ids and labels."""
 
 import dataclasses
+import itertools
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from textcat_core.data.splits import hold_out, linked
 from textcat_core.errors import DataError, note, some
 
 MAX_CHARACTERS = 10_000_000
+FEW_BLANKS = 0.02
+"""Up to this share of the documents, those with blank labels are left out unasked."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -28,6 +31,9 @@ class Corpus:
     features: Any = None
     """Documents × features, CSR or dense. Features skip preprocessing and representation."""
     labels: list[list[str]] = field(default_factory=list)
+    """An empty list says that no label applies. None, NaN or "" is a blank, and is kept as []."""
+    blanks: Sequence[bool] = ()
+    """Which documents' labels were blank, where any were. They may just not be coded yet."""
     ids: list[str] = field(default_factory=list)
     """Row numbers from 1 when none are given."""
     has_ids: bool = True
@@ -65,7 +71,11 @@ class Corpus:
         else:
             self.features = _as_features(self.features)
         n = len(self.texts) if self.texts is not None else self.features.shape[0]
-        self.labels = [_as_label_set(row) for row in _listed(self.labels)] or [[] for _ in range(n)]
+        given = _listed(self.labels)
+        self.labels = [_as_label_set(row) for row in given] or [[] for _ in range(n)]
+        rows = zip(given, self.labels, itertools.chain(self.blanks, [False] * n), strict=False)
+        blanks = [not labels and (was or _is_blank(row)) for row, labels, was in rows]
+        self.blanks = blanks if any(blanks) else ()
         self.ids = [str(id_) for id_ in _listed(self.ids)]
         if not self.ids:
             self.ids, self.has_ids = [str(row + 1) for row in range(n)], False
@@ -92,6 +102,7 @@ class Corpus:
         given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
             extra: dict[str, Any] = {"has_ids": True, "original_ids": {}} if ids is not None else {}
+            extra |= {"blanks": ()} if labels is not None else {}
             return dataclasses.replace(documents, **given, **extra) if given else documents
         if getattr(documents, "ndim", 1) == 2:
             return cls(features=documents, **given)
@@ -115,11 +126,30 @@ class Corpus:
             texts=None if self.texts is None else [self.texts[row] for row in rows],
             features=None if self.features is None else self.features[rows],
             labels=[self.labels[row] for row in rows],
+            blanks=[self.blanks[row] for row in rows] if self.blanks else (),
             ids=[self.ids[row] for row in rows],
             groups=[self.groups[row] for row in rows] if self.groups else (),
             weights=[self.weights[row] for row in rows] if self.weights else (),
             cells=[self.cells[row] for row in rows] if self.cells else (),
         )
+
+    def without_blanks(self, unlabelled: str | None = None) -> Self:
+        """Leave out the documents with blank labels (`skip`), or make them examples (`negative`).
+
+        With neither, a few are left out, and more than a few are an error.
+        """
+        if not (count := sum(self.blanks)):
+            return self
+        if unlabelled == "negative":
+            return dataclasses.replace(self, blanks=())
+        if unlabelled != "skip" and count > FEW_BLANKS * len(self):
+            raise DataError(
+                f"{self.name}: {count:,} of {len(self):,} documents have a blank label (id "
+                f"{some(itertools.compress(self.ids, self.blanks), 3)}). If they are not coded "
+                "yet, pass --unlabelled skip; if no label applies to them, --unlabelled negative."
+            )
+        note(f"{self.name}: left out {count:,} document(s) with a blank label.")
+        return self.take(row for row, is_blank in enumerate(self.blanks) if not is_blank)
 
     def document_keys(self) -> Keys:
         """A hash per document, equal for equal texts or features."""
@@ -257,6 +287,11 @@ def _as_label_set(labels: Any) -> list[str]:
     # pandas turns a column of whole numbers into floats as soon as one is missing.
     whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in labels)
     return list(dict.fromkeys(str(v) for v in whole if not _is_missing(v) and str(v)))
+
+
+def _is_blank(labels: Any) -> bool:
+    """Of a document that has no label: only an empty collection says that none applies."""
+    return isinstance(labels, str) or not isinstance(labels, Sized) or len(labels) > 0
 
 
 def _as_group(group: Any) -> str:

@@ -40,6 +40,7 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         labels=[labels for part in parts for labels in part.labels],
         ids=[id_ for part in parts for id_ in part.ids],
         original_ids={new: old for part in parts for new, old in part.original_ids.items()},
+        blanks=_joined(parts, "blanks", False),
         groups=_joined(parts, "groups", ""),
         weights=_joined(parts, "weights", 1.0),
         table=table,
@@ -59,7 +60,7 @@ def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
     """One corpus, in which a document replaces an earlier part's of the same id and text.
 
     With `replace`, the same id is enough. Row numbers are no ids: a part without ids replaces
-    nothing.
+    nothing. Nor does a document whose labels are blank.
     """
     if not parts:
         raise DataError("There is no corpus to merge.")
@@ -78,19 +79,18 @@ def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple
     stop = 0
     for part in parts:
         rows = range(stop, stop := stop + len(part))
-        heirs = {}
-        """The rows that take the place of an equal document, with its id."""
+        heirs = {}  # the rows that take the place of an equal document, with its id
         for row in rows:
-            if not part.has_ids:
-                ids[row] = written[row] = f"{part.name}:{ids[row]}"
-                continue
+            ids[row] = ids[row] if part.has_ids else f"{part.name}:{ids[row]}"
             written[row] = part.original_ids.get(ids[row], ids[row])
+        replacing = [r for r in rows if part.has_ids and not (whole.blanks and whole.blanks[r])]
+        for row in replacing:
             names = written[row], ids[row], f"{part.name}:{ids[row]}"
             olds = {old for name in names for old in by_id_and_text.pop((name, key[row]), ())}
             if olds := olds - replaced:
                 heirs[row] = ids[min(olds)]
             replaced |= olds
-        for row in rows if replace and part.has_ids else ():
+        for row in replacing if replace else ():
             olds = set(by_id.pop(written[row], ())) - replaced
             taken -= {ids[old] for old in olds}
             replaced |= olds

@@ -38,7 +38,7 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
     corpus.name = _name(source)
     if not len(corpus):
         raise DataError(f"{source} holds no documents.")
-    if not any(corpus.labels):
+    if sum(corpus.blanks) == len(corpus):
         raise DataError(f"{source}: no document has a label.")
     counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
     note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")

@@ -19,6 +19,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "labels": len(corpus.label_names()),
         "labels_per_document": sum(counts.values()) / max(1, len(corpus)),
         "unlabelled_documents": sum(not labels for labels in corpus.labels),
+        "blank_labels": sum(corpus.blanks),
     }
     if corpus.texts is None:
         summary["features"] = corpus.features.shape[1]

@@ -17,7 +17,6 @@ from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.model.config import Config
 from textcat_core.model.contracts import MemberScores
-from textcat_core.model.examples import without_blanks
 from textcat_core.model.model import Model, apply
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.recipe import DEFAULT_DECISION
@@ -45,8 +44,7 @@ def choose_metrics(metrics: Metrics) -> dict[str, Step]:
 
 
 def as_test(test: Corpus, labels: Sequence[str], config: Config) -> Corpus:
-    if config.unlabelled == "skip":
-        test = without_blanks(test, "skip")
+    test = test.without_blanks(config.unlabelled)
     if not len(test):
         raise DataError(f"{test.name} holds no documents to test on.")
     test = test.match_labels(labels)

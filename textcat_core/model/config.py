@@ -43,7 +43,7 @@ class Config:
     combiner: str | None = None
     decision: str
     single: bool = False
-    unlabelled: Literal["negative", "skip"] = "negative"
+    unlabelled: Literal["negative", "skip"] | None = None
     labels: str | None = None
     top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
     dev: int | float | str | None = param(None, "held-out count, share or file", above=0)

@@ -1,8 +1,7 @@
-"""Which rows of a corpus are examples: not those left blank, nor the label table over again."""
+"""Which rows of a corpus are examples: not those of weight 0, nor the label table over again."""
 
 import itertools
 import re
-import warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,32 +10,6 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import DataError, note
 from textcat_core.unicode import normalized
-
-MANY_BLANKS = 0.3
-SHORTEST_BLOCK = 10
-_BY_CHANCE = 1e-3
-
-
-def without_blanks(corpus: Corpus, unlabelled: str | None) -> Corpus:
-    """Rows with no label are dropped if `skip`. Where nothing was said, odd ones get a warning."""
-    blank = [not labels for labels in corpus.labels]
-    n, count = len(blank), sum(blank)
-    if not count or unlabelled == "negative":
-        return corpus
-    if unlabelled == "skip":
-        note(f"{corpus.name}: skipped {count:,} document(s) with no label.")
-        return corpus.take(row for row in range(n) if not blank[row])
-    run = max(len(list(rows)) for is_blank, rows in itertools.groupby(blank) if is_blank)
-    is_block = run >= max(SHORTEST_BLOCK, count / 2) and n * (count / n) ** run < _BY_CHANCE
-    if is_block or (count >= max(3, MANY_BLANKS * n) and count < n):
-        warnings.warn(
-            f"{count:,} of the {n:,} documents in {corpus.name} have no label"
-            f"{f', {run:,} of them in one block' * is_block}. They teach that no label applies. "
-            "If they are just not coded yet, pass --unlabelled skip; if not, "
-            "--unlabelled negative.",
-            stacklevel=2,
-        )
-    return corpus
 
 
 def without_weightless(corpus: Corpus) -> Corpus:

@@ -10,11 +10,11 @@ from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
 from textcat_core.errors import ModelError, TextcatError, note, some
 from textcat_core.model.documents import Documents, TrainingSet
-from textcat_core.model.examples import without_blanks, without_weightless
+from textcat_core.model.examples import without_weightless
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import new_head
 from textcat_core.model.model import Model
-from textcat_core.model.remembered import remembering
+from textcat_core.model.remembered import remembering, unlabelled_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import check_weights, with_members
 
@@ -43,7 +43,7 @@ def learn(
     except TextcatError as error:
         labels = some(data.labels.names[len(names) :])
         raise ModelError(f"This model cannot take in the new labels {labels}: {error}") from error
-    return remembering(taught, corpus)
+    return remembering(taught, corpus, unlabelled_of(model))
 
 
 def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents]:
@@ -59,8 +59,7 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
     width, feature_names = model.data.get("features"), model.data.get("feature_names", ())
     grows = width is not None and new.texts is None and new.features.shape[1] > width
     new = conform(new, new.features.shape[1] if grows else width, feature_names)
-    skip = "skip" if model.config.unlabelled == "skip" else None
-    new = without_blanks(without_weightless(new), skip).match_labels(labels.names)
+    new = without_weightless(new).match_labels(labels.names)
     if model.config.top_labels:
         note(f"The model was trained with --top-labels: it keeps its {len(labels)} labels.")
         new = new.keep_labels(labels.names)

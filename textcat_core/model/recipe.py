@@ -13,7 +13,7 @@ from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.summary import measure
 from textcat_core.errors import ConfigError, DataError, suggest
 from textcat_core.model.config import Config, Member, checked_settings, read_toml
-from textcat_core.model.examples import without_blanks, without_code_list, without_weightless
+from textcat_core.model.examples import without_code_list, without_weightless
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
@@ -76,7 +76,7 @@ class Recipe:
         if dev is None and isinstance(path := self.setting("dev"), str):
             dev = read_corpus(path, hints=corpus.reading, lang=lang)
         if dev is not None:
-            dev = without_blanks(without_weightless(dev), self.setting("unlabelled"))
+            dev = without_weightless(dev).without_blanks(self.setting("unlabelled"))
             dev = dev.match_labels(corpus.label_names())
             dev = dev if table is None else dev.with_table(table)
             corpus = concatenate([corpus, dev])
@@ -85,7 +85,7 @@ class Recipe:
         return corpus, len(dev or ())
 
     def _examples(self, corpus: Corpus, table: LabelTable | None) -> Corpus:
-        corpus = without_blanks(without_weightless(corpus), self.setting("unlabelled"))
+        corpus = without_weightless(corpus).without_blanks(self.setting("unlabelled"))
         corpus = corpus if table is None else corpus.with_table(table)
         has_titles = corpus.table and any(corpus.table.titles.values())
         uses_titles = has_titles and self.titles is not False and corpus.texts is not None
@@ -120,13 +120,12 @@ class Recipe:
                     own = self.setting("lang") if "pre" in member else lang
                     members.append(self._member(member, self.pre or pre, own, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
-        values |= {key: self.setting(key) for key in ("labels", "top_labels")}
+        values |= {key: self.setting(key) for key in ("labels", "top_labels", "unlabelled")}
         values.setdefault("shortlist", shortlist)
         name = values.get("combiner") or (DEFAULT_COMBINER if len(members) > 1 else None)
         combiner = Step.create("combiner", name) if name else None
         if combiner and len(members) < (least := combiner.declares("min_members", 1)):
             raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
-        values["unlabelled"] = self.setting("unlabelled") or "negative"
         if values.get("single"):  # any of a document's true labels is a right single one
             values |= {"decision": ONE_LABEL, "accept_on": values.get("accept_on", "top")}
         default = combiner and combiner.declares("default_decision")

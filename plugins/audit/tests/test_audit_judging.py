@@ -52,7 +52,7 @@ def test_documents_that_rightly_have_no_label_pass(documents):
 
 def test_skipped_blanks_get_suggestions_and_no_suspicion(documents):
     texts, labels = documents()
-    result = run([*texts, texts[0]], [*labels[:40], *[[]] * 41], unlabelled="skip")
+    result = run([*texts, texts[0]], [*labels[:40], *[None] * 41], unlabelled="skip")
     assert result.suspects == []
     suggested = dict(zip(result.positions, result.records, strict=True))
     assert [suggested[row]["suggested"] for row in range(40, 80)] == labels[40:]
@@ -108,7 +108,7 @@ def test_no_text_is_on_both_sides_and_no_fold_is_nested(documents, monkeypatch):
 
     monkeypatch.setattr(members, "cross_validate", checked)
     texts, labels = documents()
-    run([*texts, texts[0]], [*labels, []], clf="linear", folds=3, unlabelled="skip")
+    run([*texts, texts[0]], [*labels, None], clf="linear", folds=3, unlabelled="skip")
     assert len(fits) == 3 + 1
 
 

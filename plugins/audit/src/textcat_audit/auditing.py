@@ -69,7 +69,10 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         table = read_label_table(table, lang=options.get("lang"))
     corpus = corpus if table is None else corpus.with_table(table)
     running = {key: options[key] for key in _RUNNING if key in options}
-    teaches = np.array([bool(labels) or config.unlabelled != "skip" for labels in corpus.labels])
+    teaches = np.ones(len(corpus), dtype=bool)
+    if corpus.blanks and config.unlabelled != "negative":
+        teaches &= ~np.array(corpus.blanks)
+    corpus = corpus.without_blanks("negative")  # the others stay, to get suggestions
     teaches &= np.array(corpus.weights or 1) > 0
     suggested, suspicion, reasons = _examine(corpus, teaches, config, folds, running)
 

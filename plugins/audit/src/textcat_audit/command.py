@@ -70,7 +70,7 @@ def audit(data: str, path: str | None, folds: int, training: Training) -> None:
     )
     note(_summary(result))
     if output:
-        output.write(as_sheet(result, corpus, rows) if is_sheet else as_records(result))
+        output.write(as_sheet(result, corpus, rows) if is_sheet else as_records(result, corpus))
     else:
         _print_first(result)
     if output and path != "-":

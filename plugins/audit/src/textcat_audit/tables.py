@@ -18,14 +18,17 @@ _YES_OR_NO = re.compile(
 )
 
 
-def as_records(audit: Audit) -> OutputTable:
-    """The records as they are, with the titles of their labels where there are any."""
+def as_records(audit: Audit, corpus: Corpus) -> OutputTable:
+    """The records, with the titles of their labels where there are any. Blank labels are null."""
     records = audit.records
     if any((titles := audit.table.titles).values()):
         records = [
             record | {"titles": _titles_of(record["labels"] + record["suggested"], titles)}
             for record in records
         ]
+    if corpus.blanks:
+        pairs = zip(records, audit.positions, strict=True)
+        records = [r | {"labels": None} if corpus.blanks[at] else r for r, at in pairs]
     rows = [list(record.values()) for record in records]
     return OutputTable(own=list(records[0]), added=[], batches=[rows])
 
@@ -97,7 +100,9 @@ def _plain_rows(audit: Audit, corpus: Corpus) -> Rows:
     by_document: list[list[Sequence[Any]]] = [[] for _ in audit.records]
     for record, position in zip(audit.records, audit.positions, strict=True):
         text = [] if record["text"] is None else [record["text"]]
-        by_document[position].append([record["id"], *text, _label_cell(record["labels"], as_lists)])
+        is_blank = corpus.blanks and corpus.blanks[position]
+        cell = _label_cell(record["labels"], as_lists) if record["labels"] or is_blank else "[]"
+        by_document[position].append([record["id"], *text, cell])
     return Rows(header, by_document)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from textcat_core import DataError, ReadOptions
 from textcat_formats.cells import is_blank, quoted
 from textcat_formats.exports import (
+    final_labels,
     find_verdict,
     is_bookkeeping,
     is_label_studio,
@@ -113,6 +114,7 @@ def training_columns(table: Table, rows: Sequence[Row], options: ReadOptions) ->
     for role, name in ("group", options.group_column), ("weight", options.weight_column):
         columns.assign(role, [name])
         columns.recall(role, [options.hints.get(f"{role}_column")])
+    columns.recall("label", final_labels(table))
     columns.recall("label", options.hints.get("label_columns") or ())
     has_verdicts = options.verdict_column != "none"
     columns.assign("verdict", [options.verdict_column if has_verdicts else None])

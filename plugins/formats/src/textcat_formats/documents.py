@@ -22,6 +22,8 @@ class Document:
     text: str
     id: str | None = None
     labels: list[str] = field(default_factory=list)
+    says_none: bool = False
+    """Whether having no label means that none applies, as `[]` does and a blank cell does not."""
     replaces: bool = False
     """Whether these are all of the id's labels, rather than some more of them."""
     cells: Any = None
@@ -65,7 +67,9 @@ def collect(
         note(f"{name}: {varied:,} id(s) have several texts; each is kept, with its own labels.")
     if relabelled := sum(row.replaces for rows in groups for row in rows[1:]):
         note(f"{name}: {relabelled:,} time(s), a later line replaced the labels of the same id.")
-    return _corpus(list(map(_joined, groups)), original_ids=original_ids, **fields)
+    joined = list(map(_joined, groups))
+    blanks = [not (document.labels or document.says_none) for document in joined]
+    return _corpus(joined, blanks=blanks, original_ids=original_ids, **fields)
 
 
 def _by_text(rows: list[Document]) -> list[list[Document]]:
@@ -86,7 +90,10 @@ def _joined(rows: list[Document]) -> Document:
     texts = [row.text for row in rows[start:] if row.text.strip()] or [row.text for row in rows]
     group = next((row.group for row in reversed(rows) if row.group), rows[0].group)
     text, weight = max(texts, key=len), rows[start].weight
-    return dataclasses.replace(rows[0], text=text, labels=labels, group=group, weight=weight)
+    says_none = any(row.says_none for row in rows[start:])
+    return dataclasses.replace(
+        rows[0], text=text, labels=labels, says_none=says_none, group=group, weight=weight
+    )
 
 
 def batches(documents: Iterable[Document], name: str, **fields: Any) -> Iterator[Corpus]:

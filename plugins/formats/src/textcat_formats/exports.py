@@ -17,6 +17,8 @@ _BOOKKEEPING = re.compile(
     "|_(input|task)_hash|_(view|session|annotator)_id|_timestamp|_is_binary"
     "|is_(valid|train|test)|kfold|example_very_unclear"
 )
+_FINAL_LABELS = re.compile(r"final_labels(_\d+)?")
+_SOURCE = re.compile(r"source(_\d+)?")
 
 _VERDICTS = {"accept": True, "accepted": True, "reject": False, "rejected": False}
 _NO_VERDICT = "ignore", "ignored", "skip", "skipped", ""
@@ -47,6 +49,20 @@ def tool_labels(table: Table, rows: Sequence[Row]) -> list[str]:
         for i, name in enumerate(table.header)
         if any(_CHOICES.match(cell_name(cells[i])) for _, cells in rows)
     ]
+
+
+def final_labels(table: Table) -> list[str]:
+    """The labels of an export of our workbench; of one that was exported twice, the later."""
+    found = [name for i, name in enumerate(table.header) if source_column(table, [i])]
+    return found[-1:]
+
+
+def source_column(table: Table, labels: Sequence[int]) -> list[int]:
+    """Beside the workbench's final labels, the column that says who gave them, or `open`."""
+    header = table.header
+    if len(labels) != 1 or not _FINAL_LABELS.fullmatch(header[labels[0]]):
+        return []
+    return [i for i in range(labels[0], len(header)) if _SOURCE.fullmatch(header[i])][:1]
 
 
 def flat_records(records: Iterable[Row], name: str, questions: list[str]) -> Iterator[Row]:

@@ -44,6 +44,7 @@ class FrameReader:
         return dataclasses.replace(
             corpus,
             labels=[cells.of(row) for row in rows],
+            blanks=list(map(cells.is_blank, rows)),
             declared_labels=cells.declared(),
             numeric_labels=frozenset(cells.numeric),
         )

@@ -93,6 +93,9 @@ class LabelCells:
                 labels += self._known.setdefault(value, self._read(value, line))
         return labels
 
+    def is_blank(self, row: Row) -> bool:
+        return all(is_blank(row[1][i]) for i in self.columns)
+
     def _vector_size(self, rows: Sequence[Row], options: ReadOptions) -> int:
         values = (cells[self.columns[0]] for _, cells in rows)
         filled = (

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from textcat_core import DataError
+from textcat_core import DataError, note
 from textcat_formats.cells import ERRORS, cell_name, is_blank, quoted
 from textcat_formats.columns import Columns
-from textcat_formats.exports import ANNOTATION, is_label_studio, verdict_of
+from textcat_formats.exports import ANNOTATION, is_label_studio, source_column, verdict_of
 from textcat_formats.table import Row, Table
 
 _TOTAL = re.compile(
@@ -41,7 +41,23 @@ def labelled_rows(columns: Columns, rows: Sequence[Row]) -> list[int]:
             raise DataError(f"{message} No row remains.")
         warnings.warn(message, stacklevel=2)
     dropped = {at for found in left_out.values() for at in found}
+    if still_open := _open_rows(columns, rows):
+        message = f"{len(still_open):,} row(s) are still open, and so not labelled"
+        if len(dropped := dropped | still_open) == len(rows):
+            raise DataError(f"{table.name}: {message}. No row remains.")
+        note(f"{table.name}: {message}. They are left out.")
     return [at for at in range(len(rows)) if at not in dropped]
+
+
+def _open_rows(columns: Columns, rows: Sequence[Row]) -> set[int]:
+    """Of the workbench's export. One that somebody has labelled since is open no more."""
+    return {
+        at
+        for source in source_column(columns.table, columns["label"])
+        for at, (_, cells) in enumerate(rows)
+        if cell_name(cells[source]) == "open"
+        and cell_name(cells[columns["label"][0]]) in ("", "[]")
+    }
 
 
 def warn_of_asides(columns: Columns, rows: Iterable[Row]) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from textcat_core import Corpus, DataError, LabelTable, ReadOptions, note
 from textcat_formats.cells import cell_name, cell_text, cell_weight, is_blank, normalize, quoted
 from textcat_formats.columns import Columns, prediction_columns, training_columns
 from textcat_formats.documents import Document, batches, collect
-from textcat_formats.exports import is_label_studio, verdict_of
+from textcat_formats.exports import is_label_studio, source_column, verdict_of
 from textcat_formats.labelling import POSITIONS, LabelCells
 from textcat_formats.screening import labelled_rows, warn_of_asides
 from textcat_formats.table import Row, Table, all_rows
@@ -30,11 +30,15 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     def documents() -> Iterator[Document]:
         texts, title_columns = columns["text"], columns["title"]
         groups, weights = columns["group"], columns["weight"]
+        source = source_column(table, columns["label"])
         named = [] if labels.are_flags else columns["label"]
         for at, row in enumerate(rows):
             cells = row[1]
             document = _document(table, texts, row, ids[at] if ids else None)
             document.labels = labels.of(row)
+            if not document.labels:  # a labelling tool leaves the cell blank where none was chosen
+                is_decided = is_export or any(not is_blank(cells[i]) for i in source)
+                document.says_none = is_decided or not labels.is_blank(row)
             for i in named:
                 document.replaces |= is_export or isinstance(cells[i], (list, dict))
             if not document.text.strip():
@@ -61,7 +65,7 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     corpus.declared_labels = labels.declared()
     if labels.vector_size:
         corpus.reading["labels_from"] = POSITIONS
-    if not any(corpus.labels):
+    if sum(corpus.blanks) == len(corpus):
         raise DataError(f"{table.name}: no row has a label in {quoted(columns.names('label'))}.")
     if not any(text.strip() for text in corpus.texts or ()):
         raise columns.error(f"no row has a text in {quoted(columns.names('text'))}", "text")
