@@ -18,6 +18,7 @@ from textcat_core.cli import evaluating, inspecting, models, plugins
 from textcat_core.cli.provenance import ARGUMENTS
 from textcat_core.errors import TextcatError, suggest
 from textcat_core.files import writing_to_pipe
+from textcat_core.messages import is_own_warning
 from textcat_core.plugin.registry import registry
 from textcat_core.unicode import printable
 
@@ -85,7 +86,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with _messages_to_stderr():
+            with _messages_to_stderr(ctx):
                 result = super().invoke(ctx)
                 with writing_to_pipe():
                     sys.stdout.flush()
@@ -125,13 +126,21 @@ class _Once(logging.Handler):
 
 
 @contextlib.contextmanager
-def _messages_to_stderr() -> Iterator[None]:
+def _messages_to_stderr(context: click.Context) -> Iterator[None]:
+    """A library's warning speaks to programmers, so only --debug shows it, as Python would."""
+
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if is_own_warning():
+            logger.warning("Warning: %s", message)
+        elif context.meta.get(_DEBUG):
+            logger.warning("%s", warnings.formatwarning(message, category, *where[:2]).rstrip())
+
     logger, handler = logging.getLogger("textcat"), _Once()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+            warnings.showwarning = show  # type: ignore[assignment]
             yield
     finally:
         logger.removeHandler(handler)

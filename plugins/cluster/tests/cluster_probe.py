@@ -39,6 +39,7 @@ class Probe:
         record("fit")
         if self.mood == "talkative":
             warnings.warn("The probe warns.", stacklevel=1)
+            np.log(np.zeros(1))  # NumPy warns
             note("The probe remarks.")
         if self.mood == "refusing":
             raise DataError("The probe refuses this data.")

@@ -51,6 +51,7 @@ def test_warnings_and_notes_reach_the_user_on_every_run(textcat, cluster):
     for _ in range(3):  # so that one of the two workers sees it twice
         said = textcat(*train, "--scheduler", cluster.address).stderr
         assert said.count("Warning: The probe warns.") == said.count("The probe remarks.") == 1
+        assert "divide by zero" not in said
 
 
 def test_errors_read_as_in_process(textcat, cluster):

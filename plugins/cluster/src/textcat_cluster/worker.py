@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 
 from textcat_core import PluginError
+from textcat_core.messages import is_own_warning
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class _Listener(logging.Handler):
 
     def _show(self, message: Warning | str, category: type[Warning], *where: Any) -> None:
         outcome = self._outcomes.get(threading.get_ident())
-        if outcome is None:
+        if outcome is None or not is_own_warning():
             self._show_elsewhere(message, category, *where)
             return
         # The client need not have the library that defines the category.
