@@ -1,17 +1,22 @@
 """Whatever is wrong with the kernels' disk cache costs a compilation, and nothing else."""
 
+import contextlib
 import errno
 import os
+import re
 import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
+import types
 from pathlib import Path
 
 import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
+
+from textcat_core import compute, kernel_cache
 
 SOURCE = """
 from textcat_core.compute import kernel
@@ -94,6 +99,40 @@ def test_a_half_saved_kernel_does_not_bring_back_its_earlier_code(cache, monkeyp
         full_disk.setattr(IndexDataCacheFile, "_save_data", fail)
         assert load()["outer"](3) == 301
     assert load()["outer"](3) == 301
+
+
+PRIVATE_NAMES = """
+    address_of_symbol caching FunctionCache IndexDataCacheFile nrt rtsys initialize registry
+    cpu_target target_context codegen magic_tuple refresh _nrt no_cfunc_wrapper _cache _cache_file
+    _impl filename_base locator get_source_stamp cache_path _index_key rebuild check_cachable
+    ensure_cache_path _final_module reduce is_declaration _dump _version _source_stamp _load_index
+    _data_path load_overload save_overload load save
+"""
+CHANGES = [(rf"\b{name}\b", f"{name}_once") for name in PRIVATE_NAMES.split()] + [
+    (rf"def {method}\(self", f"def {method}(self, once")
+    for method in ("load_overload", "save_overload", "load", "save", "_load_index")
+]
+
+
+@pytest.mark.parametrize(("now", "once"), CHANGES, ids=[once for _, once in CHANGES])
+def test_kernels_run_after_numba_changes_a_private_name(cache, monkeypatch, now, once):
+    """Our modules are given a name or signature that numba does not have, as after a rename."""
+    sources = {m.__name__: Path(m.__file__).read_text("utf-8") for m in (kernel_cache, compute)}
+    assert any(re.search(now, source) for source in sources.values())
+    for name, source in sources.items():
+        module = types.ModuleType(name)
+        with contextlib.suppress(ImportError):  # the module is then left without its contents
+            exec(re.sub(now, once, source), vars(module))
+        monkeypatch.setitem(sys.modules, name, module)
+    lean = SOURCE.replace("import kernel", "import lean_kernel as kernel")
+    Path("kernels.py").write_text(lean.format(factor=2))
+    assert [load()["inner"](3), load()["inner"](3)] == [6, 6]
+    assert module.compiles_for("no-such-feature") is False
+
+
+def test_this_numba_has_the_private_names_that_save_time():
+    assert compute.lean_kernel()(fail).targetoptions.keys() >= {"_nrt", "no_cfunc_wrapper"}
+    assert any(map(compute.compiles_for, ["sse2", "neon"])) or sys.platform != "linux"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")

@@ -35,20 +35,33 @@ __all__ = [
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SHORTCUTS = "_nrt", "no_cfunc_wrapper"
+"""Options that numba does not document. They only save time, so a kernel can go without."""
+
 
 def kernel(**options: Any) -> Callable[[F], F]:
     """`numba.njit` without the GIL, compiled on first call and cached where a disk allows."""
     import numba
 
-    from textcat_core.kernel_cache import KernelCache
+    options = {k: v for k, v in options.items() if k not in _SHORTCUTS or _has_option(k)}
 
     def decorate(function: F) -> Any:
         compiled: Any = numba.njit(nogil=True, **options)(function)
-        with contextlib.suppress(RuntimeError):  # no writable cache folder
-            compiled._cache = KernelCache(function)
+        with contextlib.suppress(Exception):  # no writable folder, or numba's insides have changed
+            from textcat_core.kernel_cache import Guarded, KernelCache
+
+            compiled._cache = Guarded(KernelCache(function))
         return compiled
 
     return decorate
+
+
+def _has_option(name: str) -> bool:
+    with contextlib.suppress(Exception):
+        from numba.core.registry import cpu_target
+
+        return hasattr(cpu_target.options, name)
+    return False
 
 
 lean_kernel = functools.partial(kernel, _nrt=False, no_cfunc_wrapper=True)
@@ -56,10 +69,15 @@ lean_kernel = functools.partial(kernel, _nrt=False, no_cfunc_wrapper=True)
 
 
 def compiles_for(feature: str) -> bool:
-    """Whether kernels may use this processor feature, by LLVM's name. Their cache minds it."""
-    from numba.core.registry import cpu_target
+    """Whether kernels may use this processor feature, by LLVM's name. Their cache minds it.
 
-    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    numba has no public way to ask. If this one fails, kernels take their portable form.
+    """
+    with contextlib.suppress(Exception):
+        from numba.core.registry import cpu_target
+
+        return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return False
 
 
 def available_threads() -> int:

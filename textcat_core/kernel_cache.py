@@ -2,7 +2,8 @@
 
 numba's own lets a failed read or write escape from the kernel's call, and runs damaged machine
 code as it finds it. It also spends half a second setting up its compiler before it loads anything.
-It has no setting or public hook for any of these, hence the subclasses.
+It has no setting or public hook for any of these, hence the subclasses. They use numba's private
+names, so this module is imported, and each of its methods called, under a guard.
 """
 
 import contextlib
@@ -17,6 +18,25 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime.nrt import rtsys
 
 
+class Guarded:
+    """Stands for a cache. A method that fails returns None, which numba takes for a miss."""
+
+    def __init__(self, cache: FunctionCache) -> None:
+        self._guarded = cache
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._guarded, name)
+        if not callable(found):
+            return found
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with contextlib.suppress(Exception):  # a damaged pickle can raise anything
+                return found(*args, **kwargs)
+            return None
+
+        return call
+
+
 class KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -26,22 +46,20 @@ class KernelCache(FunctionCache):
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
-            rtsys.initialize(target_context)
-            if found := self._cache_file.load(self._index_key(sig, target_context.codegen())):
-                symbols, code = found
-                # The compiler's modules register some of what code may call; a miss would abort.
-                if not all(map(address_of_symbol, symbols)):
-                    target_context.refresh()
-                return self._impl.rebuild(target_context, code)
+        rtsys.initialize(target_context)
+        if found := self._cache_file.load(self._index_key(sig, target_context.codegen())):
+            symbols, code = found
+            # The compiler's modules register some of what code may call; a miss would abort.
+            if not all(map(address_of_symbol, symbols)):
+                target_context.refresh()
+            return self._impl.rebuild(target_context, code)
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
-            if self._impl.check_cachable(data):
-                self._impl.locator.ensure_cache_path()
-                entry = _symbols(data.library._final_module), self._impl.reduce(data)
-                self._cache_file.save(self._index_key(sig, data.codegen), entry)
+        if self._impl.check_cachable(data):
+            self._impl.locator.ensure_cache_path()
+            entry = _symbols(data.library._final_module), self._impl.reduce(data)
+            self._cache_file.save(self._index_key(sig, data.codegen), entry)
 
 
 def _symbols(module: Any) -> list[str]:
