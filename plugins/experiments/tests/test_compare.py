@@ -35,7 +35,7 @@ def test_better_methods_win_and_identical_ones_tie(corpus, significance):
 def test_p_values_are_of_the_folds(corpus):
     plain, corrected = (
         compare(corpus, [GOOD, FAIR, BAD], folds=5, metrics="micro-f1", significance=name)
-        for name in (None, "corrected")
+        for name in ("paired-t", None)
     )
     stricter = []
     for test in plain.tests:
@@ -53,7 +53,7 @@ def test_a_fixed_test_part_takes_the_bootstrap(corpus, unseen, fits):
     result = compare(corpus, [GOOD, FAIR], test=unseen)
     assert result.significance == "bootstrap"
     assert result.tests == compare(data_set, [GOOD, FAIR]).tests
-    assert compare(data_set, [GOOD, BAD], folds=2).significance == "paired-t"
+    assert compare(data_set, [GOOD, BAD], folds=2).significance == "corrected"
 
 
 def test_subsets_train_each_member_once(corpus, unseen, fits):

@@ -30,7 +30,7 @@ def _output_option(what: str) -> Any:
 @click.option(
     "--significance",
     type=click.Choice(["paired-t", "corrected", "bootstrap"]),
-    help="The test.  [default: paired-t on folds, bootstrap on a fixed test part]",
+    help="The test.  [default: corrected on folds, bootstrap on a fixed test part]",
 )
 @_output_option("Also write the result as .json, .csv, .md or .tex")
 @experiment_options

@@ -152,7 +152,7 @@ def compare(
 
 def choose_test(name: str | None, fixed_test_part: bool) -> str:
     if name is None:
-        return "bootstrap" if fixed_test_part else "paired-t"
+        return "bootstrap" if fixed_test_part else "corrected"
     if name not in TESTS:
         raise ConfigError(f"Unknown significance test '{name}'. Available: {', '.join(TESTS)}.")
     if fixed_test_part and name != "bootstrap":
