@@ -1,5 +1,6 @@
 """Real encoders, from the vectors to whole jobs. One file, so that one worker imports torch."""
 
+import hashlib
 import json
 import shutil
 import zipfile
@@ -63,13 +64,55 @@ def test_long_blank_and_odd_texts(tiny):
     assert np.linalg.norm(X, axis=1) == pytest.approx([1, 1, 0, 0, 1], abs=1e-5)
 
 
-def test_the_models_own_prompt_is_used(tiny, copied):
-    settings = copied / "config_sentence_transformers.json"
-    prompts = {"prompts": {"query": "query: "}}
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | prompts))
-    expected = encoder(tiny).encode(["query: bread"])
-    assert np.array_equal(encoder(copied).encode(["bread"]), expected)
-    assert np.array_equal(encoder(tiny, prompt="query: ").encode(["bread"]), expected)
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("prompts", "default", "used"),
+    [
+        ({"query": "find: ", "document": "passage: "}, None, ""),
+        ({"query": "find: ", "classification": "sort: "}, None, "sort: "),
+        ({"any": "read: "}, "any", "read: "),
+    ],
+)
+def test_only_a_default_or_classification_prompt_is_used_unasked(
+    tiny, copied, prompts, default, used
+):
+    edit(copied / "config_sentence_transformers.json", prompts=prompts, default_prompt_name=default)
+    for prompt, asked in (used, {}), ("query: ", {"prompt": "query: "}):
+        expected = encoder(tiny).encode([f"{prompt}bread"])
+        assert np.array_equal(encoder(copied, **asked).encode(["bread"]), expected)
+
+
+def test_a_first_version_state_keeps_the_query_prompt_that_it_was_trained_with(tiny, copied):
+    edit(copied / "config_sentence_transformers.json", prompts={"query": "find: "})
+    weights = hashlib.sha256((copied / "model.safetensors").read_bytes()).digest()
+    state = {"revision": None, "folder": str(copied), "dimensions": 384}
+    opened, saved_again = encoder(copied), encoder(copied)
+    opened.set_state(state | {"checksum": hashlib.sha256(weights).hexdigest()}, 1)
+    saved_again.set_state(opened.get_state(), opened.state_version)
+    for each in opened, saved_again:
+        assert np.array_equal(each.encode(["bread"]), encoder(tiny).encode(["find: bread"]))
+
+
+@pytest.mark.parametrize("name", ["1_Pooling/config.json", "config.json", "tokenizer.json"])
+def test_a_model_notices_a_changed_config_or_tokenizer(copied, tmp_path, name):
+    Pipeline("knn", rep=spec("encoder", copied)).fit(shops(12)).save(path := tmp_path / "m.textcat")
+    (copied / "notes.txt").write_text("Not part of the encoder.")
+    Pipeline.load(path)
+    edit(copied / name, changed=True)
+    with pytest.raises(ModelError, match=f"changed since training: {name}"):
+        Pipeline.load(path)
+
+
+def test_no_cache_serves_the_vectors_of_another_config(copied):
+    texts = [f"text {n}" for n in range(60)]
+    before = encoder(copied).encode(texts)
+    edit(copied / "config.json", num_hidden_layers=1)
+    after = encoder(copied).encode(texts)
+    assert (before * after).sum(axis=1).max() < 0.99
+    np.testing.assert_allclose(after[:1], encoder(copied).encode(texts[:1]), atol=1e-5)
 
 
 @pytest.fixture

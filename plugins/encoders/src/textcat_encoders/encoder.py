@@ -11,22 +11,20 @@ from textcat_core import Context, DataError, check_parameters
 from textcat_core.checks import check_fitted, reading_state
 from textcat_encoders.cache import remembering
 from textcat_encoders.pretrained import Pretrained
-from textcat_encoders.source import Source
 
 _MOST_DIMENSIONS = 1 << 16
 
 
 @dataclass(kw_only=True)
 class Encoder(Pretrained):
-    """It learns nothing: fitting only notes which weights were used."""
+    """It learns nothing: fitting only notes which files and prompt were used."""
 
     output: ClassVar[str] = "dense"
     lemmas: ClassVar[bool] = False
-    state_version: ClassVar[int] = 1
 
     def fit(self, texts: Sequence[str], Y: Any = None, context: Context | None = None) -> Self:
         check_parameters(self)
-        self._source = Source.find(self.model, self.revision)
+        self._find_source()
         self._dimensions = self._vectors(["a"], context or Context()).shape[1]
         return self
 
@@ -47,24 +45,23 @@ class Encoder(Pretrained):
 
     def get_state(self) -> dict[str, Any]:
         check_fitted(self, "_source")
-        return self._source.to_state() | {"dimensions": self._dimensions}
+        return self._source_state() | {"dimensions": self._dimensions}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
             self._dimensions = int(state["dimensions"])
             if not 0 < self._dimensions <= _MOST_DIMENSIONS:
                 raise DataError(f"It claims {self._dimensions} dimensions.")
-            saved = {key: state[key] for key in ("revision", "checksum", "folder")}
-        self._source = Source.recall(self.model, saved)
+        self._recall_source(state, version)
 
     def _vectors(self, texts: Sequence[str], context: Context) -> NDArray[np.float32]:
         from textcat_encoders.network import load  # imports torch
 
         network = load(self._source, context)
-        pooling = list(network.model)[1:], network.own_prompt(), network.most_tokens
-        settings = self._source.checksum, self.tokens, self.prompt, network.precision, *pooling
+        files = self._source.checksum, self._source.settings
+        settings = files, self.tokens, self._prompt, network.precision
         return remembering(
-            lambda some: network.vectors(some, self.tokens, self.prompt, context),
+            lambda some: network.vectors(some, self.tokens, self._prompt, context),
             texts,
             repr(settings),
         )

@@ -14,7 +14,6 @@ from textcat_core import Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, check_memory
 from textcat_encoders.pretrained import Pretrained
-from textcat_encoders.source import Source
 from textcat_encoders.utf8 import texts_of
 
 if TYPE_CHECKING:
@@ -38,7 +37,6 @@ class Finetune(Pretrained):
     keeps_documents: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
     trains_once: ClassVar[bool] = True
-    state_version: ClassVar[int] = 1
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         from textcat_core.devices import serial_torch, sole_use
@@ -48,7 +46,7 @@ class Finetune(Pretrained):
 
         check_parameters(self)
         context, texts, Y = context or Context(), texts_of(X), as_indicator(Y, rows=len(X))
-        self._source = Source.find(self.model, self.revision)
+        self._find_source()
         network = load(self._source, context)
         model = Tuned(network, self.layers, Y.shape[1])
         tokens = sum(min(self.tokens, len(text) // 3 + 2) for text in texts)
@@ -58,7 +56,7 @@ class Finetune(Pretrained):
             hidden = model.lower(features)
             return hidden.half() if hidden.element_size() > 2 else hidden
 
-        hidden = network.each(lower, texts, self.tokens, self.prompt, context, "Frozen layers")
+        hidden = network.each(lower, texts, self.tokens, self._prompt, context, "Frozen layers")
         weights = np.ones(len(texts)) if context.weights is None else context.weights
         with serial_torch(context.threads), sole_use(network.device):
             lessons = Lessons(hidden, Y, weights / weights.mean())
@@ -79,20 +77,20 @@ class Finetune(Pretrained):
                 return model.logits(model.features(model.pooled(model.lower(features))))
 
             texts = texts_of(X[rows])
-            found = network.each(logits, texts, self.tokens, self.prompt, context, "Scoring")
+            found = network.each(logits, texts, self.tokens, self._prompt, context, "Scoring")
             scores[rows] = expit(np.stack([row.numpy() for row in found])) * self._is_trained
         return scores
 
     def get_state(self) -> dict[str, Any]:
         check_fitted(self, "_tuned")
-        return self._source.to_state() | {"tuned": self._tuned, "trained": self._is_trained}
+        return self._source_state() | {"tuned": self._tuned, "trained": self._is_trained}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
             self._is_trained, saved = saved_array(state, "trained", np.bool_), state["tuned"]
             tuned = {k: saved_array(saved, k, np.float16, np.shape(saved[k])) for k in saved}
-            source = {key: state[key] for key in ("revision", "checksum", "folder")}
-        self._source, self._tuned, self._built = Source.recall(self.model, source), tuned, None
+        self._recall_source(state, version)
+        self._tuned, self._built = tuned, None
 
     def _model(self, context: Context) -> "tuple[Network, Tuned]":
         import torch

@@ -24,7 +24,6 @@ Features = dict[str, Any]
 _TOKENS_PER_BATCH = 1024
 _TEXTS_AT_ONCE = 8192
 _CHARACTERS_PER_TOKEN = 20
-_PROMPTS = "classification", "Classification", "query"
 _LOADING = threading.Lock()
 
 
@@ -59,12 +58,8 @@ class Network:
         """A frozen part of the model, to be run and not trained."""
         return part if self.precision.is_floating_point else integers.in_integers(part)
 
-    def own_prompt(self) -> str:
-        names = self.model.default_prompt_name, *_PROMPTS
-        return next(filter(None, map(self.model.prompts.get, names)), "")
-
     def vectors(
-        self, texts: Sequence[str], tokens: int, prompt: str | None, context: Context
+        self, texts: Sequence[str], tokens: int, prompt: str, context: Context
     ) -> NDArray[np.float32]:
         """Of length 1, by the model's own pooling."""
 
@@ -80,7 +75,7 @@ class Network:
         work: Callable[[Features], torch.Tensor],
         texts: Sequence[str],
         tokens: int,
-        prompt: str | None,
+        prompt: str,
         context: Context,
         task: str,
     ) -> list[torch.Tensor]:
@@ -106,11 +101,10 @@ class Network:
             run_chunks(lambda at, _, b=batches: run(*b[at]), len(batches), size=1, threads=threads)  # type: ignore[misc]
         return results
 
-    def _tokenize(self, texts: list[str], tokens: int, prompt: str | None) -> Features:
+    def _tokenize(self, texts: list[str], tokens: int, prompt: str) -> Features:
         prepared = [_readable(text[: tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
         with self._tokenizing, serial_torch():
             self.model.max_seq_length = min(tokens, self.most_tokens or tokens)
-            prompt = self.own_prompt() if prompt is None else prompt
             return self.model.preprocess(prepared, prompt=prompt or None)
 
     @staticmethod

@@ -21,7 +21,7 @@ class Semantic:
         None, "a hub name or a folder; none is an English model with --lang en, else a multilingual"
     )
     tokens: int = param(128, "how many of a text's first tokens are read", min=4, max=8192)
-    prompt: str | None = param(None, "put before every text; none takes the model's own")
+    prompt: str | None = param(None, "put before every text; none takes the model's default")
 
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
         if statistics["input"] != "texts":

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,12 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _WANTED = "*.json", "*.txt", "*.model", "*model*.safetensors"
 _UNWANTED = "onnx/*", "openvino/*"
+_SETTINGS = re.compile(
+    r"(modules|config|config_sentence_transformers|(sentence_.*|.*processor|adapter)_config"
+    r"|tokenizer.*|special_tokens_map|added_tokens)\.json|(vocab|merges)\.\w+|.*\.model"
+)
+"""The files besides the weights that shape a vector: the configs and the tokenizer."""
+_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,9 @@ class Source:
     revision: str | None
     """The hub's commit; None for a folder of the user's."""
     checksum: str
+    """Of the weights."""
+    settings: tuple[tuple[str, str], ...]
+    """The path in the folder and the checksum of each config and tokenizer file."""
 
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> Self:
@@ -40,8 +49,15 @@ class Source:
             raise ConfigError(
                 f"The encoder '{name}' is no folder, nor a hub name such as {ENGLISH}."
             )
-        stamps = tuple((path, path.stat().st_mtime_ns) for path in _weights(folder, name))
-        return cls(folder, None if is_folder else folder.name, _checksum(stamps))
+        parts = _module_folders(folder, name)
+        weights = hashlib.sha256(b"".join(map(_digest, _weights(parts, name)))).hexdigest()
+        settings = tuple(
+            (Path(os.path.relpath(path, folder)).as_posix(), _digest(path).hex())
+            for part in parts
+            for path in sorted(part.glob("*"))
+            if _SETTINGS.fullmatch(path.name) and path.is_file()
+        )
+        return cls(folder, None if is_folder else folder.name, weights, settings)
 
     @classmethod
     def recall(cls, name: str, state: Mapping[str, Any]) -> Self:
@@ -57,11 +73,39 @@ class Source:
                 f"It was trained with other weights than those of the encoder in {found.folder}. "
                 "Put back that revision of the encoder, or train again."
             )
+        if changed := found._changed_settings(state["settings"]):
+            raise DataError(
+                f"Its encoder in {found.folder} has changed since training: {', '.join(changed)}. "
+                "Put back that revision of the encoder, or train again."
+            )
         return dataclasses.replace(found, revision=revision)
 
+    def _changed_settings(self, saved: Mapping[str, str] | None) -> list[str]:
+        if saved is None:
+            return []
+        present = dict(self.settings)
+        # Other programs download only the files of a revision that they read.
+        names = present.keys() & saved.keys() if self.revision else present.keys() | saved.keys()
+        return sorted(name for name in names if present.get(name) != saved.get(name))
+
+    def declared_prompt(self, *names: str) -> str:
+        """The model's default prompt, or else the first that it has under one of these names."""
+        path = self.folder / "config_sentence_transformers.json"
+        try:
+            config = json.loads(path.read_bytes()) if path.exists() else {}
+            prompts = config.get("prompts") or {}
+            found = map(prompts.get, [config.get("default_prompt_name"), *names])
+            return next(filter(None, found), "")
+        except (ValueError, AttributeError, TypeError):
+            raise ConfigError(f"The encoder in {self.folder} has a damaged {path.name}.") from None
+
     def to_state(self) -> dict[str, Any]:
-        folder = None if self.revision else str(self.folder)
-        return {"revision": self.revision, "checksum": self.checksum, "folder": folder}
+        return {
+            "revision": self.revision,
+            "checksum": self.checksum,
+            "settings": dict(self.settings),
+            "folder": None if self.revision else str(self.folder),
+        }
 
 
 def _snapshot(name: str, revision: str | None) -> Path:
@@ -82,7 +126,12 @@ def _snapshot(name: str, revision: str | None) -> Path:
         )
     note(f"Downloading the encoder {name}.")
     try:
-        return Path(fetch())
+        return Path(_despite_outages(fetch))
+    except hub.errors.GatedRepoError:
+        raise ConfigError(
+            f"{what} is gated. Ask for access on its page on the hub, and then log in with "
+            "`hf auth login` or set HF_TOKEN."
+        ) from None
     except hub.errors.RevisionNotFoundError:
         raise ConfigError(f"{what} does not exist: the hub has no such revision.") from None
     except hub.errors.RepositoryNotFoundError:
@@ -95,24 +144,45 @@ def _snapshot(name: str, revision: str | None) -> Path:
         ) from error
 
 
-def _weights(folder: Path, name: str) -> list[Path]:
-    """Each module's. A pickle is never opened, and no code that the folder names is run."""
+def _despite_outages(fetch: Callable[[], Any]) -> Any:
+    """The hub's client repeats only some of its requests. A new download keeps the whole files."""
+    from huggingface_hub.utils import http_backoff  # type: ignore[attr-defined]
+
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            return fetch()
+        except Exception as error:
+            response = getattr(error, "response", getattr(error.__cause__, "response", None))
+            if response is None or not (response.status_code >= 500 or response.status_code == 429):
+                raise
+            # Waits until the address is served again, and raises if it never is.
+            http_backoff("GET", str(response.url), headers={"Range": "bytes=0-0"}, timeout=10)
+    return fetch()
+
+
+def _module_folders(folder: Path, name: str) -> list[Path]:
     listed = folder / "modules.json"
     try:
         modules = json.loads(listed.read_bytes()) if listed.exists() else []
-        parts = dict.fromkeys([folder, *(folder / module["path"] for module in modules)])
+        return list(dict.fromkeys([folder, *(folder / module["path"] for module in modules)]))
     except (ValueError, LookupError, TypeError):
         raise ConfigError(f"The encoder {name} has a damaged modules.json.") from None
+
+
+def _weights(parts: list[Path], name: str) -> list[Path]:
+    """Each module's. A pickle is never opened, and no code that the folder names is run."""
     found = {part: sorted(part.glob("*.safetensors")) for part in parts}
     if not any(found.values()) or any(any(p.glob("*.bin")) and not found[p] for p in parts):
         raise ConfigError(f"The encoder {name} has no safetensors weights, and no others are read.")
     return [path for paths in found.values() for path in paths]
 
 
+def _digest(path: Path) -> bytes:
+    status = path.stat()
+    return _read_digest(path, status.st_mtime_ns, status.st_size)
+
+
 @functools.cache
-def _checksum(stamps: tuple[tuple[Path, int], ...]) -> str:
-    digest = hashlib.sha256()
-    for path, _ in stamps:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+def _read_digest(path: Path, *_stamp: int) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
