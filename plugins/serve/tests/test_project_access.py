@@ -80,7 +80,7 @@ def test_an_upload_over_the_stated_limit_is_refused_and_not_kept(app, tmp_path, 
     monkeypatch.setattr(uploads, "LIMIT", 1000)
     unclaimed = client.post(path, content=iter([b"x" * 600, b"x" * 401]), headers=FILE)
     assert (claimed.status_code, unclaimed.status_code) == (413, 413)
-    assert list(tmp_path.glob("project/uploads/*")) == []
+    assert list(tmp_path.rglob("a.csv")) == []
     assert client.post(path, content=b"x" * 1000, headers=FILE).status_code == 200
 
 
@@ -92,7 +92,14 @@ def test_a_stalled_upload_is_timed_out_and_not_kept(review, tmp_path):
             b"Content-Type: application/octet-stream\r\nContent-Length: 999\r\n\r\ntext\n"
         )
         assert connection.recv(12) == b"HTTP/1.1 408"
-    assert list(tmp_path.glob("project/uploads/*")) == []
+    assert list(tmp_path.rglob("a.csv")) == []
+
+
+def test_a_project_behind_a_proxy_needs_the_token_or_the_flag(textcat, monkeypatch):
+    monkeypatch.delenv("TEXTCAT_TOKEN", raising=False)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: pytest.fail("it served"))
+    refusal = textcat("review", "project", "--port", 0, "--allow-host", PUBLIC_NAME, status=2)
+    assert "--no-token" in refusal.stderr
 
 
 class Proxy:
@@ -142,7 +149,7 @@ class Proxy:
 
 @pytest.mark.parametrize(("keeps_host", "token"), [(True, None), (False, "secret")])
 def test_the_whole_job_behind_a_proxy_with_tls(review, sure, tmp_path, keeps_host, token):
-    flags = ["--allow-host", PUBLIC_NAME, *(["--token", token] if token else [])]
+    flags = ["--allow-host", PUBLIC_NAME, *(["--token", token] if token else ["--no-token"])]
     server = review(tmp_path / "project", "--model", sure, *flags)
     with contextlib.closing(Proxy(server, keeps_host)) as proxy:
         ana = Coder(proxy, "Ana")

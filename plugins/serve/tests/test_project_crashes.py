@@ -28,7 +28,7 @@ def check_sound(project):
         kept = "SELECT source, rows FROM totals WHERE rows"
         assert dict(db.execute(kept)) == dict(db.execute(counted))
         paths = db.execute("SELECT path FROM files UNION SELECT path FROM models")
-        assert set(project.glob("*/*/*")) == {project / path for [path] in paths}
+        assert set(project.glob("*/*/**/*.*")) == {project / path for [path] in paths}
 
 
 def is_being_written(project):
@@ -74,7 +74,7 @@ def test_a_kill_in_an_upload_adds_the_file_whole_or_not_at_all(start, tmp_path):
             b"POST /v1/project/uploads?name=half.csv HTTP/1.1\r\nHost: localhost\r\n"
             b"Content-Type: application/octet-stream\r\nContent-Length: 999\r\n\r\ntext\n"
         )
-        until(lambda: list(project.glob("uploads/*/half.csv")))
+        until(lambda: list(project.glob("incoming/*/*/half.csv")))
         confirming = pool.submit(ana.post, f"{upload}/confirm", who="Ana", kind="batch")
         until(lambda: confirming.done() or is_being_written(project))
         server.kill()

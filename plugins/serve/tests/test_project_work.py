@@ -113,7 +113,7 @@ def test_a_first_training_waits_for_room_on_the_disk(store, monkeypatch):
         patch.setattr(Pipeline, "save", raising(OSError(errno.ENOSPC, "No space left on device")))
         assert not any(bench.worker.run() for _ in range(asked.MOST_STARTS + 1))
     assert bench.overview()["problem"] == "No space left on device"
-    assert list(store.folder.glob("models/*")) == []
+    assert list(store.folder.rglob("*.textcat")) == []
     assert bench.worker.run()
     assert (models(store), bench.overview()["problem"]) == ([("Ana", True)], None)
 
@@ -167,7 +167,7 @@ def test_an_upload_goes_an_hour_after_the_last_look_at_it(store):
         with store.keeping("uploads", name) as path:
             path.touch()
             os.utime(path, (0, path.stat().st_mtime - uploads.KEPT_SECONDS - 1))
-            paths.append(path)
+        paths += store.folder.glob(f"uploads/*/{name}")
     uploads.find(store, paths[1].parent.name)
     opened(store).catch_up()
     assert list(store.folder.glob("uploads/*")) == [paths[1].parent]

@@ -19,7 +19,8 @@ def feedback(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(serve_for_module, model, feedback):
-    server = serve_for_module(model, "--feedback", feedback, "--allow-host", "codes.test")
+    proxied = "--allow-host", "codes.test", "--no-token"
+    server = serve_for_module(model, "--feedback", feedback, *proxied)
     yield server
     assert "Traceback" not in server.log.read_text()
 
@@ -69,7 +70,7 @@ def test_records_are_those_of_predict(client, model, textcat):
 def test_information(client, demo):
     assert client.get("/health").json() == {"status": "ok"}
     info = client.get("/v1/model").json()
-    assert (info["name"], info["documents"], info["review"]) == ("demo.textcat", len(demo), False)
+    assert (info["name"], info["documents"], info["feedback"]) == ("demo.textcat", len(demo), True)
     labels = client.get("/v1/labels").json()["labels"]
     assert [(row["label"], row["title"]) for row in labels] == [
         (label, demo.table.titles[label]) for label in demo.label_names()
@@ -107,8 +108,7 @@ def test_a_bad_body_is_explained(client, body, status, words):
 def test_wrong_paths_and_methods(client):
     assert_error(client.get("/docs"), 404, "/openapi.json")
     assert_error(client.get("/v1/predict"), 405, "GET")
-    assert_error(client.get("/v1/review"), 404, "--review")
-    assert_error(client.get("/v1/review/first"), 422, "position")
+    assert_error(client.get("/v1/codes?limit=some"), 422, "limit")
 
 
 def test_the_limits_are_exact(client):
@@ -194,7 +194,7 @@ def test_feedback_is_checked_and_gets_an_id(client, feedback, demo, jsonl):
 def test_the_token_guards_all_data(serve, model):
     with serve(model, TEXTCAT_TOKEN="s3cret").client() as client:
         for wrong in b"", b"Bearer", b"Bearer s3cre", b"Basic s3cret", b"Bearer s\xe9cret":
-            for path in "/v1/model", "/v1/labels", "/v1/review/1", "/%761/model":
+            for path in "/v1/model", "/v1/labels", "/v1/codes", "/%761/model":
                 refused = client.get(path, headers={"authorization": wrong})
                 assert_error(refused, 401, "Bearer")
         assert client.post("/v1/predict", json={"texts": ["a"]}).status_code == 401

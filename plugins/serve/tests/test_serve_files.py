@@ -1,24 +1,21 @@
-"""The feedback file, the review file, and what the command refuses before it serves."""
+"""The feedback file, and what the command refuses before it serves."""
 
 import errno
 import io
 import json
 import os
 import socket
+import sys
 from pathlib import Path
 
+import filelock
 import numpy as np
 import pytest
 
 from textcat_core import ConfigError, Corpus, DataError, Pipeline, merge_corpora, read_corpus
 from textcat_serve.feedback import Feedback
-from textcat_serve.lines import text_id
-from textcat_serve.review import Queue, read_review
 
-
-def predicted(id_, text, confidence=0.5, status="review"):
-    record = {"id": id_, "labels": [], "suggestions": [], "confidence": confidence}
-    return record | {"status": status, "text": text}
+PREDICTED = {"id": "1", "text": "a", "labels": [], "suggestions": []}
 
 
 @pytest.fixture
@@ -94,8 +91,8 @@ def test_a_line_that_the_system_takes_in_pieces_is_written_whole(path, monkeypat
         def write(self, data):
             return super().write(data[:5])
 
-    def opened(name, mode, buffering):
-        return Hesitant(name, mode)
+    def opened(name, mode, buffering, opener):
+        return Hesitant(name, mode, opener=opener)
 
     monkeypatch.setattr("textcat_serve.feedback.open", opened, raising=False)
     Feedback(path).append("1", "pão", ["A"])
@@ -103,16 +100,38 @@ def test_a_line_that_the_system_takes_in_pieces_is_written_whole(path, monkeypat
 
 
 def test_another_server_is_locked_out_while_a_line_is_written(path, monkeypatch):
-    fcntl, refused = pytest.importorskip("fcntl"), []
+    feedback, other = Feedback(path), filelock.FileLock(path.with_name(f".{path.name}.lock"))
 
     def try_to_lock(_):
-        with path.open("rb") as file, pytest.raises(BlockingIOError) as refusal:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        refused.append(refusal)
+        with pytest.raises(filelock.Timeout):
+            other.acquire(blocking=False)
 
     monkeypatch.setattr(os, "fsync", try_to_lock)
+    feedback.append("1", "pão", ["A"])
+    assert other.acquire(blocking=False)
+
+
+def test_two_servers_see_each_other_s_lines(path):
+    one, other = Feedback(path), Feedback(path)
+    one.append("1", "pão", ["A"])
+    other.append("2", "PÃO", ["B"])
+    assert one.find("pão") == ["B"]
+    one.append("1", "pão", [])
+    assert other.find("pão") == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such permissions")
+@pytest.mark.filterwarnings("ignore:The last line")
+def test_only_its_owner_can_read_feedback(path):
+    def modes():
+        return {file.stat().st_mode & 0o777 for file in path.parent.iterdir()}
+
     Feedback(path).append("1", "pão", ["A"])
-    assert refused
+    assert modes() == {0o600}
+    path.chmod(0o664)
+    path.write_bytes(path.read_bytes() + b'{"id": "2')
+    Feedback(path)
+    assert modes() == {0o600}
 
 
 def test_a_file_moved_away_is_begun_again(path, jsonl):
@@ -152,9 +171,7 @@ def test_a_correction_reaches_every_id_of_its_text(path):
     assert len(path.read_bytes().splitlines()) == 5
 
 
-@pytest.mark.parametrize(
-    "content", ["text,labels", '{"id": "1", "te\n{}\n', json.dumps(predicted("1", "a"))]
-)
+@pytest.mark.parametrize("content", ["text,labels", '{"id": "1", "te\n{}\n', json.dumps(PREDICTED)])
 def test_a_file_of_something_else_is_left_alone(path, content):
     path.write_text(content)
     with pytest.raises(DataError, match="line 1: this is not feedback"):
@@ -162,86 +179,30 @@ def test_a_file_of_something_else_is_left_alone(path, content):
     assert path.read_text() == content
 
 
-def test_the_queue_is_least_confident_first_and_wraps_round(path, jsonl):
-    records = [
-        predicted("a", "A", 0.6),
-        predicted("b", "B", 0.99, "accept"),
-        predicted("c", "C", 0.1),
-        predicted("d", "D\ud83d", 0.3),
-    ]
-    feedback = Feedback(path)
-    queue = Queue(read_review(jsonl(path.with_name("r.jsonl"), records)), feedback)
-    assert [queue.document(at)["text"] for at in (1, 2, 3)] == ["C", "D?", "A"]
-    assert queue.document(0) is queue.document(4) is None
-    feedback.append("d", "D?", [])
-    assert [queue.progress(after)["next"] for after in range(4)] == [1, 3, 3, 1]
-    assert (queue.progress()["done"], queue.document(2)["confirmed"]) == (1, [])
-
-
-@pytest.mark.parametrize(
-    ("ids", "texts", "expected"),
-    [
-        ("123", "ABA", ["1", "2", "3"]),
-        ("xxx", "ABA", ["x", "x"]),
-        (" x", "AB", [text_id("A"), "x"]),
-    ],
-)
-def test_a_document_keeps_its_id(path, jsonl, ids, texts, expected):
-    assert [each.id for each in read_review(jsonl(path, map(predicted, ids, texts)))] == expected
-
-
-def test_feedback_under_made_up_ids_still_resumes(path, jsonl):
-    """An earlier release wrote these for ids that were 1 to N, or that recurred."""
-    lines = [(text_id("A"), "A"), (f"2:{text_id('B')}", "B")]
-    jsonl(path, [{"id": id_, "text": text, "labels": []} for id_, text in lines])
-    documents = read_review(jsonl(path.with_name("r.jsonl"), map(predicted, "123", "ABC")))
-    assert Queue(documents, Feedback(path)).progress() == {"total": 3, "done": 2, "next": 3}
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_review_file_from_windows(path, encoding):
-    path.write_bytes(
-        f"{json.dumps(predicted('a', 'pão'), ensure_ascii=False)}\r\n".encode(encoding)
-    )
-    assert [each.text for each in read_review(path)] == ["pão"]
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        ('{"id": "1", "labels": [], "suggestions": []}', "trained with --accept"),
-        ("id,text,status", "-o FILE.jsonl"),
-        (json.dumps(predicted("1", "a", float("nan"))), "confidence"),
-        (json.dumps(predicted("1", "a") | {"fallback": "47"}), "the fallback an object"),
-        ("", "is empty"),
-    ],
-)
-def test_a_bad_review_file_is_explained(refusal, model, content, words):
-    Path("r.jsonl").write_text(content)
-    assert words in refusal(model, "--review", "r.jsonl", "--feedback", "f.jsonl")
-
-
 def test_feedback_cannot_be_an_input_or_unwritable(refusal, model):
-    Path("r.jsonl").write_text(json.dumps(predicted("1", "a")))
     Path("link.jsonl").symlink_to(model)
     assert "it is the model" in refusal(model, "--feedback", "link.jsonl")
-    assert "review file" in refusal(model, "--review", "r.jsonl", "--feedback", "./r.jsonl")
     assert "with .jsonl" in refusal(model, "--feedback", "f.csv")
     assert "no writable folder" in refusal(model, "--feedback", "absent/f.jsonl")
-    assert "needs --feedback" in refusal(model, "--review", "r.jsonl")
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "127.0.0.1.other.test"])
-def test_another_address_needs_the_token_or_the_flag(refusal, model, monkeypatch, host):
+@pytest.mark.parametrize(
+    "flags",
+    [
+        *(("--host", host) for host in ["0.0.0.0", "::", "", "192.0.2.1", "127.0.0.1.other.test"]),
+        ("--allow-host", "codes.test"),
+    ],
+)
+def test_other_machines_need_the_token_or_the_flag(refusal, model, monkeypatch, flags):
     def listen(*_):
         raise ConfigError("It would listen.")
 
     monkeypatch.setattr("textcat_serve.listening.listen", listen)  # so nothing is ever bound
-    assert "--no-token" in refusal(model, "--host", host)
-    assert "A token is made of" in refusal(model, "--host", host, "--token", "")
-    assert "would listen" in refusal(model, "--host", host, "--token", "s3cret")
-    assert "would listen" in refusal(model, "--host", host, "--no-token")
-    assert "Give either" in refusal(model, "--host", host, "--token", "s3cret", "--no-token")
+    assert "--no-token" in refusal(model, *flags)
+    assert "A token is made of" in refusal(model, *flags, "--token", "")
+    assert "would listen" in refusal(model, *flags, "--token", "s3cret")
+    assert "would listen" in refusal(model, *flags, "--no-token")
+    assert "Give either" in refusal(model, *flags, "--token", "s3cret", "--no-token")
 
 
 def test_a_port_in_use(refusal, model):

@@ -1,7 +1,7 @@
 """The page of `textcat serve`, driven by keyboard in headless Chromium."""
 
-import json
 import re
+import shutil
 
 import pytest
 
@@ -23,7 +23,7 @@ PHRASES = {
     PHARMACY: "farmácia drogaria receita",
     ODD: "script window",
 }
-QUEUE = ["oficina e padaria, motor", "drogaria", "bolo"]
+TEXT = "oficina e padaria, motor"
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +37,8 @@ def small_model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared(serve_for_module, small_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("queue")
-    coarser = {"label": "47", "title": "Varejo", "level": 1, "confidence": 0.95}
-    asked = {"status": "review", "reason": "unsure", "fallback": coarser}
-    records = (asked | {"id": n, "text": t, "confidence": n / 10} for n, t in enumerate(QUEUE, 1))
-    (folder / "review.jsonl").write_text("\n".join(map(json.dumps, records)))
-    files = "--review", folder / "review.jsonl", "--feedback", folder / "feedback.jsonl"
-    return serve_for_module(small_model, *files), folder / "feedback.jsonl"
+    feedback = tmp_path_factory.mktemp("feedback") / "feedback.jsonl"
+    return serve_for_module(small_model, "--feedback", feedback), feedback
 
 
 @pytest.fixture
@@ -57,23 +52,14 @@ def saved(shared, jsonl):
 @pytest.fixture
 def ana(visit, shared, saved):
     person = visit(shared[0])
+    person.paste(TEXT)
+    person.press("Enter")
     person.has_ticked(GARAGE)
     return person
 
 
-def test_enter_pressed_twice_saves_only_the_document_that_was_seen(ana, saved):
-    ana.pause()
-    ana.rush("Enter", "Enter", "Shift+Digit1")
-    assert (saved(), ana.text()) == ([(QUEUE[0], [GARAGE])], QUEUE[1])
-    ana.pause()
-    ana.page.keyboard.down("Enter")
-    ana.pause()
-    ana.page.keyboard.down("Enter")  # held
-    assert (ana.text(), len(saved())) == (QUEUE[2], 2)
-
-
-def test_enter_after_pasting_saves_nothing(ana, saved):
-    ana.go("text")
+def test_enter_after_pasting_saves_nothing(visit, shared, saved):
+    ana = visit(shared[0])
     ana.paste("padaria")
     ana.has_ticked(BAKERY)
     ana.press("Enter")
@@ -83,8 +69,8 @@ def test_enter_after_pasting_saves_nothing(ana, saved):
     assert saved() == [("padaria", [BAKERY])]
 
 
-def test_a_corrected_text_pasted_again_shows_the_correction(ana, saved):
-    ana.go("text")
+def test_a_corrected_text_pasted_again_shows_the_correction(visit, shared, saved):
+    ana = visit(shared[0])
     ana.paste("pão")
     ana.press("Enter", "0")
     ana.type("remedio")
@@ -98,23 +84,12 @@ def test_a_corrected_text_pasted_again_shows_the_correction(ana, saved):
     assert saved() == [("pão", [PHARMACY])] * 2
 
 
-def test_ticks_outlast_skipping_and_reloading(ana, saved):
-    ana.press("2", "ArrowRight")
-    ana.has_ticked(PHARMACY)
-    ana.press("ArrowLeft")
-    ana.has_ticked(GARAGE, BAKERY)
-    ana.page.reload()
-    ana.has_ticked(GARAGE, BAKERY)
-    assert saved() == []
-
-
 def test_a_numeric_code_is_searched_and_toggles_nothing(ana):
     for code in "0111", "2.1", "1091102", "1091-1/02":
-        ana.press("Escape")
         ana.type(code)
         expect(ana["#search"]).to_have_value(code)
         ana.has_ticked(GARAGE)
-    ana.press("Enter")
+        ana.press("Enter" if "/" in code else "Escape")
     ana.has_ticked(GARAGE, BAKERY)
 
 
@@ -125,7 +100,7 @@ def test_numbers_tick_suggestions_and_with_shift_save_one(ana, saved):
     ana.press("1")
     ana.has_ticked(GARAGE)
     ana.press("Shift+Digit2")
-    assert saved() == [(QUEUE[0], [BAKERY])]
+    assert saved() == [(TEXT, [BAKERY])]
 
 
 def test_an_inflected_word_finds_its_label_without_the_table_in_the_page(ana):
@@ -136,95 +111,48 @@ def test_an_inflected_word_finds_its_label_without_the_table_in_the_page(ana):
 
 @pytest.mark.parametrize(
     "keys",
-    [["0", *"varejo", "Enter"], ["="], ["0", "Control+b", "Home", "Enter"]],
-    ids=["search", "fallback", "tree"],
+    [["0", *"varejo", "Enter"], ["0", "Control+b", "Home", "Enter"]],
+    ids=["search", "tree"],
 )
 def test_a_parent_code_can_be_chosen(ana, saved, keys):
     ana.press(*keys, "Enter")
-    assert saved() == [(QUEUE[0], ["47"])]
+    assert saved() == [(TEXT, ["47"])]
 
 
-def test_explanations_leave_out_function_words(ana, shared):
+def test_explanations_leave_out_function_words(visit, shared):
     text = PHRASES[BAKERY]
     reply = shared[0].client().post("/v1/predict", json={"texts": [text], "explain": True})
     assert {"de", "e"} <= set(reply.json()["predictions"][0]["suggestions"][0]["words"])
-    ana.go("text")
+    ana = visit(shared[0])
     ana.paste(text)
     ana.press("Enter")
     expect(ana["#text mark"]).to_have_text(["padaria", "pão", "bolo"])
 
 
-def test_a_screen_reader_is_told_each_new_text_and_the_label_pointed_at(ana):
-    ana.press("ArrowRight")
-    ana.sees("[aria-live]", f"{QUEUE[1]} — Unsure")
+def test_a_screen_reader_is_told_the_text_and_the_label_pointed_at(ana):
+    ana.sees("[aria-live]", TEXT)
     suggestions = ana.page.get_by_role("listbox", name="Suggested")
     expect(suggestions).to_be_focused()
-    pointed = suggestions.get_by_role("option", name=TITLES[PHARMACY], selected=True)
+    pointed = suggestions.get_by_role("option", name=TITLES[GARAGE], selected=True)
     expect(suggestions).to_have_attribute("aria-activedescendant", pointed.get_attribute("id"))
 
 
-def test_correct_restart_resume_and_train(visit, serve, textcat, tmp_path, jsonl):
-    rows = [
-        {"id": f"{label}#{n}", "text": f"{phrase} {n}", "labels": [label]}
-        for label, phrase in PHRASES.items()
-        for n in range(15)
-    ]
-    data = jsonl(tmp_path / "data.jsonl", rows)
-    table = jsonl(tmp_path / "table.jsonl", ({"label": k, "title": v} for k, v in TITLES.items()))
-    train = ["train", "--clf", "knn:k=1", "--decision", "top:k=1", "--labels", table]
-    textcat(*train, data, "--accept", "0.9", "-o", "m.textcat")
-    texts = {"a": "oficina, xaropes", "b": "quitanda", "c": f"bolo {MARKUP}"}
-    new = jsonl(tmp_path / "new.jsonl", ({"id": k, "text": v} for k, v in texts.items()))
-    review, feedback = tmp_path / "review.jsonl", tmp_path / "feedback.jsonl"
-    textcat("predict", "m.textcat", new, "-o", review)
-    # The queue's order is fixed here, so that it does not hang on how confidence is fitted.
-    doubts = zip(jsonl(review), [0.1, 0.3, 0.2], strict=True)
-    asked = {"status": "review", "reason": "unsure"}
-    jsonl(review, [record | asked | {"confidence": c} for record, c in doubts])
-    arguments = [tmp_path / "m.textcat", "--review", review, "--feedback", feedback]
-    server = serve(*arguments)
-
-    ana = visit(server)
-    assert ana.text() == texts["a"]
-    ana.sees("#confidence", "Confidence 10%")
-    ana.sees("#choices li:first-child", TITLES[GARAGE])
-    expect(ana["#text mark"].first).to_have_text("oficina")
-    ana.has_ticked(GARAGE)
-    ana.press("1", *"REMEDIO", "Enter")
-    ana.has_ticked(PHARMACY)
+def test_correct_restart_and_learn(visit, serve, small_model, textcat, tmp_path):
+    model, feedback = shutil.copy(small_model, tmp_path), tmp_path / "feedback.jsonl"
+    ana = visit(server := serve(model, "--feedback", feedback))
+    ana.paste("quitanda")
     ana.press("Enter")
-    ana.sees("#status", f"Saved: {PHARMACY}")
-    assert jsonl(feedback) == [{"id": "a", "text": texts["a"], "labels": [PHARMACY]}]
-    assert ana.text() == texts["c"]
-
+    ana.sees("#remark", "no suggestion")
+    ana.sees("#save", "Save with no label")
+    ana.press(*"10911", "Enter")
     server.kill()
     ana.press("Enter")
     ana.sees("#problem", "Not saved")
-    expect(ana["#status"]).to_be_empty()
-    ana.page.goto(serve(*arguments, "--port", server.port).url)
-    ana.sees("#count", "1 of 3 reviewed")
-    assert ana.text() == texts["c"]
-    ana.press("ArrowLeft")
-    ana.sees("#document .top", "Confirmed")
-    ana.has_ticked(PHARMACY)
-    ana.press("ArrowRight", "ArrowRight")
-    ana.sees("#remark", "no suggestion")
-    ana.press(*"10911", "Enter", "Enter")
-    assert ana.text() == texts["c"]
-    ana.press("0")
-    ana.sees("#save", "Save with no label")
+    serve(model, "--feedback", feedback, "--port", server.port)
     ana.press("Enter")
-    ana.sees("#finished", "Nothing is left")
-    ana.sees("#count", "3 of 3 reviewed")
-
-    def labels_from(model):
-        lines = textcat("predict", model, new).stdout.splitlines()
-        return [json.loads(line)["labels"] for line in lines[:2]]
-
-    assert labels_from("m.textcat") == [[GARAGE], []]
-    textcat(*train, data, feedback, "-o", "better.textcat")
-    textcat("learn", "m.textcat", feedback)
-    assert labels_from("better.textcat") == labels_from("m.textcat") == [[PHARMACY], [BAKERY]]
+    ana.sees("#status", f"Saved: {BAKERY}")
+    textcat("learn", model, feedback)
+    assert Pipeline.load(model).predict(["quitanda"])[0]["labels"] == [BAKERY]
 
 
 def test_a_typed_text_behind_a_token(visit, serve, small_model, tmp_path, jsonl):

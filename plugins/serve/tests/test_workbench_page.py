@@ -170,11 +170,13 @@ def test_skip_undo_history_rows_and_reopening(small, visit):
     ana.pause()
     ana.rush("Enter", "Enter")
     assert [*decisions(server)] == [second]
+    ana.sees("[aria-live]", f"{ana.text()} — Unsure")
     ana.press("Control+z")
     assert (ana.text(), decisions(server)) == (second, {})
     expect(ana["#history li"]).to_have_text([re.compile("^Ana undid"), re.compile("^Ana saved")])
     ana.sees("#history li:first-child time", str(datetime.date.today().year))
     ana.press("Enter", "Enter")
+    ana.page.reload()
     assert ana.text() == first
     ana.has_ticked("99")
     ana.press("Enter")
@@ -200,6 +202,23 @@ def test_skip_undo_history_rows_and_reopening(small, visit):
     ana.click("#found button:has-text('Decide')")
     assert ana.text() == "padaria central"
     ana.sees("#document .top", "Reopened")
+
+
+def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):
+    def with_fallback(route):
+        answer = route.fetch().json()
+        answer["document"]["fallback"] = {"label": "99", "title": "outros", "confidence": 0.95}
+        route.fulfill(json=answer)
+
+    ana = visit(server := small(), "Ana")
+    ana.page.route("**/project/next", with_fallback)
+    ana.go("review")
+    first = ana.text()
+    ana.press("=")
+    for _ in range(2):
+        ana.pause()
+        ana.page.keyboard.down("Enter")
+    assert (ana.text() != first, decisions(server)) == (True, {first: (["99"], "Ana")})
 
 
 def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(small, visit):

@@ -10,7 +10,7 @@ def textcat_commands() -> list[Component]:
     return [
         Component(
             name="serve",
-            summary="Serve a saved model over HTTP, with a page for reviewing labels",
+            summary="Serve a saved model over HTTP, with a page for trying it on a text",
             target="textcat_serve.command:serve",
             requires=("fastapi", "uvicorn"),
         ),

@@ -92,7 +92,7 @@ def _add_model(api: APIRouter, service: Service) -> None:
 
     @api.get("/model")
     async def model() -> Reply:
-        """What the model was trained on and can do, and whether feedback and review are on."""
+        """What the model was trained on and can do, and whether feedback is on."""
         info = service.predictor.info if service.predictor else {"can_explain": False, "labels": 0}
         return Reply(info | service.about)
 

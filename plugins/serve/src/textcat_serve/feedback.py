@@ -1,68 +1,70 @@
-"""The file of confirmed documents: only ever appended to, and on disk before anyone is told so."""
+"""The feedback file: confirmed documents as JSON Lines, each on disk before it is acknowledged."""
 
 import contextlib
+import hashlib
 import json
 import os
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, TypedDict, cast
+
+import filelock
 
 from textcat_core import ConfigError, DataError
-from textcat_serve.lines import parse_object, text_key
+from textcat_core.unicode import normalized
+from textcat_serve.permissions import PRIVATE_FILE, make_private
 
 _LINE_START = b'{"id": "'
 
 
+class _Record(TypedDict):
+    id: str | int
+    text: str
+    labels: list[str]
+
+
 class Feedback:
-    """A decision is about a text. Other servers may append too, so answers come from the file."""
+    """The labels confirmed for each text. Other servers may append, so changes are read in."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lock = threading.RLock()
-        self._stamp: tuple[int, ...] = ()
-        self._forget()
+        self.path, self._torn = path, path.with_name(f"{path.name}.torn")
+        self._lock, target = threading.RLock(), path.resolve()
         if path.exists() and not path.is_file():
             raise ConfigError(f"Cannot write feedback to {path}: it is not a file.")
-        if not (path.exists() or (path.parent.is_dir() and os.access(path.parent, os.W_OK))):
-            raise ConfigError(f"Cannot write {path}: there is no writable folder {path.parent}.")
+        if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+            raise ConfigError(f"Cannot write {path}: there is no writable folder {target.parent}.")
+        lock = target.with_name(f".{target.name[:100]}.lock")
+        self._file_lock = filelock.FileLock(lock, mode=PRIVATE_FILE)
+        self._forget()
         self._catch_up()
 
     def find(self, text: str) -> list[str] | None:
         """What was last confirmed for this text, under any id."""
-        return self.confirmed([text_key(text)])[0]
-
-    def confirmed(self, keys: Iterable[str]) -> list[list[str] | None]:
-        """The same for many texts, given by their keys."""
         with self._lock:
             self._catch_up()
-            return [self._latest.get(key) for key in keys]
+            return next(reversed(self._labels.get(_key(text), {}).values()), None)
 
-    def append(self, id_: str, text: str, labels: list[str], also: Iterable[str] = ()) -> None:
-        """Write a line for `id_`, and for each other id that should have these labels and has not.
+    def append(self, id_: str, text: str, labels: list[str]) -> None:
+        """Write a line for `id_`, and one for each earlier id of the text that has other labels.
 
-        Those are `also` and the ids that the text had before: training keeps a document per id,
-        and would learn a mistake beside its correction.
+        Training keeps a document per id, and would learn a mistake beside its correction.
         """
         # The time marks the file as people's decisions, which replace only the same text.
         now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._opened() as file:
             self._read(file)
-            before = self._by_id.get(text_key(text), {})
-            others = [x for x in dict.fromkeys([*before, *also]) if x != id_]
-            ids = [x for x in others if x not in before or set(before[x]) != set(labels)]
-            records = [
-                {"id": each, "text": text, "labels": labels, "decided_at": now}
-                for each in [*ids, id_]
-            ]
-            lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-            data = lines.encode("utf-8", "backslashreplace")
+            earlier = self._labels.get(_key(text), {}).items()
+            ids = [other for other, own in earlier if other != id_ and set(own) != set(labels)]
+            record = {"text": text, "labels": labels, "decided_at": now}
+            lines = [json.dumps({"id": each} | record, ensure_ascii=False) for each in [*ids, id_]]
+            data = "".join(f"{line}\n" for line in lines).encode("utf-8", "backslashreplace")
             _write_durably(file, data, self.path)
-            for record in records:
-                self._remember(record)
+            for each in *ids, id_:
+                self._remember({"id": each, "text": text, "labels": labels})
             self._content += data
             self._stamp = _stamp(os.fstat(file.fileno()))
 
@@ -77,28 +79,23 @@ class Feedback:
     @contextlib.contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
         # Opened anew each time: a handle would go on writing to a file that was moved or deleted.
-        with self._lock, open(self.path, "a+b", buffering=0) as file:
-            if sys.platform != "win32":
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX)
+        with self._lock, self._file_lock, _open_to_append(self.path) as file:
             yield file
 
     def _forget(self) -> None:
-        self._latest: dict[str, list[str]] = {}
-        self._by_id: dict[str, dict[str, list[str]]] = {}
-        """Both are keyed by text."""
+        self._labels: dict[str, dict[str, list[str]]] = {}
+        """By the text's key and then by id, the latest last."""
         self._content = bytearray()
-        """The lines that those came from."""
-        self._stamp = ()
+        """The lines that have been read."""
+        self._stamp: tuple[int, ...] = ()
 
-    def _remember(self, record: dict[str, Any]) -> None:
-        key = text_key(record["text"])
-        self._latest[key] = record["labels"]
-        self._by_id.setdefault(key, {})[str(record["id"])] = record["labels"]
+    def _remember(self, record: _Record) -> None:
+        by_id = self._labels.setdefault(_key(record["text"]), {})
+        by_id.pop(str(record["id"]), None)
+        by_id[str(record["id"])] = record["labels"]
 
     def _read(self, file: BinaryIO) -> None:
-        """Take in the lines that are new, and leave the file ending in a whole one."""
+        """Read the new lines, and repair a last line that is torn or lacks its newline."""
         if _stamp(os.fstat(file.fileno())) == self._stamp:
             return
         file.seek(0)
@@ -117,6 +114,8 @@ class Feedback:
                     "and a list of labels on each line. Mend the line, or name another file."
                 )
             self._content += line + b"\n"
+        for path in self.path, self._torn:  # an earlier release or an editor may have made them
+            make_private(path)
         if is_torn:
             self._set_aside(last)
             file.truncate(len(content) - len(last))
@@ -125,18 +124,40 @@ class Feedback:
         self._stamp = _stamp(os.fstat(file.fileno()))
 
     def _set_aside(self, line: bytes) -> None:
-        aside = self.path.with_name(self.path.name + ".torn")
-        with open(aside, "ab", buffering=0) as file:
-            _write_durably(file, line + b"\n", aside)
+        with _open_to_append(self._torn) as file:
+            _write_durably(file, line + b"\n", self._torn)
         warnings.warn(
             f"The last line of {self.path} was cut short while it was being saved. "
-            f"It is now in {aside}; confirm that document again.",
+            f"It is now in {self._torn}; confirm that document again.",
             stacklevel=2,
         )
 
 
-def _as_record(line: bytes) -> dict[str, Any] | None:
-    record = parse_object(line) or {}
+def text_id(text: str) -> str:
+    """An id for a text that has none, the same on every day and in every file."""
+    plain = " ".join(normalized(text).split())
+    return "text-" + hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _key(text: str) -> str:
+    """Equal for texts that differ only in case and spacing."""
+    return text_id(normalized(text).casefold())
+
+
+def _open_to_append(path: Path) -> BinaryIO:
+    return open(path, "a+b", buffering=0, opener=lambda *how: os.open(*how, PRIVATE_FILE))
+
+
+def _parsed(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _as_record(line: bytes) -> _Record | None:
+    if not isinstance(record := _parsed(line), dict):
+        return None
     labels = record.get("labels")
     is_feedback = (
         isinstance(record.get("id"), str | int)
@@ -145,13 +166,13 @@ def _as_record(line: bytes) -> dict[str, Any] | None:
         and all(isinstance(label, str) for label in labels)
         and "suggestions" not in record  # the output of predict, which nobody has confirmed
     )
-    return record if is_feedback else None
+    return cast(_Record, record) if is_feedback else None
 
 
 def _is_torn(line: bytes) -> bool:
-    """Whether this is the start of a line of ours; a power cut may leave zeros for its rest."""
+    """Whether this is a feedback line that was cut short. A power cut may pad it with zeros."""
     start = line.partition(b"\0")[0][: len(_LINE_START)]
-    return bool(line) and _LINE_START.startswith(start) and parse_object(line) is None
+    return bool(line) and _LINE_START.startswith(start) and _parsed(line) is None
 
 
 def _stamp(status: os.stat_result) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""The routes that only `textcat serve` has: its feedback file and its review file."""
+"""The routes of the feedback file, which only `textcat serve` has."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,10 +9,8 @@ from fastapi.concurrency import run_in_threadpool
 from textcat_core import DataError
 from textcat_serve import messages
 from textcat_serve.codes import Codes
-from textcat_serve.feedback import Feedback
-from textcat_serve.lines import text_id
+from textcat_serve.feedback import Feedback, text_id
 from textcat_serve.messages import FeedbackRequest, FindRequest, Reply
-from textcat_serve.review import Queue
 
 
 @contextlib.contextmanager
@@ -25,7 +23,7 @@ def _file_faults() -> Iterator[None]:
         raise HTTPException(500, str(error)) from error
 
 
-def feedback_routes(feedback: Feedback | None, queue: Queue | None, codes: Codes) -> APIRouter:
+def feedback_routes(feedback: Feedback | None, codes: Codes) -> APIRouter:
     api = APIRouter()
 
     def required() -> Feedback:
@@ -42,9 +40,8 @@ def feedback_routes(feedback: Feedback | None, queue: Queue | None, codes: Codes
         if unknown := [label[:50] for label in labels if label not in codes]:
             raise HTTPException(422, f"The model has no label {', '.join(unknown[:5])}.")
         id_ = body.id or text_id(body.text)
-        also = queue.ids_of(body.text) if queue else []
         with _file_faults():
-            await run_in_threadpool(store.append, id_, body.text, labels, also)
+            await run_in_threadpool(store.append, id_, body.text, labels)
         return Reply({"id": id_, "labels": labels})
 
     @api.post("/feedback/find", openapi_extra=messages.takes(FindRequest))
@@ -54,31 +51,5 @@ def feedback_routes(feedback: Feedback | None, queue: Queue | None, codes: Codes
         body = await messages.read_body(request, FindRequest)
         with _file_faults():
             return Reply({"labels": await run_in_threadpool(store.find, body.text)})
-
-    return api
-
-
-def review_routes(queue: Queue | None) -> APIRouter:
-    api = APIRouter()
-
-    def required() -> Queue:
-        if queue is None:
-            raise HTTPException(404, "The server was started without --review FILE.")
-        return queue
-
-    @api.get("/review")
-    def progress(after: int = 0) -> Reply:
-        """How many documents are done, and the next position still to do past `after`."""
-        with _file_faults():
-            return Reply(required().progress(after))
-
-    @api.get("/review/{position}")
-    def document(position: int) -> Reply:
-        """A document to review, with any labels confirmed for it; 1 is the least confident."""
-        with _file_faults():
-            found = required().document(position)
-        if found:
-            return Reply(found)
-        raise HTTPException(404, f"There is no document {position} to review.")
 
     return api

@@ -37,7 +37,7 @@ _OPTIONS = [
         envvar=TOKEN_VARIABLE,
         help=f"Require this bearer token. {TOKEN_VARIABLE} keeps it out of the process list.",
     ),
-    click.option("--no-token", is_flag=True, help="Listen beyond this machine without a token."),
+    click.option("--no-token", is_flag=True, help="Let other machines in without a token."),
     click.option(
         "--allow-host",
         "names",
@@ -68,11 +68,12 @@ class Listening:
             raise ConfigError("A token is made of ASCII letters, digits and signs, without spaces.")
         if self.token and self.no_token:
             raise ConfigError(f"Give either a token (--token or {TOKEN_VARIABLE}) or --no-token.")
-        if not (is_loopback(self.host) or self.token or self.no_token):
+        if (self.names or not is_loopback(self.host)) and not (self.token or self.no_token):
+            flag = f"--allow-host '{self.names[0]}'" if self.names else f"--host '{self.host}'"
             raise ConfigError(
-                f"--host '{self.host}' would let other machines use the model and write "
-                f"corrections. Set {TOKEN_VARIABLE} or --token, or pass --no-token if the network "
-                "is trusted."
+                f"{flag} would let other machines read and change all that is served. Set "
+                f"{TOKEN_VARIABLE} or --token, or pass --no-token if the network is trusted or a "
+                "proxy checks who is asking."
             )
 
     def _run(self, listener: socket.socket, app: "ASGIApp", what: str) -> None:

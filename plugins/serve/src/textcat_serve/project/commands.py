@@ -14,6 +14,7 @@ import click
 from textcat_core import ConfigError, DataError, note
 from textcat_core.cli import Output, Running, reading_options, running_options
 from textcat_serve.listening import listening_options
+from textcat_serve.permissions import PRIVATE_FILE
 
 if TYPE_CHECKING:
     from textcat_serve.project.store import Store
@@ -161,8 +162,9 @@ def _opened(project: Path, *, serving: bool = False) -> Iterator["Store"]:
         store = stack.enter_context(contextlib.closing(Store(project, create=serving)))
         try:
             if serving:
-                stack.enter_context(filelock.FileLock(project / "server.lock", blocking=False))
-                store.sweep()
+                lock = filelock.FileLock(project / "server.lock", mode=PRIVATE_FILE, blocking=False)
+                stack.enter_context(lock)
+                store.recover()
             yield store
         except filelock.Timeout:
             raise ConfigError(f"{project} is being served already: use that server.") from None

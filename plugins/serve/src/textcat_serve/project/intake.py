@@ -31,6 +31,7 @@ from textcat_serve.project.store import (
     Store,
     add_labels,
     digest_of,
+    insert,
     label_table,
     now,
     setting,
@@ -168,21 +169,9 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
         with store.writing() as db:
             _refuse_twice(db, kind, digest, {"sheet": taken.get("sheet")} | reading)
             how = json.dumps({"given": reading, "taken": taken})
-            [file] = db.execute(
-                "INSERT INTO files (kind, name, path, digest, reading, header, rows, added_by, "
-                "added_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                [
-                    kind,
-                    _free_name(db, path.name),
-                    kept,
-                    digest,
-                    how,
-                    json.dumps(header),
-                    count,
-                    who,
-                    now(),
-                ],
-            ).fetchone()
+            row = {"kind": kind, "name": _free_name(db, path.name), "path": kept, "digest": digest}
+            row |= {"reading": how, "header": json.dumps(header)}
+            file = insert(db, "files", **row, rows=count, added_by=who, added_at=now())
             if kind == "batch":
                 _add_rows(db, file, list(itertools.chain.from_iterable(rows)))
                 if given:
@@ -190,7 +179,7 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             else:
                 add_labels(db, table)
                 asked.ask(db, who)
-    return int(file)
+    return file
 
 
 def _coded(corpus: Corpus, table: LabelTable) -> Corpus:
@@ -262,7 +251,7 @@ def reading_of(store: Store, file: sqlite3.Row) -> Reading:
     """The options with which a file of the project is read again."""
     reading = json.loads(file["reading"])["given"]
     if "label_map" in reading:
-        reading["label_map"] = store.folder / reading["label_map"]
+        reading["label_map"] = store.locate(reading["label_map"])
     return reading
 
 

@@ -11,9 +11,10 @@ from textcat_serve.project.store import Missing, Store, add_labels, setting
 def remove_file(store: Store, file: int, who: str) -> str:
     """The kind of file that it was."""
     with store.writing() as db:
-        removing = "UPDATE files SET removed = 1 WHERE id = ? AND NOT removed RETURNING kind"
-        if not (found := db.execute(removing, [file]).fetchone()):
+        found = db.execute("SELECT kind FROM files WHERE id = ? AND NOT removed", [file]).fetchone()
+        if not found:
             raise Missing(f"There is no file {file}.")
+        db.execute("UPDATE files SET removed = 1 WHERE id = ?", [file])
         counts = db.execute("SELECT count(*), text FROM rows WHERE file = ? GROUP BY text", [file])
         db.executemany(
             "UPDATE texts SET rows = rows - ? WHERE id = ?", map(tuple, counts.fetchall())
@@ -29,10 +30,10 @@ def _gather_codes(store: Store, db: sqlite3.Connection, who: str) -> None:
     table, given = LabelTable(), setting(db, "given", [])
     for model in db.execute("SELECT id, path FROM models").fetchall():
         if model["id"] in given:
-            table |= Pipeline.load(store.folder / model["path"]).table
+            table |= Pipeline.load(store.locate(model["path"])).table
     files = db.execute("SELECT * FROM files WHERE kind != 'batch' AND NOT removed").fetchall()
     for file in files:
-        path, reading = store.folder / file["path"], reading_of(store, file)
+        path, reading = store.locate(file["path"]), reading_of(store, file)
         if file["kind"] == "labels":
             table |= read_codes(path, reading)
         else:

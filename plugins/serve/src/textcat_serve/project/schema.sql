@@ -1,4 +1,4 @@
--- A project's database. A change here needs a new user_version and a migration in store.py.
+-- Version 1 of a project's database. Later changes are steps in migrations.py.
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL); -- JSON
 
@@ -116,5 +116,3 @@ BEGIN
     UPDATE totals SET rows = rows + new.rows, queued = queued + new.queued
         WHERE source = new.source;
 END;
-
-PRAGMA user_version = 1;

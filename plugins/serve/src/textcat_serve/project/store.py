@@ -11,16 +11,17 @@ import sys
 import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from textcat_core import ConfigError, DataError, LabelTable, TextcatError
 from textcat_core.unicode import normalized
+from textcat_serve.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
+from textcat_serve.project.migrations import MIGRATIONS, migrate, schema_version
 
 DATABASE = "project.sqlite"
-SCHEMA_VERSION = 1
-FOLDERS = "files", "models", "uploads"
+_INCOMING = "incoming"
+_TOKEN = "[0-9a-f]" * 16
 
 
 class Missing(TextcatError):
@@ -36,33 +37,62 @@ class Conflict(TextcatError):
 
 
 class Store:
+    """A file is written under incoming/, recorded in the database, and only then moved to files/
+    or models/. So nothing in those two is ever deleted, and the database must know all of it."""
+
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
         self._idle: list[sqlite3.Connection] = []
         self._writing = threading.Lock()  # SQLite's own waiting is by sleeping and trying again
-        if not (folder / DATABASE).is_file():
+        stored = {path for kind in ("files", "models") for path in folder.glob(f"{kind}/{_TOKEN}")}
+        database = folder / DATABASE
+        # Told before connecting, since SQLite deletes the write-ahead log of an empty database.
+        if not (database.is_file() and database.stat().st_size):
+            if stored:
+                raise self._damage("is empty" if database.exists() else "is missing")
             if not create:
                 raise ConfigError(f"{folder} is not a project. `textcat review` makes one.")
-            if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            if folder.is_file() or set(folder.glob("*")) - {database}:
                 raise ConfigError(f"{folder} is not a project, nor empty. Name a new folder.")
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+            database.touch(PRIVATE_FILE)
         try:
+            # Read-only, since closing any other connection would fold the log into the database.
+            address = f"{database.resolve().as_uri()}?mode=ro"
+            with contextlib.closing(sqlite3.connect(address, timeout=60, uri=True)) as db:
+                self._check(db, stored)
+            make_private(folder)  # SQLite gives its side files the mode of the database
             with self._connection() as db:
-                self._check_schema(db)
+                db.execute("PRAGMA journal_mode = WAL")
+                migrate(db)
         except sqlite3.Error as error:
-            raise DataError(f"Cannot open {folder / DATABASE}: {error}.") from error
+            self.close()
+            if type(error) is sqlite3.DatabaseError:  # its subclasses are for other faults
+                raise self._damage(f"is damaged ({error})") from error
+            raise DataError(f"Cannot open {database}: {error}.") from error
 
-    def _check_schema(self, db: sqlite3.Connection) -> None:
-        [version] = db.execute("PRAGMA user_version").fetchone()
-        if version > SCHEMA_VERSION:
+    def _check(self, db: sqlite3.Connection, stored: set[Path]) -> None:
+        """Refuse a database that is too new, is damaged, or is older than the `stored` folders."""
+        if (version := schema_version(db)) > len(MIGRATIONS):
             raise DataError(
                 f"{self.folder} has schema version {version}, and this textcat reads up to "
-                f"{SCHEMA_VERSION}. Upgrade textcat."
+                f"{len(MIGRATIONS)}. Upgrade textcat."
             )
-        if not version:
-            schema = (resources.files(__package__) / "schema.sql").read_text("utf-8")
-            db.execute("PRAGMA journal_mode = WAL")
-            db.executescript(f"BEGIN IMMEDIATE; {schema} COMMIT;")
+        if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise self._damage("is damaged")
+        recorded = {(self.folder / path).parent for path in _paths(db)} if version else set()
+        if unknown := sorted(str(path.relative_to(self.folder)) for path in stored - recorded):
+            raise self._damage(
+                f"is older than the project's files: it has no record of {', '.join(unknown)}",
+                " To go on from this older state, move those folders out of the project.",
+            )
+
+    def _damage(self, what: str, advice: str = "") -> DataError:
+        return DataError(
+            f"{self.folder / DATABASE} {what}. Nothing was deleted. Restore the whole folder from "
+            f"the original or a backup, with any {DATABASE}-wal, which holds the latest changes."
+            f"{advice}"
+        )
 
     @contextlib.contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -100,34 +130,59 @@ class Store:
 
     @contextlib.contextmanager
     def keeping(self, kind: str, name: str) -> Iterator[Path]:
-        """A path in a new folder of the project's, which is removed if the block raises."""
-        folder = self.folder / kind / secrets.token_hex(8)
-        folder.mkdir(parents=True)
+        """A new file to write. It moves to the folder `kind` when the block ends, unless that
+        fails. A block that keeps a file or a model must record its `synced` path."""
+        final = Path(kind, secrets.token_hex(8), name)
+        path = self.folder / _INCOMING / final
         try:
-            yield folder / name
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            for folder in reversed(path.parents[:3]):
+                folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+            path.touch(PRIVATE_FILE)
+            yield path
+        except Exception:
+            shutil.rmtree(path.parent, ignore_errors=True)
             raise
+        self.locate(final)
 
     def synced(self, path: Path) -> str:
-        """The file's path within the project, once it is on disk and so may be referred to."""
-        folders = () if sys.platform == "win32" else path.parents[:3]
+        """Flush a file that is being kept to disk, and give the path to record for it."""
+        make_private(path)
+        folders = () if sys.platform == "win32" else path.parents[:4]
         for each in path, *folders:
             descriptor = os.open(each, os.O_RDWR if each is path else os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
-        return path.relative_to(self.folder).as_posix()
+        return path.relative_to(self.folder / _INCOMING).as_posix()
 
-    def sweep(self) -> None:
-        """Remove what a server that was killed had begun and not recorded."""
+    def locate(self, recorded: str | Path) -> Path:
+        """The file at a recorded path, moved there first if it is still under incoming/."""
+        path, incoming = self.folder / recorded, (self.folder / _INCOMING / recorded).parent
+        if incoming.exists():
+            path.parents[1].mkdir(PRIVATE_FOLDER, exist_ok=True)
+            with contextlib.suppress(FileNotFoundError):  # another thread was first
+                incoming.rename(path.parent)
+        return path
+
+    def recover(self) -> None:
+        """At a server's start: move in what was recorded, and drop what was never confirmed."""
         with self.reading() as db:
-            paths = db.execute("SELECT path FROM files UNION SELECT path FROM models")
-            kept = {(self.folder / path).parent for [path] in paths}
-        for kind in FOLDERS:
-            for folder in set(self.folder.glob(f"{kind}/{'[0-9a-f]' * 16}")) - kept:
+            for path in _paths(db):
+                self.locate(path)
+        for kind in f"{_INCOMING}/*", "uploads":
+            for folder in list(self.folder.glob(f"{kind}/{_TOKEN}")):
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _paths(db: sqlite3.Connection) -> list[str]:
+    return [path for [path] in db.execute("SELECT path FROM files UNION SELECT path FROM models")]
+
+
+def insert(db: sqlite3.Connection, table: str, **values: object) -> int:
+    """Add a row, and give its id."""
+    query = f"INSERT INTO {table} ({', '.join(values)}) VALUES (:{', :'.join(values)})"
+    return cast(int, db.execute(query, values).lastrowid)
 
 
 def setting(db: sqlite3.Connection, key: str, default: Any = None) -> Any:

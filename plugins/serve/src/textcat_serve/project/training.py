@@ -28,6 +28,7 @@ from textcat_serve.project.store import (
     Store,
     add_labels,
     digest_of,
+    insert,
     label_table,
     now,
     put_setting,
@@ -56,7 +57,7 @@ class Trainer:
         with self.store.reading() as db:
             [path] = db.execute("SELECT path FROM models WHERE id = ?", [model]).fetchone()
         how = {key: self.running[key] for key in ("jobs", "device")}
-        return Pipeline.load(self.store.folder / path, **how)
+        return Pipeline.load(self.store.locate(path), **how)
 
     def give(self, source: Path, who: str) -> bool:
         """Copy a model in and put it in use, unless the project has it. It is taken to have been
@@ -139,7 +140,7 @@ class Trainer:
         blanks = options.get("unlabelled") or (base.config.unlabelled if base else "skip")
         parts, seen = [], set()
         for file in files:
-            part = read_corpus(self.store.folder / file["path"], **reading_of(self.store, file))
+            part = read_corpus(self.store.locate(file["path"]), **reading_of(self.store, file))
             part = part.match_labels(table.titles)
             parts.append(
                 part.take(r for r, own in enumerate(part.labels) if own or blanks != "skip")
@@ -197,22 +198,11 @@ class Trainer:
         accepts = info["acceptance"] and info["acceptance"].get("accepted")
         with self.store.keeping("models", "model.textcat") as path:
             write(path)
-            file = self.store.synced(path), digest_of(path)
+            row = {"path": self.store.synced(path), "digest": digest_of(path), "origin": origin}
+            made = {"created_by": who, "created_at": now(), "figures": json.dumps(figures)}
+            trained = {"documents": info["documents"], "last_event": last[0], "last_file": last[1]}
             with self.store.writing() as db:
-                [model] = db.execute(
-                    "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                    [
-                        *file,
-                        origin,
-                        who,
-                        now(),
-                        info["documents"],
-                        accepts,
-                        json.dumps(figures),
-                        *last,
-                    ],
-                ).fetchone()
-                yield db, model
+                yield db, insert(db, "models", **row, **made, **trained, accepts=accepts)
 
 
 def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[tuple[int, str, list[str]]]:

@@ -22,7 +22,7 @@ class Workbench:
     def __init__(self, store: Store, lease_seconds: float, jobs: int | None, device: str) -> None:
         self.store = store
         about: dict[str, Any] = {"name": store.folder.resolve().name, "lang": None}
-        about |= {"feedback": False, "review": False, "project": True}
+        about |= {"feedback": False, "project": True}
         self.service = Service(None, Codes(LabelTable(), (), None), about)
         self.desk = Desk(store, lambda: self.service.codes, lease_seconds)
         self.trainer = Trainer(store, {"jobs": jobs, "device": device, "progress": self._report})

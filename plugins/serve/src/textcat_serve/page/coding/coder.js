@@ -25,7 +25,7 @@ const BUTTONS = {
 /**
  * A document has `text`, `heading`, `suggestions` and `labels`, each label with its title. It may
  * have `draft` (a key for its unsaved ticks), `reason`, `confidence`, `fallback`, `badges`,
- * `details`, `buttons` and `whenEmpty`.
+ * `details` and `buttons`.
  */
 export class Coder {
   document = null;
@@ -88,7 +88,7 @@ export class Coder {
   offer(doc, commands) {
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
     this.digits.end();
-    const whenEmpty = `${doc.whenEmpty ?? t("coder.noSuggestion")} ${t("coder.typeToSearch")}`;
+    const whenEmpty = `${t("coder.noSuggestion")} ${t("coder.typeToSearch")}`;
     this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, whenEmpty);
     this.explain(doc.suggestions);
   }

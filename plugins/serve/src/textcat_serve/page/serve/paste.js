@@ -1,6 +1,7 @@
 // One text at a time, typed or pasted.
 
 import { post } from "../api.js";
+import { Coder } from "../coding/coder.js";
 import { h } from "../dom.js";
 import { model } from "../model.js";
 import { codesOf, key } from "../parts.js";
@@ -10,9 +11,9 @@ import { documentOf, predict } from "./suggest.js";
 
 export class Paste {
   title = t("paste.title");
+  coder = new Coder();
 
-  constructor(coder) {
-    this.coder = coder;
+  constructor() {
     this.commands = { save: (chosen) => this.save(chosen), leave: () => this.enter() };
     this.input = h("textarea#input", {
       "aria-label": t("coder.text"),

@@ -1,0 +1,42 @@
+"""The steps that bring a project's database up to today's schema.
+
+SQLite's `user_version` counts the steps that a database has had. To change the schema or the stored
+values, append a step, and never edit one that has been released. Use only the SQL of SQLite 3.34,
+and `run_script` in place of `executescript`, which would commit half of the step.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from importlib import resources
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Run several statements inside the open transaction."""
+    statement = ""
+    for part in script.split(";"):
+        statement += f"{part};"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+    db.execute(statement)
+
+
+def _create_tables(db: sqlite3.Connection) -> None:
+    run_script(db, (resources.files(__package__) / "schema.sql").read_text("utf-8"))
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Apply the missing steps in order, each in one transaction with its version number."""
+    for version in range(schema_version(db), len(MIGRATIONS)):
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if schema_version(db) == version:  # else another process has just applied it
+                MIGRATIONS[version](db)
+                db.execute(f"PRAGMA user_version = {version + 1}")
