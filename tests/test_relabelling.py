@@ -1,11 +1,19 @@
-"""`--fold-labels` and `--label-map` across the files of a command, and a table's counts."""
+"""Spellings and `--label-map`, across the files of a command and in a saved model."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from textcat_core import Pipeline, read_corpus
+from textcat_core import (
+    Corpus,
+    DataError,
+    LabelTable,
+    Pipeline,
+    evaluate,
+    merge_corpora,
+    read_corpus,
+)
 
 KNN = ["--clf", "knn", "--decision", "top:k=1", "--jobs", "1"]
 ADVICE = "Pass --fold-labels"
@@ -19,15 +27,40 @@ def save(name, *labels):
     return name
 
 
+def f1(textcat, *command):
+    done = textcat(*command, "--json", "--metrics", "micro-f1")
+    return json.loads(done.stdout)["metrics"]["micro-f1"]["mean"]
+
+
+def counts(textcat, model):
+    return json.loads(textcat("inspect", model, "--json").stdout)["label_counts"]
+
+
 def test_only_case_accents_and_spaces_are_folded(tmp_path):
-    apart = ["C", "C++", "C#", "06.1", "06.10", "061", "m2", "m²", "=", "≠", "कल", "कुल"]
-    alike = ["SAUDE  publica", "Saúde pública", "saúdepública", "Saúde pública", "b", "B"]
+    apart = [
+        "C",
+        "C++",
+        "C#",
+        "06.1",
+        "06.10",
+        "061",
+        "m2",
+        "m²",
+        "=",
+        "≠",
+        "1 11",
+        "11 1",
+        "111",
+        "कल",
+        "कुल",
+    ]
+    alike = ["SAUDE  publica", "Saúde pública", "saúdepública", "Saúde pública", "b", "B", "\uff42"]
     (path := tmp_path / "a.jsonl").write_text(
         "\n".join(json.dumps({"text": "x", "labels": [label]}) for label in apart + alike)
     )
     assert read_corpus(path, fold_labels=True).label_names() == sorted([*apart, alike[1], "B"])
-    with pytest.warns(UserWarning, match=f"2 label.*'B' / 'b'.*{ADVICE}"):
-        assert len(read_corpus(path).label_names()) == len(apart) + 5
+    with pytest.warns(UserWarning, match=f"1 label.*SAUDE.*{ADVICE}"):
+        assert read_corpus(path).label_names() == sorted([*apart, *alike[:2], "B"])
 
 
 def test_the_commonest_spelling_of_all_the_files_wins_unless_the_table_has_one(textcat):
@@ -40,20 +73,112 @@ def test_the_commonest_spelling_of_all_the_files_wins_unless_the_table_has_one(t
         assert "Warning" not in done.stderr
 
 
-def test_the_models_spelling_wins_and_a_split_pair_is_named_anywhere(textcat):
-    old, new = save("a.csv", "Bar", "x"), save("b.csv", "BAR", "BAR", "BAR")
-    Path("t.csv").write_text("label,title\nbar,Pub\nx,X\n")
+def test_case_and_spacing_make_no_label_of_their_own(textcat):
+    old, new = save("a.csv", "Pet shop", "x"), save("b.csv", "PET  SHOP", "petshop", "petshop")
+    Path("t.csv").write_text("label,title\npet Shop,Pets\nx,X\n")
+    said = textcat("train", old, new, *KNN, "-o", "m").stderr
+    assert counts(textcat, "m") == {"petshop": 4, "x": 1}
+    assert "'Pet shop' as 'petshop'" in said
+    textcat("train", old, new, *KNN, "--labels", "t.csv", "-o", "m")
+    assert counts(textcat, "m") == {"pet Shop": 4, "x": 1}
     textcat("train", old, *KNN, "-o", "m")
-    for command in ["evaluate", "m", new], ["pipeline", old, "--test", new, *KNN]:
-        assert ADVICE in textcat(*command).stderr
-        done = textcat(*command, "--fold-labels", "--json", "--metrics", "micro-f1")
-        assert json.loads(done.stdout)["metrics"]["micro-f1"]["mean"] == 1
-    assert ADVICE in textcat("train", old, new, *KNN, "-o", "both").stderr
-    assert ADVICE in textcat("inspect", old, "--labels", "t.csv").stderr
-    textcat("learn", "m", new, "--fold-labels")
-    assert Pipeline.load("m").label_names == ["Bar", "x"]
-    assert textcat("learn", "m", new).stderr.count(ADVICE) == 1
-    assert "several spellings" in textcat("evaluate", "m", new, "--fold-labels").stderr
+    test = save("c.csv", "PET SHOP")
+    assert (
+        f1(textcat, "evaluate", "m", test)
+        == f1(textcat, "pipeline", old, "--test", test, *KNN)
+        == 1
+    )
+    textcat("learn", "m", new, "--labels", "t.csv")
+    assert counts(textcat, "m") == {"Pet shop": 4, "x": 1}
+    assert Pipeline.load("m").table.titles["Pet shop"] == "Pets"
+    assert Pipeline("knn").fit([*"xyz"], ["A", "a", "a"]).label_names == ["a"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--fold-labels"]])
+def test_spellings_that_a_table_or_a_model_lists_both_stay(textcat, flags):
+    files = save("a.csv", "US", "us", "us", "x"), save("b.csv", "US"), "--dev", save("d.csv", "us")
+    Path("t.csv").write_text("label,title\nUS,States\nus,We\nx,X\n")
+    textcat("train", *files, *KNN, *flags, "--labels", "t.csv", "-o", "m")
+    assert counts(textcat, "m") == {"us": 3, "US": 2, "x": 1}
+    textcat("learn", "m", save("c.csv", "US", "US", "us"))
+    assert counts(textcat, "m") == {"us": 4, "US": 4, "x": 1}
+    assert "several spellings" in textcat("evaluate", "m", save("e.csv", "Us")).stderr
+    textcat("train", "b.csv", save("f.csv", "x"), *KNN, "-o", "m")
+    textcat("learn", "m", "d.csv", "--labels", "t.csv")
+    assert counts(textcat, "m") == {"US": 1, "us": 1, "x": 1}
+    textcat("audit", "a.csv", *KNN, "--labels", "t.csv", "-o", "out.jsonl")
+    table = LabelTable({"US": "", "us": "", "x": ""})
+    assert read_corpus("out.jsonl").take(range(4)).with_table(table).label_names() == [
+        *table.titles
+    ]
+    own = Corpus(texts=[*"ab"], labels=["US", "us"], table=table)
+    assert own.respell().labels == [["US"], ["us"]]
+
+
+def test_an_audits_folds_agree_on_a_spelling(textcat):
+    textcat("audit", save("a.csv", *["Bar", "bar", "x"] * 4), *KNN, "--folds", "4", "-o", "o.jsonl")
+    assert {*Path("o.jsonl").read_text().split('"')} & {"Bar", "bar"} == {"Bar"}
+
+
+def test_codes_cut_at_other_places_are_two_across_files():
+    parts = [Corpus(texts=["x"], labels=[code]) for code in ("1 11", "11 1")]
+    assert merge_corpora(parts).label_names() == ["1 11", "11 1"]
+
+
+def test_a_model_remembers_its_map_and_folding(textcat):
+    Path("map.csv").write_text("old,new\na1,Ácido\na2,Ácido\nb1,Base\n", encoding="utf-8")
+    old = save("a.csv", "a1", "a2", "b1", "b1")
+    textcat("train", old, *KNN, "--label-map", "map.csv", "--fold-labels", "-o", "m")
+    Path("map.csv").unlink()
+    assert "Label map  " in textcat("inspect", "m").stdout
+    for n, labels in enumerate([("a2", "B1"), ("acido", "Base"), ("a1", "Base")], 3):
+        assert f1(textcat, "evaluate", "m", old) == 1
+        assert "Warning" not in textcat("learn", "m", save(f"{n}.csv", *labels)).stderr
+        assert counts(textcat, "m") == {"Ácido": n, "Base": n}
+    model = Pipeline.load("m").learn(["more"], ["a1"])
+    assert model.label_names == ["Base", "Ácido"]
+    assert evaluate(model, read_corpus(old)).mean("micro-f1") == 1
+    Path("other.csv").write_text("old,new\na1,Base\n")
+    textcat("learn", "m", save("b.csv", "a1"), "--label-map", "other.csv")
+    textcat("learn", "m", save("c.csv", "a1"))
+    assert counts(textcat, "m") == {"Base": 7, "Ácido": 5}
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags", "added"),
+    [
+        ("ab", [], "bc"),
+        ("bc", [], "bc"),
+        ("b", ["--label-edition", "old"], "c"),
+        ("b", ["--label-edition", "new"], "b"),
+        ("b", ["--label-map", "map.csv"], "c"),
+        ("a", ["--label-map", "map.csv"], "b"),
+        ("b", [], None),
+        ("abc", [], None),
+    ],
+)
+def test_a_code_of_both_editions_needs_evidence_or_a_flag(textcat, labels, flags, added):
+    Path("map.csv").write_text("old,new\na,b\nb,c\n")
+    textcat("train", save("a.csv", "a", "b"), *KNN, "--label-map", "map.csv", "-o", "m")
+    for command in "evaluate", "learn":
+        done = textcat(command, "m", save("b.csv", *labels), *flags, status=0 if added else 2)
+        assert added or "--label-edition old; if the new, --label-edition new" in done.stderr
+    assert counts(textcat, "m") == {label: 1 + (added or "").count(label) for label in "bc"}
+
+
+def test_a_label_that_training_left_unchanged_is_no_sign_of_the_new_edition(tmp_path):
+    (path := tmp_path / "map.csv").write_text("old,new\na,b\nb,c\n")
+    model = Pipeline("knn").fit(Corpus(texts=[*"xyz"], labels=[*"abc"]), label_map=path)
+    with pytest.raises(DataError, match="--label-edition"):
+        model.learn([*"xy"], [*"bc"])
+
+
+def test_a_configs_development_file_is_recoded_too(textcat):
+    Path("map.csv").write_text("old,new\na,A1\nb,B1\n")
+    Path("c.toml").write_text(f'dev = "{save("d.csv", "b")}"')
+    flags = "--label-map", "map.csv", "--config", "c.toml"
+    textcat("train", save("a.csv", "a", "b"), *KNN, *flags, "-o", "m")
+    assert counts(textcat, "m") == {"B1": 2, "A1": 1}
 
 
 def test_learn_takes_new_labels_from_the_table_and_keeps_its_own(textcat):

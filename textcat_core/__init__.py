@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textcat_core.data.contracts import FormattedNumber, PredictedBatches, ReadOptions
     from textcat_core.data.corpus import Corpus
-    from textcat_core.data.labels import LabelSpace, LabelTable
+    from textcat_core.data.labels import LabelMap, LabelSpace, LabelTable
     from textcat_core.data.merging import merge_corpora
     from textcat_core.data.reading import read_corpus, read_label_table, stream_corpus
+    from textcat_core.data.recoding import recode_labels
     from textcat_core.data.writing import Output, OutputTable
     from textcat_core.errors import (
         ConfigError,
@@ -51,6 +52,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "FormattedNumber",
+    "LabelMap",
     "LabelSpace",
     "LabelTable",
     "MemberScores",
@@ -77,6 +79,7 @@ __all__ = [
     "param",
     "read_corpus",
     "read_label_table",
+    "recode_labels",
     "registry",
     "stream_corpus",
 ]
@@ -84,9 +87,10 @@ __all__ = [
 _MODULES = {
     "data.contracts": "FormattedNumber PredictedBatches ReadOptions",
     "data.corpus": "Corpus",
-    "data.labels": "LabelSpace LabelTable",
+    "data.labels": "LabelMap LabelSpace LabelTable",
     "data.merging": "merge_corpora",
     "data.reading": "read_corpus read_label_table stream_corpus",
+    "data.recoding": "recode_labels",
     "data.writing": "Output OutputTable",
     "errors": "ConfigError DataError ModelError PluginError TextcatError note",
     "evaluation.results": "Evaluation",

@@ -1,5 +1,6 @@
 """`Pipeline` as a scikit-learn classifier. scikit-learn is no dependency of the core."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -86,6 +87,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
                 f"sample_weight has one number per document, not shape {weights.shape}."
             )
         corpus = Corpus.of(corpus, groups=groups, weights=weights)
+        if form != "lists":  # scikit-learn tells classes and columns apart by their exact values
+            corpus = dataclasses.replace(corpus, fixed_spellings=frozenset(values))
         options = self.get_params(deep=False)
         del options["metric"]
         if form == "single":  # the best label is the answer, so there is no threshold to tune
@@ -173,7 +176,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
         if self.metric not in (None, "micro-f1"):
             raise ConfigError(f"'{self.metric}' takes no weights; only micro-F1 and accuracy do.")
         corpus = Corpus.of(corpus, weights=weights).without_blanks(self.pipeline_.config.unlabelled)
-        weights = corpus.weights
+        corpus, weights = corpus.match_labels(self.pipeline_.label_names), corpus.weights
         given = to_label_sets(self.pipeline_.prediction(corpus).sets, self.pipeline_.label_names)
         names = sorted({*corpus.label_names(), *self.pipeline_.label_names})
         truth, sets = (to_indicator(rows, [*names, ""]) for rows in (corpus.labels, given))

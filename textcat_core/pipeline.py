@@ -145,6 +145,7 @@ class Pipeline:
         table: FilePath | LabelTable | None = None,
         replace: bool = False,
         unlabelled: str | None = None,
+        label_edition: str | None = None,
         **reading: Any,
     ) -> Self:
         """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
@@ -152,7 +153,7 @@ class Pipeline:
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         new = as_corpus(texts, beside, reading, self._reading | {"replace": replace})
-        new = as_in_training(self._fitted, new, unlabelled)
+        new = as_in_training(self._fitted, new, unlabelled, label_edition)
         self._model = learn(self._fitted, new, table, replace, self._runner)
         return self
 
@@ -335,10 +336,15 @@ def evaluate(
     *,
     metrics: Metrics = "default",
     unlabelled: str | None = None,
+    label_edition: str | None = None,
 ) -> Evaluation:
-    """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one."""
+    """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one.
+
+    Their labels are recoded and folded as in training. `label_edition` says whether they are the
+    `old` or the `new` ones of the model's label map.
+    """
     corpus = as_corpus(corpus, {"labels": None}, {}, pipeline._reading)
-    test = as_in_training(pipeline._fitted, corpus.test or corpus, unlabelled)
+    test = as_in_training(pipeline._fitted, corpus.test or corpus, unlabelled, label_edition)
     test = dataclasses.replace(test, name=corpus.name)
     return evaluate_model(pipeline._fitted, test, choose_metrics(metrics), pipeline._runner)
 

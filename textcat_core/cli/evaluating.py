@@ -43,6 +43,7 @@ def pipeline(experiment: Experiment, by_label: str | None) -> None:
 @options.report_option
 @options.by_label_option
 @options.unlabelled_option
+@options.label_edition_option
 @options.reading_options
 @running_options
 def evaluate(
@@ -53,6 +54,7 @@ def evaluate(
     report: str | None,
     by_label: str | None,
     unlabelled: str | None,
+    label_edition: str | None,
     reading: dict[str, Any],
     running: Running,
 ) -> None:
@@ -65,7 +67,13 @@ def evaluate(
     output = Output("evaluation", report, inputs=inputs) if report else None
     table = Output("table", by_label, inputs=inputs) if by_label else None
     fitted = running.load(model)
-    result = measure(fitted, fitted.read(data, **reading), metrics=metrics, unlabelled=unlabelled)
+    result = measure(
+        fitted,
+        fitted.read(data, **reading),
+        metrics=metrics,
+        unlabelled=unlabelled,
+        label_edition=label_edition,
+    )
     result.run.update(this_run(inputs) if report else {})
     _show(result, as_json, output, table)
 

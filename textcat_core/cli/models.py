@@ -132,6 +132,7 @@ def predict(
 @click.argument("data")
 @click.option("--labels", metavar="TABLE", help="A table with new or changed titles.")
 @options.unlabelled_option
+@options.label_edition_option
 @options.replace_option
 @options.reading_options
 @running_options
@@ -140,6 +141,7 @@ def learn(
     data: str,
     labels: str | None,
     unlabelled: str | None,
+    label_edition: str | None,
     replace: bool,
     reading: dict[str, Any],
     running: Running,
@@ -149,7 +151,13 @@ def learn(
     with textcat_core.Pipeline.updating(model, **how) as pipeline:
         before = _size(pipeline.info())
         corpus = pipeline.read(data, **reading, replace=replace)
-        pipeline.learn(corpus, table=labels, replace=replace, unlabelled=unlabelled)
+        pipeline.learn(
+            corpus,
+            table=labels,
+            replace=replace,
+            unlabelled=unlabelled,
+            label_edition=label_edition,
+        )
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
 
 

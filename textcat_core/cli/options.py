@@ -139,12 +139,17 @@ reading_options = option_group(
     click.option(
         "--fold-labels",
         is_flag=True,
-        help="Join labels that differ only in case, accents or spaces.",
+        help="Join labels that differ in accents too, and not only in case or spacing.",
     ),
 )
 
 replace_option = click.option(
     "--replace", is_flag=True, help="A later id replaces an earlier one, however unlike the texts."
+)
+label_edition_option = click.option(
+    "--label-edition",
+    type=click.Choice(["old", "new"]),
+    help="Which labels of the model's label map DATA has.  [default: what they show]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 metrics_option = click.option(

@@ -14,6 +14,7 @@ from textcat_core.data.reading import (
     is_frame,
     read_corpus,
     read_labels_of,
+    relabel,
     stream_corpus,
 )
 from textcat_core.errors import ConfigError, DataError
@@ -42,6 +43,8 @@ def as_corpus(
     named = {key: value for key, value in values.items() if isinstance(value, str)}
     # pandas makes numbers of a column of texts that are all missing.
     expects_texts = known.get("hints", {}).get("text_columns")
+    if isinstance(documents, Corpus) and reading and "labels" in given.keys() - values.keys():
+        documents = relabel(documents, **options)
     if is_table(documents) or (expects_texts and is_frame(documents)):
         options |= {_COLUMNS[key]: values.pop(key) for key in named}
         if "labels" in given and "labels" not in values:

@@ -1,6 +1,7 @@
 """Documents with their ids and labels."""
 
 import dataclasses
+import functools
 import itertools
 import math
 import warnings
@@ -13,8 +14,14 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
-from textcat_core.data.labels import LabelTable, check_label_count, count_labels, to_indicator
-from textcat_core.data.spelling import choose_spellings, match_codes, warn_of_spellings
+from textcat_core.data.labels import (
+    LabelMap,
+    LabelTable,
+    check_label_count,
+    count_labels,
+    to_indicator,
+)
+from textcat_core.data.spelling import by_folded, choose_spellings, folded, match_codes, respellings
 from textcat_core.data.splits import hold_out, linked
 from textcat_core.errors import DataError, note, some
 
@@ -50,8 +57,14 @@ class Corpus:
     """Labels that the file declares, whether or not a document has them."""
     numeric_labels: frozenset[str] = frozenset()
     """Labels that were numbers in the file, and so may have lost leading zeros."""
-    spellings: Mapping[str, int] | None = None
-    """With `fold_labels`: documents per spelling, of the labels that may still be respelt."""
+    written_labels: Sequence[Sequence[str]] = ()
+    """Where `respell` changed a document's labels: as they were, for a table that lists both."""
+    fixed_spellings: frozenset[str] = frozenset()
+    """Labels that are spelt as a table or a model has them, and are not respelt again."""
+    folds_accents: bool = False
+    """Whether labels that differ in accents are one too, as with `fold_labels`."""
+    label_map: LabelMap | None = None
+    """The map that has been applied to the labels."""
     feature_names: Sequence[str] = ()
     reading: dict[str, Any] = field(default_factory=dict)
     """How the file was read, as JSON values: format, encoding, text_columns, id_column, …"""
@@ -79,6 +92,7 @@ class Corpus:
         self.ids = [str(id_) for id_ in _listed(self.ids)]
         if not self.ids:
             self.ids, self.has_ids = [str(row + 1) for row in range(n)], False
+        self.written_labels = self.written_labels if len(self.written_labels) == n else ()
         self.groups = [_as_group(group) for group in _listed(self.groups)]
         self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
         counts = {"label sets": len(self.labels), "ids": len(self.ids)}
@@ -102,7 +116,7 @@ class Corpus:
         given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
             extra: dict[str, Any] = {"has_ids": True, "original_ids": {}} if ids is not None else {}
-            extra |= {"blanks": ()} if labels is not None else {}
+            extra |= {"blanks": (), "written_labels": ()} if labels is not None else {}
             return dataclasses.replace(documents, **given, **extra) if given else documents
         if getattr(documents, "ndim", 1) == 2:
             return cls(features=documents, **given)
@@ -127,6 +141,7 @@ class Corpus:
             features=None if self.features is None else self.features[rows],
             labels=[self.labels[row] for row in rows],
             blanks=[self.blanks[row] for row in rows] if self.blanks else (),
+            written_labels=self.written_labels and [self.written_labels[row] for row in rows],
             ids=[self.ids[row] for row in rows],
             groups=[self.groups[row] for row in rows] if self.groups else (),
             weights=[self.weights[row] for row in rows] if self.weights else (),
@@ -185,24 +200,48 @@ class Corpus:
         return dataclasses.replace(self, labels=labels, table=table, declared_labels=())
 
     def match_labels(self, known: Iterable[str]) -> Self:
-        """Spell labels as the known ones: their leading zeros and, if folded, case and accents."""
+        """Spell labels as the known ones: their leading zeros, case and spacing."""
         known = set(known)
-        corpus = self.restore_zeros(known)
-        if corpus.spellings is not None:
-            return corpus.respell(known)
-        warn_of_spellings(self.name, {label for row in corpus.labels for label in row}, known)
-        return corpus
+        return self.restore_zeros(known).respell(known)
 
     def respell(self, known: Iterable[str] = ()) -> Self:
-        """Fold the `spellings`. A known spelling wins, and is final."""
-        counts, known = self.spellings or {}, set(known)
-        chosen = choose_spellings(counts, known)
-        changed = {old: new for old in self.label_names() if (new := chosen.get(old, old)) != old}
-        if changed:
-            shown = some((f"{old!r} as {new!r}" for old, new in changed.items()), 3)
-            note(f"{self.name}: respelt {len(changed):,} label(s): {shown}.")
-        still_open = {label: n for label, n in counts.items() if chosen[label] not in known}
-        return dataclasses.replace(self._renamed(changed), spellings=still_open)
+        """Make one label of spellings that differ only in case or spacing.
+
+        A `known` spelling wins, and else the commonest. Spellings that are both known, or both in
+        the corpus's own table, stay apart, even if an earlier call has joined them.
+        """
+        written, names = self.as_written(), self.label_names()
+        titles, fixed = self.table.titles if self.table else {}, set(self.fixed_spellings)
+        if "title_column" not in self.reading:  # such titles only repeat the documents' labels
+            groups = by_folded(titles, self.folds_accents).values()
+            fixed.update(label for group in groups if len(group) > 1 for label in group)
+        counts = dict.fromkeys([*names, *titles], 0) | count_labels(written.labels)
+        chosen, now_fixed = choose_spellings(counts, fixed, set(known), self.folds_accents)
+        changed = {old: new for old, new in sorted(chosen.items()) if old != new}
+        if not (changed or self.written_labels or now_fixed != self.fixed_spellings):
+            return self
+        corpus = written.renamed(changed)
+        rows = zip(written.labels, corpus.labels, strict=True)
+        before = [() if old == new else old for old, new in rows]
+        if joined := [f"{old!r} as {changed[old]!r}" for old in names if old in changed]:
+            note(f"{self.name}: respelt {len(joined):,} label(s): {some(joined, 3)}.")
+        if apart := sorted(set(corpus.label_names()) - {chosen[name] for name in names}):
+            shown = some(map(repr, apart), 3)
+            note(f"{self.name}: {shown} stay(s) apart after all, as in the table or the model.")
+        return dataclasses.replace(
+            corpus, written_labels=before if any(before) else (), fixed_spellings=now_fixed
+        )
+
+    def as_written(self) -> Self:
+        """With the documents' labels as they were before `respell`."""
+        if not self.written_labels:
+            return self
+        key = functools.cache(functools.partial(folded, accents=self.folds_accents))
+        labels = [
+            [each for k in row for each in [w for w in written if key(w) == key(k)] or [k]]
+            for row, written in zip(self.labels, self.written_labels, strict=True)
+        ]
+        return dataclasses.replace(self, labels=labels, written_labels=())
 
     def restore_zeros(self, known: set[str]) -> Self:
         """Spell codes as the known ones, where only one fits: zeros, punctuation, brackets."""
@@ -212,9 +251,10 @@ class Corpus:
         if len(fixed) > zeros:
             shown = some((f"{old} as {new}" for old, new in fixed.items()), 2)
             note(f"{self.name}: matched {len(fixed) - zeros:,} code(s) spelt otherwise: {shown}.")
-        return self._renamed(fixed)
+        return self.renamed(fixed)
 
-    def _renamed(self, names: Mapping[str, str]) -> Self:
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With other names for some labels, in its table too."""
         if not names:
             return self
         return dataclasses.replace(
@@ -224,9 +264,16 @@ class Corpus:
             table=self.table and self.table.renamed(names),
         )
 
+    def in_own_spelling(self, table: LabelTable) -> LabelTable:
+        """The table, with the spellings that a model or an earlier table has fixed."""
+        fixed = self.fixed_spellings - table.titles.keys()
+        names = respellings(table.titles, fixed, self.folds_accents)
+        return table.renamed(names) if names else table
+
     def with_table(self, table: LabelTable) -> Self:
         """Attach a label table, and report the labels that it lacks."""
         corpus = self.match_labels(table.titles)
+        table = corpus.in_own_spelling(table)
         used = count_labels(corpus.labels)
         missing = [label for label in used if label not in table.titles]
         if len(missing) > len(used) / 2:

@@ -78,6 +78,23 @@ def _joined(synonyms: Iterable[tuple[str, Sequence[str]]]) -> dict[str, tuple[st
     return joined
 
 
+@dataclass
+class LabelMap:
+    """A table of old and new labels, for `recode_labels`."""
+
+    name: str
+    targets: dict[str, list[str]] = field(default_factory=dict)
+    """Each old label's new ones; more than one where it was split."""
+    numeric: set[str] = field(default_factory=set)
+    """The codes that were numbers in the file, and so may have lost leading zeros."""
+    continued: set[str] = field(default_factory=set)
+    """The old labels above a row that has only a new one."""
+
+    @property
+    def new_labels(self) -> set[str]:
+        return {label for labels in self.targets.values() for label in labels}
+
+
 @dataclass(frozen=True, eq=False)
 class LabelSpace:
     """The labels that a model can give, in the order of its columns."""

@@ -1,7 +1,7 @@
 """Several corpora as one, and a corpus in the form of another."""
 
 import dataclasses
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +11,7 @@ from scipy import sparse
 from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
-from textcat_core.data.labels import LabelTable
-from textcat_core.data.spelling import warn_of_spellings
+from textcat_core.data.labels import LabelMap, LabelTable
 from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
 
@@ -31,10 +30,12 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
     table = None
     for part in parts:
         table = (table or LabelTable()) | part.table if part.table else table
-    counted = [Counter(part.spellings) for part in parts if part.spellings is not None]
     return dataclasses.replace(
         first,
-        spellings=sum(counted, Counter[str]()) if counted else None,
+        written_labels=_joined(parts, "written_labels", ()),
+        fixed_spellings=frozenset().union(*(part.fixed_spellings for part in parts)),
+        folds_accents=any(part.folds_accents for part in parts),
+        label_map=_joined_maps([part.label_map for part in parts if part.label_map]),
         texts=None if first.texts is None else [t for part in parts for t in part.texts or ()],
         features=features,
         labels=[labels for part in parts for labels in part.labels],
@@ -54,6 +55,14 @@ def _joined(parts: Sequence[Corpus], field: str, default: Any) -> list[Any]:
     if not any(getattr(part, field) for part in parts):
         return []
     return [value for part in parts for value in getattr(part, field) or [default] * len(part)]
+
+
+def _joined_maps(maps: Sequence[LabelMap]) -> LabelMap | None:
+    """Each file's copy of a map has the labels that it met and the map lacks."""
+    if not maps:
+        return None
+    targets = {old: new for each in maps for old, new in each.targets.items()}
+    return dataclasses.replace(maps[-1], targets=targets)
 
 
 def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
@@ -122,18 +131,12 @@ def merge(parts: Sequence[Corpus], keys: Sequence[Keys], replace: bool) -> tuple
 
 
 def _spelt_alike(parts: Sequence[Corpus]) -> Corpus:
-    """The parts as one. Folded labels take the spelling that is commonest in all of them."""
+    """The parts as one. Labels take the spelling that is commonest in all of them."""
     known = {label for part in parts for label in set(part.label_names()) - part.numeric_labels}
     parts = [part.restore_zeros(known) for part in parts]
     first = set(parts[0].label_names())
     whole = concatenate([parts[0], *(part.restore_zeros(first) for part in parts[1:])])
-    if whole.spellings is not None:
-        return whole.respell(set(whole.label_names()) - set(whole.spellings))
-    earlier: set[str] = set()
-    for part in parts:
-        warn_of_spellings(part.name, part.label_names(), earlier)
-        earlier.update(part.label_names())
-    return whole
+    return whole.respell()
 
 
 def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpus:

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 
 from textcat_core.data.contracts import ReadOptions
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable, count_labels
-from textcat_core.data.spelling import warn_of_spellings
+from textcat_core.data.labels import LabelTable
 from textcat_core.errors import ConfigError, DataError, note, suggest
 from textcat_core.plugin.registry import Entry, registry
 from textcat_core.plugin.step import Step
@@ -54,6 +53,12 @@ def read_labels_of(corpus: Corpus, labels: Any, **options: Any) -> Corpus:
     return _relabelled(labelled, settings)
 
 
+def relabel(corpus: Corpus, **options: Any) -> Corpus:
+    """A corpus that has its labels already, with `label_map` and `fold_labels` applied."""
+    once = {"label_map": None} if corpus.label_map else {}
+    return _relabelled(corpus, _settings(options | once))
+
+
 def is_frame(source: object) -> bool:
     return any(hasattr(type(source), name) for name in ("columns", "column_names"))
 
@@ -69,6 +74,7 @@ def _with_columns(corpus: Corpus, options: ReadOptions) -> Corpus:
 
 def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
     """With the label map applied, and then the spellings folded."""
+    corpus = dataclasses.replace(corpus, folds_accents=True) if options.fold_labels else corpus
     if path := options.label_map:
         if not os.path.exists(path):
             raise DataError(f"No such file for --label-map: {path}.")
@@ -76,11 +82,7 @@ def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
         if os.path.isdir(path) or not reader.has("map_labels"):
             raise DataError(f"{path} cannot be a label map: use CSV or a spreadsheet.")
         corpus = _expect(Corpus, reader, reader.call("map_labels", path, options, corpus))
-    if not options.fold_labels:
-        warn_of_spellings(corpus.name, corpus.label_names(), None)
-        return corpus
-    counts = dict.fromkeys(corpus.declared_labels, 0) | count_labels(corpus.labels)
-    return dataclasses.replace(corpus, spellings=counts).respell()
+    return corpus.respell()
 
 
 def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:

@@ -1,46 +1,89 @@
 """Labels that differ only in case, accents or spaces, and codes that are written two ways."""
 
+import itertools
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 
 from textcat_core.errors import some
 from textcat_core.unicode import normalized
 
 # Other combining marks are vowels (Hindi, Thai) or strike a sign through (≠).
-_ACCENTS_AND_SPACES = re.compile(r"[\u0300-\u0333\s]+")
+_ACCENTS = re.compile(r"[\u0300-\u0333]+")
+_OTHER_WIDTHS = re.compile(r"[\uff00-\uffef]+")
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+"""One between two digits counts: 1 11 is not 11 1."""
 _CODE = re.compile(r"[A-Z]{0,2}\d[\d ./-]*")
 _SURE_LENGTH = 5
 """A shorter code may be another by its punctuation alone: 1.11 and 11.1."""
 
 
-def folded(label: str) -> str:
-    return _ACCENTS_AND_SPACES.sub("", normalized(label.casefold(), "NFD"))
+def folded(label: str, accents: bool = False) -> str:
+    """What is left of a label without its case, spacing, letter width and, if asked, accents."""
+    label = _OTHER_WIDTHS.sub(lambda run: normalized(run[0], "NFKD"), label)
+    label = normalized(label.casefold(), "NFD")
+    return _SPACE.sub("", " ".join((_ACCENTS.sub("", label) if accents else label).split()))
 
 
-def by_folded(labels: Iterable[str]) -> dict[str, list[str]]:
+def by_folded(labels: Iterable[str], accents: bool = False) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for label in sorted(labels):
-        groups[folded(label)].append(label)
+        groups[folded(label, accents)].append(label)
     return dict(groups)
 
 
-def choose_spellings(counts: Mapping[str, int], known: Iterable[str]) -> dict[str, str]:
-    """For each counted spelling: the known one, else the commonest, else the first in order."""
-    settled, rivals = by_folded(known), []
-    chosen: dict[str, str] = {}
-    for key, spellings in by_folded(counts).items():
-        found = settled.get(key) or [max(spellings, key=counts.__getitem__)]
-        chosen |= dict.fromkeys(spellings, found[0])
-        rivals += [found] * (len(found) > 1)
-    if rivals:
+def choose_spellings(
+    counts: Mapping[str, int], fixed: Set[str], known: Set[str], accents: bool
+) -> tuple[dict[str, str], frozenset[str]]:
+    """The spelling that each counted one becomes, and the spellings that are fixed from now on.
+
+    One that was `fixed` before wins, then a `known` one, then the commonest, then the first in
+    order. Known spellings of one label are all kept.
+    """
+    chosen, now_fixed = {}, set(fixed)
+    accented, unclear = [], []
+    for group in by_folded({*counts, *fixed, *known}, accents=True).values():
+        if counts.keys().isdisjoint(group):
+            continue
+        for alike in [group] if len(group) == 1 else by_folded(group, accents).values():
+            kept = [each for each in alike if each in fixed]
+            listed = [each for each in alike if each in known and each not in fixed]
+            if not kept or len(known & set(alike)) > 1:
+                kept += listed
+            now_fixed.update(kept)
+            kept = kept or [max(alike, key=lambda each: counts.get(each, 0))]
+            for label in counts.keys() & alike:
+                fits = [label] if label in kept else kept
+                if len(fits) > 1:
+                    fits = [each for each in fits if folded(each) == folded(label)] or fits
+                chosen[label] = fits[0] if len(fits) == 1 else label
+                unclear += [[label, *fits]] if len(fits) > 1 else []
+        left = sorted({chosen.get(label, label) for label in group})
+        is_open = len(left) > 1 and not accents and not now_fixed.issuperset(left)
+        if is_open and len(by_folded(left)) > 1:
+            accented.append(left)
+    if accented:
         warnings.warn(
-            f"The label table or the model has several spellings of a label: {_show(rivals)}. "
-            "The documents get the first. Keep one in the table, or train with --fold-labels.",
+            f"{len(accented):,} label(s) have spellings that differ only in accents: "
+            f"{_show(accented)}. Pass --fold-labels to make each one label.",
             stacklevel=2,
         )
-    return chosen
+    if unclear:
+        warnings.warn(
+            f"{len(unclear):,} label(s) fit several spellings in the label table or the model, "
+            f"and so get none of them: {_show(sorted(unclear))}.",
+            stacklevel=2,
+        )
+    return chosen, frozenset(now_fixed)
+
+
+def respellings(labels: Iterable[str], known: Iterable[str], accents: bool) -> dict[str, str]:
+    """The known spelling of each label that has just one, and no other among `labels`."""
+    theirs = by_folded(known, accents)
+    groups = by_folded(labels, accents) if theirs else {}
+    pairs = ((own, theirs.get(key, ())) for key, own in groups.items())
+    return {own[0]: other[0] for own, other in pairs if len(own) == len(other) == 1}
 
 
 def match_codes(
@@ -59,6 +102,7 @@ def match_codes(
     found = {}
     for label, key in unknown.items():
         fits = [k for k, bare in fitting[key.lstrip("0")] if bare == key or label in numeric]
+        fits = [k for k in fits if not _CODE.fullmatch(label) or _cut_alike(label, k)]
         fits = [k for k in fits if k.isdigit() and label.isdigit()] or fits
         if len(fits) == 1:
             found[label] = fits[0]
@@ -79,21 +123,13 @@ def _bare(label: str) -> str | None:
     return label.removeprefix("<").removesuffix(">") if ":" in label else None
 
 
-def warn_of_spellings(name: str, labels: Iterable[str], known: Collection[str] | None) -> None:
-    """Name the labels that are spelt like a known one or, with none given, like each other."""
-    own = by_folded(label for label in labels if label not in (known or ()))
-    if known is None:
-        groups = [spellings for spellings in own.values() if len(spellings) > 1]
-    else:
-        theirs = by_folded(known) if own else {}
-        groups = [spellings + theirs[key] for key, spellings in own.items() if key in theirs]
-    if groups:
-        where = "" if known is None else ", here and in the other data, the table or the model"
-        warnings.warn(
-            f"{name}: {len(groups):,} label(s) have spellings that differ only in case, accents "
-            f"or spaces{where}: {_show(groups)}. Pass --fold-labels to make each one label.",
-            stacklevel=2,
-        )
+def _cut_alike(a: str, b: str) -> bool:
+    """Whether one code's punctuation stands only where the other has some too."""
+
+    def cuts(code: str) -> set[int]:
+        return set(itertools.accumulate(map(len, re.split(r"[ ./-]+", code)[:0:-1])))
+
+    return cuts(a) <= cuts(b) or cuts(b) <= cuts(a)
 
 
 def _show(groups: Iterable[list[str]]) -> str:

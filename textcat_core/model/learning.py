@@ -26,7 +26,7 @@ def learn(
     config, names = model.config, model.labels.names
     corpus, documents = _joined(model, new, replace)
     if table or corpus.table:
-        table = (corpus.table or LabelTable()) | (table or LabelTable())
+        table = (corpus.table or LabelTable()) | corpus.in_own_spelling(table or LabelTable())
         corpus = dataclasses.replace(corpus, name=f"{new.name} or the model").with_table(table)
         corpus.name = model.data["name"]
         if not any(member.titles for member in config.members):
@@ -74,6 +74,7 @@ def _joined(model: Model, new: Corpus, replace: bool) -> tuple[Corpus, Documents
         has_ids=model.data["has_ids"],
         original_ids=model.data.get("original_ids", {}),
         name=model.data["name"],
+        fixed_spellings=frozenset(labels.names),
         table=labels.table if labels.table.titles else None,
         reading=model.data["reading"],
         feature_names=() if grows else feature_names,

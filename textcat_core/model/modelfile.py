@@ -137,6 +137,12 @@ def _check_manifest(manifest: dict[str, Any]) -> None:
     _check_shape([*synonyms.values()], [[str]], "manifest.table.synonyms")
     if "features" in manifest["data"]:
         _check_shape(manifest["data"], {"features": int, "feature_names": [str]}, "manifest.data")
+    data = manifest["data"]
+    if saved := data.get("label_map"):
+        _check_shape(saved, {"name": str, "targets": dict, "numeric": [str]}, "its label map")
+        _check_shape([*saved["targets"].values()], [[str]], "its label map")
+    _check_shape([*data.get("original_ids", {}).values()], [str], "manifest.data.original_ids")
+    checked_settings({"unlabelled": data.get("unlabelled")})
     checked_settings(manifest["config"])
     names = manifest["labels"]
     check_label_count(len(names))
@@ -173,6 +179,8 @@ def describe_model(path: FilePath) -> dict[str, Any]:
             "titles": sum(map(bool, manifest["table"]["titles"].values())),
             "can_learn": manifest["memory"] is not None,
             "reading": manifest["data"]["reading"],
+            "label_map": manifest["data"].get("label_map", {}).get("name"),
+            "fold_labels": bool(manifest["data"].get("fold_labels")),
             "config": Config.from_dict(manifest["config"]).to_dict(),
             "steps": [{k: v for k, v in s.items() if k != "state"} for s in manifest["steps"]],
             "label_counts": dict(sorted(counts, key=lambda pair: -pair[1])),

@@ -3,13 +3,20 @@
 import dataclasses
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelMap
+from textcat_core.data.recoding import recode_later
+from textcat_core.errors import ConfigError
 from textcat_core.model.config import checked_settings
 from textcat_core.model.model import Model
 
 
 def remembering(model: Model, corpus: Corpus, unlabelled: str | None) -> Model:
     """The model that was fitted on `corpus`, with those facts in its `data`."""
+    found = corpus.label_map
     facts = {
+        "label_map": found
+        and {"name": found.name, "targets": found.targets, "numeric": sorted(found.numeric)},
+        "fold_labels": corpus.folds_accents,
         "original_ids": dict(corpus.original_ids) if model.memory else None,
         "unlabelled": unlabelled,
     }
@@ -21,7 +28,22 @@ def unlabelled_of(model: Model) -> str | None:
     return "skip" if model.config.unlabelled == "skip" else model.data.get("unlabelled")
 
 
-def as_in_training(model: Model, corpus: Corpus, unlabelled: str | None) -> Corpus:
-    """Later documents, read as the model's were. `unlabelled` overrules what it remembers."""
+def as_in_training(
+    model: Model, corpus: Corpus, unlabelled: str | None, edition: str | None
+) -> Corpus:
+    """Later documents, read as the model's were.
+
+    `unlabelled` and a label map that they were read with overrule what the model remembers.
+    """
     checked_settings({"unlabelled": unlabelled})
-    return corpus.without_blanks(unlabelled or unlabelled_of(model))
+    if edition not in (None, "old", "new"):
+        raise ConfigError(f"label_edition must be old or new; got {edition!r}.")
+    if edition and corpus.label_map:
+        raise ConfigError("--label-edition is about the model's own map: leave --label-map out.")
+    corpus = corpus.without_blanks(unlabelled or unlabelled_of(model))
+    if model.data.get("fold_labels"):
+        corpus = dataclasses.replace(corpus, folds_accents=True)
+    if (saved := model.data.get("label_map")) and not corpus.label_map:
+        found = LabelMap(saved["name"], saved["targets"], set(saved["numeric"]))
+        corpus = recode_later(corpus, found, model.labels.names, edition)
+    return corpus

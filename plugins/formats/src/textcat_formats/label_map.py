@@ -1,10 +1,9 @@
 """A table of old and new labels, as people and statistics offices save it."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
-from textcat_core import DataError, note
+from textcat_core import DataError, LabelMap, note
 from textcat_formats import limits
 from textcat_formats.cells import cell_name, is_number
 from textcat_formats.labelling import are_floats, label_name
@@ -16,17 +15,6 @@ MAP_TABLE = Wanted(("old", "new", "label"), is_raw=True)
 _IN_PART = re.compile(r"(?:ex )?(\d[\d./-]*) ?(?:\*+|\(p\))?")
 """Offices mark a code of which only a part moves."""
 _NOTHING = ("", "-", "\N{EN DASH}", "\N{EM DASH}")
-
-
-@dataclass
-class LabelMap:
-    name: str
-    targets: dict[str, list[str]] = field(default_factory=dict)
-    """Each old label's new ones; more than one where it was split."""
-    numeric: set[str] = field(default_factory=set)
-    """The codes that may have lost leading zeros."""
-    continued: set[str] = field(default_factory=set)
-    """The old labels above a row that has only a new one."""
 
 
 def read_label_map(table: Table) -> LabelMap:
@@ -73,7 +61,7 @@ def _cell(cells: Any, column: int) -> Any:
 
 
 def _read_column(table: Table, cells: list[tuple[int, Any]], numeric: set[str]) -> list[list[str]]:
-    """Each cell's labels. Those that may have lost leading zeros are added to `numeric`."""
+    """Each cell's labels. Those that were numbers are added to `numeric`."""
     floats = are_floats(value for _, value in cells)
     column = []
     for line, value in cells:
@@ -82,14 +70,7 @@ def _read_column(table: Table, cells: list[tuple[int, Any]], numeric: set[str]) 
         labels = [k for text in texts for k in _split(text.removesuffix(".0") if floats else text)]
         numeric.update(labels if is_number(value) else ())
         column.append(list(dict.fromkeys(labels)))
-    numeric.update(without_zeros({label for labels in column for label in labels}))
     return column
-
-
-def without_zeros(labels: set[str]) -> set[str]:
-    """The codes of digits, if none starts with 0: a spreadsheet saves them so, in CSV too."""
-    codes = {label for label in labels if label.isdigit()}
-    return set() if any(code[0] == "0" and len(code) > 1 for code in codes) else codes
 
 
 def _split(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions
+from textcat_core import Corpus, DataError, LabelTable, ReadOptions, recode_labels
 from textcat_formats.arff import Arff
 from textcat_formats.arff_header import is_arff
 from textcat_formats.decoding import File
@@ -17,7 +17,6 @@ from textcat_formats.label_tables import LABEL_TABLE, read_label_rows
 from textcat_formats.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
 from textcat_formats.parquet import is_parquet, parquet_table
-from textcat_formats.recoding import recode
 from textcat_formats.records import json_folder_table, json_table
 from textcat_formats.skos import rdf_syntax, read_skos
 from textcat_formats.table import Table, Wanted
@@ -69,7 +68,7 @@ class TableReader(FileReader):
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
         """`options` are those of the corpus: its sheet and encoding are not the map's."""
         table = self.table(File(source, ReadOptions(lang=options.lang)), MAP_TABLE)
-        return recode(corpus, read_label_map(table), options)
+        return recode_labels(corpus, read_label_map(table))
 
 
 class JsonReader(TableReader):

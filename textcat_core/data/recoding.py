@@ -4,37 +4,81 @@ import dataclasses
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions, note
-from textcat_formats.cells import quoted
-from textcat_formats.label_map import LabelMap, without_zeros
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelMap, LabelTable
+from textcat_core.data.spelling import by_folded, folded
+from textcat_core.errors import DataError, note, some
 
 _SPLITS_SHOWN = 200
 
 
-def recode(corpus: Corpus, found: LabelMap, options: ReadOptions) -> Corpus:
-    """Each label is looked up once, so that a → b and b → c never make a → c."""
-    found = _without_punctuation(found, set(corpus.label_names()))
-    corpus, targets = _spelt_alike(corpus, found, options.fold_labels)
-    used = {label for labels in corpus.labels for label in labels}
-    new = {label for labels in targets.values() for label in labels}
-    changing = sorted(label for label in used if targets.get(label, [label]) != [label])
-    if changing and _is_new_edition(corpus.name, found.name, used, targets, new):
-        return corpus
+def recode_labels(corpus: Corpus, label_map: LabelMap) -> Corpus:
+    """The corpus under the map's new labels. A model that is fitted on it remembers the map.
+
+    Each label is looked up once, so that a → b and b → c never make a → c.
+    """
+    corpus, found = _spelt_alike(corpus, label_map)
+    used = _used(corpus)
+    if _changing(used, found) and _is_new_edition(corpus.name, found, used):
+        return dataclasses.replace(corpus, label_map=found)
+    return _recoded(corpus, found, ())
+
+
+def recode_later(
+    corpus: Corpus, label_map: LabelMap, known: Collection[str], edition: str | None
+) -> Corpus:
+    """The same by a model's map, for documents that may have the model's `known` labels already.
+
+    `edition` says which they have, `old` or `new`. Without it, their labels must show it wherever
+    it matters.
+    """
+    if edition == "new":
+        return dataclasses.replace(corpus, label_map=label_map)
+    corpus, found = _spelt_alike(corpus, label_map)
+    used, new = _used(corpus), found.new_labels
+    changing = _changing(used, found)
+    shared = [label for label in changing if label in new]
+    has_old, only_new = len(shared) < len(changing), sorted(used & new - found.targets.keys())
+    if shared and not edition and has_old == bool(only_new):
+        raise DataError(
+            f"{corpus.name}: the model was trained with the label map {found.name}, which has "
+            f"{_quoted(shared, 3)} among both its old labels and its new ones. If these documents "
+            "have the old labels, pass --label-edition old; if the new, --label-edition new."
+        )
+    if shared and not edition and only_new:
+        note(f"{corpus.name} has the new labels of {found.name}, such as {only_new[0]!r}.")
+        return dataclasses.replace(corpus, label_map=found)
+    return (
+        _recoded(corpus, found, known) if changing else dataclasses.replace(corpus, label_map=found)
+    )
+
+
+def _used(corpus: Corpus) -> set[str]:
+    return {label for labels in corpus.labels for label in labels}
+
+
+def _changing(labels: set[str], found: LabelMap) -> list[str]:
+    return sorted(label for label in labels if found.targets.get(label, [label]) != [label])
+
+
+def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
+    used, targets, new = _used(corpus), found.targets, found.new_labels
+    changing = _changing(used, found)
     if splits := [label for label in changing if len(targets[label]) > 1]:
         raise _split_error(corpus, found, {label: targets[label] for label in splits})
-    if lacking := sorted(used - targets.keys() - new):
-        others = "" if used & targets.keys() else f" Its old labels are {quoted(targets, 3)}."
+    if lacking := sorted(used - targets.keys() - new - set(known)):
+        others = "" if used & targets.keys() else f" Its old labels are {_quoted(targets, 3)}."
         warnings.warn(
             f"{len(lacking):,} of the {len(used):,} labels in {corpus.name} are not in "
-            f"{found.name}, and are kept as they are: {quoted(lacking)}.{others}",
+            f"{found.name}, and are kept as they are: {_quoted(lacking)}.{others}",
             stacklevel=2,
         )
     if already := sorted(used & new - targets.keys()):
         note(
             f"{corpus.name}: {len(already):,} label(s) are only among the new ones of "
-            f"{found.name}, and are kept: {quoted(already, 5)}."
+            f"{found.name}, and are kept: {_quoted(already, 5)}."
         )
 
     def mapped(labels: Collection[str]) -> list[str]:
@@ -42,6 +86,8 @@ def recode(corpus: Corpus, found: LabelMap, options: ReadOptions) -> Corpus:
         each = (targets.get(label, [label]) for label in labels)
         return list(dict.fromkeys(one[0] for one in each if len(one) == 1))
 
+    # Beside old labels, those that the map lacks are old ones too, and no sign of the new edition.
+    unchanged = {label: [label] for label in sorted(used) if changing}
     recoded = dataclasses.replace(
         corpus,
         labels=list(map(mapped, corpus.labels)),
@@ -49,6 +95,7 @@ def recode(corpus: Corpus, found: LabelMap, options: ReadOptions) -> Corpus:
         numeric_labels=frozenset(corpus.numeric_labels - targets.keys() | found.numeric & new),
         table=corpus.table and _recoded_table(corpus.name, corpus.table, targets),
         reading=corpus.reading | {"label_map": found.name},
+        label_map=dataclasses.replace(found, targets=unchanged | targets),
     )
     names = recoded.label_names()
     recoded.numeric_labels &= frozenset(names)
@@ -58,7 +105,7 @@ def recode(corpus: Corpus, found: LabelMap, options: ReadOptions) -> Corpus:
 
 def _without_punctuation(found: LabelMap, labels: set[str]) -> LabelMap:
     """Offices print 0111-3/01 for what registers store as 0111301."""
-    codes = {*found.targets, *(label for new in found.targets.values() for label in new)}
+    codes = {*found.targets, *found.new_labels}
     bare = {k: re.sub(r"\D", "", k) if re.fullmatch(r"\d[\d./-]*", k) else k for k in codes}
     digits = {code.lstrip("0") for code in bare.values()}
     if (
@@ -74,12 +121,13 @@ def _without_punctuation(found: LabelMap, labels: set[str]) -> LabelMap:
     return LabelMap(found.name, targets, found.numeric, {bare[old] for old in found.continued})
 
 
-def _spelt_alike(
-    corpus: Corpus, found: LabelMap, fold: bool
-) -> tuple[Corpus, dict[str, list[str]]]:
-    """The corpus and the map's targets, each with the leading zeros that the other has kept."""
+def _spelt_alike(corpus: Corpus, found: LabelMap) -> tuple[Corpus, LabelMap]:
+    """The corpus in the map's spelling, and each with the leading zeros that the other has kept."""
+    corpus = corpus.as_written()
     labels = set(corpus.label_names())
-    listed = {*found.targets, *(label for new in found.targets.values() for label in new)}
+    numeric = found.numeric | _without_zeros(found.targets) | _without_zeros(found.new_labels)
+    found = _without_punctuation(dataclasses.replace(found, numeric=numeric), labels)
+    listed = {*found.targets, *found.new_labels}
     padded = defaultdict(list)
     for label in labels - listed:
         if label.isdigit():
@@ -89,7 +137,7 @@ def _spelt_alike(
         note(f"{found.name}: matched {len(lost):,} code(s) to labels with leading zeros.")
         # New codes as long as the old ones have lost theirs too.
         widths = {len(label) for label in labels if label.isdigit()}
-        new = {label for each in found.targets.values() for label in each} & found.numeric
+        new = found.new_labels & found.numeric
         if widths == {width := max(map(len, new), default=0)}:
             fixed |= {code: f"0{code}" for code in new if len(code) == width - 1}
     targets: dict[str, list[str]] = {}
@@ -98,42 +146,45 @@ def _spelt_alike(
         both = [*targets.get(old, ()), *(fixed.get(label, label) for label in each)]
         targets[old] = list(dict.fromkeys(both))
     listed = {fixed.get(label, label) for label in listed}
-    matched = dataclasses.replace(
-        corpus,
-        numeric_labels=corpus.numeric_labels | without_zeros(labels),
-        spellings=Counter(k for row in corpus.labels for k in row if k not in listed)
-        if fold
-        else None,
-    )
-    matched = matched.restore_zeros(listed).match_labels(targets.keys() | listed & labels)
-    matched = matched.respell(listed) if fold else matched
-    return dataclasses.replace(matched, numeric_labels=corpus.numeric_labels), targets
+    found = dataclasses.replace(found, targets=targets)
+    lost_zeros = corpus.numeric_labels | _without_zeros(labels)
+    matched = dataclasses.replace(corpus, numeric_labels=lost_zeros).restore_zeros(listed)
+    accents = corpus.folds_accents
+    alike = by_folded(found.new_labels, accents) | by_folded(targets, accents)
+    fits = {k: alike.get(folded(k, accents), ()) for k in set(matched.label_names()) - listed}
+    matched = matched.renamed({label: each[0] for label, each in fits.items() if len(each) == 1})
+    return dataclasses.replace(matched, numeric_labels=corpus.numeric_labels), found
 
 
-def _is_new_edition(
-    name: str, map_name: str, used: set[str], targets: Mapping[str, list[str]], new: set[str]
-) -> bool:
+def _without_zeros(labels: Iterable[str]) -> set[str]:
+    """The codes of digits, if none starts with 0: a spreadsheet saves them so, in CSV too."""
+    codes = {label for label in labels if label.isdigit()}
+    return set() if any(code[0] == "0" and len(code) > 1 for code in codes) else codes
+
+
+def _is_new_edition(name: str, found: LabelMap, used: set[str]) -> bool:
     """Whether a file is in the new codes already, though some of them were old codes too.
 
     It has a code that is only new, and none that is only old. That is proof if the map lists
     unchanged codes too; otherwise the code may just be an old one that the map leaves out.
     """
+    targets, new = found.targets, found.new_labels
     only_new = sorted(used & new - targets.keys())
     if not only_new or used & targets.keys() - new:
         return False
-    shared = sorted(label for label in used if targets.get(label, [label]) != [label])
+    shared = _changing(used, found)
     lists_unchanged = any(each == [old] for old, each in targets.items())
     is_complete = lists_unchanged and len(used - new) <= len(used) / 10
     is_sure = is_complete or (used <= new and len(only_new) > len(shared))
     outcome = (
-        f"So it is not recoded, and {quoted(shared, 5)} count as new labels."
+        f"So it is not recoded, and {_quoted(shared, 5)} count as new labels."
         if is_sure
-        else f"Still, {quoted(shared, 5)} count as old labels. If that is wrong, list the "
+        else f"Still, {_quoted(shared, 5)} count as old labels. If that is wrong, list the "
         "unchanged labels in the map too, or read this file without the map."
     )
     warnings.warn(
-        f"{name} {'is' if is_sure else 'may be'} in the new labels of {map_name} already: it has "
-        f"{quoted(only_new, 3)}, and no label that is only old. {outcome}",
+        f"{name} {'is' if is_sure else 'may be'} in the new labels of {found.name} already: it has "
+        f"{_quoted(only_new, 3)}, and no label that is only old. {outcome}",
         stacklevel=2,
     )
     return is_sure
@@ -147,11 +198,11 @@ def _split_error(corpus: Corpus, found: LabelMap, splits: Mapping[str, list[str]
     commonest = sorted(splits, key=lambda label: -len(ids[label]))
     lines = [
         f"  {label} -> {', '.join(splits[label])}: {len(ids[label]):,} document(s), "
-        f"id {quoted(ids[label], 3)}"
+        f"id {_quoted(ids[label], 3)}"
         for label in commonest[:_SPLITS_SHOWN]
     ]
     if rest := commonest[_SPLITS_SHOWN:]:
-        lines.append(f"  and {len(rest):,} more: {quoted(rest, _SPLITS_SHOWN)}")
+        lines.append(f"  and {len(rest):,} more: {_quoted(rest, _SPLITS_SHOWN)}")
     if found.continued & splits.keys():
         lines.append("A row with no old label counts for the one above it.")
     return DataError(
@@ -179,3 +230,7 @@ def _recoded_table(
     parents = {k: parent for k, parent in table.parents.items() if k in staying}
     synonyms = table.only(staying).synonyms
     return LabelTable(titles, parents, synonyms) if parents or any(titles.values()) else None
+
+
+def _quoted(labels: Iterable[str], most: int = 12) -> str:
+    return some(map(repr, labels), most)
