@@ -21,9 +21,12 @@ _SURE_LENGTH = 5
 
 def folded(label: str, accents: bool = False) -> str:
     """What is left of a label without its case, spacing, letter width and, if asked, accents."""
-    label = _OTHER_WIDTHS.sub(lambda run: normalized(run[0], "NFKD"), label)
-    label = normalized(label.casefold(), "NFD")
-    return _SPACE.sub("", " ".join((_ACCENTS.sub("", label) if accents else label).split()))
+    label = label.casefold()
+    if not label.isascii():
+        label = normalized(_OTHER_WIDTHS.sub(lambda run: normalized(run[0], "NFKD"), label), "NFD")
+        label = _ACCENTS.sub("", label) if accents else label
+    label = " ".join(label.split())
+    return _SPACE.sub("", label) if " " in label else label
 
 
 def by_folded(labels: Iterable[str], accents: bool = False) -> dict[str, list[str]]:
@@ -41,12 +44,16 @@ def choose_spellings(
     One that was `fixed` before wins, then a `known` one, then the commonest, then the first in
     order. Known spellings of one label are all kept.
     """
-    chosen, now_fixed = {}, set(fixed)
+    chosen = {label: label for label in counts}
+    now_fixed = {*fixed}
     accented, unclear = [], []
     for group in by_folded({*counts, *fixed, *known}, accents=True).values():
         if counts.keys().isdisjoint(group):
             continue
-        for alike in [group] if len(group) == 1 else by_folded(group, accents).values():
+        if len(group) == 1:
+            now_fixed.update(group if group[0] in known else ())
+            continue
+        for alike in by_folded(group, accents).values():
             kept = [each for each in alike if each in fixed]
             listed = [each for each in alike if each in known and each not in fixed]
             if not kept or len(known & set(alike)) > 1:

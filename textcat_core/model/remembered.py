@@ -1,6 +1,7 @@
 """What a model remembers of how its documents were read, so that later files are read alike."""
 
 import dataclasses
+from typing import Literal
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelMap
@@ -23,7 +24,7 @@ def remembering(model: Model, corpus: Corpus, unlabelled: str | None) -> Model:
     return dataclasses.replace(model, data=model.data | {k: v for k, v in facts.items() if v})
 
 
-def unlabelled_of(model: Model) -> str | None:
+def unlabelled_of(model: Model) -> Literal["negative", "skip"] | None:
     """What its user said that blank labels mean. Up to 0.1.0, a config said `negative` unasked."""
     return "skip" if model.config.unlabelled == "skip" else model.data.get("unlabelled")
 
