@@ -17,7 +17,7 @@ def bundled_plugins(root: str) -> list[Path]:
 
 
 class BundleMetadata(MetadataHookInterface):
-    """Add each plugin's entry points and dependencies; a heavy plugin's become an extra."""
+    """Add each plugin's entry points and dependencies; a heavy plugin's go to an extra."""
 
     def update(self, metadata: dict[str, Any]) -> None:
         required = set(self.config["dependencies"])
@@ -29,7 +29,7 @@ class BundleMetadata(MetadataHookInterface):
             entry_points |= project["entry-points"]["textcat"]
             needs = [need for need in project["dependencies"] if not need.startswith("textcat")]
             if extra := settings.get("tool", {}).get("textcat", {}).get("extra"):
-                extras[extra] = needs
+                extras[extra] = sorted({*extras.get(extra, ()), *needs})
             else:
                 required.update(needs)
             extras |= project.get("optional-dependencies", {})

@@ -16,9 +16,9 @@ from unittest import mock
 
 import common
 from textcat_core import Corpus
-from textcat_serve.project import intake, training
-from textcat_serve.project.store import Store, put_setting, text_key
-from textcat_serve.project.workbench import Workbench
+from textcat_workbench import importing, training
+from textcat_workbench.store import Store, put_setting, text_key
+from textcat_workbench.workbench import Workbench
 
 CORPUS = "cnae-ibge"
 ORDERS = "workbench", "random"
@@ -43,17 +43,17 @@ def simulate(
             csv.writer(file).writerows([["text"], *zip(rows.texts or ())])
         with store.writing() as db:
             put_setting(db, "options", {"lang": "pt"})
-        intake.add_file(store, codes, "labels", {}, WHO)
-        intake.add_file(store, batch, "batch", {}, WHO)
+        importing.add_file(store, codes, "labels", {}, WHO)
+        importing.add_file(store, batch, "batch", {}, WHO)
         bench = Workbench(store, 300, jobs, "cpu")
         for before, decisions in itertools.pairwise([0, 0, *steps]):
             for _ in range(decisions - before):
                 if order == "random":
-                    document = bench.desk.open(unasked.pop(), WHO, WHO)
+                    document = bench.queue.open(unasked.pop(), WHO, WHO)
                 else:
-                    document = bench.desk.next(WHO, WHO)["document"]
+                    document = bench.queue.next(WHO, WHO)["document"]
                 labels = truth[text_key(document["text"])]
-                bench.desk.act(document["id"], "decide", WHO, WHO, document["version"], labels)
+                bench.queue.act(document["id"], "decide", WHO, WHO, document["version"], labels)
             if decisions:
                 bench.retrain(WHO)
             bench.train()

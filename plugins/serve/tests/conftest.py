@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from plugins.serve.tests.coders import DEADLINE, table
 from textcat_core import Pipeline, read_corpus
+
+DEADLINE = 180
 
 
 class Server:
@@ -67,16 +68,6 @@ def serve_for_module(tmp_path_factory):
     yield from starting_servers(tmp_path_factory.mktemp("servers"))
 
 
-@pytest.fixture
-def review(tmp_path):
-    yield from starting_servers(tmp_path, "review")
-
-
-@pytest.fixture(scope="module")
-def review_for_module(tmp_path_factory):
-    yield from starting_servers(tmp_path_factory.mktemp("servers"), "review")
-
-
 @pytest.fixture(scope="session")
 def demo():
     return read_corpus("demo")
@@ -87,27 +78,6 @@ def model(tmp_path_factory, demo):
     path = tmp_path_factory.mktemp("model") / "demo.textcat"
     Pipeline("knn", accept=0.8, accept_on="top").fit(demo).save(path)
     return path
-
-
-@pytest.fixture(scope="session")
-def parts(demo):
-    return demo.split(0.25)
-
-
-@pytest.fixture(scope="session")
-def sure(tmp_path_factory, parts):
-    path = tmp_path_factory.mktemp("sure") / "sure.textcat"
-    Pipeline("linear", accept=0.85, accept_on="top").fit(parts[0]).save(path)
-    return path
-
-
-@pytest.fixture
-def start(review, sure, parts, tmp_path):
-    """A project with a model that accepts some of a batch of new rows."""
-    (tmp_path / "new.csv").write_text(table(["n", "text"], enumerate(parts[1].texts)), "utf-8")
-    return lambda *more, **env: review(
-        tmp_path / "project", "--model", sure, "--add", tmp_path / "new.csv", *more, **env
-    )
 
 
 @pytest.fixture

@@ -91,7 +91,8 @@ def test_a_label_is_found_once_by_the_name_that_fits_best(query, expected):
 def test_the_route(codes):
     app = pytest.importorskip("textcat_serve.app")
     testing = pytest.importorskip("fastapi.testclient")
-    client = testing.TestClient(app.create_app(app.Service(None, codes, {"project": True})))
+    service = app.Service(None, codes, {"project": True})
+    client = testing.TestClient(app.create_app(service, pytest.importorskip("fastapi").APIRouter()))
 
     def listed(**query):
         answer = client.get("/v1/codes", params=query).json()

@@ -80,4 +80,4 @@ def test_a_slow_upload_goes_on_and_a_trickle_does_not():
 def test_a_bad_time_is_explained(monkeypatch, value):
     monkeypatch.setenv("TEXTCAT_STALL_SECONDS", value)
     with pytest.raises(ConfigError, match="above 0"):
-        stalls.patience()
+        stalls.stall_seconds()

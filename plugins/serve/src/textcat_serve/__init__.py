@@ -1,4 +1,4 @@
-"""An HTTP service and a review page for textcat."""
+"""An HTTP service for a saved model, and the web page that the workbench builds on."""
 
 from textcat_core import Component, hookimpl
 
@@ -12,18 +12,6 @@ def textcat_commands() -> list[Component]:
             name="serve",
             summary="Serve a saved model over HTTP, with a page for trying it on a text",
             target="textcat_serve.command:serve",
-            requires=("fastapi", "uvicorn"),
-        ),
-        Component(
-            name="review",
-            summary="Code spreadsheets in the browser, with a model that does most of the work",
-            target="textcat_serve.project.commands:review",
-            requires=("fastapi", "uvicorn"),
-        ),
-        Component(
-            name="export",
-            summary="Write a review project's rows with their final labels",
-            target="textcat_serve.project.commands:export",
             requires=("fastapi", "uvicorn"),
         ),
     ]

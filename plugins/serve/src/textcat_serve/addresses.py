@@ -18,7 +18,7 @@ def as_ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def is_loopback(host: str) -> bool:
-    """Told from the spelling alone: what another name resolves to can change."""
+    """Whether `host` is localhost or a loopback address. Other names are not resolved."""
     address = as_ip(host)
     return address.is_loopback if address else host.lower() == "localhost"
 

@@ -1,4 +1,4 @@
-"""The application, with the page and the routes that `serve` and `review` share."""
+"""The web application: the page, the routes of the model and its codes, and errors as JSON."""
 
 from dataclasses import dataclass
 from importlib import resources
@@ -13,9 +13,28 @@ from starlette.exceptions import HTTPException as Refusal
 from textcat_core import ConfigError, DataError, TextcatError
 from textcat_serve import messages
 from textcat_serve.codes import Codes
-from textcat_serve.messages import PredictRequest, Reply, error_reply
+from textcat_serve.messages import (
+    PredictRequest,
+    Reply,
+    Strict,
+    body_chunks,
+    error_reply,
+    post_json,
+)
 from textcat_serve.predictor import Predictor
 
+__all__ = [
+    "Codes",
+    "Predictor",
+    "Reply",
+    "Service",
+    "Strict",
+    "body_chunks",
+    "create_app",
+    "post_json",
+]
+
+_PAGE = resources.files("textcat_serve") / "page"
 _MATCHES = 50
 _MEDIA_TYPES = {
     "html": "text/html",
@@ -33,11 +52,13 @@ class Service:
     predictor: Predictor | None
     codes: Codes
     about: dict[str, Any]
-    """Added to the model's own description."""
+    """Further keys of /v1/model."""
 
 
-def create_app(service: Service, *routers: APIRouter) -> FastAPI:
-    """`routers` go under /v1, where the token guards them."""
+def create_app(
+    service: Service, routes: APIRouter, screens: Traversable = _PAGE / "screens"
+) -> FastAPI:
+    """`routes` go under /v1, behind the token. `screens` has start.js, style.css and words/."""
     app = FastAPI(
         title="textcat",
         version="1",
@@ -53,10 +74,9 @@ def create_app(service: Service, *routers: APIRouter) -> FastAPI:
     )
     _add_model(api, service)
     _add_codes(api, service)
-    for router in routers:
-        api.include_router(router)
+    api.include_router(routes)
     app.include_router(api)
-    _add_page(app, resources.files("textcat_serve") / "page", "/")
+    _add_page(app, _PAGE, "/", screens)
     for kind in Refusal, RequestValidationError, TextcatError, Exception:
         app.add_exception_handler(kind, _as_json)
 
@@ -75,14 +95,9 @@ def _add_model(api: APIRouter, service: Service) -> None:
             raise HTTPException(409, "There is no model yet.")
         return service.predictor
 
-    @api.post(
-        "/predict",
-        response_model=messages.Predictions,
-        openapi_extra=messages.takes(PredictRequest),
-    )
-    async def predict(request: Request) -> Reply:
+    @post_json(api, "/predict", messages.Predictions)
+    async def predict(body: PredictRequest) -> Reply:
         """One record per text, in order, as `textcat predict` gives them."""
-        body = await messages.read_body(request, PredictRequest)
         predictor = required()
         if body.ids is not None and len(body.ids) != len(body.texts):
             raise HTTPException(422, f"There are {len(body.texts)} texts but {len(body.ids)} ids.")
@@ -134,7 +149,7 @@ def _add_codes(api: APIRouter, service: Service) -> None:
         return Reply({"codes": placed, "total": total})
 
 
-def _add_page(app: FastAPI, folder: Traversable, prefix: str) -> None:
+def _add_page(app: FastAPI, folder: Traversable, prefix: str, screens: Traversable) -> None:
     def add(path: str, content: bytes, media_type: str) -> None:
         async def send(_: Request) -> Response:
             return Response(content, media_type=media_type)
@@ -143,12 +158,13 @@ def _add_page(app: FastAPI, folder: Traversable, prefix: str) -> None:
 
     for file in folder.iterdir():
         if file.is_dir():
-            _add_page(app, file, f"{prefix}{file.name}/")
+            inner = screens if prefix + file.name == "/screens" else file
+            _add_page(app, inner, f"{prefix}{file.name}/", screens)
         elif media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
             add(prefix + file.name.removesuffix("index.html"), file.read_bytes(), media_type)
 
 
-async def _as_json(request: Request, error: Any) -> Reply:
+async def _as_json(request: Request, error: Exception) -> Reply:
     if isinstance(error, Refusal):
         message = {
             "Not Found": "There is no such path; /openapi.json lists them.",

@@ -1,11 +1,10 @@
-"""The code list as a person uses it: looked up, browsed as a tree, and searched."""
+"""Looking up, browsing and searching the code list."""
 
 import functools
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 from textcat_core import LabelTable
 from textcat_serve.search import Index, Matches
@@ -33,7 +32,7 @@ class Codes:
     def named(self, label: str) -> dict[str, str]:
         return {"label": label, "title": self._table.titles.get(label, "")}
 
-    def placed(self, label: str) -> dict[str, Any]:
+    def placed(self, label: str) -> dict[str, object]:
         """The label with its title, its ancestors from the top down, and its number of children."""
         path = [self.named(ancestor) for ancestor in self._table.lineage(label)[:-1]]
         return self.named(label) | {"path": path, "children": len(self.children(label))}
@@ -62,6 +61,6 @@ class Codes:
 
 
 def _code_order(label: str) -> list[str | int]:
-    """2 comes before 10."""
+    """A key for sorting by the numbers in a code, so that 2 comes before 10."""
     parts = _NUMBER.split(label.casefold())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]

@@ -22,7 +22,7 @@ def serve(model: str, feedback: str | None, listening: Listening, running: Runni
             raise ConfigError(f"Refusing to write feedback to {feedback}: it is the model.")
         if not feedback.lower().endswith(".jsonl"):
             raise ConfigError(f"Feedback is JSON Lines: end the name {feedback} with .jsonl.")
-    with listening.claim() as run:
+    with listening.bind() as run:
         from textcat_serve.app import Codes, Predictor, Service, create_app
         from textcat_serve.feedback import Feedback
         from textcat_serve.feedback_routes import feedback_routes

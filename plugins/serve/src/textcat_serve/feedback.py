@@ -1,6 +1,7 @@
 """The feedback file: confirmed documents as JSON Lines, each on disk before it is acknowledged."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -39,6 +40,7 @@ class Feedback:
             raise ConfigError(f"Cannot write {path}: there is no writable folder {target.parent}.")
         lock = target.with_name(f".{target.name[:100]}.lock")
         self._file_lock = filelock.FileLock(lock, mode=PRIVATE_FILE)
+        self._stamp: tuple[int, ...]
         self._forget()
         self._catch_up()
 
@@ -87,7 +89,7 @@ class Feedback:
         """By the text's key and then by id, the latest last."""
         self._content = bytearray()
         """The lines that have been read."""
-        self._stamp: tuple[int, ...] = ()
+        self._stamp = ()
 
     def _remember(self, record: _Record) -> None:
         by_id = self._labels.setdefault(_key(record["text"]), {})
@@ -145,7 +147,7 @@ def _key(text: str) -> str:
 
 
 def _open_to_append(path: Path) -> BinaryIO:
-    return open(path, "a+b", buffering=0, opener=lambda *how: os.open(*how, PRIVATE_FILE))
+    return open(path, "a+b", buffering=0, opener=functools.partial(os.open, mode=PRIVATE_FILE))
 
 
 def _parsed(line: bytes) -> object:

@@ -1,4 +1,4 @@
-"""Who may ask: the token, and the checks that keep other sites' pages out."""
+"""Access control: the token, the Host and Origin checks, and the security headers."""
 
 import secrets
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textcat_serve.addresses import as_ip
 from textcat_serve.messages import Reply, error_reply
-from textcat_serve.stalls import patience, timing_out
+from textcat_serve.stalls import stall_seconds, timing_out
 
 PRIVATE = "/v1/"
 """What needs the token. The page's own files, /health and the OpenAPI hold no data."""
@@ -32,7 +32,7 @@ class Guard:
     def __init__(
         self, app: ASGIApp, token: str | None, names: Iterable[str], proxies: Iterable[str] = ()
     ) -> None:
-        self._app, self._token, self._patience = app, token, patience()
+        self._app, self._token, self._seconds = app, token, stall_seconds()
         self._proxies = {_hostname(name) for name in proxies} - {""}
         self._names = {"localhost", *map(_hostname, names), *self._proxies} - {""}
 
@@ -43,7 +43,7 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(scope["path"], Headers(scope=scope))
-        await (refusal or self._app)(scope, timing_out(receive, self._patience), send_with_headers)
+        await (refusal or self._app)(scope, timing_out(receive, self._seconds), send_with_headers)
 
     def _refusal(self, path: str, headers: Headers) -> Reply | None:
         host, origin = headers.get("host", ""), headers.get("origin")

@@ -1,4 +1,4 @@
-"""The flags that say where a server listens and who may ask, and running it there."""
+"""The flags for a server's address and access, and running a server with them."""
 
 import contextlib
 import functools
@@ -6,7 +6,7 @@ import re
 import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,8 +17,12 @@ from textcat_serve.addresses import is_loopback, listen, url_of
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
+__all__ = ["Listening", "listening_options"]
+
 TOKEN_VARIABLE = "TEXTCAT_TOKEN"
 _SECONDS_TO_FINISH = 10
+
+Names = tuple[str, ...]
 
 _OPTIONS = [
     click.option(
@@ -54,11 +58,11 @@ class Listening:
     port: int
     token: str | None
     no_token: bool
-    names: tuple[str, ...]
+    names: Names
 
     @contextlib.contextmanager
-    def claim(self) -> Iterator[Callable[["ASGIApp", str], None]]:
-        """Take the port now, so that a clash shows at once; callers wait for `run(app, what)`."""
+    def bind(self) -> Iterator[Callable[["ASGIApp", str], None]]:
+        """Bind the port before any slow work, and yield `run(app, what)`, which serves on it."""
         self._check_access()
         with listen(self.host, self.port) as listener:
             yield functools.partial(self._run, listener)
@@ -101,7 +105,7 @@ def listening_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def gathered(
-        host: str, port: int, token: str | None, no_token: bool, names: tuple[str, ...], **rest: Any
+        host: str, port: int, token: str | None, no_token: bool, names: Names, **rest: object
     ) -> None:
         command(listening=Listening(host, port, token, no_token, names), **rest)
 

@@ -1,10 +1,10 @@
 """The API's requests and replies, and the limits on a request."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Annotated, Literal
 
-from fastapi import HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import ClientDisconnect
@@ -12,11 +12,10 @@ from starlette.requests import ClientDisconnect
 MAX_BYTES = 10_000_000
 MAX_DOCUMENTS = 1000
 MAX_TOP = 100
-MAX_LABELS = 100_000
 MAX_CODES = 200
 MAX_QUERY = 1000
 
-Body = TypeVar("Body", bound=BaseModel)
+Decorator = Callable[[Callable[..., object]], object]
 
 
 class Strict(BaseModel):
@@ -30,16 +29,6 @@ class PredictRequest(Strict):
     )
     top: int = Field(5, ge=0, le=MAX_TOP, description="Suggestions per document.")
     explain: bool = Field(False, description="Add the words and documents behind each suggestion.")
-
-
-class FeedbackRequest(Strict):
-    id: str | None = Field(None, pattern=r"\S", description="Made from the text by default.")
-    text: str
-    labels: list[str] = Field(max_length=MAX_LABELS, fail_fast=True)
-
-
-class FindRequest(Strict):
-    text: str
 
 
 class Suggestion(BaseModel):
@@ -80,7 +69,7 @@ class Error(BaseModel):
 
 
 class Reply(JSONResponse):
-    def render(self, content: Any) -> bytes:
+    def render(self, content: object) -> bytes:
         # ASCII, since a title from a model file need not be encodable as UTF-8.
         return json.dumps(content, separators=(",", ":")).encode()
 
@@ -89,39 +78,49 @@ def error_reply(status: int, message: str, headers: Mapping[str, str] | None = N
     return Reply({"error": message}, status, headers)
 
 
-def takes(schema: type[BaseModel]) -> dict[str, Any]:
-    """The OpenAPI of a body that `read_body` parses, where FastAPI would read it unbounded."""
-    content = {"application/json": {"schema": schema.model_json_schema()}}
-    return {"requestBody": {"required": True, "content": content}}
+def post_json(api: APIRouter, path: str, answer: type[BaseModel] | None = None) -> Decorator:
+    """Like `api.post`, but the handler's `body` is read within our limits; FastAPI has none."""
+
+    def add(handler: Callable[..., object]) -> object:
+        schema = handler.__annotations__["body"]
+
+        async def read(request: Request) -> BaseModel:
+            return await _read_json(request, schema)
+
+        handler.__annotations__["body"] = Annotated[schema, Depends(read)]
+        content = {"application/json": {"schema": schema.model_json_schema()}}
+        extra = {"requestBody": {"required": True, "content": content}}
+        return api.post(path, response_model=answer, openapi_extra=extra)(handler)
+
+    return add
 
 
-async def read_body(request: Request, schema: type[Body]) -> Body:
+async def body_chunks(request: Request, limit: int, what: str) -> AsyncIterator[bytes]:
+    """The body as it arrives, refused once it is known to be over `limit` bytes."""
+    too_large = HTTPException(413, f"The {what} is over the limit of {limit / 1e6:g} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    try:
+        async for chunk in request.stream():
+            if (limit := limit - len(chunk)) < 0:
+                raise too_large
+            yield chunk
+    except ClientDisconnect:
+        raise HTTPException(400, f"The {what} was cut short.") from None
+
+
+async def _read_json(request: Request, schema: type[BaseModel]) -> BaseModel:
     # A page of another site can send this type only after a preflight, which is never granted.
     media_type = request.headers.get("content-type", "").partition(";")[0]
     if media_type.strip().lower() != "application/json":
         raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise HTTPException(415, "Send the body uncompressed.")
-    body = await _bounded(request)
+    body = b"".join([chunk async for chunk in body_chunks(request, MAX_BYTES, "request")])
     try:
         return schema.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise _refusal(error) from None
-
-
-async def _bounded(request: Request) -> bytearray:
-    too_large = HTTPException(413, f"The request is over the limit of {MAX_BYTES / 1e6:g} MB.")
-    if int(request.headers.get("content-length", 0)) > MAX_BYTES:
-        raise too_large
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BYTES:
-                raise too_large
-    except ClientDisconnect:
-        raise HTTPException(400, "The body was cut short.") from None
-    return body
 
 
 def _refusal(error: ValidationError) -> HTTPException:

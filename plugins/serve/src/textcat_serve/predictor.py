@@ -1,4 +1,4 @@
-"""The model at work. Small requests that arrive together share one call to it."""
+"""Prediction for requests. Small ones that arrive together share one call to the model."""
 
 import asyncio
 from collections import defaultdict
@@ -26,7 +26,7 @@ class _Waiting:
 class Predictor:
     """A call costs much the same for one short text as for ten, so pooling multiplies throughput.
 
-    Nothing waits for company: a pool is whatever arrived during the previous call.
+    No request is delayed to fill a pool: a pool is whatever arrived during the previous call.
     """
 
     def __init__(self, pipeline: Pipeline, name: str) -> None:

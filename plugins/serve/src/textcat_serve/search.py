@@ -35,7 +35,7 @@ _LAST = chr(0x10FFFF)
 
 
 class Index:
-    """It has a row for each name: a label's title, and then each of its synonyms."""
+    """A search index with a row for each name: a label's title, then each of its synonyms."""
 
     def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
         spelt = {label: "".join(_words(_folded(label))) for label in labels}

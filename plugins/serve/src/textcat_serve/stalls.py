@@ -1,9 +1,8 @@
-"""Giving up on a client that stops in the middle of a request."""
+"""Time-outs for a client that stops in the middle of a request."""
 
 import asyncio
 import math
 import os
-from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
@@ -11,26 +10,26 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from textcat_core import ConfigError
 
-PATIENCE_VARIABLE = "TEXTCAT_STALL_SECONDS"
+STALL_VARIABLE = "TEXTCAT_STALL_SECONDS"
 _SECONDS = 30
 _SLOWEST_BYTES_A_SECOND = 1000
 
 
-def patience() -> float:
+def stall_seconds() -> float:
     """How many seconds a client may keep the server waiting."""
-    given = os.environ.get(PATIENCE_VARIABLE) or _SECONDS
+    given = os.environ.get(STALL_VARIABLE) or _SECONDS
     try:
         if 0 < (seconds := float(given)) < math.inf:
             return seconds
     except ValueError:
         pass
-    raise ConfigError(f"{PATIENCE_VARIABLE} must be a number above 0, not '{given}'.")
+    raise ConfigError(f"{STALL_VARIABLE} must be a number above 0, not '{given}'.")
 
 
 def timing_out(receive: Receive, seconds: float) -> Receive:
     """`receive`, which raises a 408 when the body stalls.
 
-    Waiting uses the seconds up and bytes earn them back, so a byte now and then does not help.
+    The body may pause for `seconds`, and must arrive at 1 kB a second on average.
     """
     left: float | None = seconds
 
@@ -62,7 +61,7 @@ class Connection(H11Protocol):
 
     _waiting: asyncio.TimerHandle | None = None
 
-    def connection_made(self, transport: Any) -> None:
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._wait()
 
@@ -76,7 +75,7 @@ class Connection(H11Protocol):
 
     def _wait(self) -> None:
         self._stop_waiting()
-        self._waiting = self.loop.call_later(patience(), self._close_unless_answering)
+        self._waiting = self.loop.call_later(stall_seconds(), self._close_unless_answering)
 
     def _stop_waiting(self) -> None:
         if self._waiting:

@@ -1,7 +1,7 @@
 // Calls to the server, asking for its token when it wants one.
 
 import { askFor } from "./dialogs.js";
-import { inTab } from "./kept.js";
+import { inTab } from "./storage.js";
 import { t } from "./words.js";
 
 let asking = null;

@@ -1,6 +1,6 @@
 // The page's words in the reader's language, and numbers and times as that language writes them.
 
-import { inBrowser } from "./kept.js";
+import { inBrowser } from "./storage.js";
 
 export const LANGUAGES = { en: "English", pt: "Português", cs: "Čeština" };
 
@@ -14,7 +14,8 @@ const regional = navigator.languages.find(
 );
 const locale = regional ?? language;
 const plurals = new Intl.PluralRules(locale);
-const words = await (await fetch(`words/${language}.json`)).json();
+const read = async (folder) => (await fetch(`${folder}/${language}.json`)).json();
+const words = Object.assign(...(await Promise.all(["words", "screens/words"].map(read))));
 
 /** The phrase with its `{names}` filled in. One with plural forms goes by `values.n`. */
 export function t(key, values = {}) {

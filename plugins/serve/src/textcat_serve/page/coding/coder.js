@@ -88,8 +88,7 @@ export class Coder {
   offer(doc, commands) {
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
     this.digits.end();
-    const whenEmpty = `${t("coder.noSuggestion")} ${t("coder.typeToSearch")}`;
-    this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, whenEmpty);
+    this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
     this.explain(doc.suggestions);
   }
 

@@ -1,6 +1,6 @@
 // Ticks that are not saved yet. They outlast a skip, another screen and a reload.
 
-import { inTab } from "../kept.js";
+import { inTab } from "../storage.js";
 
 const MOST = 200;
 

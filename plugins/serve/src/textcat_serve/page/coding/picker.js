@@ -1,7 +1,7 @@
 // The right-hand panel: the suggestions, the matches of a search or the tree, one at a time.
 
 import { fill, h } from "../dom.js";
-import { inBrowser } from "../kept.js";
+import { inBrowser } from "../storage.js";
 import { model } from "../model.js";
 import { key, someOf } from "../parts.js";
 import { act } from "../shell.js";

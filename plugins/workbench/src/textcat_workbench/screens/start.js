@@ -1,0 +1,59 @@
+// The screens of the workbench, and what its header shows. This folder is served as screens/ of
+// textcat-serve's page, whose modules `../` names.
+
+import { $, fill, h, isStale } from "../dom.js";
+import { act, speak } from "../shell.js";
+import { t } from "../words.js";
+import { Models, retrain } from "./models.js";
+import { Overview } from "./overview.js";
+import { askName, name } from "./person.js";
+import { showSummary } from "./progress.js";
+import { Review } from "./review.js";
+import { Rows } from "./rows.js";
+import { project, refresh, watch } from "./state.js";
+import { Upload } from "./upload.js";
+
+const WORTH_RETRAINING = 50;
+
+export async function start() {
+  if (!name()) await askName();
+  const [summary, offer] = [h("span.line"), h("span")];
+  const rename = async () => {
+    await askName();
+    person.textContent = name();
+  };
+  const person = h(
+    "button.small.bare#person",
+    { title: t("name.change"), onclick: () => act(rename) },
+    name(),
+  );
+  fill($("summary"), offer, summary, person);
+  watch(() => showSummary(summary));
+  watch(() => offerTraining(offer));
+  watch(endOfJobs());
+  await refresh();
+  const upload = new Upload();
+  return {
+    overview: new Overview(upload),
+    review: new Review(),
+    rows: new Rows(),
+    models: new Models(),
+    upload,
+  };
+}
+
+/** A watcher that tells a screen reader what the others see when the spinner goes. */
+function endOfJobs() {
+  let before = null;
+  return () => {
+    if (before && !project.job) speak(t("job.over"));
+    before = project.job;
+  };
+}
+
+function offerTraining(parent) {
+  const isDue = project.new_decisions >= WORTH_RETRAINING && project.queue > 0 && !project.job;
+  const attributes = { title: t("models.retrainMeans"), onclick: () => act(() => retrain()) };
+  if (isStale(parent, isDue))
+    fill(parent, isDue && h("button.small", attributes, t("models.retrain")));
+}

@@ -1,0 +1,34 @@
+"""Requests to train a model. They are in the database, so that they outlast a restart."""
+
+import sqlite3
+
+from textcat_workbench.store import now
+
+MOST_STARTS = 3
+"""A training that kills the server, as for want of memory, must not do so at every start."""
+
+_LATEST = "SELECT * FROM trainings ORDER BY id DESC LIMIT 1"
+
+
+def add(db: sqlite3.Connection, who: str) -> None:
+    db.execute("INSERT INTO trainings (asked_by, asked_at) VALUES (?, ?)", [who, now()])
+
+
+def pending(db: sqlite3.Connection) -> sqlite3.Row | None:
+    """The latest request, unless it has ended. It replaces all earlier ones."""
+    latest = db.execute(_LATEST).fetchone()
+    return latest if latest and not latest["ended"] else None
+
+
+def failure(db: sqlite3.Connection) -> str | None:
+    """The error with which the latest request ended, if any."""
+    latest = db.execute(_LATEST).fetchone()
+    return latest and latest["problem"]
+
+
+def count_start(db: sqlite3.Connection, training: int) -> None:
+    db.execute("UPDATE trainings SET starts = starts + 1 WHERE id = ?", [training])
+
+
+def end(db: sqlite3.Connection, training: int, problem: str | None = None) -> None:
+    db.execute("UPDATE trainings SET ended = 1, problem = ? WHERE id = ?", [problem, training])

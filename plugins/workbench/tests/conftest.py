@@ -1,0 +1,33 @@
+"""Real workbench servers on loopback, and projects to start from."""
+
+import pytest
+
+from plugins.serve.tests.conftest import demo, model, starting_servers  # noqa: F401
+from plugins.workbench.tests.coders import table
+from textcat_core import Pipeline
+
+
+@pytest.fixture
+def review(tmp_path):
+    yield from starting_servers(tmp_path, "review")
+
+
+@pytest.fixture(scope="session")
+def parts(demo):  # noqa: F811
+    return demo.split(0.25)
+
+
+@pytest.fixture(scope="session")
+def sure(tmp_path_factory, parts):
+    path = tmp_path_factory.mktemp("sure") / "sure.textcat"
+    Pipeline("linear", accept=0.85, accept_on="top").fit(parts[0]).save(path)
+    return path
+
+
+@pytest.fixture
+def start(review, sure, parts, tmp_path):
+    """A project with a model that accepts some of a batch of new rows."""
+    (tmp_path / "new.csv").write_text(table(["n", "text"], enumerate(parts[1].texts)), "utf-8")
+    return lambda *more, **env: review(
+        tmp_path / "project", "--model", sure, "--add", tmp_path / "new.csv", *more, **env
+    )

@@ -1,0 +1,281 @@
+"""The work in the background, turn by turn, with a project opened anew where a kill would be."""
+
+import errno
+import os
+import unicodedata
+
+import pytest
+
+from plugins.workbench.tests.coders import codes_of, examples_of, table
+from textcat_core import LabelTable, Pipeline, note, read_corpus
+
+pytest.importorskip("fastapi")
+
+from textcat_serve import codes
+from textcat_workbench import importing, listing, removal, training_requests, uploads
+from textcat_workbench.preview import preview_file
+from textcat_workbench.store import Conflict, Store, put_setting
+from textcat_workbench.workbench import Workbench
+
+
+class Killed(BaseException):
+    pass
+
+
+def raising(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path / "project", create=True)
+    with store.writing() as db:
+        put_setting(db, "options", {"clf": ["knn"], "accept": 0.7, "accept_on": "top"})
+    yield store
+    store.close()
+
+
+@pytest.fixture
+def add(store, tmp_path):
+    def add_file(kind, content):
+        (tmp_path / f"{kind}.csv").write_text(content, "utf-8")
+        return importing.add_file(store, tmp_path / f"{kind}.csv", kind, {}, "Ana")
+
+    return add_file
+
+
+@pytest.fixture
+def untrained(add, parts):
+    add("examples", examples_of(parts[0]))
+    add("batch", table(["text"], zip(parts[1].texts)))
+
+
+def opened(store):
+    return Workbench(store, 300, 1, "cpu")
+
+
+def models(store):
+    with store.reading() as db:
+        return [(model["created_by"], model["in_use"]) for model in listing.models(db)]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_model_that_was_kept_is_in_use_after_a_kill(store, monkeypatch):
+    bench = opened(store)
+    monkeypatch.setattr(bench, "_loaded", raising(Killed))
+    with pytest.raises(Killed):
+        bench.do_pending_work()
+    assert not bench.overview()["ready"]
+    bench = opened(store)
+    bench.do_pending_work()
+    assert models(store) == [("Ana", True)]
+    assert bench.queue.next("Ana", "1")["document"]
+
+
+def test_a_given_model_is_in_use_after_a_kill(store, model):
+    assert opened(store).trainer.import_model(model, "Ana")
+    assert opened(store).overview()["ready"]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_request_to_retrain_outlives_the_server(store):
+    bench = opened(store)
+    bench.do_pending_work()
+    bench.retrain("Bia")
+    with pytest.raises(Conflict):
+        bench.retrain("Ana")
+    for _ in range(2):
+        opened(store).do_pending_work()
+        assert models(store) == [("Bia", True), ("Ana", False)]
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_training_that_keeps_killing_the_server_is_given_up(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "fit", raising(Killed))
+        for _ in range(training_requests.MOST_STARTS):
+            with pytest.raises(Killed):
+                opened(store).do_pending_work()
+        opened(store).do_pending_work()
+    bench = opened(store)
+    assert "stopped 3 times" in bench.overview()["problem"]
+    bench.retrain("Bia")
+    bench.worker.run()
+    assert (models(store), bench.overview()["problem"]) == ([("Bia", True)], None)
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_first_training_waits_for_room_on_the_disk(store, monkeypatch):
+    bench = opened(store)
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "save", raising(OSError(errno.ENOSPC, "No space left on device")))
+        assert not any(bench.worker.run() for _ in range(training_requests.MOST_STARTS + 1))
+    assert bench.overview()["problem"] == "No space left on device"
+    assert list(store.folder.rglob("*.textcat")) == []
+    assert bench.worker.run()
+    assert (models(store), bench.overview()["problem"]) == ([("Ana", True)], None)
+
+
+def test_a_training_that_cannot_succeed_is_told_and_not_repeated(store, add, demo, monkeypatch):
+    bench = opened(store)
+    bench.retrain("Ana")
+    bench.worker.run()
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "fit", raising(Killed))
+        bench.worker.run()
+    assert opened(store).overview()["problem"]
+    add("labels", codes_of(demo))
+    bench.worker.run()
+    assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
+
+
+@pytest.mark.usefixtures("untrained")
+def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, sure):
+    bench = opened(store)
+    bench.do_pending_work()
+    with store.reading() as db:
+        doubted = {id_ for [id_] in db.execute("SELECT id FROM texts WHERE NOT accepted")}
+    assert 0 < len(doubted) < 150
+    bench.trainer.import_model(sure, "Ana")
+    assert {bench.queue.next("Ana", str(n))["document"]["id"] for n in doubted} == doubted
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_project_whose_model_is_damaged_opens_and_can_be_retrained(store):
+    opened(store).do_pending_work()
+    [path] = store.folder.glob("models/*/*")
+    path.write_bytes(b"")
+    bench = opened(store)
+    assert "Retrain" in bench.overview()["problem"]
+    bench.retrain("Bia")
+    bench.worker.run()
+    assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
+
+
+def test_texts_are_equal_however_their_accents_are_encoded(store, add):
+    texts = [unicodedata.normalize(form, "Pão de AÇÚCAR") for form in ("NFC", "NFD")]
+    add("batch", table(["text"], zip([*texts, "pao de acucar"])))
+    with store.reading() as db:
+        assert [rows for [rows] in db.execute("SELECT rows FROM texts")] == [2, 1]
+
+
+def test_an_upload_goes_an_hour_after_the_last_look_at_it(store):
+    paths = []
+    for name in "left.csv", "looked at.csv":
+        with store.new_file("uploads", name) as path:
+            path.touch()
+            os.utime(path, (0, path.stat().st_mtime - uploads.KEPT_SECONDS - 1))
+        paths += store.folder.glob(f"uploads/*/{name}")
+    uploads.find(store, paths[1].parent.name)
+    opened(store).do_pending_work()
+    assert list(store.folder.glob("uploads/*")) == [paths[1].parent]
+
+
+def test_the_first_search_finds_its_index_built(store, add, demo, monkeypatch):
+    bench = opened(store)
+    add("labels", codes_of(demo))
+    bench.do_pending_work()
+    monkeypatch.setattr(codes, "Index", raising(AssertionError))
+    assert bench.service.codes.search("padaria")[1]
+
+
+def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, add, tmp_path):
+    given = LabelTable({"a": "padaria", "b": "oficina"}, synonyms={"b": ("garage", "autoservis")})
+    Pipeline(labels=given).fit([], []).save(tmp_path / "first.textcat")
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
+    add("labels", table(["label", "title"], [("b", "mecânica"), ("c", "farmácia")]))
+    bench = opened(store)
+    bench.do_pending_work()
+    assert models(store) == [("Ana", True), ("Ana", False)]
+    assert bench.service.codes.search("garages") == ({"b": "garage"}, 1)
+    assert bench.service.predictor.pipeline.predict(["autoservis"])[0]["labels"] == ["b"]
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+@pytest.mark.usefixtures("untrained")
+def test_options_given_with_a_retraining_are_used_and_remembered(store):
+    bench = opened(store)
+    bench.do_pending_work()
+    bench.retrain("Ana", accept=None, accept_on="set")
+    bench.do_pending_work()
+    config = bench.service.predictor.pipeline.config
+    assert (config.accept, config.accept_on) == (0.9, "set")
+    with store.reading() as db:
+        assert opened(store).options(db) == {"lang": None, "accept": 0.9, "accept_on": "set"}
+
+
+@pytest.mark.filterwarnings("ignore:With no examples to hold out")
+@pytest.mark.parametrize("with_examples", [False, True])
+def test_only_a_project_without_examples_asks_in_the_teaching_order(store, add, with_examples):
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    add("labels", table(["label", "title"], [("a", "padaria"), ("b", "oficina")]))
+    bench = opened(store)
+    bench.do_pending_work()
+    if with_examples:
+        add("examples", table(["text", "labels"], [("padaria", "a"), ("oficina", "b")]))
+    add("batch", table(["text"], zip(["xyzzy", "padaria nova", "padaria nova 2"])))
+    bench.do_pending_work()
+    assert (bench.queue.next("Ana", "1")["document"]["text"] == "xyzzy") == with_examples
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+@pytest.mark.parametrize(("unlabelled", "documents"), [(None, 4), ("negative", 7)])
+def test_blank_labels_are_skipped_and_a_person_s_none_is_learnt(store, add, unlabelled, documents):
+    with store.writing() as db:
+        put_setting(db, "options", {"clf": ["knn"], "unlabelled": unlabelled})
+    rows = [("padaria", "a"), ("oficina", "b"), ("bolos", "a"), *((t, "") for t in "xyz")]
+    add("examples", table(["text", "labels"], rows))
+    add("batch", "text\nnada\n")
+    bench = opened(store)
+    bench.queue.act(1, "decide", "Ana", "1", 0, [])
+    bench.do_pending_work()
+    assert bench.service.predictor.info["documents"] == documents
+
+
+def test_decisions_are_not_recoded_by_the_label_map_of_a_given_model(store, add, tmp_path):
+    (old := tmp_path / "old.csv").write_text("text,label\npadaria,a\noficina,b\n")
+    (swap := tmp_path / "map.csv").write_text("old,new\na,b\nb,a\n")
+    given = Pipeline("knn:k=1", decision="top").fit(read_corpus(old, label_map=swap))
+    given.save(tmp_path / "given.textcat")
+    add("batch", table(["text"], ([f"bolo {n}"] for n in range(30))))
+    bench = opened(store)
+    bench.trainer.import_model(tmp_path / "given.textcat", "Ana")
+    bench.reload()
+    for id_ in range(1, 31):
+        bench.queue.act(id_, "decide", "Ana", "1", 0, ["b"])
+    bench.retrain("Ana")
+    bench.do_pending_work()
+    assert bench.overview()["problem"] is None
+    assert bench.service.predictor.pipeline.predict(["bolo"])[0]["labels"] == ["b"]
+
+
+def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
+    (path := tmp_path / "new.csv").write_text(table(["n", "text"], [(1, "padaria")]), "utf-8")
+    caplog.set_level("INFO", "textcat")
+    assert preview_file(path, "batch", {}, False)["rows"] == [["1", "padaria"]]
+    note("Later.")
+    assert caplog.messages == ["Later."]
+
+
+def test_a_wrong_code_list_is_removed_with_its_codes_and_titles(store, add, tmp_path):
+    with store.writing() as db:
+        put_setting(db, "options", {})
+    Pipeline(labels=LabelTable({"a": "padaria"})).fit([], []).save(tmp_path / "first.textcat")
+    opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
+    add("labels", table(["label", "title"], [("b", "oficina")]))
+    wrong = add("labels", table(["label", "title"], [("b", "errado"), ("c", "farmácia")]))
+    add("batch", table(["text"], [["farmácia"], ["farmácia nova"]]))
+    bench = opened(store)
+    bench.do_pending_work()
+    bench.queue.act(1, "decide", "Ana", "1", 0, ["a"])
+    removal.remove_file(store, wrong, "Bia")
+    bench.do_pending_work()
+    assert bench.service.predictor.pipeline.table.titles == {"a": "padaria", "b": "oficina"}
+    assert "c" not in bench.service.codes
+    assert [bench.queue.open(n, "Ana", "1")["labels"][0]["label"] for n in (1, 2)] == ["a", "a"]

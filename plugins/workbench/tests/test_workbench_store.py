@@ -1,0 +1,131 @@
+"""The project's folder: a database that is lost or stale, migrations, and who may read it."""
+
+import contextlib
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from plugins.workbench.tests.coders import Coder
+from textcat_core import DataError
+from textcat_workbench import importing, migrations
+from textcat_workbench.store import Store, setting
+
+RELEASED = Path(__file__).parents[3] / "tests/released/d463a5a/stored/project"
+COMMANDS = [("review", "copy", "--port", 0), ("export", "copy", "-o", "out.csv")]
+
+
+def contents(folder):
+    """Without the empty log and the index of it, which SQLite makes in order to read."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.stat().st_size)
+    return {path: path.read_bytes() for path in files if not path.name.endswith("-shm")}
+
+
+@pytest.fixture
+def refusals(textcat, monkeypatch):
+    """What each command says of the project `copy`, none of whose files it may change."""
+    uvicorn = pytest.importorskip("uvicorn")
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
+
+    def run_each():
+        before = contents("copy")
+        for command in COMMANDS:
+            yield " ".join(textcat(*command, status=2).stderr.split())
+            assert contents("copy") == before
+
+    return run_each
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [
+        (None, "is missing"),
+        (0, "is empty"),
+        (50, "is damaged"),
+        (8192, "is damaged"),
+        (-99, "is damaged"),
+    ],
+)
+def test_a_lost_database_stops_every_command_and_costs_no_file(refusals, size, cause):
+    database = shutil.copytree(RELEASED, Path("copy")) / "project.sqlite"
+    if size is None:
+        database.unlink()
+    else:
+        database.write_bytes(database.read_bytes()[:size])
+    Path("copy/project.sqlite-wal").write_text("the latest changes")
+    for message in refusals():
+        assert f"project.sqlite {cause}" in message
+        assert "Nothing was deleted" in message
+
+
+@pytest.mark.parametrize("is_young", [True, False])
+def test_a_copy_without_its_log_is_refused_until_the_log_is_back(refusals, textcat, is_young):
+    if not is_young:
+        shutil.copytree(RELEASED, "project")
+    Path("more.csv").write_text("text\nxyzzy 2\n")
+    with contextlib.closing(Store(Path("project"), create=True)) as store:
+        importing.add_file(store, Path("more.csv"), "batch", {}, "Ana")
+        shutil.copytree("project", "copy", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
+        [added] = Path("copy").glob("files/*/more.csv")
+        for message in refusals():
+            assert f"no record of {added.parent.relative_to('copy')}." in message
+        shutil.copy("project/project.sqlite-wal", "copy")
+    textcat(*COMMANDS[1])
+    assert "xyzzy 2" in Path("out.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("step", "kept"), [("flush", []), ("locate", ["new.csv"])])
+def test_a_kill_keeps_a_file_exactly_if_it_was_recorded(tmp_path, monkeypatch, step, kept):
+    (path := tmp_path / "new.csv").write_text("text\npadaria\n")
+    with contextlib.closing(Store(tmp_path / "project", create=True)) as store:
+        monkeypatch.setattr(store, step, lambda _: sys.exit())
+        with pytest.raises(SystemExit):
+            importing.add_file(store, path, "batch", {}, "Ana")
+    with contextlib.closing(Store(store.folder)) as store:
+        store.recover()
+    assert [file.name for file in store.folder.glob("files/*/*")] == kept
+    assert not contents(store.folder / "incoming")
+
+
+def test_a_migration_that_fails_half_way_leaves_the_version_before_it(tmp_path, monkeypatch):
+    folder, released = shutil.copytree(RELEASED, tmp_path / "project"), migrations.MIGRATIONS[:]
+
+    def open_with(*scripts):
+        steps = [lambda db, sql=sql: migrations.run_script(db, sql) for sql in scripts]
+        for module in "migrations", "store":
+            monkeypatch.setattr(f"textcat_workbench.{module}.MIGRATIONS", released + steps)
+        with contextlib.closing(Store(folder)) as store, store.reading() as db:
+            [events] = db.execute("SELECT count(*) FROM events").fetchone()
+            return migrations.schema_version(db) - len(released), setting(db, "steps"), events
+
+    first = """INSERT INTO settings VALUES ('steps', '"a;b"')"""
+    half = "CREATE TABLE more (n); DELETE FROM events WHERE action = 'undo';"
+    with pytest.raises(DataError, match="no such table: absent"):
+        open_with(first, f"{half} DELETE FROM absent;")
+    assert open_with(first) == (1, "a;b", 6)
+    assert open_with(first, half) == (2, "a;b", 5)
+    with pytest.raises(DataError, match=f"schema version {len(released) + 2}.* Upgrade textcat"):
+        open_with(first)
+
+
+def test_no_sql_is_newer_than_the_sqlite_of_rhel_9_and_debian_11():
+    newer = r"RETURNING|DROP COLUMN|MATERIALIZED|STRICT|(RIGHT|FULL)( OUTER)? JOIN|DISTINCT FROM"
+    newer += r"|->>|\b(unixepoch|concat|concat_ws|string_agg|jsonb\w*|timediff|unhex)\("
+    sources = [*(package := Path(migrations.__file__).parent).glob("*.py"), *package.glob("*.sql")]
+    assert [path.name for path in sources if re.search(newer, path.read_text("utf-8"))] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such permissions")
+@pytest.mark.parametrize("is_new", [True, False])
+def test_only_its_owner_can_read_a_project(review, tmp_path, is_new):
+    folder = tmp_path / "project"
+    if not is_new:
+        shutil.copytree(RELEASED, folder)
+    ana = Coder(review(folder, "--clf", "knn"), "Ana")
+    ana.add("coded.csv", "text,label\npadaria,4712100\nbar,5611201\n", "examples")
+    ana.upload("waiting.csv", "text\npadaria\n")
+    paths = [folder, *folder.rglob("*")]
+    assert {"project.sqlite-wal", "model.textcat", "waiting.csv"} < {path.name for path in paths}
+    assert [path for path in paths if path.stat().st_mode & 0o077] == []
