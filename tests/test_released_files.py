@@ -85,14 +85,51 @@ def test_the_service_finds_what_was_confirmed(expected):
 
 
 @pytest.mark.parametrize("expected", having("stored/project"), ids=lambda r: r.name, indirect=True)
-def test_a_project_opens_whole_and_can_be_retrained(expected):
+def test_a_project_opens_whole_and_work_goes_on(expected):
     pytest.importorskip("fastapi")
     with serving("review project") as client:
         assert cut_to(expected["project"], project_answers(client)) == expected["project"]
-        retrain(client)
-        new, last, *_ = project_answers(client)["models"]
-        assert (new["in_use"], new["documents"]) == (True, last["documents"])
-        client.post("/v1/project/models/1/use", json={"who": "third"}).raise_for_status()
+        check_that_work_goes_on(client)
+
+
+def test_the_first_project_opens_whole_and_work_goes_on(tmp_path, monkeypatch):
+    """It was kept alone, with its export as rows of cells."""
+    pytest.importorskip("fastapi")
+    monkeypatch.chdir(shutil.copytree(RELEASES[0].with_name("project-1"), tmp_path / "first"))
+    header, *rows = read("export.json")
+    with serving("review project") as client:
+        textcat("export project -o out.jsonl")
+        assert [[record[key] for key in header] for record in read("out.jsonl")] == rows
+        check_that_work_goes_on(client)
+
+
+def check_that_work_goes_on(client):
+    """Old events can be undone, old decisions hold for new rows, and all is trained on."""
+
+    def post(path, **body):
+        return client.post(f"/v1/project/{path}", json=body | {"who": "third"}).json()
+
+    reopened = post("next", session="new")["document"]
+    undone = post(f"documents/{reopened['id']}/undo", session="new", version=reopened["version"])
+    assert (reopened["reason"], undone["document"]["decided_by"]) == ("reopened", "second")
+
+    before = project_answers(client)
+    decided = next(row for row in before["rows"] if row["source"] == "person")
+    content, kind = f"text\n{decided['text'].swapcase()}\n", "application/octet-stream"
+    sent = client.post(
+        "/v1/project/uploads?name=a.csv", content=content, headers={"content-type": kind}
+    )
+    post(f"uploads/{sent.json()['upload']}/confirm", kind="batch")
+    retrain(client)
+    after = project_answers(client)
+    assert (after["rows"][-1]["source"], after["rows"][-1]["labels"]) == (
+        "person",
+        decided["labels"],
+    )
+    examples = sum(file["rows"] for file in before["files"] if file["kind"] == "examples")
+    decisions = {row["document"] for row in before["rows"] if row["source"] == "person"}
+    assert after["models"][0]["documents"] == examples + len(decisions)
+    assert post("models/1/use") == {}
 
 
 def test_feedback_is_training_data(expected):

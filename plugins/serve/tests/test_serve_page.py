@@ -190,6 +190,7 @@ def test_without_feedback_the_labels_are_copied(visit, serve, small_model):
     ana = visit(server)
     ana.paste("padaria")
     ana.has_ticked(BAKERY)
+    ana.sees("#save", "Copy the labels")
     ana.press("Enter", "Enter")
     ana.sees("#status", f"Copied: {BAKERY}")
     assert ana.page.evaluate("navigator.clipboard.readText()") == BAKERY

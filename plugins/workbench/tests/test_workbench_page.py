@@ -215,6 +215,7 @@ def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):
     ana.go("review")
     first = ana.text()
     ana.press("=")
+    ana.sees("#save", "Save")
     for _ in range(2):
         ana.pause()
         ana.page.keyboard.down("Enter")

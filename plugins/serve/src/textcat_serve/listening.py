@@ -5,8 +5,8 @@ import functools
 import re
 import socket
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,8 +21,6 @@ __all__ = ["Listening", "listening_options"]
 
 TOKEN_VARIABLE = "TEXTCAT_TOKEN"
 _SECONDS_TO_FINISH = 10
-
-Names = tuple[str, ...]
 
 _OPTIONS = [
     click.option(
@@ -58,7 +56,7 @@ class Listening:
     port: int
     token: str | None
     no_token: bool
-    names: Names
+    names: tuple[str, ...]
 
     @contextlib.contextmanager
     def bind(self) -> Iterator[Callable[["ASGIApp", str], None]]:
@@ -104,12 +102,10 @@ def listening_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags, and give them to the command as `listening`."""
 
     @functools.wraps(command)
-    def gathered(
-        host: str, port: int, token: str | None, no_token: bool, names: Names, **rest: object
-    ) -> None:
-        command(listening=Listening(host, port, token, no_token, names), **rest)
+    def gathered(**values: Any) -> None:
+        listening = Listening(*(values.pop(field.name) for field in fields(Listening)))
+        command(listening=listening, **values)
 
-    decorated: Callable[..., None] = gathered
     for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+        option(gathered)
+    return gathered

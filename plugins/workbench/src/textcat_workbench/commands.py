@@ -79,7 +79,7 @@ def review(
     from textcat_workbench.workbench import Workbench
 
     options = {key: value for key, value in options.items() if value}
-    Pipeline(**options)  # a slip in these should not be kept
+    Pipeline(**options)  # check them before they are stored
     for path in filter(None, [model, labels, *examples, *batches]):
         if not path.is_file():
             raise DataError(f"No such file: {path}.")

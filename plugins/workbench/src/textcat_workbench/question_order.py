@@ -41,7 +41,7 @@ def order_questions(
     asked, known = vectors[: len(texts)], vectors[len(texts) :]
     covered = similarities(asked, known, 1).sum(axis=1).A1 if decided else np.zeros(len(texts))
     counts, links = np.array(rows), similarities(asked, asked, NEIGHBOURS)
-    # The row that is asked about learns nothing of itself, but it does settle its equals.
+    # Asking about a text gains nothing for its own row, but settles the others that have it.
     links = as_csr(links - sparse.diags(links.diagonal()) + sparse.diags(1 - 1 / counts))
     doubts = rank_doubts(records)
     return pick_greedily(links, doubts, doubts * counts, covered)

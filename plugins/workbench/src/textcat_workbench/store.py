@@ -46,7 +46,7 @@ class Store:
         self._writing = threading.Lock()  # SQLite's own waiting is by sleeping and trying again
         stored = {path for kind in ("files", "models") for path in folder.glob(f"{kind}/{_TOKEN}")}
         database = folder / DATABASE
-        # Told before connecting, since SQLite deletes the write-ahead log of an empty database.
+        # Checked before connecting, since SQLite deletes the write-ahead log of an empty database.
         if not (database.is_file() and database.stat().st_size):
             if stored:
                 raise self._damage("is empty" if database.exists() else "is missing")

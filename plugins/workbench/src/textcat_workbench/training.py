@@ -94,7 +94,7 @@ class Trainer:
             decisions = _decisions(db, table)
         base = self.load(given) if given else None
         corpus, is_new = self._examples(files, decisions, table, options, used)
-        # A model that was given without its training files holds what no new one can learn.
+        # Without the training files of a given model, a new one would lack what that one knows.
         had = base.info()["documents"] if base else 0
         has_files = sum(file["rows"] for file in files) >= had
         learns = base is not None and not has_files and base.info()["can_learn"]

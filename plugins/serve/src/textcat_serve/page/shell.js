@@ -1,8 +1,8 @@
 // The frame round every screen: going between them, one action at a time, and telling the outcome.
 
 import { $, fill, h } from "./dom.js";
-import { inBrowser } from "./storage.js";
 import { options } from "./parts.js";
+import { inBrowser } from "./storage.js";
 import { LANGUAGES, language, t } from "./words.js";
 
 let waiting = 0;

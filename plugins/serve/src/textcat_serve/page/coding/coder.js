@@ -32,10 +32,11 @@ export class Coder {
   commands = {};
   words = new Map();
 
-  constructor() {
+  constructor(action) {
     this.picker = new Picker({
       onTick: (chosen) => this.ticked(chosen),
       onSave: () => this.save(),
+      action,
     });
     this.picker.choices.onPoint = () => this.markWords();
     this.digits = new Digits(this.picker);

@@ -1,10 +1,10 @@
 // The right-hand panel: the suggestions, the matches of a search or the tree, one at a time.
 
 import { fill, h } from "../dom.js";
-import { inBrowser } from "../storage.js";
 import { model } from "../model.js";
 import { key, someOf } from "../parts.js";
 import { act } from "../shell.js";
+import { inBrowser } from "../storage.js";
 import { t } from "../words.js";
 import { Choices } from "./choices.js";
 import { Search } from "./search.js";
@@ -16,7 +16,9 @@ export class Picker {
   isBrowsing = false;
   whenEmpty = "";
 
-  constructor({ onTick, onSave }) {
+  /** `action` names the main button, where that does not save. */
+  constructor({ onTick, onSave, action }) {
+    this.action = action;
     const finding = {
       isTicked: (label) => this.choices.ticked.has(label),
       onPick: (code) => this.take(code),
@@ -94,7 +96,7 @@ export class Picker {
       someOf(chosen, CHIPS, ({ label, title }) => h("b.chip", { title }, label)),
     );
     const saving = chosen.length || this.saver.disabled ? t("picker.save") : t("picker.saveNone");
-    fill(this.saver, model.feedback || model.project ? saving : t("picker.copy"), key("Enter"));
+    fill(this.saver, this.action ?? saving, key("Enter"));
   }
 
   switchSeveral() {
