@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from textcat_core import Shortlist
+from textcat_core.regression import fit_logistic
 
 Floats = NDArray[np.float32]
 
@@ -65,12 +65,8 @@ def _calibrated(scores: Shortlist, Y: sparse.csr_matrix, rows: NDArray[np.intp])
     given, _ = np.histogram(seen[scores[rows].pick(Y[rows].astype(bool))], _BINS, (-reach, reach))
     centres = (edges[1:] + edges[:-1]).astype(np.float64) / 2
 
-    def loss(line: Any) -> tuple[float, Any]:
-        z, away = line[0] * centres + line[1], line - [1, 0]
-        error = pairs * expit(z) - given
-        value = (pairs * np.logaddexp(0, z) - given * z).sum() + _PULL / 2 * (away**2).sum()
-        return value, np.array([(error * centres).sum(), error.sum()]) + _PULL * away
-
-    bounds = [(_LEAST_SLOPE, None), (None, None)]
-    slope, shift = minimize(loss, [1, 0], jac=True, method="L-BFGS-B", bounds=bounds).x
+    X, shares = np.column_stack([centres, np.ones(_BINS)]), given / np.maximum(pairs, 1)
+    slope, shift = fit_logistic(
+        X, shares, counts=pairs, penalty=_PULL, prior=(1, 0), lowest=(_LEAST_SLOPE, -np.inf)
+    )
     return x * np.float32(slope) + np.float32(shift)

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from textcat_core import Context, DataError, MemberScores, check_parameters, param, registry
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator
+from textcat_core.regression import fit_logistic
 
 Floats = NDArray[np.float32]
 
@@ -20,6 +20,7 @@ _START = 0.8, 0.2, 0.0, 0.0
 """The weights of the first opinion, of the second, of the second's best, and a bias."""
 _PULL = 100.0, 100.0, 100.0, 10.0
 """Towards those, which is all that a few documents allow."""
+_LOWEST = 0.05, 0.0, -np.inf, -np.inf
 _EDGE = 1e-5
 _IN_THE_RUNNING = 1e-3
 
@@ -57,7 +58,8 @@ class Consult:
             X = np.array(
                 [np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])]
             )
-            self._weights = _logistic(X, Y[rows].toarray()[counts])
+            truth = Y[rows].toarray()[counts]
+            self._weights = fit_logistic(X.T, truth, penalty=_PULL, prior=_START, lowest=_LOWEST)
         return self
 
     def combine(self, members: MemberScores, context: Context | None = None) -> Floats:
@@ -93,13 +95,3 @@ def _parted(members: MemberScores) -> tuple[MemberScores, Floats]:
 def _terms(first: Floats, last: Floats) -> list[Any]:
     one, two = (logit(scores.clip(_EDGE, 1 - _EDGE)) for scores in (first, last))
     return [one, two, two.max(axis=1, keepdims=True), np.float32(1)]
-
-
-def _logistic(X: Any, truth: Any) -> NDArray[np.float64]:
-    def loss(weights: Any) -> tuple[float, Any]:
-        z, away = weights @ X, weights - _START
-        value = (np.logaddexp(0, z) - truth * z).sum() + (_PULL * away**2).sum() / 2
-        return value, X @ (expit(z) - truth) + _PULL * away
-
-    bounds = [(0.05, None), (0, None), (None, None), (None, None)]
-    return minimize(loss, _START, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -7,16 +7,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit
 
 from textcat_core import DataError, Shortlist
 from textcat_core.checks import saved_array
+from textcat_core.regression import fit_logistic
 from textcat_ensemble.trees import LARGEST
 
 Floats = NDArray[np.float32]
 
 _SAMPLED_PAIRS = 30_000
 _RIDGE = 0.02
+_LEAST_WEIGHT = 1e-3
 _LOST_SHARE = 0.01
 """Of the true labels, how many may fall outside the candidates."""
 _FLOORS = -7.0, -3.0
@@ -40,8 +41,22 @@ class Blend:
         own = [member[rows, labels] for member in scores]
         best = [member.max(axis=1, initial=0)[rows] for member in scores]
         X = np.array([*own, *best, np.ones(len(rows))], dtype=np.float64)
-        fitted = _logistic(X, truth[rows, labels], counts, positive=m).astype(np.float32)
+        y = truth[rows, labels]
+        base_rate = np.log((counts[y].sum() + 1) / (counts[~y].sum() + 1))
+        fitted = fit_logistic(
+            X.T,
+            y,
+            counts=counts,
+            penalty=_RIDGE,
+            lowest=np.where(np.arange(len(X)) < m, _LEAST_WEIGHT, -np.inf),
+            start=[*np.zeros(2 * m), base_rate],
+        ).astype(np.float32)
         return cls(fitted[:m], fitted[m:-1], float(fitted[-1]))
+
+    @classmethod
+    def even(cls, members: int) -> Self:
+        """For want of anything to learn from: by the members' mean, with even odds at 0.5."""
+        return cls(np.full(members, 8 / members, np.float32), np.zeros(members, np.float32), -4.0)
 
     @classmethod
     def checked(cls, state: Mapping[str, Any]) -> Self:
@@ -96,29 +111,3 @@ def _sample_pairs(
     cells.append(drawn[~high[drawn] & ~true[drawn]])
     counts.append(np.full(len(cells[-1]), len(mean) / len(drawn)))
     return *np.divmod(np.concatenate(cells), truth.shape[1]), np.concatenate(counts)
-
-
-def _logistic(X: Any, y: Any, counts: Any, *, positive: int) -> NDArray[np.float64]:
-    """Ridge logistic regression on features × pairs; the first `positive` weights stay above 0."""
-    from scipy.optimize import lsq_linear
-
-    def loss(w: Any) -> float:
-        z = np.einsum("i,ij->j", w, X)
-        return float((counts * (np.logaddexp(0, z) - y * z)).sum() + _RIDGE / 2 * (w @ w))
-
-    least = np.where(np.arange(len(X)) < positive, 1e-3, -np.inf)
-    w = np.maximum(least, 0)
-    w[-1] = np.log(((counts * y).sum() + 1) / ((counts * ~y).sum() + 1))
-    current = loss(w)
-    for _ in range(50):  # Newton's method; einsum, unlike BLAS, sums alike at any thread count
-        p = expit(np.einsum("i,ij->j", w, X))
-        gradient = np.einsum("ij,j->i", X, counts * (p - y)) + _RIDGE * w
-        hessian = np.einsum("ij,kj->ik", X * (counts * p * (1 - p)), X) + _RIDGE * np.eye(len(X))
-        root = np.linalg.cholesky(hessian)
-        step = lsq_linear(root.T, -np.linalg.solve(root, gradient), (least - w, np.inf), "bvls").x
-        while (lower := loss(w + step)) > current and np.abs(step).max() > 1e-6:
-            step /= 2
-        w, gain, current = w + step, current - lower, lower
-        if gain < 1e-3 * current:
-            break
-    return w
