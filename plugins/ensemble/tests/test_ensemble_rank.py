@@ -8,7 +8,16 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
-from textcat_core import Context, DataError, MemberScores, Shortlist, TextcatError, registry
+from textcat_core import (
+    Context,
+    DataError,
+    LabelSpace,
+    LabelTable,
+    MemberScores,
+    Shortlist,
+    TextcatError,
+    registry,
+)
 from textcat_ensemble.blend import Blend, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.trees import Forest, grow
@@ -42,7 +51,9 @@ def test_trees_learn_when_to_trust_which_member(fitted):
     assert precisions[0] > precisions[1] + 0.1
 
 
-@pytest.mark.parametrize("counts", [[7] * 60, [8] * 30 + [1, 2, 3, 4, 5, 6] * 5 + [0] * 90])
+@pytest.mark.parametrize(
+    "counts", [[7] * 60, [7] * 59 + [9], [8] * 30 + [1, 2, 3, 4, 5, 6] * 5 + [0] * 90]
+)
 def test_so_many_examples_a_label_leave_the_scores_calibrated(counts):
     def drawn(seed):
         Y = np.repeat(np.eye(len(counts), dtype=bool), counts, axis=0)
@@ -148,7 +159,7 @@ def test_tiny_and_degenerate_held_out_sets(shape, share, scale):
     members = MemberScores([scale * rng.random(shape, dtype=np.float32)], np.ones(shape[0]))
     combiner = rank().fit(members, rng.random(shape) < share)
     loaded = rank()
-    loaded.set_state(combiner.get_state(), 1)
+    loaded.set_state(combiner.get_state(), combiner.state_version)
     scores = loaded.combine(members)
     assert scores.shape == shape
     assert ((scores > 0) & (scores < 1)).all()
@@ -174,7 +185,7 @@ def test_trees_grown_on_thinned_rows_keep_their_calibration():
     y = rng.random(40_000) < expit(X[:, 0] - 4)
     models = grow(X, y, start, trees=40, leaves=4, rate=0.2, seed=0, threads=1, thin=True)
     first = lightgbm.Booster(model_str=models[0]).dump_model()["tree_info"][0]
-    assert first["tree_structure"]["internal_count"] == pytest.approx(9000, rel=0.1)
+    assert first["tree_structure"]["internal_count"] == pytest.approx(0.7 * 9000, rel=0.1)
     assert expit(start + Forest.parse(models).predict(X)).mean() == pytest.approx(y.mean(), rel=0.1)
 
 
@@ -224,4 +235,44 @@ def test_a_damaged_state_is_refused(fitted, part, key, damage):
     state = copy.deepcopy(fitted.get_state())
     state[part][key] = damage(state[part][key])
     with pytest.raises((ValueError, TextcatError)):
-        rank().set_state(state, 1)
+        rank().set_state(state, fitted.state_version)
+
+
+@pytest.mark.parametrize("shortlist", [None, 10])
+@pytest.mark.parametrize("counts", [[10] * 99 + [12], [3, 5, 8, 20] * 25])
+def test_the_trees_meet_the_features_that_they_were_grown_on(counts, shortlist, monkeypatch):
+    def drawn(seed):
+        Y = np.repeat(np.eye(len(counts), dtype=bool), counts, axis=0)
+        scores = expit(3 * Y - 4 + np.random.default_rng(seed).normal(size=(2, *Y.shape)) * 1.5)
+        lists = [Shortlist.of(each.astype(np.float32), shortlist) for each in scores]
+        return MemberScores(lists, np.full(len(Y), 5)), Y
+
+    grown, met, predict = [], [], Forest.predict
+    monkeypatch.setattr(
+        "textcat_ensemble.rank.grow", lambda X, *a, **k: grown.append(X) or grow(X, *a, **k)
+    )
+    monkeypatch.setattr(Forest, "predict", lambda self, X: met.append(X) or predict(self, X))
+    rank("rank:trees=1").fit(*drawn(0), Context(label_frequencies=np.array(counts))).combine(
+        drawn(1)[0]
+    )
+    old, new = grown[0], np.vstack(met)
+    assert (abs(old.mean(axis=0) - new.mean(axis=0)) <= 0.25 * old.std(axis=0) + 1e-6).all()
+
+
+def test_a_labels_relatives_speak_for_it():
+    """The member tells the families apart, and within one it is often fooled by another's label."""
+    names = [f"{family}{n}" for family in "abcdef" for n in range(4)]
+    table = LabelTable(dict.fromkeys([*names, *"abcdef"], ""), {name: name[0] for name in names})
+
+    def drawn(seed):
+        rng = np.random.default_rng(seed)
+        true = rng.integers(24, size=400)
+        Y, kin = np.eye(24, dtype=bool)[true], np.arange(24) // 4 == true[:, None] // 4
+        scores = expit(Y + 1.5 * kin - 3 + rng.normal(size=Y.shape)).astype(np.float32)
+        return MemberScores([scores], np.ones(400)), Y
+
+    def right(labels):
+        (members, Y), combiner = drawn(1), rank().fit(*drawn(0), Context(labels=labels))
+        return log_loss(Y.ravel(), combiner.combine(members).ravel())
+
+    assert right(LabelSpace(names, table)) < 0.97 * right(LabelSpace(names))

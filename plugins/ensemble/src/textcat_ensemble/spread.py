@@ -22,7 +22,7 @@ class Spread:
     def of(cls, statistics: Mapping[str, Any]) -> Self:
         documents, labels = statistics["documents"], statistics["titled_labels"]
         used = labels - statistics["titled_unused"]
-        expected = -labels * math.expm1(-documents * statistics["labels_per_document"] / labels)
+        expected = -labels * math.expm1(-statistics["titled_uses"] / labels)
         once, commonest = statistics["titled_used_once"], statistics["commonest_share"]
         return cls(documents, labels, used, once, commonest, used / max(1.0, expected))
 

@@ -34,6 +34,8 @@ _SETTINGS = {
     "min_sum_hessian_in_leaf": 2.0,
     "lambda_l2": 10.0,
     "feature_fraction": 0.4,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
     "max_bin": 63,
     "bin_construct_sample_cnt": 20_000,
     "use_missing": False,
@@ -123,21 +125,25 @@ def grow(
     seed: int,
     threads: int,
     thin: bool = False,
+    directions: Sequence[int] = (),
 ) -> list[str]:
     """Boosters that correct the log-odds `start`, in LightGBM's text format.
 
     With `thin`, each sees its own sample of the unlikely false rows, weighted to stand for all.
+    `directions` has 1 for a feature that may only raise the log-odds, -1 only lower, else 0.
     """
     if truth.all() or not truth.any():
         return []
     import lightgbm
+
+    settings = _SETTINGS | {"monotone_constraints": list(directions) or [0] * X.shape[1]}
 
     def boost(bag: int, _: int) -> str:
         own = {"num_leaves": leaves, "learning_rate": rate, "seed": (seed * BAGS + bag) % 2**30}
         rows, weights = _thinned(truth, start, own["seed"]) if thin else (slice(None), None)
         targets = truth[rows].astype(np.float32)
         data = lightgbm.Dataset(X[rows], targets, weight=weights, init_score=start[rows])
-        booster = lightgbm.train(_SETTINGS | own, data, trees, keep_training_booster=True)
+        booster = lightgbm.train(settings | own, data, trees, keep_training_booster=True)
         return booster.model_to_string()
 
     return run_chunks(boost, BAGS, size=1, threads=threads)

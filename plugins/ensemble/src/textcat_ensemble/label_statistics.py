@@ -1,4 +1,10 @@
-"""What held-out documents tell of each label: how common it is, its company, the blend's errors."""
+"""Per-label counts that `rank` uses as features: frequency, co-occurrence and the blend's errors.
+
+In training they are counted on other folds. That alone does not hide the truth: in a sample of
+about ten examples a label, a label that is short of its ten elsewhere has one here. Such a leak
+always runs backwards, so every feature rises with the label's count or ignores it, and the trees
+may only raise a label's chance with a feature.
+"""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -15,13 +21,13 @@ from textcat_ensemble.blend import Floats
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.trees import LARGEST
 
-FEATURES = 11
+DIRECTIONS = [1] * 11
 _LIKELY = 0.1
 """The chance from which a label counts as company for a document's other candidates."""
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class LabelStatistics:
     """Sums over documents. The matrices are labels × labels."""
 
     totals: Floats
@@ -31,6 +37,8 @@ class Habits:
     errors: sparse.csr_matrix
     """The blend's errors on the column's label, where the row's label was likely."""
     variances: sparse.csr_matrix
+    pair_prior: float = 0.0
+    """Added to a count of pairs. Above 0, as in state version 1, it shows the labels' counts."""
 
     @classmethod
     def count(cls, candidates: Candidates, Y: sparse.csr_matrix) -> Self:
@@ -52,7 +60,13 @@ class Habits:
         )
         if any((values < 0).any() for values in (totals[[0, 2, 3]], together.data, variances.data)):
             raise DataError("A count or a variance is negative.")
-        return cls(totals, together, errors, variances)
+        return cls(totals, together, errors, variances, float(state["pair_prior"]))
+
+    def scaled(self, share: float) -> Self:
+        """As if only that share of the documents had been counted."""
+        sums = self.totals, self.together, self.errors, self.variances
+        totals, together, errors, variances = (each * np.float32(share) for each in sums)
+        return type(self)(totals, together, errors, variances)
 
     def widened(self, labels: int) -> Self:
         """With more labels, of which nothing is known."""
@@ -61,9 +75,9 @@ class Habits:
         matrices = [matrix.copy() for matrix in (self.together, self.errors, self.variances)]
         for matrix in matrices:
             matrix.resize(labels, labels)
-        return type(self)(
-            np.pad(self.totals, [(0, 0), (0, labels - self.totals.shape[1])]), *matrices
-        )
+        totals = np.pad(self.totals, [(0, 0), (0, labels - self.totals.shape[1])])
+        together, errors, variances = matrices
+        return type(self)(totals, together, errors, variances, self.pair_prior)
 
     def features(self, candidates: Candidates) -> Iterator[Any]:
         """The constants smooth each ratio, so that a rare label says little."""
@@ -87,7 +101,7 @@ class Habits:
         is_top = np.arange(len(labels)) == (first := candidates.starts[candidates.rows])
         tops = candidates.matrix(is_top)
         tops.eliminate_zeros()
-        with_top = product(tops, self.together) + 0.1
+        with_top = product(tops, self.together) + self.pair_prior
         yield np.where(is_top, -1, with_top / (true[first] + 2))
         yield np.where(is_top, -1, with_top / (true + 2))
 
