@@ -13,6 +13,11 @@ from textcat_text.tfidf import Tfidf
 TEXTS = st.lists(st.text("abcABé1 ,\n\0", max_size=300), max_size=20)
 
 
+def alphabetical(tfidf, X):
+    """With the columns in scikit-learn's order."""
+    return X[:, np.argsort(tfidf.feature_names())]
+
+
 @pytest.mark.parametrize(("analyzer", "sizes"), [("word", (1, 2)), ("char", (4, 6))])
 @given(train=TEXTS, test=TEXTS)
 def test_tfidf_matches_scikit_learn(analyzer, sizes, train, test):
@@ -25,10 +30,12 @@ def test_tfidf_matches_scikit_learn(analyzer, sizes, train, test):
         token_pattern=r"\w+",
     )
     ours, loaded = (Tfidf(analyzer=analyzer, ngrams=sizes) for _ in range(2))
-    assert abs(ours.fit_transform(train) - peer.fit_transform(train)).max() < 1e-5
-    assert ours.feature_names() == list(peer.get_feature_names_out())
-    loaded.set_state(ours.get_state(), 1)
-    assert abs(loaded.transform(test) - peer.transform(test)).max() < 1e-5
+    assert (
+        abs(alphabetical(ours, ours.fit_transform(train)) - peer.fit_transform(train)).max() < 1e-5
+    )
+    assert sorted(ours.feature_names()) == list(peer.get_feature_names_out())
+    loaded.set_state(ours.get_state(), ours.state_version)
+    assert abs(alphabetical(ours, loaded.transform(test)) - peer.transform(test)).max() < 1e-5
 
 
 @given(texts=TEXTS)
@@ -39,19 +46,22 @@ def test_prefixes_are_the_padded_starts_of_words(texts):
 
     texts = [*texts, "a abcabcabc"]
     ours, peer = Tfidf(analyzer="prefix"), TfidfVectorizer(analyzer=prefixes, sublinear_tf=True)
-    assert abs(ours.fit_transform(texts) - peer.fit_transform(texts)).max() < 1e-5
-    assert ours.feature_names() == list(peer.get_feature_names_out())
+    assert (
+        abs(alphabetical(ours, ours.fit_transform(texts)) - peer.fit_transform(texts)).max() < 1e-5
+    )
+    assert sorted(ours.feature_names()) == list(peer.get_feature_names_out())
 
 
 def test_plain_idf_is_the_papers():
-    X = Tfidf(idf="plain", sublinear=False).fit_transform(["a a b c", "b c", "c"])
+    tfidf = Tfidf(idf="plain", sublinear=False)
+    X = alphabetical(tfidf, tfidf.fit_transform(["a a b c", "b c", "c"]))
     row = np.array([2 * np.log(3), np.log(1.5), 0])
     assert np.allclose(X[0].toarray()[0], row / np.linalg.norm(row))
 
 
 def test_first_line():
     names = Tfidf(first_line=0.5).fit(["\na b\nc"]).feature_names()
-    assert names == ["a", "b", "c", "first-line:a", "first-line:a b", "first-line:b"]
+    assert sorted(names) == ["a", "b", "c", "first-line:a", "first-line:a b", "first-line:b"]
     assert Tfidf(first_line_only=True).fit(["a\nc"]).feature_names() == ["a"]
 
 
@@ -68,8 +78,8 @@ def test_rare_terms_are_dropped_as_in_scikit_learn(limit):
     texts = ["sal sal sal sal mel", "mel pao", "mel pao uva", "cha"]
     ours, peer = Tfidf(**limit), TfidfVectorizer(sublinear_tf=True, **limit)
     X, wanted = ours.fit_transform(texts), peer.fit_transform(texts)
-    assert ours.feature_names() == list(peer.get_feature_names_out())
-    assert abs(X - wanted).max() < 1e-5
+    assert sorted(ours.feature_names()) == list(peer.get_feature_names_out())
+    assert abs(alphabetical(ours, X) - wanted).max() < 1e-5
 
 
 def test_bow_and_sequence_share_a_dictionary():
@@ -94,7 +104,7 @@ def test_repeated_saved_term_is_refused():
 
 def test_max_df_drops_the_common_terms():
     texts = ["a b c", "a b d", "a e", "a f"]
-    assert Tfidf(max_df=0.5).fit(texts).feature_names() == ["b", "c", "d", "e", "f"]
+    assert sorted(Tfidf(max_df=0.5).fit(texts).feature_names()) == ["b", "c", "d", "e", "f"]
     with pytest.raises(DataError, match="within min-df and max-df"):
         Tfidf(max_df=0.1).fit(["a", "a", "a"])
 
@@ -103,7 +113,7 @@ def test_the_first_lines_characters_are_a_block_of_their_own():
     tfidf = Tfidf(first_line_chars=0.5)
     row = tfidf.fit_transform(["abc\nd"]).toarray()[0]
     names = ["abc", "d", "first-line: abc", "first-line: abc ", "first-line:abc "]
-    assert tfidf.feature_names() == names
+    assert sorted(tfidf.feature_names()) == names
     assert np.linalg.norm(row[2:]) / np.linalg.norm(row[:2]) == pytest.approx(0.5)
 
 
@@ -116,3 +126,21 @@ def test_threads_change_no_feature(threads):
     assert (shared.fit_transform(texts, None, context) != X).nnz == 0
     assert shared.feature_names() == alone.feature_names()
     assert (shared.transform(texts, context) != X).nnz == 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [BagOfWords, lambda: Tfidf(analyzer="char", first_line=0.5, first_line_chars=0.5, min_df=2)],
+)
+@given(old=TEXTS, new=TEXTS)
+def test_concealed_texts_give_the_features_of_the_texts(make, old, new):
+    old = [*old, "abc abc", "abc"]
+    plain, mixed = make().fit(old + new), make().conceal(old) + new
+    X = make().fit(mixed).transform(mixed)
+    assert (plain.transform(old + new) != X).nnz == 0
+
+
+def test_the_hashes_that_saved_models_hold_never_change():
+    saved = BagOfWords()
+    saved.set_state(BagOfWords().fit(["padaria"]).get_state(), BagOfWords.state_version)
+    assert saved.feature_names() == ["#d05c809adf987508"]

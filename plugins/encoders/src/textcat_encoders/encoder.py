@@ -22,22 +22,35 @@ class Encoder(Pretrained):
     output: ClassVar[str] = "dense"
     lemmas: ClassVar[bool] = False
 
-    def fit(self, texts: Sequence[str], Y: Any = None, context: Context | None = None) -> Self:
+    def fit(
+        self, texts: Sequence[str | bytes], Y: Any = None, context: Context | None = None
+    ) -> Self:
         check_parameters(self)
         self._find_source()
         self._dimensions = self._vectors(["a"], context or Context()).shape[1]
         return self
 
-    def encode(self, texts: Sequence[str], context: Context | None = None) -> NDArray[np.float32]:
+    def encode(
+        self, texts: Sequence[str | bytes], context: Context | None = None
+    ) -> NDArray[np.float32]:
         """A text without a letter or digit gets zeros."""
         if not hasattr(self, "_source"):
             self.fit((), context=context)
         vectors = np.zeros((len(texts), self._dimensions), np.float32)
-        if rows := [row for row, text in enumerate(texts) if any(map(str.isalnum, text))]:
-            vectors[rows] = self._vectors([texts[row] for row in rows], context or Context())
+        worded = {}
+        for row, text in enumerate(texts):
+            if isinstance(text, bytes):
+                vectors[row] = np.frombuffer(text, "<f4")
+            elif any(map(str.isalnum, text)):
+                worded[row] = text
+        if worded:
+            vectors[list(worded)] = self._vectors(list(worded.values()), context or Context())
         return vectors
 
     transform = encode
+
+    def conceal(self, texts: Sequence[str]) -> list[bytes]:
+        return [vector.astype("<f4").tobytes() for vector in self.encode(texts)]
 
     def feature_names(self) -> list[str]:
         check_fitted(self, "_source")

@@ -1,5 +1,6 @@
 """Documents × terms count matrices, and the choice of terms to keep."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -9,40 +10,41 @@ from scipy import sparse
 
 from textcat_core import DataError
 from textcat_core.compute import lean_kernel, run_chunks
-from textcat_text.tokens import Positions, Terms
+from textcat_text.terms import Analyzer, Documents, Hashes, Terms
+from textcat_text.tokens import Positions
 from textcat_text.vocabulary import UNKNOWN, Vocabulary
 
 T = TypeVar("T")
-Texts = Sequence[str]
-Cutter = Callable[[Texts], Iterable[Terms]]
 
 _TEXTS_PER_THREAD = 2000
 
 
 def count_known(
-    texts: Texts, terms: Cutter, vocabulary: Vocabulary, threads: int = 1
+    texts: Documents, terms: Analyzer, vocabulary: Vocabulary, threads: int = 1
 ) -> sparse.csr_matrix:
-    def count(part: Texts) -> sparse.csr_matrix:
-        return _sorted(_count(terms(part), vocabulary, learn=False))
+    as_fitted = dataclasses.replace(terms, cuts_unspaced=vocabulary.cuts_unspaced)
+
+    def count(part: Documents) -> sparse.csr_matrix:
+        return _sorted(_count(as_fitted(part), vocabulary, learn=False))
 
     return _stacked(_in_parts(count, texts, threads))
 
 
 def count_all(
-    texts: Texts, terms: Cutter, threads: int = 1
-) -> tuple[list[sparse.csr_matrix], list[str]]:
+    texts: Documents, terms: Analyzer, threads: int = 1
+) -> tuple[list[sparse.csr_matrix], Hashes]:
     """The counts of every term, in consecutive parts of the texts, and the terms."""
 
-    def count(part: Texts) -> tuple[sparse.csr_matrix, Vocabulary]:
+    def count(part: Documents) -> tuple[sparse.csr_matrix, Vocabulary]:
         own = Vocabulary()
         return _count(terms(part), own, learn=True), own
 
     parts, (vocabulary, *others) = zip(*_in_parts(count, texts, threads), strict=True)
     for counts, own in zip(parts[1:], others, strict=True):
-        counts.indices = vocabulary.add(own.terms())[counts.indices]
+        counts.indices = vocabulary.add(own.hashes)[counts.indices]
     for counts in parts:
         counts.resize(counts.shape[0], len(vocabulary))
-    return list(parts), vocabulary.names()
+    return list(parts), vocabulary.hashes
 
 
 def totals(parts: Sequence[sparse.csr_matrix], *, of_documents: bool = False) -> NDArray[Any]:
@@ -58,8 +60,9 @@ def no_words(documents: int) -> DataError:
     )
 
 
-def alphabetical(columns: NDArray[np.intp], names: list[str]) -> NDArray[np.intp]:
-    return np.array(sorted(columns.tolist(), key=names.__getitem__), np.intp)
+def by_hash(columns: NDArray[np.intp], hashes: Hashes) -> NDArray[np.intp]:
+    """An order that depends neither on the documents' order nor on their being in clear."""
+    return columns[np.argsort(hashes[columns])]
 
 
 def most_frequent(
@@ -70,15 +73,15 @@ def most_frequent(
 
 
 def select(
-    parts: Sequence[sparse.csr_matrix], names: list[str], columns: NDArray[np.intp]
+    parts: Sequence[sparse.csr_matrix], hashes: Hashes, columns: NDArray[np.intp]
 ) -> tuple[sparse.csr_matrix, Vocabulary]:
     """The given columns in the given order, and their vocabulary."""
     count = len(parts)
     kept = run_chunks(lambda at, _: _sorted(parts[at][:, columns]), count, size=1, threads=count)
-    return _stacked(kept), Vocabulary.of([names[i] for i in columns.tolist()])
+    return _stacked(kept), Vocabulary(hashes[columns])
 
 
-def _in_parts(work: Callable[[Texts], T], texts: Texts, threads: int) -> list[T]:
+def _in_parts(work: Callable[[Documents], T], texts: Documents, threads: int) -> list[T]:
     threads = min(threads, len(texts) // _TEXTS_PER_THREAD)
     if threads <= 1 or isinstance(texts, str):
         return [work(texts)]
@@ -101,7 +104,7 @@ def _count(batches: Iterable[Terms], vocabulary: Vocabulary, *, learn: bool) -> 
     parts = []
     tally = np.zeros(0, np.int32)
     for terms in batches:
-        ids = vocabulary.add(terms) if learn else vocabulary.find(terms)
+        ids = vocabulary.add(terms.hashes) if learn else vocabulary.find(terms.hashes)
         if len(tally) < len(vocabulary):
             tally = np.zeros(len(vocabulary) * (2 if learn else 1), np.int32)
         counts, lengths = np.empty(len(ids), np.float32), np.empty(len(terms.indptr) - 1, np.int64)

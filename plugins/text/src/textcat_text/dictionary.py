@@ -1,7 +1,7 @@
 """The networks' inputs: two views of one dictionary of the most frequent words."""
 
-import functools
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,7 +13,7 @@ from textcat_core import DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state
 from textcat_core.compute import check_memory
 from textcat_text import counts as counting
-from textcat_text.tokens import Terms, tokenize
+from textcat_text.terms import Analyzer, Documents, conceal
 from textcat_text.vocabulary import Vocabulary
 
 
@@ -22,49 +22,53 @@ class _Dictionary:
     words: int = param(20000, "how many of the most frequent words to keep", min=1)
     fold_accents: bool = param(True, "read accented letters as plain ones")
 
-    state_version: ClassVar[int] = 1
+    state_version: ClassVar[int] = 2
 
-    def fit(self, texts: Sequence[str], Y: Any = None) -> Self:
+    def fit(self, texts: Documents, Y: Any = None) -> Self:
         check_parameters(self)
-        counts, names = counting.count_all(texts, self._terms)
-        if not names:
+        counts, hashes = counting.count_all(texts, self._terms)
+        if not len(hashes):
             raise counting.no_words(len(texts))
-        columns = counting.alphabetical(np.arange(len(names)), names)
+        columns = counting.by_hash(np.arange(len(hashes)), hashes)
         columns = columns[counting.most_frequent(counts, columns, self.words)]
-        self._vocabulary = Vocabulary.of([names[column] for column in columns.tolist()])
+        self._vocabulary = Vocabulary(hashes[columns])
+        self._fitted_on: Documents = list(texts)
         return self
 
+    def feature_names(self) -> list[str]:
+        """The words after `fit`, and their hashes after `set_state`."""
+        return self._terms.names(self._fitted().hashes, self._fitted_on)
+
     def get_state(self) -> dict[str, Any]:
-        return {"terms": self._fitted().to_state()}
+        return self._fitted().to_state()
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
         with reading_state(self, version):
-            vocabulary = Vocabulary.from_state(state)
+            vocabulary = Vocabulary.from_state(state, version)
             if not 0 < len(vocabulary) <= self.words:
                 raise DataError(f"It has {len(vocabulary)} words, not 1 to {self.words}.")
-        self._vocabulary = vocabulary
+        self._vocabulary, self._fitted_on = vocabulary, ()
 
     def _fitted(self) -> Vocabulary:
         check_fitted(self, "_vocabulary")
         return self._vocabulary
 
-    def _terms(self, texts: Sequence[str], cut: bool = True) -> Iterator[Terms]:
-        return (words.ngrams("word", (1, 1)) for words in tokenize(texts, self.fold_accents, cut))
+    @property
+    def _terms(self) -> Analyzer:
+        return Analyzer("word", (1, 1), self.fold_accents)
 
 
 @dataclass(kw_only=True)
 class BagOfWords(_Dictionary):
     output: ClassVar[str] = "sparse"
 
-    def transform(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        vocabulary = self._fitted()
-        terms = functools.partial(self._terms, cut=vocabulary.cuts_unspaced)
-        matrix = counting.count_known(texts, terms, vocabulary)
+    def transform(self, texts: Documents) -> sparse.csr_matrix:
+        matrix = counting.count_known(texts, self._terms, self._fitted())
         matrix.data[:] = 1
         return matrix
 
-    def feature_names(self) -> list[str]:
-        return self._fitted().names()
+    def conceal(self, texts: Sequence[str]) -> list[bytes]:
+        return conceal(texts, [self._terms])
 
 
 @dataclass(kw_only=True)
@@ -78,8 +82,10 @@ class WordSequence(_Dictionary):
         check_memory(4 * len(texts) * self.length, f"sequence:length={self.length}")
         sequences = np.zeros((len(texts), self.length), np.int32)
         row = 0
-        for terms in self._terms(texts, vocabulary.cuts_unspaced):
-            ids = vocabulary.find(terms) + 1
+        for terms in dataclasses.replace(self._terms, cuts_unspaced=vocabulary.cuts_unspaced)(
+            texts
+        ):
+            ids = vocabulary.find(terms.hashes) + 1
             for start, stop in zip(terms.indptr[:-1], terms.indptr[1:], strict=True):
                 kept = ids[start:stop][: self.length]
                 sequences[row, : len(kept)] = kept
@@ -88,4 +94,4 @@ class WordSequence(_Dictionary):
 
     def feature_names(self) -> list[str]:
         """Indexed by id, so the first name, for padding and unknown words, is empty."""
-        return ["", *self._fitted().names()]
+        return ["", *super().feature_names()]

@@ -1,8 +1,6 @@
 """TF-IDF over word or character n-grams, with the first line as an optional second block."""
 
-import functools
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -14,12 +12,11 @@ from textcat_core import ConfigError, Context, DataError, check_parameters, para
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import lean_kernel
 from textcat_text import counts as counting
-from textcat_text.tokens import Terms, tokenize
+from textcat_text.terms import Analyzer, Documents, conceal
 from textcat_text.vocabulary import Vocabulary
 
 _DEFAULT_NGRAMS = {"word": (1, 1), "char": (3, 5), "prefix": (4, 8)}
 _PREFIXES = {"text": "", "first_line": "first-line:", "first_line_chars": "first-line:"}
-_FIRST_LINE = re.compile(r"[^\W_].*")
 
 
 class _Block(NamedTuple):
@@ -57,48 +54,59 @@ class Tfidf:
     first_line_only: bool = param(False, "read nothing but the first line")
 
     output: ClassVar[str] = "sparse"
-    state_version: ClassVar[int] = 1
+    state_version: ClassVar[int] = 2
 
     @property
     def subword(self) -> bool:
         return self.analyzer != "word"
 
-    def fit(self, texts: Sequence[str], Y: Any = None, context: Context | None = None) -> Self:
+    def fit(self, texts: Documents, Y: Any = None, context: Context | None = None) -> Self:
         self._learn(texts, context)
         return self
 
     def fit_transform(
-        self, texts: Sequence[str], Y: Any = None, context: Context | None = None
+        self, texts: Documents, Y: Any = None, context: Context | None = None
     ) -> sparse.csr_matrix:
         return self._weigh(self._learn(texts, context))
 
-    def transform(self, texts: Sequence[str], context: Context | None = None) -> sparse.csr_matrix:
-        cut, counts = self._fitted()["text"].vocabulary.cuts_unspaced, {}
-        for name, block in self._fitted().items():
-            terms = functools.partial(self._terms, block=name, cut=cut)
-            counts[name] = counting.count_known(texts, terms, block.vocabulary, _threads(context))
-        return self._weigh(counts)
+    def transform(self, texts: Documents, context: Context | None = None) -> sparse.csr_matrix:
+        threads = _threads(context)
+        return self._weigh(
+            {
+                name: counting.count_known(texts, self._terms(name), block.vocabulary, threads)
+                for name, block in self._fitted().items()
+            }
+        )
+
+    def conceal(self, texts: Sequence[str]) -> list[bytes]:
+        return conceal(texts, list(map(self._terms, self._block_names())))
 
     def feature_names(self) -> list[str]:
+        """The terms after `fit`, and their hashes after `set_state`."""
         return [
             _PREFIXES[name] + term
             for name, block in self._fitted().items()
-            for term in block.vocabulary.names()
+            for term in self._terms(name).names(block.vocabulary.hashes, self._fitted_on)
         ]
 
     def get_state(self) -> dict[str, Any]:
         return {
-            name: {"terms": block.vocabulary.to_state(), "idf": block.idf}
+            name: block.vocabulary.to_state() | {"idf": block.idf}
             for name, block in self._fitted().items()
         }
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
         with reading_state(self, version):
-            self._sizes()
-            blocks = {name: _load_block(state[name]) for name in self._block_names()}
+            blocks = {
+                name: _load_block(state[name], version, self._terms(name).block)
+                for name in self._block_names()
+            }
             if state.keys() != blocks.keys():
                 raise DataError("Its blocks of terms do not match its parameters.")
+        for block in blocks.values():
+            block.vocabulary.cuts_unspaced = blocks["text"].vocabulary.cuts_unspaced
         self._blocks: dict[str, _Block] = blocks
+        self._fitted_on: Documents = ()
 
     def _sizes(self) -> tuple[int, int]:
         given: Any = _DEFAULT_NGRAMS[self.analyzer] if self.ngrams is None else self.ngrams
@@ -117,43 +125,39 @@ class Tfidf:
         check_fitted(self, "_blocks")
         return self._blocks
 
-    def _terms(self, texts: Sequence[str], block: str, cut: bool = True) -> Iterator[Terms]:
+    def _terms(self, block: str) -> Analyzer:
+        number = list(_PREFIXES).index(block)
         if block == "text":
-            shape = str(self.analyzer), self._sizes(), self.first_line_only
-        else:
-            shape = ("word", (1, 2), True) if block == "first_line" else ("char", (4, 5), True)
-        if shape[2] and not isinstance(texts, str):
-            texts = list(map(_without_later_lines, texts))
-        return (words.ngrams(*shape) for words in tokenize(texts, self.fold_accents, cut))
+            return Analyzer(self.analyzer, self._sizes(), self.fold_accents, self.first_line_only)
+        kind, sizes = ("word", (1, 2)) if block == "first_line" else ("char", (4, 5))
+        return Analyzer(kind, sizes, self.fold_accents, first_line=True, block=number)
 
-    def _learn(self, texts: Sequence[str], context: Context | None) -> dict[str, sparse.csr_matrix]:
+    def _learn(self, texts: Documents, context: Context | None) -> dict[str, sparse.csr_matrix]:
         check_parameters(self)
-        self._sizes()
         blocks, kept = {}, {}
         for block in self._block_names():
-            terms = functools.partial(self._terms, block=block)
-            counts, names = counting.count_all(texts, terms, _threads(context))
+            counts, hashes = counting.count_all(texts, self._terms(block), _threads(context))
             df = counting.totals(counts, of_documents=True)
             wanted = (df >= self.min_df) & (df <= max(self.min_df, self.max_df * len(texts)))
-            columns = counting.alphabetical(np.flatnonzero(wanted), names)
+            columns = counting.by_hash(np.flatnonzero(wanted), hashes)
             if block == "text" and not len(columns):
-                raise self._nothing_left(texts, len(names))
+                raise self._nothing_left(texts, len(hashes))
             if self.max_features is not None:
                 top = counting.most_frequent(counts, columns, self.max_features)
                 columns = columns[np.sort(top)]
-            kept[block], vocabulary = counting.select(counts, names, columns)
+            kept[block], vocabulary = counting.select(counts, hashes, columns)
             blocks[block] = _Block(vocabulary, self._idf(df[columns], len(texts)))
-        self._blocks = blocks
+        self._blocks, self._fitted_on = blocks, list(texts)
         return kept
 
-    def _nothing_left(self, texts: Sequence[str], terms: int) -> DataError:
+    def _nothing_left(self, texts: Documents, terms: int) -> DataError:
         if terms and self.max_df < 1:
             return DataError(f"No term of the {len(texts)} texts is within min-df and max-df.")
         if terms:
             return DataError(
                 f"No term is in {self.min_df} of the {len(texts)} training texts; lower min-df."
             )
-        if any(words.indptr[-1] for words in tokenize(texts, self.fold_accents)):
+        if any(len(words.hashes) for words in Analyzer("word", (1, 1), self.fold_accents)(texts)):
             return DataError(f"No training text has {self._sizes()[0]} words; lower ngrams.")
         return counting.no_words(len(texts))
 
@@ -185,14 +189,8 @@ def _threads(context: Context | None) -> int:
     return context.threads if context else 1
 
 
-def _without_later_lines(text: str) -> str:
-    """Only spares the tokenizer work: it finds the first line's exact end itself."""
-    found = _FIRST_LINE.search(text) if isinstance(text, str) else None
-    return text[: found.end()] if found else text
-
-
-def _load_block(state: Any) -> _Block:
-    vocabulary = Vocabulary.from_state(state)
+def _load_block(state: Any, version: int, number: int) -> _Block:
+    vocabulary = Vocabulary.from_state(state, version, number)
     idf = saved_array(state, "idf", np.float32, (len(vocabulary),))
     if not ((idf >= 0) & (idf < 100)).all():  # the logarithm of any number of documents
         raise DataError("It has an impossible weight.")

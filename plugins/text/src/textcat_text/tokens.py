@@ -6,6 +6,7 @@ is made for it.
 """
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,11 +21,12 @@ from textcat_text.characters import IGNORED, LINE_BREAK, classify
 Positions = NDArray[np.int64]
 
 _SPACE = ord(" ")
+_FIRST_LINE = re.compile(r"[^\W_].*")
 _FIRST_UNSPACED = 0xE00
 _BATCH_CHARACTERS = 1 << 16  # small enough for a batch's arrays to stay in the CPU's cache
 
 
-class Terms(NamedTuple):
+class Slices(NamedTuple):
     """Term `i` is `stream[starts[i]:stops[i]]`; `indptr` groups the terms by document."""
 
     stream: NDArray[np.int32]
@@ -43,19 +45,17 @@ class Words(NamedTuple):
     line_ends: Positions
     """Per document, the word after the last of its first line that has any."""
 
-    def ngrams(self, analyzer: str, sizes: tuple[int, int], first_line: bool = False) -> Terms:
+    def ngrams(self, analyzer: str, sizes: tuple[int, int], first_line: bool = False) -> Slices:
         if analyzer == "word" and sizes == (1, 1) and not first_line:  # nothing to compile
             spaces = self.spaces[: self.indptr[-1] + 1]
-            return Terms(self.stream, spaces[:-1] + 1, spaces[1:], self.indptr)
+            return Slices(self.stream, spaces[:-1] + 1, spaces[1:], self.indptr)
         ends = self.line_ends if first_line else self.indptr[1:]
         cut = {"word": _word_ngrams, "char": _char_ngrams, "prefix": _prefixes}[analyzer]
-        return Terms(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
+        return Slices(self.stream, *cut(self.spaces, self.indptr[:-1], ends, *sizes))
 
 
 def tokenize(texts: Sequence[str], fold_accents: bool, cut: bool = True) -> Iterator[Words]:
     """The texts in batches, of which there is at least one. `cut` is for unspaced scripts."""
-    if isinstance(texts, str):
-        raise DataError("Expected a list of texts, not one string; put it in a list.")
     batch: list[str] = []
     bounds = [0]
     for row, text in enumerate(texts):
@@ -67,6 +67,12 @@ def tokenize(texts: Sequence[str], fold_accents: bool, cut: bool = True) -> Iter
         batch.append(normalized(text))
         bounds.append(bounds[-1] + len(batch[-1]))
     yield _tokenize_batch(batch, bounds, fold_accents, cut)
+
+
+def without_later_lines(text: str) -> str:
+    """Only spares the tokenizer work: it finds the first line's exact end itself."""
+    found = _FIRST_LINE.search(text) if isinstance(text, str) else None
+    return text[: found.end()] if found else text
 
 
 def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool, cut: bool) -> Words:
