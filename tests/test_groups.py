@@ -43,6 +43,7 @@ def groups_of(column):
 def met(monkeypatch):
     """Registers spies, and lists the (groups fitted on, groups held out) that they meet."""
     monkeypatch.setattr(registry, "_local", {})
+    monkeypatch.setattr("textcat_core.model.training.check_model", lambda *_: None)  # fits nothing
     pairs = []
 
     @registry.register("classifier", "spy")

@@ -54,7 +54,7 @@ def table(name, rows):
 def remembered(model):
     """Each document of a saved kNN as its id and labels."""
     fitted = Pipeline.load(model)._fitted
-    documents, Y = fitted.memory
+    documents, Y = fitted.memory.documents, fitted.memory.Y
     return dict(zip(documents.ids, to_label_sets(Y, fitted.labels.names), strict=True))
 
 

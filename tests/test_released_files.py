@@ -8,7 +8,9 @@ import pytest
 
 from tests.released.driving import (
     RELEASES,
+    has_early_cutoff,
     having,
+    in_review,
     json_lines,
     project_answers,
     read,
@@ -51,6 +53,7 @@ def parsed(config):
 
 def test_models_give_the_records_that_they_gave(expected):
     for command, records in expected["records"].items():
+        records = in_review(records) if has_early_cutoff(command.split()[1]) else records
         assert cut_to(records, json_lines(textcat(command))) == records
 
 

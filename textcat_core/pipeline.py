@@ -148,7 +148,7 @@ class Pipeline:
         label_edition: str | None = None,
         **reading: Any,
     ) -> Self:
-        """Add documents, keeping the decision. They join the old ones as in `merge_corpora`."""
+        """Add documents, and refit every step. They join the old ones as in `merge_corpora`."""
         if table is not None and not isinstance(table, LabelTable):
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}

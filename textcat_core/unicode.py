@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import Literal
 
-__all__ = ["UNSPACED", "cut_unspaced", "normalized", "printable", "word_pattern"]
+__all__ = ["UNSPACED", "cut_unspaced", "folded", "normalized", "printable", "word_pattern"]
 
 _IDEOGRAPHS = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 UNSPACED = (
@@ -17,6 +17,8 @@ UNSPACED = (
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONG_RUN = re.compile(r"(?:[^\w\s]|[\uff9e\uff9f]){64}")
 _HARMLESS_LENGTH = 256
+# Other combining marks are vowels (Hindi, Thai) or strike a sign through (≠).
+_ACCENTS = re.compile("[\u0300-\u0333\u0339-\u036f]")
 
 
 def normalized(text: str, form: Literal["NFC", "NFD", "NFKD"] = "NFC") -> str:
@@ -31,6 +33,13 @@ def normalized(text: str, form: Literal["NFC", "NFD", "NFKD"] = "NFC") -> str:
 def _cut_marks(run: re.Match[str]) -> str:
     has_marks = any(map(unicodedata.combining, unicodedata.normalize("NFKD", run[0][-1])))
     return run[0] + "\u034f" * has_marks
+
+
+def folded(text: str) -> str:
+    """`text` in lower case, without accents, and with full-width letters and ligatures plain."""
+    if text.isascii():
+        return text.lower()
+    return normalized(_ACCENTS.sub("", normalized(text, "NFKD").casefold()))
 
 
 def printable(text: str) -> str:

@@ -16,6 +16,8 @@ from unittest import mock
 import click
 from click.testing import CliRunner
 
+from textcat_core.model.modelfile import describe_model
+
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/stored.json"))
 
 
@@ -92,3 +94,13 @@ def project_answers(client):
     question = {"texts": ["loja de roupas e moda", "xyzzy"], "top": 2}
     found["export"] = list(csv.DictReader(export.splitlines()))
     return found | client.post("/v1/predict", json=question).json()
+
+
+def has_early_cutoff(model):
+    """Whether it was saved before the cut-off had its bound and its test of wording."""
+    steps = describe_model(model)["steps"]
+    return any(step["kind"] == "confidence" and step["state_version"] == 1 for step in steps)
+
+
+def in_review(records):
+    return [record | {"status": "review"} for record in records]

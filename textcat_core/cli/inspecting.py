@@ -83,7 +83,7 @@ def _model_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
         ("Format", f"textcat model, version {summary['format_version']}"),
         ("Trained on", f"{summary['trained_on']}: {summary['documents']:,} documents"),
         ("Labels", f"{summary['labels']:,}; {summary['titles']:,} titles"),
-        ("Can learn", "yes; it contains the training text" if summary["can_learn"] else "no"),
+        ("Can learn", "yes" if summary["can_learn"] else "no"),
         (
             "Plugins",
             ", ".join(

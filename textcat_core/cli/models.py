@@ -159,6 +159,8 @@ def learn(
             label_edition=label_edition,
         )
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
+    if acceptance := pipeline.info()["acceptance"]:
+        _describe_promise(acceptance)
 
 
 def _size(info: dict[str, Any]) -> str:

@@ -21,6 +21,7 @@ from textcat_core.data.labels import (
     count_labels,
     to_indicator,
 )
+from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.data.spelling import by_folded, choose_spellings, folded, match_codes, respellings
 from textcat_core.data.splits import hold_out, linked
 from textcat_core.errors import DataError, note, some
@@ -183,10 +184,11 @@ class Corpus:
 
     def split_keys(self) -> Keys:
         """A key per document, equal for those that a split must keep on one side."""
-        return linked(self.document_keys(), self.group_keys())
+        wording = wording_of(self.texts or [""] * len(self))
+        return linked(copy_keys(self.document_keys(), wording), self.group_keys())
 
     def split(self, share: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
-        """The rest, and a held-out share, stratified by label. It parts no group or equal texts."""
+        """The rest, and a held-out share, stratified by label. It parts no group or near copies."""
         Y = to_indicator(self.labels, self.label_names())
         count = max(1, round(share * len(self)))
         rest, held = hold_out(Y, self.split_keys(), count, seed, coarse=any(self.groups))

@@ -10,6 +10,9 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import plain_form
 from textcat_core.data.labels import LabelTable, count_labels
 
+_FEW = 10_000
+"""With more documents, how they spread over the labels is plain, copies or not."""
+
 
 def describe(corpus: Corpus) -> dict[str, Any]:
     """The counts that `inspect` shows."""
@@ -39,7 +42,8 @@ def measure(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]:
     texts = corpus.texts or [""]
     sample = texts[:: max(1, len(texts) // 2000)]
     counts, table = count_labels(corpus.labels), corpus.table or LabelTable()
-    titled = [counts.get(label, 0) for label in table.leaves if table.titles[label]]
+    draws = _independent_counts(corpus) if table.titles and len(corpus) <= _FEW else counts
+    titled = [draws.get(label, 0) for label in table.leaves if table.titles[label]]
     return {
         "documents": len(corpus),
         "labels": len(corpus.label_names()),
@@ -52,7 +56,14 @@ def measure(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]:
         "parents": bool(table.parents),
         "shortlist": shortlist,
         "titled_labels": len(titled),
+        "titled_uses": sum(titled),
         "titled_unused": titled.count(0),
         "titled_used_once": titled.count(1),
         "commonest_share": max(counts.values(), default=0) / max(1, len(corpus)),
     }
+
+
+def _independent_counts(corpus: Corpus) -> Counter[str]:
+    """Documents per label, where near copies and a group's documents count as one."""
+    keyed = zip(corpus.split_keys().tolist(), corpus.labels, strict=True)
+    return Counter(label for _, label in {(key, label) for key, own in keyed for label in own})

@@ -75,7 +75,8 @@ def evaluate_recipes(
     space = {*corpus.label_names(), *tested.label_names()}
 
     def run_fold(split: Split) -> list[Evaluation]:
-        part = _without_unseen_names(data.take(split.train), corpus.declared_labels)
+        part = data.without(split.held) if test is None else data
+        part = _without_unseen_names(part, corpus.declared_labels)
         labelled, prepared, results = tested.take(split.held), documents.take(split.held), []
         for model, seconds, held, scores in train(configs, part, runner, prepared):
             assert scores
@@ -120,11 +121,7 @@ def _without_unseen_names(data: TrainingSet, declared: Sequence[str]) -> Trainin
     listed = {*data.labels.table.titles, *declared}
     known = (data.frequencies > 0) | [name in listed for name in data.labels.names]
     known = np.append(known, known[[column for column, _ in data.labels.synonyms]])
-    titles = {
-        chain: [text if keep else "" for text, keep in zip(texts, known, strict=True)]
-        for chain, texts in data.titles.items()
-    }
-    return dataclasses.replace(data, titles=titles)
+    return data.without_names(np.flatnonzero(~known))
 
 
 def _check_same_task(configs: Sequence[Config]) -> None:
@@ -161,7 +158,7 @@ def _outer_folds(data: TrainingSet, k: int, seed: int) -> list[Split]:
         raise DataError("There is nothing to test on: every text is a title. Give --test.")
     if skipped := len(rest) - sum(map(len, held)):
         also = "" if data.groups is None else ", or share a group with one"
-        why = f"equal a title or a development text{also}"
+        why = f"repeat a title or a development text{also}"
         note(f"{skipped:,} document(s) {why}, and are not tested.")
     return [Split(np.delete(np.arange(len(data)), rows), rows) for rows in held if len(rows)]
 

@@ -35,12 +35,13 @@ class Context:
     shortlist: int | None = None
     """With many labels: how many scores each document keeps."""
     groups: NDArray[np.uint64] | None = None
-    """In `fit`: a key per document, equal for equal texts and within a group of the user's.
+    """In `fit`: a key per document, equal for near copies and within a group of the user's.
     Rows of `X` past these are titles."""
     weights: NDArray[np.float64] | None = None
     """In the `fit` of a classifier that `takes_weights`: one above 0 for each row of `X`."""
     texts: Sequence[str] | None = None
-    """In a confidence's `fit`: every training text, as it was given."""
+    text_groups: NDArray[np.uint64] | None = None
+    """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
     make_titles: Callable[[], Any] | None = None
 
     @functools.cached_property

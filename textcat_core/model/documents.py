@@ -1,7 +1,6 @@
 """Documents after preprocessing, and the training set made of them."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -14,10 +13,11 @@ from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
+from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.data.splits import Rows, hold_out, linked
 from textcat_core.model.config import Member
+from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
-from textcat_core.model.examples import title_rows
 from textcat_core.plugin.step import Step
 from textcat_core.unicode import normalized
 
@@ -25,7 +25,8 @@ Chain = tuple[str, ...]
 Chains = Mapping[Chain, Sequence[Step]]
 """The steps of each distinct chain of preprocessors."""
 Views = dict[Chain, list[str]]
-"""Some texts after each chain."""
+"""Some texts after each chain. In a model's memory, a chain may end with a representation, and
+its texts are then the bytes that this concealed them as."""
 Titles = dict[tuple[Chain, bool], list[str]]
 """The labels' titles and then their synonyms after each chain, without and with the titles of
 their ancestors."""
@@ -77,7 +78,7 @@ class Documents:
     views: Views
     features: Any
     texts: NDArray[np.object_] | None
-    """As they were given. A model's memory has none."""
+    """As they were given or, in a model's memory, as its confidence concealed them."""
     _: KW_ONLY
     groups: Keys | None = None
     weights: NDArray[np.float64] | None = None
@@ -99,7 +100,10 @@ class Documents:
         return len(self.ids)
 
     def input(self, member: Member) -> Any:
-        return self.features if member.rep is None else self.views[member.pre]
+        if member.rep is None:
+            return self.features
+        concealed = (*member.pre, member.rep)
+        return self.views[concealed if concealed in self.views else member.pre]
 
     def take(self, rows: Rows) -> Self:
         listed = rows.tolist()
@@ -124,7 +128,13 @@ class TrainingSet(Documents):
     aside: NDArray[np.bool_]
     """The documents that were set aside for development."""
     is_title: NDArray[np.bool_]
-    """Those that equal a title. Titles are always trained on, so these are never held out."""
+    """Near copies of a title. Titles are always trained on, so these are never held out."""
+    synonyms: sparse.csr_matrix
+    """Documents × synonyms: those that a document repeats, which are held out with it."""
+    split_keys: Keys
+    """Equal for documents that a split keeps on one side: near copies, and a group's."""
+    wording: sparse.csr_matrix
+    """Of all the documents, for a model's memory: `take` leaves it whole."""
     labels: LabelSpace
     chains: Chains
     titles: Titles
@@ -140,6 +150,7 @@ class TrainingSet(Documents):
         *,
         aside: int = 0,
         documents: Documents | None = None,
+        wording: sparse.csr_matrix | None = None,
         first_labels: Sequence[str] = (),
     ) -> Self:
         table = corpus.table or LabelTable()
@@ -149,11 +160,18 @@ class TrainingSet(Documents):
         if corpus.texts is None:
             width = corpus.features.shape[1]
             about |= {"features": width, "feature_names": list(corpus.feature_names)}
+        documents = Documents.prepare(corpus, chains) if documents is None else documents
+        Y = to_indicator(corpus.labels, labels.names)
+        wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
+        is_title, synonyms = copied_names(wording, Y, labels)
         return cls(
-            **vars(documents or Documents.prepare(corpus, chains)),
-            Y=to_indicator(corpus.labels, labels.names),
+            **vars(documents),
+            Y=Y,
             aside=np.arange(len(corpus)) >= len(corpus) - aside,
-            is_title=title_rows(corpus),
+            is_title=is_title,
+            synonyms=synonyms,
+            wording=wording,
+            split_keys=linked(copy_keys(documents.keys, wording), documents.groups),
             labels=labels,
             chains=chains,
             titles={} if corpus.texts is None else preprocess_titles(chains, labels),
@@ -164,19 +182,30 @@ class TrainingSet(Documents):
     def frequencies(self) -> NDArray[np.int64]:
         return np.bincount(self.Y.indices, minlength=len(self.labels)).astype(np.int64)
 
-    @functools.cached_property
-    def split_keys(self) -> Keys:
-        """Equal for documents that a split keeps on one side: equal texts, and a group's."""
-        return linked(self.keys, self.groups)
-
     def hold_out(self, count: int, seed: int) -> Rows:
         return hold_out(self.Y, self.split_keys, count, seed, self.groups is not None).held
 
     def take(self, rows: Rows) -> Self:
-        own = {name: getattr(self, name)[rows] for name in ("Y", "aside", "is_title")}
+        by_row = "Y", "aside", "is_title", "synonyms", "split_keys"
+        own = {name: getattr(self, name)[rows] for name in by_row}
         return dataclasses.replace(super().take(rows), **own)
 
+    def without(self, held: Rows) -> Self:
+        """What may be trained on while those rows are held out."""
+        rest = self.take(np.delete(np.arange(len(self)), held))
+        return rest.without_names(len(self.labels) + self.synonyms[held].indices)
+
+    def without_names(self, hidden: Rows) -> Self:
+        """With some of `titles` blank."""
+        if not (places := set(hidden.tolist())):
+            return self
+        titles = {
+            key: ["" if at in places else name for at, name in enumerate(names)]
+            for key, names in self.titles.items()
+        }
+        return dataclasses.replace(self, titles=titles)
+
     def unseen(self, held: Rows) -> Rows:
-        """Those of the rows that are no titles, and share no text or group with the other rows."""
+        """Those of the rows that are no titles, and have no copy or group among the other rows."""
         keys = self.split_keys
         return held[~self.is_title[held] & ~np.isin(keys[held], np.delete(keys, held))]

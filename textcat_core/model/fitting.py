@@ -82,7 +82,7 @@ def _views(
     groups: Mapping[tuple[Job, Any], list[Member]], data: TrainingSet, test: Documents | None
 ) -> Iterator[tuple[Step | None, bool, _View]]:
     for job, keys in itertools.groupby(groups, key=lambda key: key[0]):
-        train = data.take(np.setdiff1d(np.arange(len(data)), job.held))
+        train = data.without(np.array(job.held, np.intp))
         targets: list[Documents] = [data.take(np.array(job.held))] if job.held else []
         targets += [test] if job.final and test else []
         keep = job.final and not test
@@ -94,7 +94,7 @@ def _views(
         }
         for member in (groups[key][0] for key in keys):
             inputs = [target.input(member) for target in targets]
-            titles = data.titles.get((member.pre, member.parents))
+            titles = train.titles.get((member.pre, member.parents))
             own = train if member.documents else train.take(np.arange(0))
             known = context | {"groups": own.split_keys, "weights": own.weights}
             view = _View(own.input(member), own.Y, titles, inputs, known, keep)

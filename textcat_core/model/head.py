@@ -41,22 +41,34 @@ def learns(head: Model) -> bool:
 
 
 def fit_head(
-    runner: Runner, head: Model, held: MemberScores, Y: sparse.csr_matrix, groups: Keys, texts: Any
-) -> tuple[Model, float]:
-    """The head, fitted, and the seconds that took."""
-    start, context = time.perf_counter(), head.context(runner)
+    runner: Runner,
+    head: Model,
+    held: MemberScores,
+    Y: sparse.csr_matrix,
+    groups: Keys,
+    texts: Any,
+    text_groups: Keys,
+) -> tuple[Model, sparse.csr_matrix | None, float]:
+    """The fitted head, the held-out documents' labels if it was tuned on them, and the seconds."""
+    start, context, measured = time.perf_counter(), head.context(runner), None
     if head.decision.has("fit") or head.confidence:
         prediction = head.prediction(_cross_fitted(head.combiner, held, Y, groups, context), held)
         if head.decision.has("fit"):
             head.decision.call("fit", prediction, Y, context=context)
+        decided = apply(head.decision, prediction, held, Y)
+        measured = decided.sets
         if head.confidence:
-            decided = apply(head.decision, prediction, held)
             head.confidence.call(
-                "fit", decided, Y, context=dataclasses.replace(context, texts=texts, groups=groups)
+                "fit",
+                decided,
+                Y,
+                context=dataclasses.replace(
+                    context, texts=texts, text_groups=text_groups, groups=groups
+                ),
             )
     if head.combiner and head.combiner.has("fit"):
         head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=groups))
-    return head, time.perf_counter() - start
+    return head, measured, time.perf_counter() - start
 
 
 def _cross_fitted(

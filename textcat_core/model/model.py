@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from textcat_core.compute import as_indicator
 from textcat_core.data.corpus import Corpus
@@ -20,6 +19,7 @@ from textcat_core.model.context import Context
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
 from textcat_core.model.members import FittedMember, ask, featurize, gather
+from textcat_core.model.memory import Memory
 from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
 from textcat_core.model.shortlist import Shortlist
@@ -43,8 +43,7 @@ class Model:
     members: Sequence[FittedMember] = ()
     ids: Sequence[str] = ()
     """Of the members' training rows; rows past these are titles."""
-    memory: tuple[Documents, sparse.csr_matrix] | None = None
-    """The training documents and their labels, kept so that `learn` needs no original file."""
+    memory: Memory | None = None
     member_decisions: Sequence[Step] = ()
     """Each member's own threshold, where one is known. Only the error analysis reads them."""
 

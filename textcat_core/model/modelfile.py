@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textcat_core.checks import saved_array
 from textcat_core.compute import check_memory
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace, LabelTable, check_label_count
@@ -19,8 +18,9 @@ from textcat_core.errors import DataError, ModelError, PluginError, TextcatError
 from textcat_core.files import FilePath, atomic_write
 from textcat_core.model.archive import MANIFEST, Archive, write_archive
 from textcat_core.model.config import Config, Member, checked_settings
-from textcat_core.model.documents import Chains, Documents, chains_of
+from textcat_core.model.documents import chains_of
 from textcat_core.model.members import FittedMember, featurize
+from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.spec import Spec
@@ -39,8 +39,6 @@ _SHAPE = {
     "steps": [{"kind": str, "name": str, "plugin": str, "distribution": str}],
 }
 """What is only read later, and so would fail far from the file."""
-_OPTIONAL = {"groups": np.uint64, "weights": np.float64}
-"""What stored documents may have."""
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -52,6 +50,7 @@ def save_model(model: Model, path: FilePath) -> None:
         return None if step is None else steps.index(step)
 
     table = model.labels.table
+    memory = model.memory and model.memory.concealed(model.members, model.confidence)
     preprocessors = {
         spec: number(step)
         for chain, its_steps in model.chains.items()
@@ -73,18 +72,11 @@ def save_model(model: Model, path: FilePath) -> None:
         "decision": number(model.decision),
         "confidence": number(model.confidence),
         "member_decisions": [number(step) for step in model.member_decisions],
-        "memory": model.memory and _saved_memory(*model.memory, model.data["has_ids"]),
+        "memory": memory and memory.to_state() | {"has_ids": model.data["has_ids"]},
     }
     content["steps"] = [step.saved() for step in steps]
     with atomic_write(path) as file:
         write_archive(file, content)
-
-
-def _saved_memory(documents: Documents, Y: sparse.csr_matrix, has_ids: bool) -> dict[str, Any]:
-    views = [{"pre": chain, "texts": texts} for chain, texts in documents.views.items()]
-    saved = {key: getattr(documents, key) for key in ("keys", "lengths", "features", "ids")}
-    saved |= {key: v for key in _OPTIONAL if (v := getattr(documents, key)) is not None}
-    return saved | {"views": views, "Y": Y, "has_ids": has_ids}
 
 
 def check_exists(path: FilePath) -> None:
@@ -253,28 +245,9 @@ def _restored(content: Mapping[str, Any]) -> Model:
         chains=chains,
         members=members,
         ids=content["ids"],
-        memory=_restored_memory(memory, len(names), {} if width else chains) if memory else None,
+        memory=Memory.from_state(memory, len(names), config.members) if memory else None,
         member_decisions=alone,
     )
-
-
-def _restored_memory(
-    saved: Mapping[str, Any], labels: int, chains: Chains
-) -> tuple[Documents, Any]:
-    _check_shape(saved, {"ids": [str], "views": [{"texts": [str]}]}, "manifest.memory")
-    views = {tuple(view["pre"]): view["texts"] for view in saved["views"]}
-    _require(views.keys() == chains.keys(), "its stored texts are not those that it reads")
-    shapes = {saved["Y"].shape} | {(len(saved[key]), labels) for key in ("ids", "keys", "lengths")}
-    sizes = map(len, views.values()) if views else [saved["features"].shape[0]]
-    shapes |= {(size, labels) for size in sizes}
-    _require(len(shapes) == 1, "its stored documents, ids and labels differ in number")
-    features = None if views else saved["features"]
-    shape = (len(saved["ids"]),)
-    extra = {k: saved_array(saved, k, dtype, shape) for k, dtype in _OPTIONAL.items() if k in saved}
-    documents = Documents(
-        saved["ids"], saved["keys"], saved["lengths"], views, features, None, **extra
-    )
-    return documents, saved["Y"]
 
 
 def _widest(state: Any) -> int:

@@ -14,10 +14,12 @@ from textcat_core.errors import ConfigError, DataError, some
 from textcat_core.model.config import Config, Member
 from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents, TrainingSet
+from textcat_core.model.final_check import check_model
 from textcat_core.model.fitting import Job, fit_members
 from textcat_core.model.head import fit_head, learns, new_head
 from textcat_core.model.holdout import held_out_parts, plan_holding
 from textcat_core.model.members import FittedMember, Scored, gather, seconds_of
+from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
 from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
@@ -43,7 +45,7 @@ def train(
     configs: Sequence[Config], data: TrainingSet, runner: Runner, test: Documents | None = None
 ) -> Iterator[Trained]:
     """A model for each config. With `test`, each has its members' scores in place of members."""
-    check_weights(configs, data)
+    _check_weights(configs, data)
     heads = [new_head(config, data) for config in configs]
     parts = functools.cache(functools.partial(held_out_parts, data))
     plans = [_plan(head, data, parts, runner) for head in heads]
@@ -63,21 +65,27 @@ def train(
         members = [done[plan.jobs(member)[0]][member][0] for member in config.members]
         return gather(members, scored, part := data.take(rows), config.single), part.Y
 
-    learning = [plan for plan in plans if plan.inner]
+    learning, keys = [plan for plan in plans if plan.inner], data.split_keys
     to_fit = (
-        (p.head, *held_out(p), data.split_keys[p.rows], data.texts if p.head.confidence else None)
+        (p.head, *held_out(p), keys[p.rows], data.texts if p.head.confidence else None, keys)
         for p in learning
     )
     fitted = runner.counted(runner.map(fit_head, to_fit), len(learning), "Decisions")
     for plan in plans:
         config = plan.head.config
-        model, seconds = next(fitted) if plan.inner else (plan.head, 0.0)
+        head, measured, seconds = next(fitted) if plan.inner else (plan.head, None, 0.0)
         members, scored = zip(*(done[plan.jobs(m)[-1]][m] for m in config.members), strict=True)
         for job in plan.inner:
             extra = [done[job][m][0] for m in config.members if job in plan.jobs(m)[:-1]]
             seconds += sum(seconds_of(extra))
+        model = _with_members(head, members, data, plan.final)
+        if test is None and measured is not None:
+            check_model(model, data, plan.rows, held_out(plan)[0], measured, runner)
+        if test is None and all(member.clf.declares("keeps_documents") for member in members):
+            memory = Memory(data, data.Y, data.wording).concealed(members, model.confidence)
+            model = dataclasses.replace(model, memory=memory)
         yield Trained(
-            with_members(model, members, data, plan.final),
+            model,
             seconds + seconds_of(members)[0],
             functools.partial(held_out, plan) if plan.inner else None,
             gather(members, [each[-1] for each in scored], test, config.single) if test else None,
@@ -148,7 +156,7 @@ def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
     return scores[nearest].with_values(scores.values[nearest] * has[:, None]), known[nearest] & has
 
 
-def check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
+def _check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
     """Weights that no member would read are an error, and that some would not, a warning."""
     if data.weights is None:
         return
@@ -182,14 +190,12 @@ def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
         check_dense(held, labels, who, len(members))
 
 
-def with_members(
+def _with_members(
     head: Model, members: Sequence[FittedMember], data: TrainingSet, job: Job
 ) -> Model:
-    keeps = all(member.clf.declares("keeps_documents") for member in members)
     return dataclasses.replace(
         head,
         chains={member.config.pre: data.chains[member.config.pre] for member in members},
         members=members,
         ids=np.delete(np.array(data.ids, dtype=object), list(job.held)).tolist(),
-        memory=(data, data.Y) if keeps else None,
     )

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,13 +13,17 @@ from textcat_core.checks import reading_state
 from textcat_core.compute import as_indicator
 from textcat_decisions.evidence import Floats, logit, score_profile
 from textcat_decisions.fallback import Fallback
-from textcat_decisions.familiarity import UNFAMILIAR_SHARE, Familiarity
+from textcat_decisions.familiarity import UNFAMILIAR_SHARE, Familiarity, conceal
 from textcat_decisions.fixed import marked
-from textcat_decisions.promise import Mask, Promise, folds_of
+from textcat_decisions.promise import Groups, Mask, Promise
 
 DEPTH = 3
 FEWEST_EMPTY = 5
 """Held-out documents rightly given no label, before an empty answer can be accepted."""
+_OUTDATED = (
+    "This model's cut-off is of an early kind, which accepts unrelated texts",
+    "Train it again",
+)
 
 
 @dataclass(kw_only=True)
@@ -44,19 +48,19 @@ class Calibrated:
         familiar = prediction.shortlist.values.max(axis=1) > 0
         if context.texts is not None and prediction.texts is not None:
             titles = context.labels.table.titles.values() if context.labels else ()
-            self._familiarity, own = Familiarity.fit(context.texts, titles)
+            self._familiarity, own = Familiarity.fit(context.texts, context.text_groups, titles)
             familiar &= own.holds(prediction.texts)
         right, empty = prediction.is_right(Y, self.on), np.diff(prediction.sets.indptr) == 0
         self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
         eligible = familiar & (self.accepts_empty | ~empty)
         keys = np.arange(n) if prediction.document_keys is None else prediction.document_keys
-        fold = folds_of(keys if context.groups is None else context.groups, context.seed)
+        groups = Groups.of(keys if context.groups is None else context.groups, context.seed)
         self._promise, taken = Promise.fit(
-            _evidence(prediction), right, eligible, self.accept, fold
+            _evidence(prediction), right, eligible, self.accept, groups
         )
         if context.labels and context.labels.table.parents:
             left = familiar & ~taken
-            self._fallback = Fallback.fit(prediction, Y, context.labels, left, self.accept, fold)
+            self._fallback = Fallback.fit(prediction, Y, context.labels, left, self.accept, groups)
         if self.cutoff is None:
             _warn(
                 f"An accuracy of {self.accept:.1%} is unreachable: {right.mean():.1%} of the {n:,} "
@@ -75,9 +79,15 @@ class Calibrated:
         return self._promise.confidence(_evidence(prediction))
 
     def familiar(self, prediction: Prediction) -> Mask:
-        if self._familiarity is None or prediction.texts is None:
-            return np.ones(prediction.shape[0], dtype=bool)
-        return self._familiarity.holds(prediction.texts)
+        if prediction.texts is not None and self._familiarity:
+            return self._familiarity.holds(prediction.texts)
+        # A model of state version 1 that `learn` saved again has a cut-off and no test of wording.
+        if is_outdated := prediction.texts is not None and self.cutoff is not None:
+            _warn(*_OUTDATED)
+        return np.full(prediction.shape[0], not is_outdated)
+
+    def conceal(self, texts: Sequence[str]) -> list[bytes]:
+        return conceal(texts)
 
     def fallback(self, prediction: Prediction, context: Context) -> list[dict[str, Any] | None]:
         if self._fallback is None or context.labels is None:
@@ -106,8 +116,10 @@ class Calibrated:
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
-            if version == 1:  # a cut-off alone
-                state = {"promise": state, "accepts_empty": True}
+            if version == 1:  # a cut-off with neither the bound nor the test of wording
+                void = {"cutoff": None, "accepted": 0.0, "accuracy": 0.0}
+                state = {"promise": {**state, **void}, "accepts_empty": True}
+                _warn(*_OUTDATED)
             promise, familiarity, fallback = map(state.get, ("promise", "familiarity", "fallback"))
             self._promise = Promise.checked(promise) if promise else None
             self._familiarity = Familiarity.checked(familiarity) if familiarity else None

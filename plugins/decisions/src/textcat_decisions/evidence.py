@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from textcat_core import Prediction
+from textcat_core.regression import fit_logistic
 
 Floats = NDArray[np.float64]
 
@@ -35,32 +36,25 @@ def linear(evidence: Floats, weights: Floats) -> Floats:
 
 
 def fit_ridge(evidence: Floats, target: Floats) -> Floats:
-    return _newton(evidence, target, lambda z: (z, np.ones_like(z)), steps=1)
+    """Least-squares weights for `linear`."""
+
+    def solve(X: Floats, penalty: Floats) -> Floats:
+        products = np.einsum("ij,ik->jk", X, X) + np.diag(penalty)
+        return np.linalg.solve(products, np.einsum("ij,i->j", X, target))
+
+    return _standardised(evidence, solve)
 
 
-def fit_logistic(evidence: Floats, target: Floats) -> Floats:
-    def link(z: Floats) -> tuple[Floats, Floats]:
-        return special.expit(z), special.expit(z) * special.expit(-z)
-
-    return _newton(evidence, target, link, steps=25)
+def fit_log_odds(evidence: Floats, right: NDArray[np.bool_]) -> Floats:
+    """Weights for `linear` that give the log-odds of being right."""
+    return _standardised(evidence, lambda X, penalty: fit_logistic(X, right, penalty=penalty))
 
 
-def _newton(
-    evidence: Floats, target: Floats, link: Callable[[Floats], tuple[Floats, Floats]], steps: int
-) -> Floats:
+def _standardised(evidence: Floats, solve: Callable[[Floats, Floats], Floats]) -> Floats:
     """Weights for raw evidence, with a unit penalty on the standardised ones."""
     mean, spread = evidence.mean(axis=0), evidence.std(axis=0)
     spread[spread < 1e-6] = 1
     X = np.column_stack([(evidence - mean) / spread, np.ones(len(evidence))])
-    penalty = np.append(np.ones(len(mean)), 0.1)
-    weights = np.zeros(X.shape[1])
-    for _ in range(steps):
-        value, slope = link(np.einsum("ij,j->i", X, weights))
-        gradient = np.einsum("ij,i->j", X, value - target) + penalty * weights
-        curvature = np.einsum("ij,ik->jk", X * slope[:, None], X) + np.diag(penalty)
-        step = np.linalg.solve(curvature, gradient)
-        weights -= step
-        if np.abs(step).max() < 1e-8:
-            break
+    weights = solve(X, np.append(np.ones(len(mean)), 0.1))
     scaled = weights[:-1] / spread
     return np.append(scaled, weights[-1] - (scaled * mean).sum())

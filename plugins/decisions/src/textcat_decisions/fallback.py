@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textcat_core import LabelSpace, Prediction, Shortlist
 from textcat_decisions.evidence import Floats, logit, score_profile
-from textcat_decisions.promise import Mask, Promise
+from textcat_decisions.promise import Groups, Mask, Promise
 
 _SHARPNESS = 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0
 
@@ -30,7 +30,7 @@ class Fallback:
         labels: LabelSpace,
         left: Mask,
         target: float,
-        fold: NDArray[np.intp],
+        groups: Groups,
     ) -> Self:
         """Each level is calibrated on the documents that the deeper ones `left`."""
         sharpness = max(_SHARPNESS, key=lambda power: _likelihood(prediction, Y, power))
@@ -39,7 +39,7 @@ class Fallback:
         for _, above in reversed(list(_ancestors(labels))):
             best, evidence = _best(prediction, shares, above)
             right = np.bincount(rows, above[true] == best[rows], len(best)) > 0
-            promise, coded = Promise.fit(evidence, right, left, target, fold)
+            promise, coded = Promise.fit(evidence, right, left, target, groups)
             levels.append(promise)
             left = left & ~coded
         return cls(sharpness, levels[::-1])

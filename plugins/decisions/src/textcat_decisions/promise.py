@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from textcat_core.checks import saved_array
-from textcat_decisions.evidence import Floats, fit_logistic, linear
+from textcat_decisions.evidence import Floats, fit_log_odds, linear
 
 Mask = NDArray[np.bool_]
 
@@ -20,6 +20,18 @@ FEWEST_ACCEPTED = 20
 Z = 1.645
 LEEWAY = 1.2
 """With 95% confidence, errors are at most this many times as frequent as the target allows."""
+
+
+class Groups(NamedTuple):
+    """For each held-out document: the number of its group of near copies, and that group's fold."""
+
+    number: NDArray[np.intp]
+    fold: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, keys: NDArray[Any], seed: int) -> Self:
+        distinct, number = np.unique(keys, return_inverse=True)
+        return cls(number, np.random.default_rng(seed).permutation(len(distinct))[number] % FOLDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +45,17 @@ class Promise:
 
     @classmethod
     def fit(
-        cls, evidence: Floats, right: Mask, eligible: Mask, target: float, fold: NDArray[np.intp]
+        cls, evidence: Floats, right: Mask, eligible: Mask, target: float, groups: Groups
     ) -> tuple[Self, Mask]:
         """The promise, and the held-out documents that it accepts."""
         # The cut-off comes from confidences that were not fitted on their own document.
         unseen = np.zeros(len(right))
-        for held in (fold == number for number in np.unique(fold)):
+        for held in (groups.fold == fold for fold in np.unique(groups.fold)):
             if not held.all():
-                weights = fit_logistic(evidence[~held], right[~held].astype(np.float64))
+                weights = fit_log_odds(evidence[~held], right[~held])
                 unseen[held] = special.expit(linear(evidence[held], weights))
-        weights = fit_logistic(evidence, right.astype(np.float64))
-        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target)
+        weights = fit_log_odds(evidence, right)
+        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, groups.number[eligible])
         if cutoff is None:
             return cls(weights, None), np.zeros_like(right)
         accepted = eligible & (unseen >= cutoff)
@@ -62,11 +74,17 @@ class Promise:
         return {"cutoff": self.cutoff, "accepted": self.accepted, "accuracy": self.accuracy}
 
 
-def lowest_cutoff(confidence: Floats, right: Mask, target: float) -> float | None:
-    """The lowest at which the accuracy reaches the target, and its lower bound nearly does."""
+def lowest_cutoff(
+    confidence: Floats, right: Mask, target: float, groups: NDArray[np.intp]
+) -> float | None:
+    """The lowest at which the accuracy reaches the target, and its lower bound nearly does.
+
+    Near copies are right or wrong together, so for the bound a group counts once.
+    """
     order = np.argsort(-confidence, kind="stable")
-    ranked, counts = confidence[order], np.arange(1, len(order) + 1)
-    accuracy = np.cumsum(right[order]) / counts
+    ranked, is_first = confidence[order], np.zeros(len(order), dtype=bool)
+    is_first[np.unique(groups[order], return_index=True)[1]] = True
+    accuracy, counts = np.cumsum(right[order]) / np.arange(1, len(order) + 1), np.cumsum(is_first)
     reaching = (accuracy >= target) & (lower_bound(accuracy, counts) >= 1 - LEEWAY * (1 - target))
     reaching &= (ranked >= LOWEST_CUTOFF) & (counts >= FEWEST_ACCEPTED)
     reaching &= np.diff(ranked, append=-1) < 0  # equal confidences go together
@@ -77,9 +95,3 @@ def lower_bound(accuracy: Any, count: Any) -> Any:
     """Wilson's, one-sided."""
     spread = Z * np.sqrt(accuracy * (1 - accuracy) / count + (Z / count / 2) ** 2)
     return (accuracy + Z**2 / count / 2 - spread) / (1 + Z**2 / count)
-
-
-def folds_of(keys: NDArray[Any], seed: int) -> NDArray[np.intp]:
-    """A fold for each document, the same for equal texts."""
-    distinct, group = np.unique(keys, return_inverse=True)
-    return np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS

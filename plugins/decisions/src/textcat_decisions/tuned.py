@@ -18,18 +18,21 @@ from textcat_decisions.search import NEVER, best_cut
 _ANY_SCORE = float(np.finfo(np.float32).tiny)
 _FLOOD = 2
 """So many times the true number of labels is too many, unless the scores earn it."""
+_WITHOUT_LABEL = 0.05
+"""Where every held-out document has a label, the largest share that may be given none."""
 
 
 @dataclass(kw_only=True)
 class Tuned:
     keep_top: bool | None = param(None, "always give the best label; none learns whether to")
 
-    state_version: ClassVar[int] = 2
+    state_version: ClassVar[int] = 3
 
     def tune(self, prediction: Prediction, Y: Any) -> Self:
         """The best F1 and no more: for an ensemble's members, and for upper bounds."""
         check_parameters(self)
         self.most: int | None = None
+        self.lowest_top = 0.0
         scores, Y = prediction.shortlist.values, as_indicator(Y, rows=prediction.shape[0])
         truth, true = marked(prediction, Y), Y.nnz
         cuts = {}
@@ -45,16 +48,27 @@ class Tuned:
         return self
 
     def fit(self, prediction: Prediction, Y: Any, context: Context | None = None) -> Self:
-        """`tune`, held back where the scores are no better than chance.
+        """`tune`, but for two answers that serve F1 and no user: all labels, and none."""
+        truth = as_indicator(Y)
+        self.tune(prediction, truth)._limit_without_signal(prediction, truth)
+        if self.keep_top is None and not self.keeps_top and truth.getnnz(axis=1).all():
+            tops = prediction.shortlist.values.max(axis=1)
+            self.keeps_top = True
+            # With few documents the quantile is luck, so it takes a lower bound on it.
+            rank = _WITHOUT_LABEL * len(tops)
+            if (rank := int(rank - np.sqrt(rank))) > 0:
+                self.lowest_top = float(np.sort(tops)[rank - 1])
+        return self
 
-        There F1 is best when a document gets nearly every label. The remedy is a number of labels
-        rather than a higher threshold, which would not survive the refit.
+    def _limit_without_signal(self, prediction: Prediction, truth: sparse.csr_matrix) -> None:
+        """Where the scores are no better than chance, F1 is best with nearly every label.
+
+        The remedy is a number of labels: a higher threshold would not survive the refit.
         """
-        self.tune(prediction, Y)
-        truth, given = as_indicator(Y), as_sets(prediction, self.mask(prediction, self.threshold))
+        given = as_sets(prediction, self.mask(prediction, self.threshold))
         lead = chance.lead_over_chance(prediction, truth, given)
         if lead >= chance.SIGNAL:
-            return self
+            return
         is_plain = chance.would_show_signal(truth)
         floods = self.decide(prediction).nnz > _FLOOD * truth.nnz
         if is_plain and (floods or lead < chance.DOUBT):
@@ -74,7 +88,6 @@ class Tuned:
                 "no more labels than is usual in the training data."
             )
             self.most = chance.usual_count(truth)
-        return self
 
     def use_threshold(self, threshold: float) -> None:
         """One threshold in place of all that were tuned."""
@@ -87,16 +100,19 @@ class Tuned:
         mask = at_least(prediction, threshold)
         if self.most:
             mask &= best(prediction, self.most)
-        return mask | best(prediction, 1) if self.keeps_top else mask
+        if self.keeps_top:
+            mask |= best(prediction, 1) & at_least(prediction, self.lowest_top)
+        return mask
 
     def get_state(self) -> dict[str, Any]:
-        return {"threshold": self.threshold, "keeps_top": self.keeps_top, "most": self.most}
+        return {key: getattr(self, key) for key in ("threshold", "keeps_top", "lowest_top", "most")}
 
     def set_state(self, state: Mapping[str, Any], version: int) -> None:
         with reading_state(self, version):
             self.threshold, self.keeps_top = float(state["threshold"]), bool(state["keeps_top"])
             if not self.threshold > 0:
                 raise DataError(f"Its threshold must be above 0, not {self.threshold}.")
+            self.lowest_top = float(state["lowest_top"]) if version > 2 else 0.0
             self.most = None if version < 2 or state["most"] is None else int(state["most"])
             if self.most is not None and self.most < 1:
                 raise DataError(f"Its limit must be 1 label or more, not {self.most}.")

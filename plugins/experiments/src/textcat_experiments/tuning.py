@@ -141,7 +141,7 @@ class Search:
         table = _label_table(base, options)
         pipelines = [make(**_RESOLVED, config=config, labels=table) for _, config in grid]
         # The configs hold their lemmatizers already, and a data set's test part is not for tuning.
-        corpus = dataclasses.replace(corpus, lang=None, test=None)
+        corpus = dataclasses.replace(corpus, lang=None, test=None).without_blanks(base.unlabelled)
         others = [self.metrics] if isinstance(self.metrics, str) else self.metrics
         metrics = ",".join([self.metric, *others])
         train, held = (corpus, None) if self.folds is not None else self._split(corpus, base.seed)

@@ -1,0 +1,101 @@
+"""What a model that can `learn` keeps of its training documents, in place of their texts."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from textcat_core.checks import saved_array, saved_matrix
+from textcat_core.data.near_copies import PIECES, wording_of
+from textcat_core.errors import ModelError
+from textcat_core.model.config import Member
+from textcat_core.model.documents import Documents, Views
+from textcat_core.model.members import FittedMember
+from textcat_core.plugin.step import Step
+
+_BY_ROW = {"keys": np.uint64, "lengths": np.int64, "groups": np.uint64, "weights": np.float64}
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    documents: Documents
+    Y: sparse.csr_matrix
+    wording: sparse.csr_matrix | None
+    """None in a file of release 0.1.0, which has the preprocessed texts in clear."""
+
+    def concealed(self, members: Sequence[FittedMember], confidence: Step | None) -> Self:
+        """With each text as its reader conceals it. A representation that cannot gets it whole."""
+        given, wording, views = self.documents, self.wording, Views()
+        texts: Any = given.texts
+        if wording is None:
+            texts = given.views[min(given.views, key=len)] if given.views else None
+            wording = wording_of([""] * len(given) if texts is None else texts)
+        for member in members:
+            if member.rep and not member.rep.has("conceal"):
+                views[member.config.pre] = given.input(member.config)
+            elif member.rep and (key := (*member.config.pre, str(member.config.rep))) not in views:
+                views[key] = _concealed(member.rep, given.input(member.config))
+        if texts is not None and confidence and confidence.has("conceal"):
+            texts = np.array(_concealed(confidence, texts), dtype=object)
+        else:
+            texts = None
+        plain = {field.name: getattr(given, field.name) for field in dataclasses.fields(Documents)}
+        plain.update(views=views, texts=texts)
+        return type(self)(Documents(**plain), self.Y, wording)
+
+    def to_state(self) -> dict[str, Any]:
+        documents = self.documents
+        state = {"features": documents.features, "ids": documents.ids}
+        state |= {key: v for key in _BY_ROW if (v := getattr(documents, key)) is not None}
+        views = [{"pre": key, "texts": _packed(texts)} for key, texts in documents.views.items()]
+        texts = None if documents.texts is None else _packed(documents.texts.tolist())
+        return state | {"views": views, "texts": texts, "Y": self.Y, "wording": self.wording}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], labels: int, members: Sequence[Member]) -> Self:
+        ids, views = state["ids"], {tuple(v["pre"]): _unpacked(v["texts"]) for v in state["views"]}
+        if not all(m.pre in views or (*m.pre, m.rep) in views for m in members if m.rep):
+            raise ModelError("it is damaged: its stored texts are not those that it reads")
+        features = None if members[0].rep else state["features"]
+        texts = None if state.get("texts") is None else np.array(_unpacked(state["texts"]), object)
+        sizes = [*map(len, views.values()), len(ids if texts is None else texts)]
+        sizes += [] if members[0].rep else [state["features"].shape[0]]
+        if {*sizes, len(state["keys"])} != {len(ids)} or state["Y"].shape != (len(ids), labels):
+            raise ModelError("it is damaged: its stored documents, ids and labels differ in number")
+        if not all(isinstance(id_, str) for id_ in ids):
+            raise ModelError("it is damaged: its stored ids are not text")
+        given = {key: dtype for key, dtype in _BY_ROW.items() if key in state}
+        arrays = {key: saved_array(state, key, dtype, (len(ids),)) for key, dtype in given.items()}
+        documents = Documents(ids=ids, views=views, features=features, texts=texts, **arrays)
+        if "wording" not in state:
+            return cls(documents, state["Y"], None)
+        return cls(documents, state["Y"], saved_matrix(state, "wording", bool, (len(ids), PIECES)))
+
+
+def _concealed(step: Step, texts: Sequence[str | bytes]) -> list[Any]:
+    if not len(texts) or isinstance(texts[0], bytes):
+        return list(texts)
+    concealed = list(step.call("conceal", list(texts)))
+    if len(concealed) != len(texts) or not all(isinstance(each, bytes) for each in concealed):
+        raise step.fault("must conceal each text as bytes")
+    return concealed
+
+
+def _packed(texts: list[Any]) -> Any:
+    """Bytes go into an array, and so stay out of the manifest."""
+    if not (texts and isinstance(texts[0], bytes)):
+        return texts
+    sizes = np.array(list(map(len, texts)), np.int64)
+    return {"bytes": np.frombuffer(b"".join(texts), np.uint8), "sizes": sizes}
+
+
+def _unpacked(saved: Any) -> list[Any]:
+    if isinstance(saved, list) and all(isinstance(text, str) for text in saved):
+        return saved
+    data = saved_array(saved, "bytes", np.uint8).tobytes()
+    ends = np.cumsum(saved_array(saved, "sizes", np.int64)).tolist()
+    return [data[start:end] for start, end in itertools.pairwise([0, *ends])]
