@@ -53,6 +53,8 @@ class Config:
     accept_on: Literal["set", "top"] = "set"
     shortlist: int | None = param(None, "scores kept per document; 0 keeps all", min=0, max=10_000)
     seed: int = param(0, "seed of every random choice", min=0, below=2**32)
+    recipe: str | None = None
+    """Which recipe a preset chose, and why. It changes nothing."""
 
     def describe(self) -> list[tuple[str, list[str]]]:
         """Each member's steps, the combiner and the decision, with default parameters left out."""

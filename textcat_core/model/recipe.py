@@ -51,7 +51,7 @@ class Recipe:
         base = _read(config)
         if classifiers:
             # A new classifier keeps the config's other choices, where there is one of each.
-            kept = base.pop("members", [])
+            kept, _ = base.pop("members", []), base.pop("recipe", None)
             shared = kept[0] if len(kept) == 1 else {}
             self.sources = [_source(clf, shared) for clf in classifiers]
             if len(kept) > 1 and len(classifiers) == 1:

@@ -130,3 +130,11 @@ def test_learns_from_ready_features(form, documents):
     corpus = Corpus.of(form(X), [[f"l{i}" for i in np.flatnonzero(row > 0)] for row in X])
     train, test = corpus.take(range(documents)), corpus.take(range(documents, len(X)))
     assert cross_validate(train, Pipeline(jobs=1), test=test)[0].mean("micro-f1") > 0.9
+
+
+def test_inspect_says_which_recipe_was_chosen_and_why(textcat, tmp_path):
+    rows = "".join(f"bread w{n},A\nengine w{n},B\n" for n in range(20))
+    (tmp_path / "d.csv").write_text(f"text,label\n{rows}", encoding="utf-8")
+    textcat("train", "d.csv", "-o", "m")
+    why = "short texts, since the median text has 2 words; 40 documents are too few for trees"
+    assert why in textcat("inspect", "m").stdout

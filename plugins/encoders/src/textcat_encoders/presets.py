@@ -7,7 +7,6 @@ from typing import Any
 from textcat_core import ConfigError, Spec, note, param, registry
 from textcat_encoders.source import ENGLISH, LARGER_ENGLISH, MULTILINGUAL
 
-DOCUMENTS_TO_FINETUNE = 300
 _PROTOTYPES = "title-match:examples=2"
 _NEIGHBOURS = "knn:power=8", "knn:score=best"
 _WEIGHT_AMONG_TITLES = 8
@@ -26,22 +25,12 @@ class Semantic:
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
         if statistics["input"] != "texts":
             raise ConfigError("An encoder reads texts, and these are ready features: use auto.")
-        config = registry.create("preset", "auto").config(statistics, lang)
-        combiner = Spec.parse(config.get("combiner", "average"))
-        # Where the titles lead, every member keeps its documents, so that `learn` works.
-        if all(m["clf"].startswith(("title-match", "knn")) for m in config["members"]):
-            classifiers = [_PROTOTYPES]
-        elif combiner.name == "average":
-            classifiers = ["ridge"]
-        elif statistics.get("shortlist"):
-            classifiers = [_NEIGHBOURS[0], "title-match"]
-        else:
-            classifiers = ["ridge", *_NEIGHBOURS, "title-match", _PROTOTYPES]
-        if "weights" in combiner.parameters:
-            config["combiner"] += f"x{_WEIGHT_AMONG_TITLES}"
-        shared = {"pre": [], "rep": self._spec("encoder", lang), "titles": True}
-        config["members"] += [shared | {"clf": clf} for clf in classifiers]
-        return config
+        recipe = registry.create("preset", "auto").recipe(statistics, lang)
+        return self._extended(recipe, statistics, lang).config()
+
+    def _extended(self, recipe: Any, statistics: Mapping[str, Any], lang: str | None) -> Any:
+        encoder = self._spec("encoder", lang)
+        return recipe.plus(encoder, *_classifiers(recipe, statistics), weight=_WEIGHT_AMONG_TITLES)
 
     def _spec(self, name: str, lang: str | None, model: str | None = None) -> str:
         model = model or self.model or (ENGLISH if lang == "en" else MULTILINGUAL)
@@ -50,19 +39,27 @@ class Semantic:
 
 @dataclass(kw_only=True)
 class Best(Semantic):
-    def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
-        config = super().config(statistics, lang)
-        if statistics.get("shortlist"):
+    def _extended(self, recipe: Any, statistics: Mapping[str, Any], lang: str | None) -> Any:
+        recipe = super()._extended(recipe, statistics, lang)
+        if statistics["shortlist"]:
             note("With so many labels best is semantic: fine-tuning scores every label.")
-            return config
-        combiner, members = config.get("combiner", ""), config["members"]
+            return recipe
         is_short = statistics["median_words"] <= _SHORT_TEXT
-        if lang == "en" and is_short and not self.model and combiner.startswith("rank"):
-            small, large = (self._spec("encoder", lang, m) for m in (ENGLISH, LARGER_ENGLISH))
-            members += [member | {"rep": large} for member in members if member["rep"] == small]
-        if statistics["documents"] >= DOCUMENTS_TO_FINETUNE and combiner == "rank":
-            members += [{"pre": [], "clf": self._spec("finetune", lang), "titles": True}]
-            config["combiner"] = "consult"
-        else:
+        if lang == "en" and is_short and not self.model and recipe.learns_to_combine:
+            larger = self._spec("encoder", lang, LARGER_ENGLISH)
+            recipe = recipe.plus(larger, *_classifiers(recipe, statistics))
+        if recipe.combiner != "rank":  # without trees, there are too few documents
             note("With so few documents for these labels, best does not fine-tune.")
-        return config
+            return recipe
+        return recipe.plus(None, self._spec("finetune", lang)).replace(combiner="consult")
+
+
+def _classifiers(recipe: Any, statistics: Mapping[str, Any]) -> list[str]:
+    """Those that read the encoder's vectors."""
+    if recipe.name == "titles lead":  # every member must keep its documents, so that `learn` works
+        return [_PROTOTYPES]
+    if recipe.name == "few documents":
+        return ["ridge"]
+    if statistics["shortlist"]:
+        return [_NEIGHBOURS[0], "title-match"]
+    return ["ridge", *_NEIGHBOURS, "title-match", _PROTOTYPES]

@@ -1,4 +1,4 @@
-"""How a small set of documents is spread over the labels of a table."""
+"""How well a small set of documents covers the labels of a table."""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ _SMALL = 300
 
 
 @dataclass(frozen=True)
-class Spread:
+class LabelCoverage:
     documents: int
     labels: int
     used: int
