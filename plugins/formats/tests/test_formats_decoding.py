@@ -82,7 +82,7 @@ def test_a_mark_before_the_first_label(read):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (gzip.compress(b"text,label\na,A\n" * 50)[:-12], {}, "damaged or cut short"),
+        (gzip.compress(b"text,label\na,A\n" * 50, mtime=0)[:-12], {}, "damaged or cut short"),
         (b"BZh91AY&SY" + b"junk" * 20, {}, "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "is not text"),
         (b"text,label\na,A\n", {"encoding": "klingon"}, "Unknown encoding"),
