@@ -171,13 +171,15 @@ def test_main_job_after_installing_the_wheel(environment, bundled_wheel):
     environment.check_main_job()
     extras = environment.distributions()["textcat-core"].metadata.get_all("Provides-Extra")
     assert {"neural", "encoders", "serve", "dask", "all"} <= set(extras)
+    requires = environment.distributions()["textcat-core"].requires
+    serve = {Requirement(need).name for need in requires if "'serve'" in need.replace('"', "'")}
+    assert {"uvicorn", "python-calamine"} < serve  # one is each plugin's own
     assert len(list(environment.site.glob("textcat_*/py.typed"))) == len(PLUGINS) + 1
-    served = ROOT / "plugins" / "serve" / "src"
-    needed = [*served.glob("*/project/*.sql"), *served.glob("*/page/**/*.*")]
-    assert {"schema.sql", "index.html", "cs.json"} < {path.name for path in needed}
-    assert [
-        path for path in needed if not (environment.site / path.relative_to(served)).exists()
-    ] == []
+    for source in ROOT / "plugins/serve/src", ROOT / "plugins/workbench/src":
+        needed = {path.relative_to(source) for path in source.glob("*/**/*.*")}
+        needed -= {path for path in needed if "__pycache__" in path.parts}
+        assert {"start.js", "cs.json"} < {path.name for path in needed}
+        assert [path for path in needed if not (environment.site / path).exists()] == []
 
 
 @pytest.mark.install
@@ -205,15 +207,16 @@ def test_main_job_on_the_bare_core_with_plugins_one_by_one(environment, source):
 @pytest.mark.install
 @pytest.mark.parametrize("name", PLUGINS)
 def test_plugin_imports_against_the_bare_core(environment, source, bare_wheel, tmp_path, name):
-    wheel = build(source / "plugins" / name, tmp_path, "--wheel")
+    names = [*plugins_needed_by(name), name]
+    wheels = [build(source / "plugins" / each, tmp_path / each, "--wheel") for each in names]
     try:
-        environment.install(bare_wheel, wheel)
+        environment.install(bare_wheel, *wheels)
     except metadata.PackageNotFoundError as error:
         if "tool" not in settings(name):  # only a plugin that is an extra may lack something
             raise
         pytest.skip(f"needs {error.name}")
     owners = run(environment.python, "-c", IMPORT_EVERYTHING, f"textcat_{name}", cwd=tmp_path)
-    assert owners.split() == [f"textcat-{name}"]
+    assert set(owners.split()) == {f"textcat-{each}" for each in names}
 
 
 @pytest.mark.install
@@ -244,6 +247,11 @@ def settings(plugin):
     return tomllib.loads((ROOT / "plugins" / plugin / "pyproject.toml").read_text("utf-8"))
 
 
+def plugins_needed_by(plugin):
+    needs = {Requirement(need).name for need in settings(plugin)["project"]["dependencies"]}
+    return [name for name in PLUGINS if f"textcat-{name}" in needs]
+
+
 def imported_modules(folder):
     for path in folder.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
@@ -263,6 +271,7 @@ def test_each_plugin_declares_every_library_that_it_imports():
         needs = [*project["dependencies"], *(need for extra in extras for need in extra)]
         declared = {canonicalize_name(Requirement(need).name) for need in needs}
         own = {"textcat_core", f"textcat_{name}", *sys.stdlib_module_names}
+        own |= {f"textcat_{other}" for other in plugins_needed_by(name)}
         for module in set(imported_modules(ROOT / "plugins" / name / "src")) - own:
             if declared.isdisjoint(map(canonicalize_name, providers.get(module, [module]))):
                 undeclared.append(f"{name} imports {module}")
