@@ -21,7 +21,7 @@ from textcat_core import (
     read_corpus,
     registry,
 )
-from textcat_core.data.splits import linked
+from textcat_core.splits import linked
 
 ROWS = np.arange(120)
 GROUPS = ROWS // 6

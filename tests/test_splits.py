@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from textcat_core import Context, Corpus, DataError
-from textcat_core.data.splits import hold_out, k_folds
+from textcat_core.splits import hold_out, k_folds
 
 
 def labels(n, seed=0, rates=(0.5, 0.2, 0.1, 0.03)):

@@ -9,8 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from textcat_core.contracts.context import Progress, no_progress
+from textcat_core.contracts.formats import PredictedBatches
+from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.arguments import as_corpus
-from textcat_core.data.contracts import PredictedBatches
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.data.reading import (
@@ -21,20 +23,18 @@ from textcat_core.data.reading import (
     stream_corpus,
 )
 from textcat_core.errors import ConfigError, ModelError
-from textcat_core.evaluation.crossval import evaluate_model, evaluate_recipes
+from textcat_core.evaluation.crossval import evaluate_configs, evaluate_model
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.evaluation.scoring import Metrics, choose_metrics
 from textcat_core.files import FilePath, locked
 from textcat_core.model.config import Config
-from textcat_core.model.context import Progress, no_progress
 from textcat_core.model.documents import TrainingSet, chains_of
 from textcat_core.model.learning import learn
 from textcat_core.model.model import Model
 from textcat_core.model.modelfile import check_exists, load_model, save_model
-from textcat_core.model.prediction import Prediction
-from textcat_core.model.recipe import Recipe, language_of
 from textcat_core.model.records import make_records, stream_records
 from textcat_core.model.remembered import as_in_training, remembering, unlabelled_of
+from textcat_core.model.resolving import UnresolvedConfig, language_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
@@ -95,7 +95,7 @@ class Pipeline:
             "shortlist": shortlist,
             "seed": seed,
         }
-        self._recipe: Recipe | None = Recipe(flags, config)
+        self._given: UnresolvedConfig | None = UnresolvedConfig(flags, config)
         self._runner = Runner(jobs, device, executor, progress)
         self._model: Model | None = None
 
@@ -107,7 +107,7 @@ class Pipeline:
 
     def resolve(self, corpus: Corpus) -> Config:
         """The config that fitting on this corpus would use, with every default spelled out."""
-        return self._plan.resolve(self._plan.settle(corpus)[0])
+        return self._unresolved.resolve(self._unresolved.settle(corpus)[0])
 
     def fit(
         self,
@@ -126,9 +126,9 @@ class Pipeline:
         """
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         documents = Corpus(texts=[], name="titles") if texts is None else texts
-        given = as_corpus(documents, beside, reading, {"lang": self._plan.setting("lang")})
-        corpus, aside = self._plan.settle(given)
-        config = self._plan.resolve(corpus)
+        given = as_corpus(documents, beside, reading, {"lang": self._unresolved.setting("lang")})
+        corpus, aside = self._unresolved.settle(given)
+        config = self._unresolved.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
         [trained] = train([config], data, self._runner)
         self._model = remembering(trained.model, corpus, config.unlabelled)
@@ -233,7 +233,7 @@ class Pipeline:
         progress: Progress = no_progress,
     ) -> Self:
         pipeline = cls.__new__(cls)
-        pipeline._recipe, pipeline._runner = None, Runner(jobs, device, executor, progress)
+        pipeline._given, pipeline._runner = None, Runner(jobs, device, executor, progress)
         pipeline._model = load_model(path, Runner(jobs, device))
         return pipeline
 
@@ -288,12 +288,12 @@ class Pipeline:
         return self._model
 
     @property
-    def _plan(self) -> Recipe:
-        """A loaded model's config becomes a recipe only if it is fitted again."""
-        if self._recipe:
-            return self._recipe
+    def _unresolved(self) -> UnresolvedConfig:
+        """What `fit` starts from: the constructor's arguments, or a loaded model's config."""
+        if self._given:
+            return self._given
         config = dataclasses.replace(self.config, unlabelled=unlabelled_of(self._fitted))
-        return Recipe({"labels": self.table if self.table.titles else None}, config)
+        return UnresolvedConfig({"labels": self.table if self.table.titles else None}, config)
 
     @property
     def _reading(self) -> dict[str, Any]:
@@ -326,8 +326,8 @@ def cross_validate(
     if is_frame(test):
         test = as_corpus(test, {"labels": None}, {}, {"hints": corpus.reading})
     test = test if folds or test is not None else corpus.test
-    recipes = [pipeline._plan for pipeline in pipelines]
-    return evaluate_recipes(recipes, corpus, test, folds, chosen, details, pipelines[0]._runner)
+    unresolved = [pipeline._unresolved for pipeline in pipelines]
+    return evaluate_configs(unresolved, corpus, test, folds, chosen, details, pipelines[0]._runner)
 
 
 def evaluate(

@@ -41,7 +41,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     pipeline = training.pipeline()
     corpus = training.merged(data, replace)
     decision = Step.create("decision", pipeline.resolve(corpus).decision)
-    if decision.declares("reads_truth"):
+    if decision.abilities.reads_truth:
         raise ConfigError(
             f"The decision '{decision.brief}' reads the truth, so a saved model cannot use it."
         )

@@ -64,7 +64,7 @@ class Running:
 
     @functools.cached_property
     def progress(self) -> Callable[[str, int, int], None]:
-        from textcat_core.model.context import no_progress
+        from textcat_core.contracts.context import no_progress
 
         if not sys.stderr.isatty():
             return no_progress

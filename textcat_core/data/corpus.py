@@ -23,8 +23,8 @@ from textcat_core.data.labels import (
 )
 from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.data.spelling import by_folded, choose_spellings, folded, match_codes, respellings
-from textcat_core.data.splits import hold_out, linked
 from textcat_core.errors import DataError, note, some
+from textcat_core.splits import hold_out, linked
 
 MAX_CHARACTERS = 10_000_000
 FEW_BLANKS = 0.02

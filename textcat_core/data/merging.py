@@ -12,8 +12,8 @@ from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelMap, LabelTable
-from textcat_core.data.splits import Rows
 from textcat_core.errors import DataError, note, some
+from textcat_core.splits import Rows
 
 
 def concatenate(parts: Sequence[Corpus]) -> Corpus:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from textcat_core.data.contracts import ReadOptions
+from textcat_core.contracts.formats import ReadOptions
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import ConfigError, DataError, note, suggest
@@ -29,7 +29,7 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
     if is_dataset(source):
         dataset = Step.create("dataset", source)
         corpus = _expect(Corpus, dataset, dataset.call("load"))
-        corpus = dataclasses.replace(corpus, name=source, lang=dataset.declares("lang"))
+        corpus = dataclasses.replace(corpus, name=source, lang=dataset.abilities.lang)
         corpus.test = corpus.test and _relabelled(corpus.test, settings)
         return _relabelled(_with_columns(corpus, settings), settings)
     reader = _reader(source, settings)
@@ -79,7 +79,7 @@ def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
         if not os.path.exists(path):
             raise DataError(f"No such file for --label-map: {path}.")
         reader = _reader(path, ReadOptions())
-        if os.path.isdir(path) or not reader.has("map_labels"):
+        if os.path.isdir(path) or not reader.abilities.map_labels:
             raise DataError(f"{path} cannot be a label map: use CSV or a spreadsheet.")
         corpus = _expect(Corpus, reader, reader.call("map_labels", path, options, corpus))
     return corpus.respell()
@@ -107,7 +107,7 @@ def read_label_table(source: Source, **options: Any) -> LabelTable:
     """Read a table with the columns label, title and, optionally, parent."""
     source, settings = os.fspath(source), _settings(options)
     reader = _reader(source, settings)
-    if not reader.has("read_labels"):
+    if not reader.abilities.read_labels:
         raise DataError(f"{source} cannot be a label table: use CSV or a spreadsheet.")
     return _expect(LabelTable, reader, reader.call("read_labels", source, settings))
 

@@ -1,4 +1,4 @@
-"""Evaluation: of many recipes on the same folds or test part, and of one fitted model."""
+"""Evaluation: of many configs on the same folds or test part, and of one fitted model."""
 
 import dataclasses
 import statistics
@@ -12,7 +12,6 @@ import numpy as np
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
 from textcat_core.data.merging import conform
-from textcat_core.data.splits import Split, k_folds
 from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
@@ -22,10 +21,11 @@ from textcat_core.model.documents import Documents, TrainingSet, chains_of
 from textcat_core.model.holdout import held_out_count
 from textcat_core.model.members import seconds_of
 from textcat_core.model.model import Model
-from textcat_core.model.recipe import Recipe
+from textcat_core.model.resolving import UnresolvedConfig
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
+from textcat_core.splits import Split, k_folds
 
 DEFAULT_FOLDS = 10
 
@@ -45,8 +45,8 @@ def evaluate_model(
     return _pooled([result], about, space, 0.0)
 
 
-def evaluate_recipes(
-    recipes: Sequence[Recipe],
+def evaluate_configs(
+    unresolved: Sequence[UnresolvedConfig],
     corpus: Corpus,
     test: Corpus | None,
     folds: int | None,
@@ -54,8 +54,8 @@ def evaluate_recipes(
     details: bool,
     runner: Runner,
 ) -> list[Evaluation]:
-    corpus, aside = recipes[0].settle(corpus)
-    configs = [recipe.resolve(corpus) for recipe in recipes]
+    corpus, aside = unresolved[0].settle(corpus)
+    configs = [each.resolve(corpus) for each in unresolved]
     _check_same_task(configs)
     start = time.perf_counter()
     chains = chains_of(member for config in configs for member in config.members)

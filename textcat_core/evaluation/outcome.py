@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textcat_core.contracts.prediction import Prediction, stack
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
-from textcat_core.model.prediction import Prediction, stack
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,18 +10,17 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.compute import as_indicator, run_chunks
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.prediction import Prediction
+from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import to_indicator
 from textcat_core.errors import ConfigError, DataError
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.model.config import Config
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.model import Model, apply
-from textcat_core.model.prediction import Prediction
-from textcat_core.model.recipe import DEFAULT_DECISION
 from textcat_core.model.runner import Runner
-from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import split_commas
 from textcat_core.plugin.step import Step
@@ -73,7 +72,7 @@ def measure(
     levels = (shown.at_level(labels.table, level, labels.seed) for level in range(1, depth))
     return Evaluation(
         metrics=_values(metrics, shown.truth, shown.prediction),
-        higher_is_better={n: m.declares("higher_is_better", True) for n, m in metrics.items()},
+        higher_is_better={n: m.abilities.higher_is_better for n, m in metrics.items()},
         levels=[_values(metrics, *level) for level in levels],
         seconds={"fit": 0.0, "predict": seconds},
         data={
@@ -84,7 +83,7 @@ def measure(
             "unlabelled_test_documents": int(np.sum(np.diff(shown.truth.indptr) == 0)),
             "macro_ceiling": len(np.unique(shown.truth.indices)) / len(shown.labels),
             "vocabulary": [],
-            "reads_truth": model.decision.declares("reads_truth", False),
+            "reads_truth": model.decision.abilities.reads_truth,
         },
         config=model.config,
         table=labels.table,
@@ -111,7 +110,7 @@ def with_member_decisions(
     context = model.context(runner)
 
     def tune(member: int, _: int) -> Step:
-        step = Step.create("decision", DEFAULT_DECISION)
+        step = Step.create("decision", registry.default("decision"))
         step.call("tune", model.prediction(held.shortlists[member], held), Y)
         return step
 

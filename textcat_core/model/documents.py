@@ -14,11 +14,11 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
 from textcat_core.data.near_copies import copy_keys, wording_of
-from textcat_core.data.splits import Rows, hold_out, linked
 from textcat_core.model.config import Member
 from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
 from textcat_core.plugin.step import Step
+from textcat_core.splits import Rows, hold_out, linked
 from textcat_core.unicode import normalized
 
 Chain = tuple[str, ...]

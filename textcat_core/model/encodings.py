@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from textcat_core.model.prediction import stack
+from textcat_core.contracts.prediction import stack
 
 
 class Encodings:

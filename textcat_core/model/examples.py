@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import DataError, note
-from textcat_core.unicode import normalized
+from textcat_core.unicode import folded
 
 
 def without_weightless(corpus: Corpus) -> Corpus:
@@ -22,7 +22,7 @@ def without_weightless(corpus: Corpus) -> Corpus:
     return corpus.take(row for row, weight in enumerate(corpus.weights) if weight)
 
 
-def title_rows(corpus: Corpus) -> NDArray[np.bool_]:
+def _title_rows(corpus: Corpus) -> NDArray[np.bool_]:
     """The documents whose text is a title in the table, but for case, accents and punctuation."""
     table = corpus.table or LabelTable()
     names = itertools.chain(table.titles.values(), *table.synonyms.values())
@@ -40,7 +40,7 @@ def without_code_list(corpus: Corpus) -> Corpus:
     titles, texts = corpus.table.titles, corpus.texts
     own = {
         row: corpus.labels[row][0]
-        for row in np.flatnonzero(title_rows(corpus)).tolist()
+        for row in np.flatnonzero(_title_rows(corpus)).tolist()
         if [_letters(titles.get(label, "")) for label in corpus.labels[row]]
         == [_letters(texts[row])]
     }
@@ -53,4 +53,4 @@ def without_code_list(corpus: Corpus) -> Corpus:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", normalized(text, "NFKD").casefold())
+    return re.sub(r"[\W_]+", "", folded(text))

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ModelError
 from textcat_core.model.documents import preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
-from textcat_core.model.shortlist import Shortlist
 from textcat_core.unicode import cut_unspaced, normalized, word_pattern
 
 MOST_WORDS = 5
@@ -44,7 +44,7 @@ def explain_pairs(
     for member, X in zip(model.members, features, strict=True):
         context = model.context(runner, member)
         named: Iterable[Weights] = ()
-        if member.clf.has("explain"):
+        if member.clf.abilities.explain:
             found = member.clf.call("explain", member.takes(X), pairs, context=context)
             trained_on = len(model.ids) * member.config.documents
             for total, rows in zip(neighbours, found.rows, strict=True):

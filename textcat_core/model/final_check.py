@@ -8,12 +8,12 @@ import math
 import numpy as np
 from scipy import sparse
 
-from textcat_core.data.splits import Rows
+from textcat_core.contracts.components import MemberScores
 from textcat_core.errors import ModelError
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
+from textcat_core.splits import Rows
 
 _MOST_DOCUMENTS = 300
 _STANDARD_ERRORS = 3

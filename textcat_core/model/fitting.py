@@ -59,7 +59,7 @@ def fit_members(
     def unrepresented() -> Iterator[tuple[Step | None, bool, _View]]:
         """An encoder works here and not on an executor, so that each text is encoded once."""
         for key, (rep, with_titles, view) in zip(groups, _views(groups, data, test), strict=True):
-            if rep and rep.has("encode"):
+            if rep and rep.abilities.encode:
                 reps[key], view = _represent(runner, rep, with_titles, view, data.encodings)
                 rep = None
             yield rep, with_titles, view
@@ -122,7 +122,7 @@ def _represent(
     X = featurize(rep, texts, Y=Y, **how)
     titles, fitted = featurize(rep, view.titles, **how), time.perf_counter()
     targets = [featurize(rep, target, **how) for target in view.targets]
-    is_sequence = rep.declares("output") == "sequence"
+    is_sequence = rep.abilities.output == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]
     seconds = fitted - start, time.perf_counter() - fitted
     features = _View(X, Y, titles, targets, view.context, view.keep, vocabulary, seconds)
@@ -133,7 +133,7 @@ def _fit(runner: Runner, member: FittedMember, view: _View) -> tuple[FittedMembe
     context = runner.context(make_titles=lambda: view.titles, **view.context)
     if context.weights is not None:
         titles = np.ones(view.Y.shape[0] - len(context.weights))
-        takes = member.clf.declares("takes_weights")
+        takes = member.clf.abilities.takes_weights
         context.weights = np.concatenate([context.weights, titles]) if takes else None
     start = time.perf_counter()
     member.clf.call("fit", member.takes(view.X), view.Y, context=context)

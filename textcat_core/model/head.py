@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
-from textcat_core.data.splits import k_folds
 from textcat_core.model.config import Config
-from textcat_core.model.context import Context
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model, apply, combine
 from textcat_core.model.runner import Runner
-from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.step import Step
+from textcat_core.splits import k_folds
 
 DEFAULT_CONFIDENCE = "calibrated"
-CROSS_FITS = 2
 
 
 def new_head(config: Config, data: TrainingSet) -> Model:
@@ -37,7 +36,9 @@ def new_head(config: Config, data: TrainingSet) -> Model:
 
 
 def learns(head: Model) -> bool:
-    return any(step and step.has("fit") for step in (head.combiner, head.decision, head.confidence))
+    return any(
+        step and step.abilities.fit for step in (head.combiner, head.decision, head.confidence)
+    )
 
 
 def fit_head(
@@ -51,9 +52,9 @@ def fit_head(
 ) -> tuple[Model, sparse.csr_matrix | None, float]:
     """The fitted head, the held-out documents' labels if it was tuned on them, and the seconds."""
     start, context, measured = time.perf_counter(), head.context(runner), None
-    if head.decision.has("fit") or head.confidence:
+    if head.decision.abilities.fit or head.confidence:
         prediction = head.prediction(_cross_fitted(head.combiner, held, Y, groups, context), held)
-        if head.decision.has("fit"):
+        if head.decision.abilities.fit:
             head.decision.call("fit", prediction, Y, context=context)
         decided = apply(head.decision, prediction, held, Y)
         measured = decided.sets
@@ -66,7 +67,7 @@ def fit_head(
                     context, texts=texts, text_groups=text_groups, groups=groups
                 ),
             )
-    if head.combiner and head.combiner.has("fit"):
+    if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=groups))
     return head, measured, time.perf_counter() - start
 
@@ -75,9 +76,9 @@ def _cross_fitted(
     combiner: Step | None, held: MemberScores, Y: sparse.csr_matrix, groups: Keys, context: Context
 ) -> Shortlist:
     """Combined scores, each from a combiner that was not trained on that document."""
-    if not (combiner and combiner.has("fit")):
+    if not (combiner and combiner.abilities.fit):
         return combine(combiner, held, context)
-    folds = max(2, min(combiner.declares("cross_fits", CROSS_FITS), len(set(groups))))
+    folds = max(2, min(combiner.abilities.cross_fits, len(set(groups))))
     splits, parts = k_folds(Y, groups, folds, context.seed), []
     for train, rows in splits:
         # The counts would give away the labels of the documents that the twin is to score.

@@ -4,10 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from textcat_core.data.splits import Rows, k_folds
 from textcat_core.errors import DataError
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
+from textcat_core.splits import Rows, k_folds
 
 DEFAULT_DEV = 0.1
 DEFAULT_INNER_FOLDS = 5

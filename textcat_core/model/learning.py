@@ -50,7 +50,7 @@ def _joined(
     The corpus has blanks in place of the old texts.
     """
     if model.memory is None:
-        forgetful = (m.clf for m in model.members if not m.clf.declares("keeps_documents"))
+        forgetful = (m.clf for m in model.members if not m.clf.abilities.keeps_documents)
         names = some(dict.fromkeys(clf.entry.record.name for clf in forgetful))
         raise ModelError(
             f"This model cannot learn, since {names} keeps no documents. "

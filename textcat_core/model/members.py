@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr, check_memory
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.model.config import Member
-from textcat_core.model.context import Context
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents
 from textcat_core.model.encodings import Encodings
-from textcat_core.model.shortlist import Shortlist
 from textcat_core.plugin.step import Step
 
 _MOST_DOCUMENTS = 8192
@@ -46,15 +46,15 @@ class FittedMember:
 
     @property
     def encodes(self) -> bool:
-        return self.rep is not None and self.rep.has("encode")
+        return self.rep is not None and self.rep.abilities.encode
 
     @property
     def explains(self) -> bool:
-        return self.encodes or self.clf.has("explain")
+        return self.encodes or self.clf.abilities.explain
 
     @property
     def inputs(self) -> Sequence[str]:
-        return self.clf.declares("inputs", ("sparse", "dense"))
+        return self.clf.abilities.inputs
 
     def takes(self, X: Any) -> Any:
         """The features in a form that the classifier takes."""
@@ -76,7 +76,7 @@ def gather(
     """
 
     def say(member: FittedMember) -> int:
-        is_subword = member.rep is not None and member.rep.declares("subword")
+        is_subword = member.rep is not None and member.rep.abilities.subword
         return 0 if member.encodes else 1 + (owed or not is_subword)
 
     scores, known = zip(*scored, strict=True)
@@ -115,11 +115,11 @@ def featurize(
             raise rep.fault("returned features that are NaN, infinite or not numbers")
         return X
 
-    if Y is not None and rep.has("fit_transform") and not rep.has("encode"):
+    if Y is not None and rep.abilities.fit_transform and not rep.abilities.encode:
         return features("fit_transform", documents, Y)
     if Y is not None:
         call("fit", documents, Y)
-    if rep.has("encode"):
+    if rep.abilities.encode:
         return (encodings or Encodings()).of(
             rep.spec, documents, lambda new: features("encode", new)
         )
@@ -139,7 +139,7 @@ def ask(
 ) -> Shortlist:
     """A classifier's or combiner's scores, batch by batch. Dense ones are cut as they come."""
     (n, labels), k = shape, context.shortlist
-    is_sparse = bool(k) and step.has("top_scores")
+    is_sparse = bool(k) and step.abilities.top_scores
     size, width = batch_size(k if k and is_sparse else labels), min(k or labels, labels)
     check_memory(4 * n * width, f"Scores for {n:,} documents and {width:,} labels")
     values = np.empty((n, width), np.float32)

@@ -35,11 +35,11 @@ class Memory:
             texts = given.views[min(given.views, key=len)] if given.views else None
             wording = wording_of([""] * len(given) if texts is None else texts)
         for member in members:
-            if member.rep and not member.rep.has("conceal"):
+            if member.rep and not member.rep.abilities.conceal:
                 views[member.config.pre] = given.input(member.config)
             elif member.rep and (key := (*member.config.pre, str(member.config.rep))) not in views:
                 views[key] = _concealed(member.rep, given.input(member.config))
-        if texts is not None and confidence and confidence.has("conceal"):
+        if texts is not None and confidence and confidence.abilities.conceal:
             texts = np.array(_concealed(confidence, texts), dtype=object)
         else:
             texts = None

@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import as_indicator
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.prediction import Prediction
+from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace
 from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, ModelError
 from textcat_core.model.config import Config
-from textcat_core.model.context import Context
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
 from textcat_core.model.members import FittedMember, ask, featurize, gather
 from textcat_core.model.memory import Memory
-from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
-from textcat_core.model.shortlist import Shortlist
 from textcat_core.model.trust import decided_otherwise, judge
 from textcat_core.plugin.step import Step
 
@@ -77,7 +77,7 @@ class Model:
         step = None if spec is None else Step.create("decision", spec)
         if step is None or step.spec == self.decision.spec:
             return self
-        if step.has("fit") or step.declares("reads_truth"):
+        if step.abilities.fit or step.abilities.reads_truth:
             raise ConfigError(
                 f"The decision '{spec}' needs labelled documents, so it can only be chosen in "
                 "training. Here, use one such as threshold:at=0.3 or top:k=2."
@@ -133,7 +133,7 @@ def apply(
     decision: Step, prediction: Prediction, members: MemberScores, truth: Any = None
 ) -> Prediction:
     """The prediction with its label sets."""
-    reads_truth = decision.declares("reads_truth", False)
+    reads_truth = decision.abilities.reads_truth
     if reads_truth and truth is None:
         raise ModelError(f"The decision '{decision.spec}' reads the truth: it only evaluates.")
     sets = as_indicator(decision.call("decide", prediction, *([truth] if reads_truth else [])))

@@ -212,7 +212,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
             same = stated.name.endswith(saved["name"])
             same = same and Step(new.entry, stated.parameters).spec == new.spec
             _require(same, f"its {kind} differs from its config")
-            if new.declares("narrow_state"):
+            if new.abilities.narrow_state:
                 fits = _widest(saved.get("state")) <= max(columns, len(names))
                 _require(fits, f"its {kind} claims more columns than there are features or labels")
 

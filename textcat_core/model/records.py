@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ConfigError
 from textcat_core.model.explain import explain_pairs
 from textcat_core.model.members import batch_size
 from textcat_core.model.model import Model
-from textcat_core.model.prediction import Prediction
 from textcat_core.model.runner import Runner
 from textcat_core.model.trust import report_batch
 

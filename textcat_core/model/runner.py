@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from textcat_core.compute import available_threads
+from textcat_core.contracts.context import Context, Progress, no_progress
 from textcat_core.errors import ConfigError
-from textcat_core.model.context import Context, Progress, no_progress
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textcat_core.data.splits import Rows
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.prediction import Prediction, stack
+from textcat_core.contracts.shortlist import Shortlist, check_dense
 from textcat_core.errors import ConfigError, DataError, some
 from textcat_core.model.config import Config, Member
-from textcat_core.model.contracts import MemberScores
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.final_check import check_model
 from textcat_core.model.fitting import Job, fit_members
@@ -21,10 +22,9 @@ from textcat_core.model.holdout import held_out_parts, plan_holding
 from textcat_core.model.members import FittedMember, Scored, gather, seconds_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
-from textcat_core.model.prediction import Prediction, stack
 from textcat_core.model.runner import Runner
-from textcat_core.model.shortlist import Shortlist, check_dense
 from textcat_core.plugin.step import Step
+from textcat_core.splits import Rows
 
 MOST_DENSE_LABELS = 100_000
 """Up to here, a classifier that scores every label is trusted to mind its own memory."""
@@ -81,7 +81,7 @@ def train(
         model = _with_members(head, members, data, plan.final)
         if test is None and measured is not None:
             check_model(model, data, plan.rows, held_out(plan)[0], measured, runner)
-        if test is None and all(member.clf.declares("keeps_documents") for member in members):
+        if test is None and all(member.clf.abilities.keeps_documents for member in members):
             memory = Memory(data, data.Y, data.wording).concealed(members, model.confidence)
             model = dataclasses.replace(model, memory=memory)
         yield Trained(
@@ -115,7 +115,7 @@ def _plan(
 ) -> _Plan:
     config, how = head.config, plan_holding(head.config, data, learns(head))
     held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
-    if not held and any(step and step.has("fit") for step in (head.combiner, head.decision)):
+    if not held and any(step and step.abilities.fit for step in (head.combiner, head.decision)):
         one = "distinct document" if data.groups is None else "group (equal texts join groups)"
         raise DataError(
             f"Nothing can be held out from titles and one {one}. Add documents, or "
@@ -126,12 +126,12 @@ def _plan(
         nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
         head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
     whole, once = Job(config.seed, shortlist=config.shortlist or None), {}
-    slow = [m for m in config.members if Step.create("classifier", m.clf).declares("trains_once")]
+    slow = [m for m in config.members if Step.create("classifier", m.clf).abilities.trains_once]
     if slow and held:
         keys = data.split_keys[held[0]]
         spared = held[0][np.isin(keys, np.unique(keys)[:: min(2, len(held))])]
         once = dict.fromkeys(slow, whole._replace(held=tuple(spared.tolist())))
-        takes_gaps = head.combiner and head.combiner.declares("takes_gaps")
+        takes_gaps = head.combiner and head.combiner.abilities.takes_gaps
         held = held if takes_gaps and slow == [config.members[-1]] else [spared]
     inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
     final = inner[0] if inner and not config.refit else whole
@@ -164,9 +164,9 @@ def _check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
     steps = [Step.create("classifier", spec) for spec in specs]
     deaf = [
         # One that says no itself may take them with other parameters.
-        step.brief if hasattr(step.component, "takes_weights") else step.entry.record.name
+        step.brief if step.abilities.takes_weights is False else step.entry.record.name
         for step in steps
-        if not step.declares("takes_weights")
+        if not step.abilities.takes_weights
     ]
     names = some(dict.fromkeys(deaf))
     if deaf and len(deaf) == len(steps):
@@ -182,10 +182,10 @@ def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
     """Refuse now, and not after the others have trained, what works on every label at once."""
     members, labels, combiner = head.config.members, len(data.labels), head.combiner
     for member in members if labels > MOST_DENSE_LABELS else ():
-        if not (clf := Step.create("classifier", member.clf)).has("top_scores"):
+        if not (clf := Step.create("classifier", member.clf)).abilities.top_scores:
             rows = len(data) + labels * member.titles
             check_dense(rows, labels, f"The {clf.entry} scores every label, so its table")
-    if combiner and not (head.config.shortlist and combiner.has("top_scores")):
+    if combiner and not (head.config.shortlist and combiner.abilities.top_scores):
         who = f"The {combiner.entry} reads every label, so its table"
         check_dense(held, labels, who, len(members))
 

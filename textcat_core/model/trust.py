@@ -7,9 +7,9 @@ import numpy as np
 import scipy  # loads scipy.special, which is slow to import, only if it is used
 from numpy.typing import NDArray
 
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.prediction import Prediction
 from textcat_core.errors import note
-from textcat_core.model.context import Context
-from textcat_core.model.prediction import Prediction
 from textcat_core.plugin.step import Step
 
 _USUALLY_UNFAMILIAR = 0.1
@@ -20,17 +20,17 @@ _BY_CHANCE = 0.01
 def judge(
     step: Step, prediction: Prediction, known: NDArray[np.bool_], context: Context
 ) -> Prediction:
-    confidence, cutoff = step.call("confidence", prediction) * known, step.declares("cutoff")
+    confidence, cutoff = step.call("confidence", prediction) * known, step.abilities.cutoff
     reasons = np.full(len(known), None, dtype=object)
     reasons[~(confidence >= (np.inf if cutoff is None else cutoff))] = "unsure"
     empty = np.diff(prediction.sets.indptr) == 0
-    if not step.declares("accepts_empty", True):
+    if not step.abilities.accepts_empty:
         reasons[empty] = "no-label"
-    familiar = known & (step.call("familiar", prediction) if step.has("familiar") else True)
+    familiar = known & (step.call("familiar", prediction) if step.abilities.familiar else True)
     reasons[~familiar] = "unfamiliar"
     reasons[~known & (prediction.lengths == 0)] = "no-label"
     accepted, fallbacks = ~reasons.astype(bool), np.full(len(known), None, dtype=object)
-    if step.has("fallback") and len(rows := np.flatnonzero(familiar & ~accepted)):
+    if step.abilities.fallback and len(rows := np.flatnonzero(familiar & ~accepted)):
         fallbacks[rows] = step.call("fallback", prediction.take(rows), context)
     return prediction.replace(
         confidence=confidence, accepted=accepted, reasons=reasons, fallbacks=fallbacks

@@ -6,7 +6,7 @@ from importlib import metadata
 import pluggy
 
 from textcat_core.errors import suggest
-from textcat_core.plugin.hooks import HOOKS, Component, Hooks
+from textcat_core.plugin.hooks import HOOKS, Component
 
 
 @dataclass
@@ -46,7 +46,6 @@ def _load(point: metadata.EntryPoint) -> Plugin:
 
 def _collect(module: object) -> list[tuple[str, Component]]:
     manager = pluggy.PluginManager("textcat")
-    manager.add_hookspecs(Hooks)
     manager.register(module)
     hooks = {caller.name for caller in manager.get_hookcallers(module) or ()}
     for name in hooks - set(HOOKS.values()):
@@ -55,7 +54,7 @@ def _collect(module: object) -> list[tuple[str, Component]]:
         raise ValueError("it implements no hook; mark each with @textcat_core.hookimpl")
     found = []
     for kind, hook in HOOKS.items():
-        for records in getattr(manager.hook, hook)():
+        for records in getattr(manager.hook, hook)() if hook in hooks else ():
             for record in [records] if isinstance(records, Component) else records:
                 if not isinstance(record, Component):
                     raise TypeError(f"{hook} must return Component records, not {record!r}")

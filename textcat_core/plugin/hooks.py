@@ -1,15 +1,13 @@
 """The hooks. They only register light records; no computation goes through pluggy."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import pluggy
 
 API_VERSION = 1
 
 hookimpl = pluggy.HookimplMarker("textcat")
-hookspec = pluggy.HookspecMarker("textcat")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +16,7 @@ class Component:
 
     name: str
     summary: str
-    target: str | Any
+    target: str | Callable[..., object]
     """`"module:Class"`, imported on first use, or the class itself."""
     api: int = 1
     """The plugin API version that the component was written for."""
@@ -32,80 +30,25 @@ class Component:
     """Metrics: the groups they are in (`all`, `default`). Writers: the results they write."""
     suffixes: tuple[str, ...] = ()
     """Readers and writers: file endings, with the dot; `*` is the reader of last resort."""
-
-
-class Hooks:
-    @hookspec
-    def textcat_preprocessors(self) -> Iterable[Component] | None:
-        """Steps from texts to texts."""
-
-    @hookspec
-    def textcat_representations(self) -> Iterable[Component] | None:
-        """Steps from texts to features."""
-
-    @hookspec
-    def textcat_classifiers(self) -> Iterable[Component] | None:
-        """Steps from features to label scores."""
-
-    @hookspec
-    def textcat_combiners(self) -> Iterable[Component] | None:
-        """Steps from several members' scores to one."""
-
-    @hookspec
-    def textcat_metrics(self) -> Iterable[Component] | None:
-        """Measures of a prediction against the truth."""
-
-    @hookspec
-    def textcat_decisions(self) -> Iterable[Component] | None:
-        """Provisional. Rules from scores to label sets."""
-
-    @hookspec
-    def textcat_confidences(self) -> Iterable[Component] | None:
-        """Provisional. Estimates of the chance that a prediction is right."""
-
-    @hookspec
-    def textcat_analyses(self) -> Iterable[Component] | None:
-        """Provisional. Further findings about an evaluation, for its JSON and its report."""
-
-    @hookspec
-    def textcat_readers(self) -> Iterable[Component] | None:
-        """Provisional. Input formats, chosen by name or suffix."""
-
-    @hookspec
-    def textcat_writers(self) -> Iterable[Component] | None:
-        """Provisional. Output formats, chosen by result type and suffix."""
-
-    @hookspec
-    def textcat_datasets(self) -> Iterable[Component] | None:
-        """Provisional. Corpora known by name."""
-
-    @hookspec
-    def textcat_presets(self) -> Iterable[Component] | None:
-        """Provisional. Functions from a corpus's statistics to a config."""
-
-    @hookspec
-    def textcat_executors(self) -> Iterable[Component] | None:
-        """Provisional. Places to run work other than this process."""
-
-    @hookspec
-    def textcat_commands(self) -> Iterable[Component] | None:
-        """Provisional. click commands."""
+    roles: tuple[str, ...] = ()
+    """What the core may choose it for: `default`, when the user names none of its kind, and for a
+    decision `one-label`, which serves `--single`."""
 
 
 HOOKS = {
-    "preprocessor": "textcat_preprocessors",
-    "representation": "textcat_representations",
-    "classifier": "textcat_classifiers",
-    "combiner": "textcat_combiners",
-    "metric": "textcat_metrics",
-    "decision": "textcat_decisions",
-    "confidence": "textcat_confidences",
-    "analysis": "textcat_analyses",
-    "reader": "textcat_readers",
-    "writer": "textcat_writers",
-    "dataset": "textcat_datasets",
-    "preset": "textcat_presets",
-    "executor": "textcat_executors",
-    "command": "textcat_commands",
+    "preprocessor": "textcat_preprocessors",  # texts to texts
+    "representation": "textcat_representations",  # texts to features
+    "classifier": "textcat_classifiers",  # features to scores
+    "combiner": "textcat_combiners",  # several members' scores to one
+    "metric": "textcat_metrics",  # a prediction and the truth to a number
+    "decision": "textcat_decisions",  # scores to label sets
+    "confidence": "textcat_confidences",  # the chance that a prediction is right
+    "analysis": "textcat_analyses",  # further findings about an evaluation
+    "reader": "textcat_readers",  # input formats, chosen by name or suffix
+    "writer": "textcat_writers",  # output formats, chosen by result and suffix
+    "dataset": "textcat_datasets",  # corpora known by name
+    "preset": "textcat_presets",  # a corpus's statistics to a config
+    "executor": "textcat_executors",  # places to run work other than this process
+    "command": "textcat_commands",  # click commands
 }
-"""The hook of each kind of component."""
+"""The hook of each kind of component. It takes no argument and returns `Component` records."""

@@ -125,6 +125,16 @@ class Registry:
             raise ConfigError(f"Unknown {kind} '{name}'. {suggest(name, names)}{self.faults()}")
         return found[0]
 
+    def default(self, kind: str, role: str = "default") -> str:
+        """The name of the one component that has that role, for a user who named none."""
+        found = [self.shortest_name(e) for e in self.entries(kind) if role in e.record.roles]
+        if len(found) != 1:
+            raise ConfigError(
+                f"{' and '.join(found) or 'No installed plugins'} offer to be the {role} {kind}, "
+                f"so name one. {suggest('', self.names(kind))}{self.faults()}"
+            )
+        return found[0]
+
     def shortest_name(self, entry: Entry) -> str:
         """The shortest name that picks this entry and no other."""
         for name in entry.record.name, entry.full_name:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from typing import Any, Self
 
+from textcat_core.contracts.abilities import Abilities
 from textcat_core.errors import ModelError, PluginError, TextcatError
 from textcat_core.plugin.discovery import describe_error
 from textcat_core.plugin.parameters import bind, flattened, parameters_of
@@ -25,6 +26,8 @@ def blame(entry: Entry, action: str) -> Iterator[None]:
 
 
 class Step:
+    """A component built from checked parameters, with its registry entry and its abilities."""
+
     def __init__(self, entry: Entry, parameters: Mapping[str, Any]) -> None:
         cls = entry.load()
         self.entry = entry
@@ -33,6 +36,7 @@ class Step:
             values = bind(cls, parameters, entry.record.name)
             self.parameters = flattened(values)
             self.component = cls(**values)
+        self.abilities = Abilities(self.component)
 
     @classmethod
     def create(cls, kind: str, spec: str) -> Self:
@@ -54,15 +58,10 @@ class Step:
     def fresh(self) -> Self:
         return type(self)(self.entry, write_values(self.parameters))
 
-    def has(self, method: str) -> bool:
-        return callable(getattr(self.component, method, None))
-
     def takes(self, method: str, argument: str) -> bool:
-        code = getattr(self.declares(method), "__code__", None)
+        """Whether the method names that argument."""
+        code = getattr(getattr(self.component, method, None), "__code__", None)
         return bool(code and argument in inspect.getargs(code).args)
-
-    def declares(self, name: str, default: Any = None) -> Any:
-        return getattr(self.component, name, default)
 
     def call(self, method: str, *args: Any, **kwargs: Any) -> Any:
         with blame(self.entry, method):
@@ -90,9 +89,9 @@ class Step:
             "libraries": {name: _version(name) for name in record.libraries},
         }
         if self.fitted:
-            if not (self.has("get_state") and self.has("set_state")):
+            if not (self.abilities.get_state and self.abilities.set_state):
                 raise self.fault("learns, but has no get_state and set_state, so cannot be saved")
-            saved["state_version"] = self.declares("state_version", 1)
+            saved["state_version"] = self.abilities.state_version
             saved["state"] = self.call("get_state")
         return saved
 
@@ -110,7 +109,7 @@ class Step:
                     stacklevel=2,
                 )
         if "state" in saved:
-            if saved["state_version"] > step.declares("state_version", 1):
+            if saved["state_version"] > step.abilities.state_version:
                 raise ModelError(f"It was saved by a newer {step.entry}; upgrade that plugin.")
             step.call("set_state", saved["state"], saved["state_version"])
         return step

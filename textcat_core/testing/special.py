@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textcat_core.model.contracts import Explanation
+from textcat_core.contracts.components import Explanation
 from textcat_core.testing.check import Check
 from textcat_core.testing.comparing import as_array, require, require_same
 from textcat_core.testing.samples import TEST, TRAIN, Sample

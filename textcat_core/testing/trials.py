@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.identity import hash_texts
-from textcat_core.model.context import Context
-from textcat_core.model.contracts import MemberScores
-from textcat_core.model.prediction import Prediction
 from textcat_core.testing.comparing import require
 from textcat_core.testing.samples import TEST, TOPICS, TRAIN, Sample, features
 from textcat_core.testing.subject import Subject

@@ -1,7 +1,8 @@
 """Finds the documents whose labels look wrong. The public names load on first use."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from textcat_core import Component, hookimpl
 
@@ -9,13 +10,7 @@ if TYPE_CHECKING:
     from textcat_audit.auditing import Audit, audit
 
 __all__ = ["Audit", "audit"]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.auditing"), name)
+__getattr__, __dir__, _ = lazy_loader.attach(__name__, submod_attrs={"auditing": __all__})
 
 
 @hookimpl

@@ -12,12 +12,18 @@ _DECISIONS = [
     ("cardinality", "cardinality:Cardinality", "A tuned threshold per predicted number of labels"),
     ("oracle", "fixed:Oracle", "As many top labels as are true; for evaluation only"),
 ]
+_ROLES = {"tuned": ("default",), "top": ("one-label",)}
 
 
 @hookimpl
 def textcat_decisions() -> list[Component]:
     return [
-        Component(name=name, summary=summary, target=f"textcat_decisions.{target}")
+        Component(
+            name=name,
+            summary=summary,
+            target=f"textcat_decisions.{target}",
+            roles=_ROLES.get(name, ()),
+        )
         for name, target, summary in _DECISIONS
     ]
 

@@ -12,6 +12,7 @@ def textcat_combiners() -> list[Component]:
             name="average",
             summary="The mean of the members' scores",
             target="textcat_ensemble.voting:Average",
+            roles=("default",),
         ),
         Component(
             name="majority",
@@ -33,5 +34,6 @@ def textcat_presets() -> list[Component]:
             name="auto",
             summary="The most accurate recipe here: SVMs, neighbours and titles, combined by rank",
             target="textcat_ensemble.auto:Auto",
+            roles=("default",),
         )
     ]

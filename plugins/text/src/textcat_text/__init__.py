@@ -12,6 +12,7 @@ def textcat_representations() -> list[Component]:
             name="tfidf",
             summary="L2-normalised TF-IDF of word or character n-grams",
             target="textcat_text.tfidf:Tfidf",
+            roles=("default",),
         ),
         Component(
             name="bow",

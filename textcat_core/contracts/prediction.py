@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
-from textcat_core.model.shortlist import DenseView, Shortlist, check_dense
+from textcat_core.contracts.shortlist import DenseView, Shortlist, check_dense
 
 _CELLS_PER_SORT = 1 << 20
 _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"

@@ -1,12 +1,11 @@
 """Seeded splits that are stratified by label and keep groups and equal texts together."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.data.identity import Keys
 from textcat_core.errors import DataError
 
 Rows = NDArray[np.intp]
@@ -17,7 +16,7 @@ class Split(NamedTuple):
     held: Rows
 
 
-def linked(keys: Keys, groups: Keys | None) -> Keys:
+def linked(keys: NDArray[np.uint64], groups: NDArray[np.uint64] | None) -> NDArray[np.uint64]:
     """Keys that are equal for documents joined by any chain of equal texts and shared groups."""
     if groups is None or not groups.any():
         return keys
@@ -32,7 +31,7 @@ def linked(keys: Keys, groups: Keys | None) -> Keys:
     return distinct[np.unique(component, return_index=True)[1]][component[text]]
 
 
-def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> list[Split]:
+def k_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int) -> list[Split]:
     distinct = len(np.unique(groups))
     if k > distinct:
         raise DataError(
@@ -44,7 +43,7 @@ def k_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> li
 
 
 def hold_out(
-    Y: sparse.csr_matrix, groups: NDArray[Any], count: int, seed: int, coarse: bool = False
+    Y: sparse.csr_matrix, groups: NDArray[np.integer], count: int, seed: int, coarse: bool = False
 ) -> Split:
     """Hold out `count` documents, or as near as whole groups allow, but never all of them.
 
@@ -73,7 +72,7 @@ def hold_out(
     return Split(np.flatnonzero(~chosen[group]), np.flatnonzero(chosen[group]))
 
 
-def _assign_folds(Y: sparse.csr_matrix, groups: NDArray[Any], k: int, seed: int) -> Rows:
+def _assign_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int) -> Rows:
     """Iterative stratification (Sechidis et al., 2011) over groups of equal texts.
 
     Groups are placed rarest label first, each in the fold that has least of that label, and then

@@ -20,10 +20,6 @@ from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
 from textcat_core.plugin.step import Step
 
-DEFAULT_CLASSIFIER = "auto"
-DEFAULT_COMBINER = "average"
-DEFAULT_DECISION = "tuned"
-ONE_LABEL = "top:k=1"
 MANY_LABELS = 2000
 DEFAULT_SHORTLIST = 100
 """With more labels than that, a document keeps only so many scores."""
@@ -32,7 +28,7 @@ _MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents", "documents")
 _KEYS = ("lang", *parameters_of(Config))
 
 
-class Recipe:
+class UnresolvedConfig:
     """Flags over a config. Names and values are checked at once, before any data is read."""
 
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
@@ -59,7 +55,7 @@ class Recipe:
         elif "members" in base:
             self.sources = [{"members": base.pop("members")}]
         else:
-            self.sources = [_source(DEFAULT_CLASSIFIER, {})]
+            self.sources = [_source(registry.default("preset"), {})]
         self.values = _override(base, given)
         self._check()
 
@@ -126,19 +122,20 @@ class Recipe:
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in ("labels", "top_labels", "unlabelled")}
         values.setdefault("shortlist", shortlist)
-        name = values.get("combiner") or (DEFAULT_COMBINER if len(members) > 1 else None)
+        name = values.get("combiner") or (
+            registry.default("combiner") if len(members) > 1 else None
+        )
         combiner = Step.create("combiner", name) if name else None
-        if combiner and len(members) < (least := combiner.declares("min_members", 1)):
+        if combiner and len(members) < (least := combiner.abilities.min_members):
             raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
         if values.get("single"):  # any of a document's true labels is a right single one
-            values |= {"decision": ONE_LABEL, "accept_on": values.get("accept_on", "top")}
-        default = combiner and combiner.declares("default_decision")
-        default = default or (
-            DEFAULT_DECISION if len(corpus) > 1 or not corpus.table else ONE_LABEL
-        )
-        decision = Step.create("decision", values.get("decision") or default)
+            values |= {"decision": _one_label(), "accept_on": values.get("accept_on", "top")}
+        name = values.get("decision") or (combiner and combiner.abilities.default_decision)
+        can_tune = len(corpus) > 1 or not corpus.table
+        name = name or registry.default("decision", "default" if can_tune else "one-label")
+        decision = Step.create("decision", name)
         settings = _settings(values)
-        if settings["accept"] and decision.declares("reads_truth"):
+        if settings["accept"] and decision.abilities.reads_truth:
             raise ConfigError("--accept cannot go with a decision that reads the truth.")
         return Config(
             members=tuple(members),
@@ -151,7 +148,7 @@ class Recipe:
         self, member: Mapping[str, Any], pre: list[str], lang: str | None, corpus: Corpus
     ) -> Member:
         clf = Step.create("classifier", member["clf"])
-        inputs = clf.declares("inputs", ("sparse", "dense"))
+        inputs = clf.abilities.inputs
         if corpus.texts is None:
             usable = {"sparse"} if sparse.issparse(corpus.features) else {"sparse", "dense"}
             if not usable.intersection(inputs):
@@ -160,15 +157,16 @@ class Recipe:
                     f"which the ready features of {corpus.name} are not."
                 )
             return Member(clf=clf.spec)
-        default = clf.declares("default_representation", "tfidf")
-        rep = Step.create("representation", self.rep or member.get("rep") or default)
-        output = rep.declares("output", "sparse")
+        name = self.rep or member.get("rep") or clf.abilities.default_representation
+        rep = Step.create("representation", name or registry.default("representation"))
+        output = rep.abilities.output
         if output not in inputs and not (output == "dense" and "sparse" in inputs):
             raise ConfigError(
                 f"The classifier '{clf.entry.record.name}' takes {' or '.join(inputs)} input, but "
-                f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try {default}."
+                f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try "
+                f"{clf.abilities.default_representation or registry.default('representation')}."
             )
-        pre = _with_lemmatizer(pre, lang if rep.declares("lemmas", True) else None)
+        pre = _with_lemmatizer(pre, lang if rep.abilities.lemmas else None)
         titles = member.get("titles", corpus.table is not None)
         documents = member.get("documents", True)
         return Member(
@@ -182,7 +180,7 @@ class Recipe:
 
     def _check(self) -> None:
         single, decision = _settings(self.values)["single"], self.values.get("decision")
-        if single and decision and Step.create("decision", decision).spec != ONE_LABEL:
+        if single and decision and Step.create("decision", decision).spec != _one_label():
             raise ConfigError("--single is a decision itself: leave --decision out.")
         named: list[tuple[str, Any]] = [
             ("preprocessor", spec) for spec in _with_lemmatizer(self.pre, self.setting("lang"))
@@ -202,6 +200,10 @@ def language_of(config: Config) -> str | None:
     specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
     languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
     return next(filter(None, languages), None)
+
+
+def _one_label() -> str:
+    return Step.create("decision", registry.default("decision", "one-label")).spec
 
 
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:

@@ -3,14 +3,16 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import as_indicator, available_threads
-from textcat_core.data.labels import LabelSpace
-from textcat_core.data.splits import Split, hold_out
+from textcat_core.splits import Split, hold_out
+
+if TYPE_CHECKING:
+    from textcat_core.data.labels import LabelSpace
 
 Progress = Callable[[str, int, int], None]
 
@@ -28,7 +30,7 @@ class Context:
     device: str = "auto"
     progress: Progress = no_progress
     """Call as `progress(task, done, total)`; the bar goes when `done` reaches `total`."""
-    labels: LabelSpace | None = None
+    labels: "LabelSpace | None" = None
     """The names, titles and parents of the columns of `Y` and of the scores."""
     label_frequencies: NDArray[np.int64] | None = None
     """Training documents per label, titles not counted."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable
+if TYPE_CHECKING:
+    from textcat_core.data.corpus import Corpus
+    from textcat_core.data.labels import LabelTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,7 @@ class FormattedNumber(float):
     def __str__(self) -> str:
         return self.shown
 
-    def __getnewargs__(self) -> tuple[Any, ...]:
+    def __getnewargs__(self) -> tuple[float, str, str]:
         return float(self), self.format, self.shown
 
 
@@ -55,5 +56,5 @@ class FormattedNumber(float):
 class PredictedBatches:
     """The result that `predictions` writers get: each input batch with its records."""
 
-    batches: Iterable[tuple[Corpus, list[dict[str, Any]]]]
-    table: LabelTable
+    batches: Iterable[tuple["Corpus", list[dict[str, Any]]]]
+    table: "LabelTable"

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.model.context import Context
-from textcat_core.model.prediction import Prediction
-from textcat_core.model.shortlist import DenseViews, Scores, Shortlist
+from textcat_core.contracts.context import Context
+from textcat_core.contracts.prediction import Prediction
+from textcat_core.contracts.shortlist import DenseViews, Scores, Shortlist
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,0 +1,1 @@
+"""What the core and the components promise each other, and the values that they exchange."""

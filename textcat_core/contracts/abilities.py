@@ -1,0 +1,121 @@
+"""Everything that the core asks of a component besides its required methods."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class _Attribute(Generic[T]):
+    """The component's attribute of the same name, or a default."""
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, abilities: "Abilities", owner: type) -> T:
+        return getattr(abilities.component, self._name, self._default)
+
+
+class _Method(_Attribute[bool]):
+    """Whether the component has a method of the same name."""
+
+    def __init__(self) -> None:
+        super().__init__(False)
+
+    def __get__(self, abilities: "Abilities", owner: type) -> bool:
+        return callable(super().__get__(abilities, owner))
+
+
+class Abilities:
+    """A component's optional methods and its attributes. Each may be left out on its own.
+
+    Each is read when it is asked for, so it may depend on the parameters or on `fit`.
+    """
+
+    def __init__(self, component: object) -> None:
+        self.component = component
+
+    # Any component that learns
+    fit = _Method()
+    """`fit(inputs, Y, context=None)`. Combiners, decisions and confidences get held-out scores."""
+    get_state = _Method()
+    """`get_state()`: what `fit` learned, as JSON values, arrays and CSR matrices."""
+    set_state = _Method()
+    """`set_state(state, version)`: restores that from a file."""
+    state_version = _Attribute(1)
+    """A model saved with a higher one is refused."""
+    narrow_state = _Attribute(False)
+    """Whether no matrix in its state has more columns than there are features or labels."""
+
+    # Representations
+    output = _Attribute("sparse")
+    """The form of its features: `sparse`, `dense`, `sequence` or `bytes`."""
+    fit_transform = _Method()
+    """`fit_transform(texts, Y)`: a faster way to do both."""
+    encode = _Method()
+    """`encode(texts)`: features that do not depend on `fit`, made once for each distinct text."""
+    conceal = _Method()
+    """`conceal(texts)`: bytes that a model keeps in place of each text. A confidence's too."""
+    lemmas = _Attribute(True)
+    """Whether `--lang` puts a lemmatizer before it."""
+    subword = _Attribute(False)
+    """Whether a text may have features and yet no known word."""
+
+    # Classifiers
+    inputs = _Attribute[Sequence[str]](("sparse", "dense"))
+    """The forms of features that it takes."""
+    default_representation = _Attribute[str | None](None)
+    """Used without `--rep`."""
+    keeps_documents = _Attribute(False)
+    """Whether fitting only stores the documents, so that `learn` can add to them."""
+    takes_weights = _Attribute[bool | None](None)
+    """Whether `fit` reads `context.weights`. False says that other parameters may let it."""
+    trains_once = _Attribute(False)
+    """Whether it is too slow to be fitted for each inner fold."""
+    explain = _Method()
+    """`explain(X, pairs, context=None)`: an `Explanation` of (row of X, label) pairs."""
+    top_scores = _Method()
+    """`top_scores(inputs, k, context=None)`: CSR, about `k` scores a row. A combiner's too."""
+
+    # Combiners
+    default_decision = _Attribute[str | None](None)
+    """Used without `--decision`."""
+    min_members = _Attribute(1)
+    takes_gaps = _Attribute(False)
+    """Whether `fit` takes documents that the last member, which `trains_once`, did not score."""
+    cross_fits = _Attribute(2)
+    """The folds in which it is refitted to give the decision held-out scores."""
+
+    # Decisions
+    reads_truth = _Attribute(False)
+    """Whether it is `decide(prediction, truth)`, and so serves only evaluation."""
+    tune = _Method()
+    """`tune(prediction, Y)`: `fit` with no safeguard or warning, for one member of an ensemble."""
+
+    # Confidences
+    cutoff = _Attribute[float | None](None)
+    """The lowest confidence that is accepted. None accepts nothing."""
+    accepts_empty = _Attribute(True)
+    """Whether an answer with no label may be accepted."""
+    familiar = _Method()
+    """`familiar(prediction)`: whether each document is like those it was trained on."""
+    fallback = _Method()
+    """`fallback(prediction, context)`: each document's coarser label, or None."""
+    describe = _Method()
+    """`describe()`: sentences on what it promises, which `train` and `learn` print."""
+    check_batch = _Method()
+    """`check_batch(documents, unfamiliar)`: gets those counts after a file, and may warn."""
+
+    # Metrics
+    higher_is_better = _Attribute(True)
+
+    # Readers and data sets
+    read_labels = _Method()
+    """`read_labels(source, options)`: a `LabelTable`."""
+    map_labels = _Method()
+    """`map_labels(source, options, corpus)`: the corpus recoded by the table in `source`."""
+    lang = _Attribute[str | None](None)
+    """A data set's language."""
