@@ -53,7 +53,7 @@ def test_debug_shows_a_librarys_warning_with_its_place(said):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("category", [DeprecationWarning, FutureWarning])
-@pytest.mark.parametrize("module", ["textcat_core.compute", "textcat_formats.workbooks"])
+@pytest.mark.parametrize("module", ["textcat_core.compute", "textcat_formats.tables.workbooks"])
 def test_a_deprecation_at_our_call_fails_a_test(module, category):
     warnings.warn_explicit("Going.", category, "library.py", 1, module="library")
     with pytest.raises(category):

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from textcat_core import read_corpus
-from textcat_formats.number_formats import formatted
+from textcat_formats.tables.number_formats import formatted
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from textcat_core import (
     PredictedBatches,
     registry,
 )
-from textcat_formats import xlsx_writer
+from textcat_formats.writing import xlsx as xlsx_writer
 
 TABLE = LabelTable({"01": "Pães", "=B": ""})
 RECORD = {

@@ -40,16 +40,16 @@ def textcat_readers() -> list[Component]:
 @hookimpl
 def textcat_writers() -> list[Component]:
     writers = [
-        ("jsonl", "writers:JsonLinesWriter", "Predictions or a table as JSON Lines"),
-        ("csv", "writers:CsvWriter", "Predictions or a table as CSV"),
-        ("xlsx", "xlsx_writer:XlsxWriter", "Predictions or a table for Excel"),
+        ("jsonl", "csv_jsonl:JsonLinesWriter", "Predictions or a table as JSON Lines"),
+        ("csv", "csv_jsonl:CsvWriter", "Predictions or a table as CSV"),
+        ("xlsx", "xlsx:XlsxWriter", "Predictions or a table for Excel"),
         ("parquet", "parquet:ParquetWriter", "Predictions or a table as Parquet"),
     ]
     return [
         Component(
             name=name,
             summary=summary,
-            target=f"textcat_formats.{target}",
+            target=f"textcat_formats.writing.{target}",
             tags=("predictions", "table"),
             suffixes=(f".{name}",),
         )
@@ -85,6 +85,6 @@ def textcat_commands() -> list[Component]:
         Component(
             name="datasets",
             summary="List the data sets that can be named as DATA, with their terms.",
-            target="textcat_formats.command:datasets",
+            target="textcat_formats.datasets_command:datasets",
         )
     ]

@@ -29,11 +29,11 @@ _NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda
 
 
 class JsonFloat(Decimal):
-    """It keeps the label 6.10 apart from 6.1."""
+    """A JSON number with its digits as written, so that the label 6.10 is not 6.1."""
 
 
 def normalize(text: str) -> str:
-    """Every text, label, id and column name passes through here, whatever its format."""
+    """Clean line ends, padding and Unicode form. Every text, label, id and name passes here."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "")  # the padding of fixed-width exports
@@ -66,14 +66,14 @@ def cell_text(value: Any) -> str:
 
 
 def _with_text_keys(value: Any) -> Any:
-    """A Python literal's keys can be tuples."""
+    """The value with strings as keys: a Python literal's keys can be tuples."""
     if isinstance(value, dict):
         return {str(key): _with_text_keys(item) for key, item in value.items()}
     return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def as_json(value: Any) -> Any:
-    """For a value of a type that JSON lacks."""
+    """The `default` of `json.dumps`: a Decimal as a float, and anything else as text."""
     return float(value) if isinstance(value, Decimal) else cell_text(value)
 
 
@@ -84,12 +84,12 @@ def as_flag(text: str) -> bool | None:
 
 
 def cell_name(value: Any) -> str:
-    """A label, an id or a column's name: the spaces around it mean nothing."""
+    """A cell as a label, an id or a column name: its text without surrounding spaces."""
     return cell_text(value).strip()
 
 
 def cell_weight(value: Any, where: str) -> float:
-    """A decimal comma is read as one, but for 1,000, which may be a thousand."""
+    """A cell as a weight. A decimal comma is accepted, except in the ambiguous form 1,000."""
     text = cell_name(value)
     if is_number(value) and 0 <= float(value) < math.inf:
         return float(value)

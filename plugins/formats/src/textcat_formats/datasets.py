@@ -11,7 +11,7 @@ from textcat_core import Corpus, DataError, ReadOptions, note
 from textcat_core.cache import cache_folder
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import normalize
-from textcat_formats.folders import parse_cats
+from textcat_formats.exports.folders import parse_cats
 from textcat_formats.readers import JsonReader, TableReader
 
 
@@ -32,7 +32,7 @@ class Demo:
 
 @dataclass(kw_only=True)
 class Downloaded:
-    """A data set that its terms keep out of the package."""
+    """A data set that is downloaded, because its terms do not let us ship it."""
 
     url: ClassVar[str]
     checksum: ClassVar[str]

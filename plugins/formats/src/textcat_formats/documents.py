@@ -1,4 +1,4 @@
-"""From what a format holds to a corpus: whole and merged by id, or row by row in batches."""
+"""Documents gathered into a corpus: whole and joined by id, or in batches for prediction."""
 
 import dataclasses
 import itertools

@@ -36,7 +36,7 @@ def marked_encoding(head: bytes) -> str | None:
 
 
 def guess_encoding(chunks: Iterable[bytes], lang: str | None, name: str) -> str:
-    """From the first words that are not ASCII, however far down they are."""
+    """Guess from the first words that are not ASCII, however far down they are."""
     sample = b""
     for chunk in chunks:
         if len(sample) <= _SAMPLE_BYTES and not chunk.isascii():
@@ -55,6 +55,6 @@ def guess_encoding(chunks: Iterable[bytes], lang: str | None, name: str) -> str:
 
 
 def is_utf8(data: bytes) -> bool:
-    """Damaged UTF-8 counts: reading then stops at the bad line, and garbles no good one."""
+    """Whether the bytes are mostly UTF-8. If some are not, reading stops at their line."""
     text = data.decode("utf-8", "replace")
     return len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd")

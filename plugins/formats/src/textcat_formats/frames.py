@@ -12,10 +12,10 @@ from scipy import sparse
 
 from textcat_core import ConfigError, Corpus, DataError, PredictedBatches, ReadOptions
 from textcat_formats.cells import cell_name
-from textcat_formats.labelling import LabelCells
-from textcat_formats.output import as_table, header_of
-from textcat_formats.table import Table
-from textcat_formats.tabular import read_table, stream_table
+from textcat_formats.labels.label_cells import LabelCells
+from textcat_formats.labels.table_corpus import read_table, stream_table
+from textcat_formats.tables.table import Table
+from textcat_formats.writing.output_table import as_table, header_of
 
 
 @dataclass(kw_only=True)

@@ -6,27 +6,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from textcat_core import Corpus, DataError, LabelTable, ReadOptions, recode_labels
-from textcat_formats.arff import Arff
-from textcat_formats.arff_header import is_arff
-from textcat_formats.decoding import File
-from textcat_formats.delimited import delimited_table, find_layout, is_table
+from textcat_formats.code_lists.label_map import MAP_TABLE, read_label_map
+from textcat_formats.code_lists.label_table import LABEL_TABLE, read_label_rows
+from textcat_formats.code_lists.skos import rdf_syntax, read_skos
 from textcat_formats.documents import batches, collect
-from textcat_formats.folders import Folder, json_documents
-from textcat_formats.label_map import MAP_TABLE, read_label_map
-from textcat_formats.label_tables import LABEL_TABLE, read_label_rows
-from textcat_formats.libsvm import is_libsvm, libsvm_vectors
-from textcat_formats.lines import FASTTEXT_LABEL, fasttext_documents, plain_documents
-from textcat_formats.parquet import is_parquet, parquet_table
-from textcat_formats.records import json_folder_table, json_table
-from textcat_formats.skos import rdf_syntax, read_skos
-from textcat_formats.table import Table, Wanted
-from textcat_formats.tabular import read_table, stream_table
-from textcat_formats.workbooks import is_workbook, workbook_table
+from textcat_formats.exports.arff import Arff
+from textcat_formats.exports.arff_header import is_arff
+from textcat_formats.exports.fasttext import FASTTEXT_LABEL, fasttext_documents, plain_documents
+from textcat_formats.exports.folders import Folder, json_documents
+from textcat_formats.exports.libsvm import is_libsvm, libsvm_vectors
+from textcat_formats.input_file import File
+from textcat_formats.labels.table_corpus import read_table, stream_table
+from textcat_formats.tables.delimited import delimited_table, find_layout, is_table
+from textcat_formats.tables.json_records import json_folder_table, json_table
+from textcat_formats.tables.parquet import is_parquet, parquet_table
+from textcat_formats.tables.table import Table, WantedColumns
+from textcat_formats.tables.workbooks import is_workbook, workbook_table
 
 
 @dataclass(kw_only=True)
 class FileReader:
-    """Formats work on an open `File`, because standard input cannot be opened twice."""
+    """The base of the file readers. It opens the source once, since it may be a pipe."""
 
     def read(self, source: str, options: ReadOptions) -> Corpus:
         return self.read_file(File(source, options))
@@ -44,7 +44,7 @@ class FileReader:
 class TableReader(FileReader):
     """Spreadsheets, Parquet and delimited text, by content: many an .xls is really a CSV."""
 
-    def table(self, file: File, wanted: Wanted) -> Table:
+    def table(self, file: File, wanted: WantedColumns) -> Table:
         if is_workbook(file):
             return workbook_table(file, wanted)
         if is_parquet(file):
@@ -54,10 +54,10 @@ class TableReader(FileReader):
         return delimited_table(file, wanted)
 
     def read_file(self, file: File) -> Corpus:
-        return read_table(self.table(file, Wanted.documents(file.options)), file.options)
+        return read_table(self.table(file, WantedColumns.documents(file.options)), file.options)
 
     def stream_file(self, file: File) -> Iterator[Corpus]:
-        return stream_table(self.table(file, Wanted.documents(file.options)), file.options)
+        return stream_table(self.table(file, WantedColumns.documents(file.options)), file.options)
 
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
         file = File(source, options)
@@ -66,13 +66,13 @@ class TableReader(FileReader):
         return read_label_rows(self.table(file, LABEL_TABLE), options.lang)
 
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
-        """`options` are those of the corpus: its sheet and encoding are not the map's."""
+        """Recode by the map in `source`. Of the corpus's `options`, only the language applies."""
         table = self.table(File(source, ReadOptions(lang=options.lang)), MAP_TABLE)
         return recode_labels(corpus, read_label_map(table))
 
 
 class JsonReader(TableReader):
-    def table(self, file: File, wanted: Wanted) -> Table:
+    def table(self, file: File, wanted: WantedColumns) -> Table:
         return json_table(file)
 
 
@@ -147,7 +147,7 @@ class AutoReader(TableReader):
             return FolderReader().read(source, options)
         file = File(source, options)
         reader = _recognize(file)
-        if reader is None and find_layout(file, Wanted.documents(options)).is_regular:
+        if reader is None and find_layout(file, WantedColumns.documents(options)).is_regular:
             reader = TableReader()  # which lists the columns, and the flags to pick them with
         return (reader or LinesReader()).read_file(file)
 
@@ -157,7 +157,7 @@ class AutoReader(TableReader):
         file = File(source, options)
         return (_recognize(file) or LinesReader()).stream_file(file)
 
-    def table(self, file: File, wanted: Wanted) -> Table:
+    def table(self, file: File, wanted: WantedColumns) -> Table:
         is_json = not _is_binary(file) and _is_json(file)
         return json_table(file) if is_json else super().table(file, wanted)
 
@@ -174,7 +174,11 @@ def _recognize(file: File) -> FileReader | None:
     if is_arff(file):
         return ArffReader()
     options = file.options
-    if options.text_columns or options.delimiter or is_table(file, Wanted.documents(options)):
+    if (
+        options.text_columns
+        or options.delimiter
+        or is_table(file, WantedColumns.documents(options))
+    ):
         return TableReader()
     if any(map(FASTTEXT_LABEL.search, file.first_lines)):
         return FastTextReader()

@@ -1,0 +1,1 @@
+"""Cells to labels: from a `Table` to a corpus of labelled documents."""

@@ -1,0 +1,142 @@
+"""What people call their columns, in English, Portuguese and Czech."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from textcat_formats.cells import cell_name
+
+_CODE = "codigos?|cod|codes?|kody?"
+_LABEL = (
+    "labels?|tags?|categor(?:y|ies|ias?)|class(?:es|e)?|subclass(?:es|e)?|topics?|rotulos?"
+    "|etiquetas?|topicos?|temas?|cnaes?(?:fiscal|fiscais)?|classificacao|classification"
+    "|stitek|stitky|kategorie|trid[ay]|temata|tagy|(?:cz)?nace"
+)
+_TITLE = "titles?|titulo|denominacao|name|nome|nazev|description|descricao|popis"
+_OF = "(?:d[aeo]s?)?"
+_ORDINAL = r"(?:\d+|principal|primary|main|secondary|secundari[ao]s?\d*|hlavni|vedlejsi\d*)?"
+OLD = (
+    "old|from|source|src|before|previous|former|original|de|origem|antig[ao]s?|anterior|antes"
+    "|z|stary|stara|stare|puvodni"
+)
+NEW = "new|to|target|dst|destination|after|para|destino|nov[aoye]s?|depois|na"
+
+# For each role, from the surest names to the weakest. Columns that agree in the group `stem`
+# (cnae1, cnae2) belong together.
+_PATTERNS = {
+    "text": (
+        r"(?P<stem>texts?)\d*",
+        "(?P<stem>textos?|texty|fulltext|objetosocial|objeto|predmet(?:podnikani|cinnosti)"
+        r"|body|contents?|conteudo|obsah|commenttext)\d*",
+        f"(?P<stem>description|(?:descricao|descricoes)(?:{_OF}(?:atividades?|empresa|objeto))?"
+        "|popis(?:cinnosti)?|abstract|summary|resumo|ementa|abstrakt|comments?|comentario|komentar"
+        r"|review|recenze|message|mensagem|zprava|sentence|frase|veta|question|pergunta|clanek)\d*",
+        "(?P<stem>documents?|documento|dokument|title|titulo|titulek|headline|nadpis|subject"
+        "|activity|atividades?|cinnost)",
+    ),
+    "label": (
+        f"(?P<stem>labels?){_ORDINAL}",
+        f"(?P<stem>(?:{_CODE})?{_OF}(?:{_LABEL})(?:{_CODE}|ids?)?){_ORDINAL}",
+        f"(?P<stem>{_CODE}|targets?|keywords?|palavraschaves?|klicovaslova|assuntos?){_ORDINAL}",
+    ),
+    "answer": (
+        "(?P<stem>cats|subjects|subjecturis|uris|accept|choices?|taxonomy|sentiment|intents?"
+        "|annotations)",
+    ),
+    "id": (
+        "(?P<stem>id)",
+        "(?P<stem>(?:doc|document|text|row|record)id|id(?:documento|dokumentu)"
+        "|(?:no?|num|numero)?(?:do)?identificador|identifier|identifikator|uu?id|guid)",
+        "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
+    ),
+    "title": (
+        f"(?:{_LABEL})?(?P<stem>{_TITLE}|pref(?:erred)?label){_OF}(?:{_LABEL}|{_CODE})?",
+        "(?P<stem>texto?)",
+    ),
+    "uri": ("(?P<stem>(?:concept)?[ui]ri)", "(?P<stem>chodnota)"),
+    "synonym": (
+        "(?P<stem>(?:skos)?(?:alt|hidden|alternative)(?:label|name|title)|synonym[ay]?|sinonimo"
+        r"|alias(?:e)?|(?:other|also)(?:name|knownas))s?(?:\d+|[a-z]{2})?",
+    ),
+    "old": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{OLD})(?:{_CODE}|{_LABEL})?",),
+    "new": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{NEW})(?:{_CODE}|{_LABEL})?",),
+    "parent": (
+        f"(?:{_CODE})?(?P<stem>parent|broader|pai|superior|rodic|nadrazen[aey]|nadvaz)"
+        f"(?:{_CODE}|id|uri|label|kategorie)?",
+    ),
+}
+_TIERS = {role: [re.compile(p) for p in patterns] for role, patterns in _PATTERNS.items()}
+
+# One word of a longer name, such as 2017 NAICS US Code.
+_WORDS = {
+    "code": f"{_CODE}|(?:hs|sic|nace|naics|isic|isco|soc|cpv)code|notation",
+    "title": f"{_TITLE}|heading|denomination|preflabel|term|bezeichnung|libelle|intitule",
+    "note": "description|descricao|popis",
+    "parent": "parent|broader",
+    "level": r"(?:sub)?(?:section|secao|sekce|division|divisao|oddil|group|grupo|skupina|classe?"
+    r"|sector|setor|familia|major|minor)|(?:pod)?trida|unit|industry|segment|family|commodity"
+    r"|level\d?|nivel\d?|uroven\d?",
+}
+_LANGUAGES = (
+    "ar|bg|ca|cs|da|de|el|en|es|et|fi|fr|ga|he|hi|hr|hu|is|it|ja|ko|lt|lv|mt|nb|nl|nn|pl|pt|ro|ru"
+    "|se|sk|sl|sr|sv|th|tr|uk|vi|zh"
+)
+_LANGUAGE_NAMES = {"english": "en", "german": "de", "deutsch": "de", "french": "fr"}
+_LANGUAGE_NAMES |= {"spanish": "es", "portuguese": "pt", "portugues": "pt", "czech": "cs"}
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def name_key(name: str) -> str:
+    """A column name without case, accents, spaces and punctuation, for comparing."""
+    return _key(name[:200])
+
+
+def find_name(name: str, header: Sequence[str]) -> list[int]:
+    """The columns of that name; the very spelling wins where several are alike."""
+    name = cell_name(name)
+    exact = [i for i, column in enumerate(header) if column == name]
+    key = name_key(name)
+    return exact or [i for i, column in enumerate(header) if key and name_key(column) == key]
+
+
+def known_columns(role: str, header: Sequence[str], taken: Iterable[int] = ()) -> list[list[int]]:
+    """The free columns with the surest names for a role, in groups that belong together."""
+    skipped = set(taken)
+    keys = {i: name_key(name) for i, name in enumerate(header) if i not in skipped}
+    for pattern in _TIERS[role]:
+        groups: dict[str, list[int]] = {}
+        for i, key in keys.items():
+            if match := pattern.fullmatch(key):
+                groups.setdefault(match["stem"].replace("s", ""), []).append(i)
+        if groups:
+            return list(groups.values())
+    return []
+
+
+def _words(name: str) -> list[str]:
+    return [key for word in re.split(r"[\W_]+", name[:200]) if (key := name_key(word))]
+
+
+def mentions(kind: str, name: str) -> bool:
+    return any(re.fullmatch(_WORDS[kind], word) for word in _words(name))
+
+
+def language_of(name: str) -> str | None:
+    """The language of a column of titles such as label_en, Title (German) or prefLabel@pt-BR."""
+    words = [_LANGUAGE_NAMES.get(word, word) for word in _words(re.sub("-[A-Z]{2}$", "", name))]
+    languages = [word for word in words if re.fullmatch(_LANGUAGES, word)]
+    others = (word for word in words if word not in languages)
+    is_title = all(re.fullmatch(f"skos|pref|label|{_WORDS['title']}", word) for word in others)
+    return languages[0] if len(languages) == 1 and is_title else None
+
+
+def count_roles(header: Sequence[str], roles: Iterable[str]) -> int:
+    taken: list[int] = []
+    for role in roles:
+        taken += [group[0] for group in known_columns(role, header, taken)[:1]]
+    return len(taken)

@@ -1,0 +1,1 @@
+"""Writing predictions and tables as CSV, JSON Lines, xlsx and Parquet."""
