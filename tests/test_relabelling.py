@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from textcat_core import (
+    ConfigError,
     Corpus,
     DataError,
     LabelTable,
@@ -13,6 +14,7 @@ from textcat_core import (
     evaluate,
     merge_corpora,
     read_corpus,
+    registry,
 )
 
 KNN = ["--clf", "knn", "--decision", "top:k=1", "--jobs", "1"]
@@ -112,7 +114,7 @@ def test_spellings_that_a_table_or_a_model_lists_both_stay(textcat, flags):
         *table.titles
     ]
     own = Corpus(texts=[*"ab"], labels=["US", "us"], table=table)
-    assert own.respell().labels == [["US"], ["us"]]
+    assert own.match_labels().labels == [["US"], ["us"]]
 
 
 def test_an_audits_folds_agree_on_a_spelling(textcat):
@@ -210,3 +212,16 @@ def test_inspect_counts_the_table(textcat):
     counts = json.loads(textcat(*command, "--json").stdout)["table"]
     assert counts == {"labels": 5, "leaves": 3, "levels": 3}
     assert "5 labels, 3 leaves, 3 level(s)" in textcat(*command).stdout
+
+
+def test_without_the_formats_plugin_only_equal_labels_are_one(monkeypatch):
+    others = [plugin for plugin in registry.plugins() if plugin.name != "formats"]
+    monkeypatch.setattr(registry, "plugins", lambda: others)
+    old = Corpus(texts=["rye bread", "olive oil"], labels=["Food", "food"], ids=["1", "2"])
+    new = Corpus(texts=["winter tyres"], labels=["car"], ids=["1"])
+    model = Pipeline("knn", decision="top", labels=LabelTable({"Food": "", "food": "", "car": ""}))
+    model.fit(old).learn(new)
+    assert model.label_names == ["Food", "car", "food"]
+    assert evaluate(model, merge_corpora([old, new])).mean("micro-f1") == 1
+    with pytest.raises(ConfigError, match="install textcat-formats"):
+        model.learn(new, replace=True)

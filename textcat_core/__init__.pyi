@@ -13,9 +13,8 @@ from .contracts.prediction import Prediction
 from .contracts.shortlist import Shortlist
 from .data.corpus import Corpus
 from .data.labels import LabelMap, LabelSpace, LabelTable
-from .data.merging import merge_corpora
+from .data.merging import concatenate, merge_corpora
 from .data.reading import read_corpus, read_label_table, stream_corpus
-from .data.recoding import recode_labels
 from .data.writing import Output, OutputTable
 from .errors import (
     ConfigError,
@@ -24,6 +23,7 @@ from .errors import (
     PluginError,
     TextcatError,
     note,
+    some,
 )
 from .evaluation.results import Evaluation
 from .model.config import Config
@@ -65,6 +65,7 @@ __all__ = [
     "Spec",
     "TextcatError",
     "check_parameters",
+    "concatenate",
     "cross_validate",
     "evaluate",
     "hookimpl",
@@ -73,7 +74,7 @@ __all__ = [
     "param",
     "read_corpus",
     "read_label_table",
-    "recode_labels",
     "registry",
+    "some",
     "stream_corpus",
 ]

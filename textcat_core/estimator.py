@@ -1,6 +1,5 @@
 """`Pipeline` as a scikit-learn classifier. scikit-learn is no dependency of the core."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -88,7 +87,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
             )
         corpus = Corpus.of(corpus, groups=groups, weights=weights)
         if form != "lists":  # scikit-learn tells classes and columns apart by their exact values
-            corpus = dataclasses.replace(corpus, fixed_spellings=frozenset(values))
+            corpus = corpus.with_rules(fixed=frozenset(values))
         options = self.get_params(deep=False)
         del options["metric"]
         if form == "single":  # the best label is the answer, so there is no threshold to tune

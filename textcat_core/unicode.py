@@ -5,7 +5,16 @@ import re
 import unicodedata
 from typing import Literal
 
-__all__ = ["UNSPACED", "cut_unspaced", "folded", "normalized", "printable", "word_pattern"]
+__all__ = [
+    "UNSPACED",
+    "cut_unspaced",
+    "folded",
+    "normalized",
+    "plain_form",
+    "printable",
+    "unaccented",
+    "word_pattern",
+]
 
 _IDEOGRAPHS = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 UNSPACED = (
@@ -32,14 +41,24 @@ def normalized(text: str, form: Literal["NFC", "NFD", "NFKD"] = "NFC") -> str:
 
 def _cut_marks(run: re.Match[str]) -> str:
     has_marks = any(map(unicodedata.combining, unicodedata.normalize("NFKD", run[0][-1])))
-    return run[0] + "\u034f" * has_marks
+    return run[0] + ("\u034f" if has_marks else "")
+
+
+def plain_form(text: str) -> str:
+    """Two texts are the same when this is equal: it ignores case, spacing and Unicode form."""
+    return " ".join(normalized(text).casefold().split())
+
+
+def unaccented(text: str) -> str:
+    """`text` without the accents of Latin, Greek and Cyrillic letters."""
+    return text if text.isascii() else normalized(_ACCENTS.sub("", normalized(text, "NFD")))
 
 
 def folded(text: str) -> str:
     """`text` in lower case, without accents, and with full-width letters and ligatures plain."""
     if text.isascii():
         return text.lower()
-    return normalized(_ACCENTS.sub("", normalized(text, "NFKD").casefold()))
+    return unaccented(normalized(text, "NFKD").casefold())
 
 
 def printable(text: str) -> str:

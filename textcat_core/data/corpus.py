@@ -1,7 +1,6 @@
 """Documents with their ids and labels."""
 
 import dataclasses
-import functools
 import itertools
 import math
 import warnings
@@ -13,22 +12,25 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.compute import as_csr
-from textcat_core.data.identity import Keys, hash_bytes, hash_texts, plain_form
+from textcat_core.data.identity import Keys, hash_bytes, hash_texts
 from textcat_core.data.labels import (
-    LabelMap,
+    LabelRules,
     LabelTable,
     check_label_count,
     count_labels,
     to_indicator,
 )
 from textcat_core.data.near_copies import copy_keys, wording_of
-from textcat_core.data.spelling import by_folded, choose_spellings, folded, match_codes, respellings
+from textcat_core.data.reconciler import reconcile
 from textcat_core.errors import DataError, note, some
 from textcat_core.splits import hold_out, linked
+from textcat_core.unicode import plain_form
 
 MAX_CHARACTERS = 10_000_000
 FEW_BLANKS = 0.02
 """Up to this share of the documents, those with blank labels are left out unasked."""
+OPTIONAL = {"blanks": False, "written_labels": (), "groups": "", "weights": 1.0, "cells": ()}
+"""The fields that are empty or have a value per document, with the value that stands for none."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -57,15 +59,10 @@ class Corpus:
     declared_labels: Sequence[str] = ()
     """Labels that the file declares, whether or not a document has them."""
     numeric_labels: frozenset[str] = frozenset()
-    """Labels that were numbers in the file, and so may have lost leading zeros."""
+    """Labels that were numbers in the file, and so may have lost zeros."""
     written_labels: Sequence[Sequence[str]] = ()
-    """Where `respell` changed a document's labels: as they were, for a table that lists both."""
-    fixed_spellings: frozenset[str] = frozenset()
-    """Labels that are spelt as a table or a model has them, and are not respelt again."""
-    folds_accents: bool = False
-    """Whether labels that differ in accents are one too, as with `fold_labels`."""
-    label_map: LabelMap | None = None
-    """The map that has been applied to the labels."""
+    """Each document's labels before `match_labels` respelt them, for a table that lists both."""
+    label_rules: LabelRules = field(default_factory=LabelRules)
     feature_names: Sequence[str] = ()
     reading: dict[str, Any] = field(default_factory=dict)
     """How the file was read, as JSON values: format, encoding, text_columns, id_column, …"""
@@ -135,19 +132,14 @@ class Corpus:
         return sorted(names)
 
     def take(self, rows: Iterable[int]) -> Self:
+        """The documents at those positions, in that order."""
         rows = list(rows)
-        return dataclasses.replace(
-            self,
-            texts=None if self.texts is None else [self.texts[row] for row in rows],
-            features=None if self.features is None else self.features[rows],
-            labels=[self.labels[row] for row in rows],
-            blanks=[self.blanks[row] for row in rows] if self.blanks else (),
-            written_labels=self.written_labels and [self.written_labels[row] for row in rows],
-            ids=[self.ids[row] for row in rows],
-            groups=[self.groups[row] for row in rows] if self.groups else (),
-            weights=[self.weights[row] for row in rows] if self.weights else (),
-            cells=[self.cells[row] for row in rows] if self.cells else (),
-        )
+        columns = {name: getattr(self, name) for name in ("texts", "ids", "labels", *OPTIONAL)}
+        taken: dict[str, Any] = {
+            name: [values[row] for row in rows] for name, values in columns.items() if values
+        }
+        features = None if self.features is None else self.features[rows]
+        return dataclasses.replace(self, features=features, **taken)
 
     def without_blanks(self, unlabelled: str | None = None) -> Self:
         """Leave out the documents with blank labels (`skip`), or make them examples (`negative`).
@@ -201,81 +193,23 @@ class Corpus:
         labels = [[label for label in row if label in kept] for row in self.labels]
         return dataclasses.replace(self, labels=labels, table=table, declared_labels=())
 
-    def match_labels(self, known: Iterable[str]) -> Self:
-        """Spell labels as the known ones: their leading zeros, case and spacing."""
-        known = set(known)
-        return self.restore_zeros(known).respell(known)
+    def with_rules(self, **changes: Any) -> Self:
+        """With some fields of `label_rules` replaced."""
+        rules = dataclasses.replace(self.label_rules, **changes)
+        return dataclasses.replace(self, label_rules=rules)
 
-    def respell(self, known: Iterable[str] = ()) -> Self:
-        """Make one label of spellings that differ only in case or spacing.
+    def match_labels(self, known: Iterable[str] = ()) -> Self:
+        """Join the spellings of each label, under the `known` one where there is one."""
+        return reconcile("match_labels", self, set(known), default=self)
 
-        A `known` spelling wins, and else the commonest. Spellings that are both known, or both in
-        the corpus's own table, stay apart, even if an earlier call has joined them.
-        """
-        written, names = self.as_written(), self.label_names()
-        titles, fixed = self.table.titles if self.table else {}, set(self.fixed_spellings)
-        if "title_column" not in self.reading:  # such titles only repeat the documents' labels
-            groups = by_folded(titles, self.folds_accents).values()
-            fixed.update(label for group in groups if len(group) > 1 for label in group)
-        counts = dict.fromkeys([*names, *titles], 0) | count_labels(written.labels)
-        chosen, now_fixed = choose_spellings(counts, fixed, set(known), self.folds_accents)
-        changed = {old: new for old, new in sorted(chosen.items()) if old != new}
-        if not (changed or self.written_labels or now_fixed != self.fixed_spellings):
-            return self
-        corpus = written.renamed(changed)
-        rows = zip(written.labels, corpus.labels, strict=True)
-        before = [() if old == new else old for old, new in rows]
-        if joined := [f"{old!r} as {changed[old]!r}" for old in names if old in changed]:
-            note(f"{self.name}: respelt {len(joined):,} label(s): {some(joined, 3)}.")
-        if apart := sorted(set(corpus.label_names()) - {chosen[name] for name in names}):
-            shown = some(map(repr, apart), 3)
-            note(f"{self.name}: {shown} stay(s) apart after all, as in the table or the model.")
-        return dataclasses.replace(
-            corpus, written_labels=before if any(before) else (), fixed_spellings=now_fixed
-        )
-
-    def as_written(self) -> Self:
-        """With the documents' labels as they were before `respell`."""
-        if not self.written_labels:
-            return self
-        key = functools.cache(functools.partial(folded, accents=self.folds_accents))
-        labels = [
-            [each for k in row for each in [w for w in written if key(w) == key(k)] or [k]]
-            for row, written in zip(self.labels, self.written_labels, strict=True)
-        ]
-        return dataclasses.replace(self, labels=labels, written_labels=())
-
-    def restore_zeros(self, known: set[str]) -> Self:
-        """Spell codes as the known ones, where only one fits: zeros, punctuation, brackets."""
-        fixed = match_codes(set(self.label_names()), self.numeric_labels, known)
-        if zeros := sum(old.isdigit() and new.isdigit() for old, new in fixed.items()):
-            note(f"{self.name}: matched {zeros} numeric labels to codes with leading zeros.")
-        if len(fixed) > zeros:
-            shown = some((f"{old} as {new}" for old, new in fixed.items()), 2)
-            note(f"{self.name}: matched {len(fixed) - zeros:,} code(s) spelt otherwise: {shown}.")
-        return self.renamed(fixed)
-
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        """With other names for some labels, in its table too."""
-        if not names:
-            return self
-        return dataclasses.replace(
-            self,
-            labels=[[names.get(label, label) for label in row] for row in self.labels],
-            declared_labels=list(dict.fromkeys(names.get(k, k) for k in self.declared_labels)),
-            table=self.table and self.table.renamed(names),
-        )
-
-    def in_own_spelling(self, table: LabelTable) -> LabelTable:
+    def match_table(self, table: LabelTable) -> LabelTable:
         """The table, with the spellings that a model or an earlier table has fixed."""
-        fixed = self.fixed_spellings - table.titles.keys()
-        names = respellings(table.titles, fixed, self.folds_accents)
-        return table.renamed(names) if names else table
+        return reconcile("match_table", self, table, default=table)
 
     def with_table(self, table: LabelTable) -> Self:
         """Attach a label table, and report the labels that it lacks."""
         corpus = self.match_labels(table.titles)
-        table = corpus.in_own_spelling(table)
+        table = corpus.match_table(table)
         used = count_labels(corpus.labels)
         missing = [label for label in used if label not in table.titles]
         if len(missing) > len(used) / 2:

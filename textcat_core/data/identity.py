@@ -1,4 +1,4 @@
-"""When two texts are the same."""
+"""Stable 64-bit keys for texts and bytes."""
 
 import hashlib
 from collections.abc import Iterable
@@ -6,14 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core.unicode import normalized
-
 Keys = NDArray[np.uint64]
-
-
-def plain_form(text: str) -> str:
-    """Texts count as equal when they differ only in case and spacing."""
-    return " ".join(normalized(text).casefold().split())
 
 
 def hash_texts(texts: Iterable[str]) -> Keys:

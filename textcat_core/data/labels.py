@@ -2,8 +2,8 @@
 
 import functools
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -48,17 +48,6 @@ class LabelTable:
         levels = max((len(self.lineage(label)) for label in self.leaves), default=0)
         return {"labels": len(self.titles), "leaves": len(self.leaves), "levels": levels}
 
-    def renamed(self, names: Mapping[str, str]) -> "LabelTable":
-        """Under other spellings. Where two meet, the title of the one that stays wins."""
-        titles: dict[str, str] = {}
-        for label, title in self.titles.items():
-            name = names.get(label, label)
-            titles[name] = self.titles.get(name) or titles.get(name) or title
-        links = ((names.get(k, k), names.get(v, v)) for k, v in self.parents.items())
-        parents = {child: parent for child, parent in links if child != parent}
-        synonyms = _joined((names.get(k, k), v) for k, v in self.synonyms.items())
-        return LabelTable(titles, parents, synonyms)
-
     def only(self, labels: Container[str]) -> "LabelTable":
         """The names of those labels alone; the hierarchy stays whole."""
         titles = {label: title for label, title in self.titles.items() if label in labels}
@@ -67,20 +56,16 @@ class LabelTable:
 
     def __or__(self, other: "LabelTable") -> "LabelTable":
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
-        synonyms = _joined([*self.synonyms.items(), *other.synonyms.items()])
+        synonyms = self.synonyms | {
+            label: tuple(dict.fromkeys([*self.synonyms.get(label, ()), *names]))
+            for label, names in other.synonyms.items()
+        }
         return LabelTable(self.titles | titles, self.parents | other.parents, synonyms)
-
-
-def _joined(synonyms: Iterable[tuple[str, Sequence[str]]]) -> dict[str, tuple[str, ...]]:
-    joined: dict[str, tuple[str, ...]] = {}
-    for label, names in synonyms:
-        joined[label] = tuple(dict.fromkeys([*joined.get(label, ()), *names]))
-    return joined
 
 
 @dataclass
 class LabelMap:
-    """A table of old and new labels, for `recode_labels`."""
+    """A table of old and new labels."""
 
     name: str
     targets: dict[str, list[str]] = field(default_factory=dict)
@@ -93,6 +78,26 @@ class LabelMap:
     @property
     def new_labels(self) -> set[str]:
         return {label for labels in self.targets.values() for label in labels}
+
+
+@dataclass(frozen=True)
+class LabelRules:
+    """What has been settled about a corpus's labels, and holds for documents that join it."""
+
+    label_map: LabelMap | None = None
+    """The map that has been applied to them."""
+    folds_accents: bool = False
+    """Whether labels that differ only in accents are one, as with `fold_labels`."""
+    fixed: frozenset[str] = frozenset()
+    """Spellings that come from a label table or a model, and are never changed."""
+
+    def __or__(self, other: "LabelRules") -> "LabelRules":
+        joined = other.label_map or self.label_map
+        if self.label_map and other.label_map:  # each copy lists the unmapped labels that it met
+            targets = self.label_map.targets | other.label_map.targets
+            joined = replace(other.label_map, targets=targets)
+        folds_accents = self.folds_accents or other.folds_accents
+        return LabelRules(joined, folds_accents, self.fixed | other.fixed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ def read_labels_of(corpus: Corpus, labels: Any, **options: Any) -> Corpus:
 
 def relabel(corpus: Corpus, **options: Any) -> Corpus:
     """A corpus that has its labels already, with `label_map` and `fold_labels` applied."""
-    once = {"label_map": None} if corpus.label_map else {}
+    once = {"label_map": None} if corpus.label_rules.label_map else {}
     return _relabelled(corpus, _settings(options | once))
 
 
@@ -74,7 +74,7 @@ def _with_columns(corpus: Corpus, options: ReadOptions) -> Corpus:
 
 def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
     """With the label map applied, and then the spellings folded."""
-    corpus = dataclasses.replace(corpus, folds_accents=True) if options.fold_labels else corpus
+    corpus = corpus.with_rules(folds_accents=True) if options.fold_labels else corpus
     if path := options.label_map:
         if not os.path.exists(path):
             raise DataError(f"No such file for --label-map: {path}.")
@@ -82,7 +82,7 @@ def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
         if os.path.isdir(path) or not reader.abilities.map_labels:
             raise DataError(f"{path} cannot be a label map: use CSV or a spreadsheet.")
         corpus = _expect(Corpus, reader, reader.call("map_labels", path, options, corpus))
-    return corpus.respell()
+    return corpus.match_labels()
 
 
 def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:

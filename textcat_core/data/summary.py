@@ -7,8 +7,8 @@ from typing import Any
 from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.identity import plain_form
 from textcat_core.data.labels import LabelTable, count_labels
+from textcat_core.unicode import plain_form
 
 _FEW = 10_000
 """With more documents, how they spread over the labels is plain, copies or not."""

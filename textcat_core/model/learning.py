@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable, to_label_sets
+from textcat_core.data.labels import LabelRules, LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
 from textcat_core.data.near_copies import wording_of
 from textcat_core.errors import ModelError, note, some
@@ -27,7 +27,7 @@ def learn(
     config = model.config
     corpus, documents, wording = _joined(model, new, replace)
     if table or corpus.table:
-        table = (corpus.table or LabelTable()) | corpus.in_own_spelling(table or LabelTable())
+        table = (corpus.table or LabelTable()) | corpus.match_table(table or LabelTable())
         corpus = dataclasses.replace(corpus, name=f"{new.name} or the model").with_table(table)
         corpus.name = model.data["name"]
         if not any(member.titles for member in config.members):
@@ -73,7 +73,7 @@ def _joined(
         has_ids=model.data["has_ids"],
         original_ids=model.data.get("original_ids", {}),
         name=model.data["name"],
-        fixed_spellings=frozenset(labels.names),
+        label_rules=LabelRules(fixed=frozenset(labels.names)),
         table=labels.table if labels.table.titles else None,
         reading=model.data["reading"],
         feature_names=() if grows else feature_names,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelMap
-from textcat_core.data.recoding import recode_later
+from textcat_core.data.reconciler import reconcile
 from textcat_core.errors import ConfigError
 from textcat_core.model.config import checked_settings
 from textcat_core.model.model import Model
@@ -13,11 +13,11 @@ from textcat_core.model.model import Model
 
 def remembering(model: Model, corpus: Corpus, unlabelled: str | None) -> Model:
     """The model that was fitted on `corpus`, with those facts in its `data`."""
-    found = corpus.label_map
+    found = corpus.label_rules.label_map
     facts = {
         "label_map": found
         and {"name": found.name, "targets": found.targets, "numeric": sorted(found.numeric)},
-        "fold_labels": corpus.folds_accents,
+        "fold_labels": corpus.label_rules.folds_accents,
         "original_ids": dict(corpus.original_ids) if model.memory else None,
         "unlabelled": unlabelled,
     }
@@ -39,12 +39,12 @@ def as_in_training(
     checked_settings({"unlabelled": unlabelled})
     if edition not in (None, "old", "new"):
         raise ConfigError(f"label_edition must be old or new; got {edition!r}.")
-    if edition and corpus.label_map:
+    if edition and corpus.label_rules.label_map:
         raise ConfigError("--label-edition is about the model's own map: leave --label-map out.")
     corpus = corpus.without_blanks(unlabelled or unlabelled_of(model))
     if model.data.get("fold_labels"):
-        corpus = dataclasses.replace(corpus, folds_accents=True)
-    if (saved := model.data.get("label_map")) and not corpus.label_map:
+        corpus = corpus.with_rules(folds_accents=True)
+    if (saved := model.data.get("label_map")) and not corpus.label_rules.label_map:
         found = LabelMap(saved["name"], saved["targets"], set(saved["numeric"]))
-        corpus = recode_later(corpus, found, model.labels.names, edition)
+        corpus = reconcile("recode", corpus, found, model.labels.names, edition)
     return corpus

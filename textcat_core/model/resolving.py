@@ -10,7 +10,7 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable, count_labels
 from textcat_core.data.merging import concatenate
 from textcat_core.data.reading import read_corpus, read_label_table
-from textcat_core.data.recoding import recode_labels
+from textcat_core.data.reconciler import reconcile
 from textcat_core.data.summary import measure
 from textcat_core.errors import ConfigError, DataError, suggest
 from textcat_core.model.config import Config, Member, checked_settings, read_toml
@@ -72,9 +72,10 @@ class UnresolvedConfig:
         corpus = self._examples(corpus, table)
         if dev is None and isinstance(path := self.setting("dev"), str):
             dev = read_corpus(
-                path, hints=corpus.reading, lang=lang, fold_labels=corpus.folds_accents
+                path, hints=corpus.reading, lang=lang, fold_labels=corpus.label_rules.folds_accents
             )
-            dev = recode_labels(dev, corpus.label_map) if corpus.label_map else dev
+            if label_map := corpus.label_rules.label_map:
+                dev = reconcile("recode", dev, label_map)
         if dev is not None:
             dev = without_weightless(dev).without_blanks(self.setting("unlabelled"))
             dev = dev if table is None else dev.with_table(table)
@@ -86,7 +87,7 @@ class UnresolvedConfig:
 
     def _examples(self, corpus: Corpus, table: LabelTable | None) -> Corpus:
         corpus = without_weightless(corpus).without_blanks(self.setting("unlabelled"))
-        corpus = corpus.respell() if table is None else corpus.with_table(table)
+        corpus = corpus.match_labels() if table is None else corpus.with_table(table)
         has_titles = corpus.table and any(corpus.table.titles.values())
         uses_titles = has_titles and self.titles is not False and corpus.texts is not None
         if not any(corpus.labels) and (len(corpus) or not uses_titles):

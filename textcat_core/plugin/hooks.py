@@ -46,6 +46,7 @@ HOOKS = {
     "analysis": "textcat_analyses",  # further findings about an evaluation
     "reader": "textcat_readers",  # input formats, chosen by name or suffix
     "writer": "textcat_writers",  # output formats, chosen by result and suffix
+    "reconciler": "textcat_reconcilers",  # which labels, and which documents, are the same
     "dataset": "textcat_datasets",  # corpora known by name
     "preset": "textcat_presets",  # a corpus's statistics to a config
     "executor": "textcat_executors",  # places to run work other than this process

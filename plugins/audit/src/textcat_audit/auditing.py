@@ -67,8 +67,8 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
     table = options.get("labels") or config.labels
     if table is not None and not isinstance(table, LabelTable):
         table = read_label_table(table, lang=options.get("lang"))
-    corpus = corpus.respell() if table is None else corpus.with_table(table)
-    corpus = corpus.respell(corpus.label_names())  # so that every fold keeps these spellings
+    corpus = corpus.match_labels() if table is None else corpus.with_table(table)
+    corpus = corpus.match_labels(corpus.label_names())  # every fold keeps these spellings
     running = {key: options[key] for key in _RUNNING if key in options}
     teaches = np.ones(len(corpus), dtype=bool)
     if corpus.blanks and config.unlabelled != "negative":

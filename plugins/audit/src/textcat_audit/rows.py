@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcat_core import Corpus, DataError
+from textcat_core.unicode import plain_form
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,10 @@ def _owners(corpus: Corpus, ids: list[str], texts: list[str]) -> list[int]:
     for at, (name, text) in enumerate(zip(corpus.ids, corpus.texts or (), strict=True)):
         id_ = corpus.original_ids.get(name, name)
         first.setdefault(id_, at)
-        by_text[id_][_plain(text)] = at
+        by_text[id_][plain_form(text)] = at
     owners, latest = [], dict(first)
     for id_, text in zip(ids, texts, strict=True):
         # A row with no text goes with the id's row before it.
-        latest[id_] = by_text[id_].get(_plain(text), latest.get(id_, -1))
+        latest[id_] = by_text[id_].get(plain_form(text), latest.get(id_, -1))
         owners.append(latest[id_])
     return owners
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())

@@ -1,4 +1,4 @@
-"""Readers, writers and data sets for textcat."""
+"""Readers, writers, rules for labels and data sets for textcat."""
 
 from textcat_core import Component, hookimpl
 
@@ -54,6 +54,18 @@ def textcat_writers() -> list[Component]:
             suffixes=(f".{name}",),
         )
         for name, target, summary in writers
+    ]
+
+
+@hookimpl
+def textcat_reconcilers() -> list[Component]:
+    return [
+        Component(
+            name="standard",
+            summary="Joins spellings and codes, applies label maps, and merges documents by id",
+            target="textcat_formats.reconciling.reconciler:Reconciler",
+            roles=("default",),
+        )
     ]
 
 

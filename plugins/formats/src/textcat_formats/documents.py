@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from textcat_core import Corpus, DataError, note
+from textcat_core.unicode import plain_form
 from textcat_formats import limits
 
 T = TypeVar("T")
@@ -78,7 +79,7 @@ def _by_text(rows: list[Document]) -> list[list[Document]]:
     text = next((row.text for row in rows if row.text.strip()), "")
     for row in rows:
         text = row.text if row.text.strip() else text
-        groups.setdefault(" ".join(text.casefold().split()), []).append(row)
+        groups.setdefault(plain_form(text), []).append(row)
     return list(groups.values())
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions, recode_labels
+from textcat_core import Corpus, DataError, LabelTable, ReadOptions
 from textcat_formats.code_lists.label_map import MAP_TABLE, read_label_map
 from textcat_formats.code_lists.label_table import LABEL_TABLE, read_label_rows
 from textcat_formats.code_lists.skos import rdf_syntax, read_skos
@@ -17,6 +17,7 @@ from textcat_formats.exports.folders import Folder, json_documents
 from textcat_formats.exports.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.input_file import File
 from textcat_formats.labels.table_corpus import read_table, stream_table
+from textcat_formats.reconciling.recoding import recode_labels
 from textcat_formats.tables.delimited import delimited_table, find_layout, is_table
 from textcat_formats.tables.json_records import json_folder_table, json_table
 from textcat_formats.tables.parquet import is_parquet, parquet_table

@@ -1,10 +1,10 @@
 """Which columns of a label map hold the old codes and the new."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from textcat_core import DataError
+from textcat_core.unicode import normalized, unaccented
 from textcat_formats.cells import quoted
 from textcat_formats.tables.column_names import NEW, OLD, count_roles, known_columns
 from textcat_formats.tables.table import TOP_ROWS
@@ -104,7 +104,7 @@ def _side(name: str) -> str | None:
 
 
 def _words(name: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", name[:200]).encode("ascii", "ignore").decode()
+    plain = unaccented(normalized(name[:200], "NFKD"))
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", plain)]
 
 

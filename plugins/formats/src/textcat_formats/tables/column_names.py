@@ -2,9 +2,9 @@
 
 import functools
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
+from textcat_core.unicode import folded
 from textcat_formats.cells import cell_name
 
 _CODE = "codigos?|cod|codes?|kody?"
@@ -88,7 +88,7 @@ _LANGUAGE_NAMES |= {"spanish": "es", "portuguese": "pt", "portugues": "pt", "cze
 
 @functools.lru_cache(maxsize=1 << 14)
 def _key(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    return "".join(filter(str.isalnum, folded(name)))
 
 
 def name_key(name: str) -> str:

@@ -3,13 +3,13 @@
 import dataclasses
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelMap, LabelTable
-from textcat_core.data.spelling import by_folded, folded
-from textcat_core.errors import DataError, note, some
+from textcat_core import Corpus, DataError, LabelMap, LabelTable, note, some
+from textcat_formats.reconciling.codes import NUMBER, match_codes, with_matched_codes
+from textcat_formats.reconciling.renaming import renamed
+from textcat_formats.reconciling.spelling import as_written, by_spelling_key, spelling_key
 
 _SPLITS_SHOWN = 200
 
@@ -22,20 +22,20 @@ def recode_labels(corpus: Corpus, label_map: LabelMap) -> Corpus:
     corpus, found = _spelt_alike(corpus, label_map)
     used = _used(corpus)
     if _changing(used, found) and _is_new_edition(corpus.name, found, used):
-        return dataclasses.replace(corpus, label_map=found)
+        return corpus.with_rules(label_map=found)
     return _recoded(corpus, found, ())
 
 
-def recode_later(
+def recode_for_model(
     corpus: Corpus, label_map: LabelMap, known: Collection[str], edition: str | None
 ) -> Corpus:
-    """The same by a model's map, for documents that may have the model's `known` labels already.
+    """Recode by a model's map. The documents may have the model's `known` labels already.
 
     `edition` says which they have, `old` or `new`. Without it, their labels must show it wherever
     it matters.
     """
     if edition == "new":
-        return dataclasses.replace(corpus, label_map=label_map)
+        return corpus.with_rules(label_map=label_map)
     corpus, found = _spelt_alike(corpus, label_map)
     used, new = _used(corpus), found.new_labels
     changing = _changing(used, found)
@@ -49,10 +49,8 @@ def recode_later(
         )
     if shared and not edition and only_new:
         note(f"{corpus.name} has the new labels of {found.name}, such as {only_new[0]!r}.")
-        return dataclasses.replace(corpus, label_map=found)
-    return (
-        _recoded(corpus, found, known) if changing else dataclasses.replace(corpus, label_map=found)
-    )
+        return corpus.with_rules(label_map=found)
+    return _recoded(corpus, found, known) if changing else corpus.with_rules(label_map=found)
 
 
 def _used(corpus: Corpus) -> set[str]:
@@ -95,8 +93,7 @@ def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
         numeric_labels=frozenset(corpus.numeric_labels - targets.keys() | found.numeric & new),
         table=corpus.table and _recoded_table(corpus.name, corpus.table, targets),
         reading=corpus.reading | {"label_map": found.name},
-        label_map=dataclasses.replace(found, targets=unchanged | targets),
-    )
+    ).with_rules(label_map=dataclasses.replace(found, targets=unchanged | targets))
     names = recoded.label_names()
     recoded.numeric_labels &= frozenset(names)
     note(f"{corpus.name}: recoded {len(changing):,} of {len(used):,} labels; now {len(names):,}.")
@@ -104,14 +101,14 @@ def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
 
 
 def _without_punctuation(found: LabelMap, labels: set[str]) -> LabelMap:
-    """Offices print 0111-3/01 for what registers store as 0111301."""
+    """The map with bare digits, if it has 0111-3/01 where the data has 0111301."""
     codes = {*found.targets, *found.new_labels}
     bare = {k: re.sub(r"\D", "", k) if re.fullmatch(r"\d[\d./-]*", k) else k for k in codes}
-    digits = {code.lstrip("0") for code in bare.values()}
+    digits = set(bare.values())
     if (
         not all(map(str.isdigit, labels))
         or any(map(str.isdigit, found.targets))
-        or digits.isdisjoint(label.lstrip("0") for label in labels)
+        or not (labels & digits or match_codes(labels, labels, digits))
         or all(bare[old] == old for old in found.targets)
         or len(set(bare.values())) < len(bare)
     ):
@@ -123,16 +120,17 @@ def _without_punctuation(found: LabelMap, labels: set[str]) -> LabelMap:
 
 def _spelt_alike(corpus: Corpus, found: LabelMap) -> tuple[Corpus, LabelMap]:
     """The corpus in the map's spelling, and each with the leading zeros that the other has kept."""
-    corpus = corpus.as_written()
+    corpus = as_written(corpus)
     labels = set(corpus.label_names())
-    numeric = found.numeric | _without_zeros(found.targets) | _without_zeros(found.new_labels)
+    numeric = found.numeric | _maybe_numbers(found.targets) | _maybe_numbers(found.new_labels)
     found = _without_punctuation(dataclasses.replace(found, numeric=numeric), labels)
     listed = {*found.targets, *found.new_labels}
-    padded = defaultdict(list)
-    for label in labels - listed:
-        if label.isdigit():
-            padded[label.lstrip("0")].append(label)
-    fixed = {k: padded[k][0] for k in found.numeric - labels if len(padded.get(k, ())) == 1}
+    numbers = set(filter(NUMBER.fullmatch, labels - listed))
+    fixed = {
+        code: label
+        for code, label in match_codes(found.numeric - labels, found.numeric, numbers).items()
+        if len(label) > len(code) and label.isdigit() == code.isdigit()
+    }
     if lost := fixed.keys() & found.targets.keys():
         note(f"{found.name}: matched {len(lost):,} code(s) to labels with leading zeros.")
         # New codes as long as the old ones have lost theirs too.
@@ -147,17 +145,17 @@ def _spelt_alike(corpus: Corpus, found: LabelMap) -> tuple[Corpus, LabelMap]:
         targets[old] = list(dict.fromkeys(both))
     listed = {fixed.get(label, label) for label in listed}
     found = dataclasses.replace(found, targets=targets)
-    lost_zeros = corpus.numeric_labels | _without_zeros(labels)
-    matched = dataclasses.replace(corpus, numeric_labels=lost_zeros).restore_zeros(listed)
-    accents = corpus.folds_accents
-    alike = by_folded(found.new_labels, accents) | by_folded(targets, accents)
-    fits = {k: alike.get(folded(k, accents), ()) for k in set(matched.label_names()) - listed}
-    matched = matched.renamed({label: each[0] for label, each in fits.items() if len(each) == 1})
+    lost_zeros = corpus.numeric_labels | _maybe_numbers(labels)
+    matched = with_matched_codes(dataclasses.replace(corpus, numeric_labels=lost_zeros), listed)
+    accents = corpus.label_rules.folds_accents
+    alike = by_spelling_key(found.new_labels, accents) | by_spelling_key(targets, accents)
+    fits = {k: alike.get(spelling_key(k, accents), ()) for k in set(matched.label_names()) - listed}
+    matched = renamed(matched, {label: each[0] for label, each in fits.items() if len(each) == 1})
     return dataclasses.replace(matched, numeric_labels=corpus.numeric_labels), found
 
 
-def _without_zeros(labels: Iterable[str]) -> set[str]:
-    """The codes of digits, if none starts with 0: a spreadsheet saves them so, in CSV too."""
+def _maybe_numbers(labels: Iterable[str]) -> set[str]:
+    """The codes of digits, if none starts with 0: a spreadsheet may have dropped their zeros."""
     codes = {label for label in labels if label.isdigit()}
     return set() if any(code[0] == "0" and len(code) > 1 for code in codes) else codes
 
@@ -215,7 +213,7 @@ def _split_error(corpus: Corpus, found: LabelMap, splits: Mapping[str, list[str]
 def _recoded_table(
     name: str, table: LabelTable, targets: Mapping[str, list[str]]
 ) -> LabelTable | None:
-    """The file's own titles. One follows its label, but never names a group of several."""
+    """The file's own table, recoded. A label that joins several takes none of their titles."""
     sources = Counter(label for new in targets.values() for label in new)
     staying = {label for label in table.titles if targets.get(label, [label]) == [label]}
     titles = {label: title for label, title in table.titles.items() if label in staying}
