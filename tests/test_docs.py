@@ -2,19 +2,39 @@
 
 `python` and `console` blocks are run. A block after `<!-- file: path -->` is written there.
 `sh` blocks need outside files, the network or a long time, and are not run.
+
+A command must print the lines that are shown under it (but for those with …), and the files that it
+names as output must open.
 """
 
+import itertools
+import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from python_calamine import CalamineWorkbook
+
+from textcat_core import Pipeline
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ (.*)\n((?:[^$].*\n)*)", re.MULTILINE)
+PRELUDE = """
+import json as _json, subprocess as _subprocess
+from pathlib import Path as _Path
+
+def _run(command, shown):
+    done = _subprocess.run(["bash", "-ec", command], check=True, stdout=_subprocess.PIPE)
+    with open(".commands.jsonl", "a") as log:
+        print(_json.dumps([command, shown, done.stdout.decode()]), file=log)
+"""
 
 
 def script(page):
@@ -27,22 +47,58 @@ def script(page):
         elif language == "python":
             lines.append(body)
         elif language == "console":
-            commands = re.findall(r"^\$ (.*)", body.replace("\\\n", " "), re.MULTILINE)
-            shell = ["bash", "-e", "-c", "\n".join(commands)]
-            lines.append(f"_run({shell!r}, check=True)")
-    start = "from pathlib import Path as _Path\nfrom subprocess import run as _run\n"
-    return start + "\n".join(lines) if lines else None
+            lines += [f"_run{each!r}" for each in COMMAND.findall(body.replace("\\\n", " "))]
+    return PRELUDE + "\n".join(lines) if lines else None
+
+
+def check_command(command, shown, printed, folder):
+    for line in shown.splitlines():
+        assert "…" in line or " ".join(line.split()) in " ".join(printed.split()), command
+    words = shlex.split(command, comments=True)
+    if words[0] != "textcat":
+        return
+    values = list(itertools.pairwise(words))
+    files = [folder / value for flag, value in values if flag in ("-o", "--report")]
+    for path in files:
+        check_file(path)
+    if "--json" in words:
+        assert json.loads(printed), command
+    elif words[1] == "predict" and "--text" in words and not files:
+        records = list(map(json.loads, printed.splitlines()))
+        assert len(records) == words.count("--text"), command
+        assert records[0]["labels"], command
+    elif words[1] in ("pipeline", "evaluate", "compare", "tune"):
+        assert re.search(r"\b0\.[1-9]\d", printed), f"{command} shows no score of 0.1 or more"
+    elif not files and words[1] not in ("learn", "new-plugin"):
+        assert printed.strip(), command
+
+
+def check_file(path):
+    """It opens as what its name says, and has content."""
+    if path.suffix == ".textcat":
+        assert len(Pipeline.load(path).label_names) > 1
+    elif path.suffix == ".toml":
+        assert tomllib.loads(path.read_text(encoding="utf-8"))["members"]
+    elif path.suffix == ".xlsx":
+        _, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        assert rows and all(map(any, rows))
+    else:
+        assert len(path.read_text(encoding="utf-8").splitlines()) > 1
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script(p)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     (tmp_path / "examples.py").write_text(script(page), encoding="utf-8")
+    (log := tmp_path / ".commands.jsonl").touch()
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "stdin": subprocess.DEVNULL}
     result = subprocess.run(
         [sys.executable, "examples.py"], capture_output=True, text=True, **options
     )
     assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
+    assert not re.search(r"\bnan\b|^(\[\]|None|Empty DataFrame)$", result.stdout, re.MULTILINE)
+    for line in log.read_text().splitlines():
+        check_command(*json.loads(line), tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,7 @@ def conceal(texts: Sequence[str]) -> list[bytes]:
 
 def _plain(text: str) -> bytes:
     """Its first words between end marks, without case, accents or the digits' values."""
+    # Not `unicode.folded`, which composes Hangul and kana again: saved models hold hashes of this.
     letters = unicodedata.normalize("NFKD", text.lstrip()[:_CHARACTERS_READ]).casefold()
     letters = re.sub(r"\d", "0", re.sub("[\u0300-\u036f]", "", letters))
     return " ".join(["^^", *re.findall(r"[^\W_]+", letters), "$$"]).ljust(max(_RUNS)).encode()

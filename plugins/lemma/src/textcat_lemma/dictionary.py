@@ -20,7 +20,7 @@ from simplemma.strategies.dictionaries import DefaultDictionaryFactory, Dictiona
 
 from textcat_core.cache import cache_folder
 from textcat_core.temporary import temporary_path
-from textcat_lemma.spelling import unaccented
+from textcat_core.unicode import unaccented
 
 _HEADING = 6
 """The letters that a page's words start with, but for accents. It is in the cache's name."""
@@ -49,7 +49,7 @@ class Dictionary(Mapping[str, str]):
     def spellings(self, word: str) -> list[str]:
         """The words that read the same once their accents are gone; the plain one is first."""
         plain, heading = unaccented(word), _heading(word)
-        if len(plain) != len(word) or not (page := self._page(heading)):
+        if not plain.isascii() or len(plain) != len(word) or not (page := self._page(heading)):
             return []
         if heading not in self._spellings:
             accented = defaultdict(list)
@@ -72,8 +72,8 @@ class Dictionaries(DictionaryFactory):
 
 def _heading(word: str) -> str:
     start = word[:_HEADING]
-    plain = start if start.isascii() else unaccented(start)
-    return plain if len(plain) == len(start) else start
+    plain = unaccented(start)
+    return plain if plain.isascii() and len(plain) == len(start) else start
 
 
 def _cached_pages(lang: str) -> bytes:

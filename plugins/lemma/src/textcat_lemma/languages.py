@@ -14,9 +14,9 @@ from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from textcat_core import ConfigError
+from textcat_core.unicode import unaccented
 from textcat_lemma.dictionary import Dictionaries
 from textcat_lemma.prepositions import PORTUGUESE_CONTRACTIONS, PORTUGUESE_CRASES
-from textcat_lemma.spelling import unaccented
 
 _SHORTEST_STEM = 3
 _LONGEST_NAME = 8  # a longer unknown word with a capital is taken for a common one

@@ -1,6 +1,6 @@
 """Prepositions by language, as they are written."""
 
-from textcat_lemma.spelling import unaccented
+from textcat_core.unicode import unaccented
 
 _DEMONSTRATIVES = "este esta estes estas isto esse essa esses essas isso"
 _DISTAL = "aquele aquela aqueles aquelas aquilo"

@@ -48,6 +48,8 @@ def _entry(character: str, fold_accents: bool) -> int:
         return -ord(character)
     if not character.isalnum():
         return SEPARATOR
+    # Not `unicode.folded`: this is one letter for one (ß and ² stay, ł becomes l), and saved
+    # models hold hashes of the result.
     letter = character.lower()[0].replace("ς", "σ")
     parts = unicodedata.normalize("NFD", letter)
     if fold_accents and all(map(_is_accent, parts[1:])):
