@@ -81,7 +81,8 @@ def check_file(path):
         assert tomllib.loads(path.read_text(encoding="utf-8"))["members"]
     elif path.suffix == ".xlsx":
         _, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
-        assert rows and all(map(any, rows))
+        assert rows
+        assert all(map(any, rows))
     else:
         assert len(path.read_text(encoding="utf-8").splitlines()) > 1
 

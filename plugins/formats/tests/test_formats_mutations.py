@@ -80,21 +80,48 @@ def test_mutated_workbooks(write, xlsx, ods):
     assert found == {"read", "refused"}
 
 
-FRAMES = {
-    "label": lambda run: 'text,label\nx,a\ny,"' + run.replace('"', '""') + '!"\n',
-    "header": lambda run: f"{run}\tlabel\nx\ta\n",
-    "json": lambda run: f'[{{"text": "x", "label": {run}}}]',
-    "fasttext": lambda run: f"__label__a {run}",
-    "attribute": lambda run: f"{ARFF}@attribute {run}\n@data\n1,1\n",
-    "values": lambda run: f"{ARFF}@attribute x real\n@data\n1,{run}\n",
-    "libsvm": lambda run: f"0 1:1\n1 2:1\n1 {run}\n",
-}
+# Linear work takes a moment on these; a parser that backtracks would not end.
+UNITS = [" ", "1", "1 ", "'a' ", "\\'", '"', "[", "{'a':", "<a>", "%"]
+RUNS = [start + unit * 100_000 for start, unit in zip("[{x" * 4, UNITS, strict=False)]
 
 
-@pytest.mark.parametrize("frame", FRAMES)
-def test_long_runs_that_would_stall_a_backtracking_parser(write, frame):
-    """Linear work takes a moment on these; quadratic work would not end."""
-    runs = [" ", "1", "1 ", "'a' ", "\\'", '"', "[", "{'a':", "<a>", "%"]
-    for start, run in zip(["[", "{", "x"] * 4, runs, strict=False):
-        path = write("a.txt", FRAMES[frame](start + run * 100_000))
-        assert set(outcomes(path)) <= {"read", "refused"}
+def read_or_refusal(path):
+    """The corpus, or the error's message. Reading it in the other ways fails cleanly too."""
+    assert set(outcomes(path)[1:]) <= {"read", "refused"}
+    try:
+        return registry.create("reader", "auto").read(str(path), ReadOptions())
+    except DataError as error:
+        return str(error)
+
+
+def test_a_long_run_in_a_label_or_a_text_is_read_whole(write):
+    for run in RUNS:
+        cell = run.replace('"', '""')
+        table = read_or_refusal(write("a.txt", f'text,label\nx,a\ny,"{cell}!"\n'))
+        assert table.labels == [["a"], [f"{run}!"]]
+        line = read_or_refusal(write("a.txt", f"__label__a {run}"))
+        assert (line.texts, line.labels) == ([run.strip()], [["a"]])
+
+
+def test_a_long_run_in_a_header_is_a_name_or_makes_it_no_table(write):
+    for run in RUNS:
+        found = read_or_refusal(write("a.txt", f"{run}\tlabel\nx\ta\n"))
+        if len(run) < 250_000:
+            assert (found.texts, found.labels) == (["x"], [["a"]])
+        else:  # the format is told from the file's beginning, which the tab is past
+            assert "holds plain lines" in found
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('[{"text": "x", "label": RUN}]', "line 1: (bad JSON|JSON is nested past the limit)"),
+        (ARFF + "@attribute RUN\n@data\n1,1\n", "line 3: (expected @attribute|attributes of)"),
+        (ARFF + "@attribute x real\n@data\n1,RUN\n", "line 5: the value of 'x' cannot be"),
+        ("0 1:1\n1 2:1\n1 RUN\n", "line 3: expected labels and then index"),
+    ],
+    ids=["json", "attribute", "values", "libsvm"],
+)
+def test_a_long_run_that_breaks_the_syntax_is_refused_at_its_line(write, content, message):
+    for run in RUNS:
+        assert re.search(message, read_or_refusal(write("a.txt", content.replace("RUN", run))))
