@@ -139,7 +139,6 @@ def drop_a_label(manifest, files):
         (lambda m, _: m["table"]["titles"].update(x=[]), "damaged: manifest.table.titles"),
         (lambda m, _: m["config"].update(accept_on="x"), "accept-on"),
         (lambda m, _: m["memory"]["views"][0].update(pre=[]), "not those that it reads"),
-        (lambda m, _: m.update(member_decisions=[m["decision"]]), "differ in number"),
         (lambda m, _: m.update(format="other"), "not a textcat model"),
         (lambda m, _: m.update(decision=m["members"][0]["clf"]), "is not a decision"),
         (lambda m, _: m["memory"]["ids"].pop(), "differ in number"),

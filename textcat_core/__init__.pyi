@@ -25,9 +25,11 @@ from .errors import (
     note,
     some,
 )
+from .evaluation.held_out import HeldOut
 from .evaluation.results import Evaluation
 from .model.config import Config
-from .pipeline import Pipeline, cross_validate, evaluate
+from .model.head import cross_fit
+from .pipeline import Pipeline, cross_predict, cross_validate, evaluate
 from .plugin.hooks import API_VERSION, Component, hookimpl
 from .plugin.parameters import check_parameters, param
 from .plugin.registry import registry
@@ -46,6 +48,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "FormattedNumber",
+    "HeldOut",
     "LabelMap",
     "LabelSpace",
     "LabelTable",
@@ -66,6 +69,8 @@ __all__ = [
     "TextcatError",
     "check_parameters",
     "concatenate",
+    "cross_fit",
+    "cross_predict",
     "cross_validate",
     "evaluate",
     "hookimpl",

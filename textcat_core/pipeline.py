@@ -24,6 +24,7 @@ from textcat_core.data.reading import (
 )
 from textcat_core.errors import ConfigError, ModelError
 from textcat_core.evaluation.crossval import evaluate_configs, evaluate_model
+from textcat_core.evaluation.held_out import HeldOut, predict_held_out
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.evaluation.scoring import Metrics, choose_metrics
 from textcat_core.files import FilePath, locked
@@ -38,6 +39,8 @@ from textcat_core.model.resolving import UnresolvedConfig, language_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 from textcat_core.plugin.step import Step
+
+_NOT_FLAGS = "self", "config", "jobs", "device", "executor", "progress"
 
 
 class Pipeline:
@@ -75,26 +78,7 @@ class Pipeline:
         executor: Executor | None = None,
         progress: Progress = no_progress,
     ) -> None:
-        flags = {
-            "clf": clf,
-            "lang": lang,
-            "pre": pre,
-            "rep": rep,
-            "combiner": combiner,
-            "decision": decision,
-            "single": single,
-            "unlabelled": unlabelled,
-            "labels": labels,
-            "titles": titles,
-            "top_labels": top_labels,
-            "dev": dev,
-            "inner_folds": inner_folds,
-            "refit": refit,
-            "accept": accept,
-            "accept_on": accept_on,
-            "shortlist": shortlist,
-            "seed": seed,
-        }
+        flags = {name: value for name, value in locals().items() if name not in _NOT_FLAGS}
         self._given: UnresolvedConfig | None = UnresolvedConfig(flags, config)
         self._runner = Runner(jobs, device, executor, progress)
         self._model: Model | None = None
@@ -281,6 +265,11 @@ class Pipeline:
             "config": model.config.to_dict(),
         }
 
+    def promises(self) -> list[str]:
+        """With `accept`: sentences on what the cut-offs gave on held-out documents."""
+        step = self._fitted.confidence
+        return list(step.call("describe")) if step and step.abilities.describe else []
+
     @property
     def _fitted(self) -> Model:
         if self._model is None:
@@ -300,9 +289,13 @@ class Pipeline:
         return {"hints": self._fitted.data["reading"], "lang": language_of(self.config)}
 
 
+Method = Pipeline | Config | str
+"""A pipeline, a resolved config, or a value of `--clf`."""
+
+
 def cross_validate(
     corpus: Corpus,
-    methods: Pipeline | Config | str | Sequence[Pipeline | Config | str],
+    methods: Method | Sequence[Method],
     *,
     folds: int | None = None,
     test: Corpus | None = None,
@@ -319,15 +312,39 @@ def cross_validate(
     chosen = choose_metrics(metrics)
     if folds is not None and (test is not None or folds < 2):
         raise ConfigError("Give either --test or --folds, and at least 2 folds.")
-    pipelines = list(map(_as_pipeline, methods if isinstance(methods, list | tuple) else [methods]))
-    if not pipelines:
-        raise ConfigError("There is no method to evaluate.")
+    pipelines = _as_pipelines(methods)
     corpus = read_corpus(corpus) if is_frame(corpus) else corpus
     if is_frame(test):
         test = as_corpus(test, {"labels": None}, {}, {"hints": corpus.reading})
     test = test if folds or test is not None else corpus.test
     unresolved = [pipeline._unresolved for pipeline in pipelines]
     return evaluate_configs(unresolved, corpus, test, folds, chosen, details, pipelines[0]._runner)
+
+
+def cross_predict(
+    corpus: Corpus, methods: Method | Sequence[Method], *, folds: int = 5
+) -> list[HeldOut]:
+    """Score and label every document by fits that saw neither it, its near copies nor its group.
+
+    Each member is fitted once a fold, and the combiner is cross-fitted on those scores. Only the
+    decision is tuned on all of them. `dev`, `inner_folds`, `refit` and `accept` have no effect.
+
+    Args:
+        corpus: A `Corpus` or a data frame. A document with a blank label (unless
+            `unlabelled="negative"`) or a weight of 0 is scored, and never trained on.
+        methods: One or several, which share the folds and any equal work. The first one's seed,
+            label table and ways of running serve them all.
+        folds: How many, at most.
+
+    Returns:
+        A `HeldOut` for each method, with a row for each document of the corpus.
+    """
+    if folds < 2:
+        raise ConfigError(f"Held-out scores need at least 2 folds; got {folds}.")
+    pipelines = _as_pipelines(methods)
+    corpus = read_corpus(corpus) if is_frame(corpus) else corpus
+    unresolved = [pipeline._unresolved for pipeline in pipelines]
+    return predict_held_out(unresolved, corpus, folds, pipelines[0]._runner)
 
 
 def evaluate(
@@ -349,7 +366,13 @@ def evaluate(
     return evaluate_model(pipeline._fitted, test, choose_metrics(metrics), pipeline._runner)
 
 
-def _as_pipeline(method: Any) -> Pipeline:
-    if isinstance(method, Pipeline):
-        return method
-    return Pipeline(config=method) if isinstance(method, Config) else Pipeline(method)
+def _as_pipelines(methods: Method | Sequence[Method]) -> list[Pipeline]:
+    def as_pipeline(method: Any) -> Pipeline:
+        if isinstance(method, Pipeline):
+            return method
+        return Pipeline(config=method) if isinstance(method, Config) else Pipeline(method)
+
+    listed = methods if isinstance(methods, list | tuple) else [methods]
+    if not listed:
+        raise ConfigError("There is no method to evaluate.")
+    return list(map(as_pipeline, listed))

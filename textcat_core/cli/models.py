@@ -49,17 +49,8 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     pipeline.fit(corpus).save(output)
     info = pipeline.info()
     note(f"Saved {output}: {_size(info)}, trained in {time.perf_counter() - start:.1f} s.")
-    if info["acceptance"]:
-        _describe_promise(info["acceptance"])
-
-
-def _describe_promise(acceptance: dict[str, Any]) -> None:
-    fared = "{accepted:.1%} of held-out documents, of which {accuracy:.1%} were right."
-    if acceptance["cutoff"] is not None:
-        note(("Accepting at confidence {cutoff:.3f} and above: " + fared).format(**acceptance))
-    for level in reversed(acceptance.get("levels", ())):
-        if level["cutoff"] is not None:
-            note(("Falling back to level {level}: another " + fared).format(**level))
+    for sentence in pipeline.promises():
+        note(sentence)
 
 
 @click.command()
@@ -159,8 +150,8 @@ def learn(
             label_edition=label_edition,
         )
     note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
-    if acceptance := pipeline.info()["acceptance"]:
-        _describe_promise(acceptance)
+    for sentence in pipeline.promises():
+        note(sentence)
 
 
 def _size(info: dict[str, Any]) -> str:

@@ -16,22 +16,27 @@ from scipy import sparse
 
 from textcat_core.contracts.context import Context
 from textcat_core.contracts.prediction import Prediction
-from textcat_core.contracts.shortlist import DenseViews, Scores, Shortlist
+from textcat_core.contracts.shortlist import DenseMemberScores, Scores, Shortlist
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MemberScores:
     """What a combiner reads."""
 
-    scores: DenseViews = DenseViews()  # noqa: RUF009
+    scores: DenseMemberScores = DenseMemberScores()  # noqa: RUF009
     """One documents × labels array per member. With many labels, read `shortlists`."""
     lengths: NDArray[np.int64]  # type: ignore[misc]
     """Words per document."""
-    keys: Any = None
+    keys: NDArray[np.uint64] | None = None
     """A hash per document, equal for equal texts."""
-    known: Any = None
-    """Whether the document has a word that some member knows."""
-    texts: Any = None
+    known: NDArray[np.bool_] = None  # type: ignore[assignment]
+    """Whether the document has a word that some member knows; all do by default."""
+    texts: NDArray[np.object_] | None = None
+    """The documents' texts, as they were given."""
+
+    def __post_init__(self) -> None:
+        if self.known is None:
+            object.__setattr__(self, "known", np.ones(len(self.lengths), dtype=bool))
 
     if TYPE_CHECKING:
 
@@ -40,8 +45,11 @@ class MemberScores:
             """The scores as they are kept."""
 
     def take(self, rows: NDArray[np.intp] | slice) -> "MemberScores":
-        others = (x if x is None else x[rows] for x in (self.keys, self.known, self.texts))
-        return MemberScores([each[rows] for each in self.shortlists], self.lengths[rows], *others)
+        """Only those documents."""
+        keys = None if self.keys is None else self.keys[rows]
+        texts = None if self.texts is None else self.texts[rows]
+        scores = [each[rows] for each in self.shortlists]
+        return MemberScores(scores, self.lengths[rows], keys, self.known[rows], texts)
 
 
 @dataclass(frozen=True, eq=False)

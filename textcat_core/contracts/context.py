@@ -1,7 +1,7 @@
 """What a component may know about the run it is part of."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +41,7 @@ class Context:
     Rows of `X` past these are titles."""
     weights: NDArray[np.float64] | None = None
     """In the `fit` of a classifier that `takes_weights`: one above 0 for each row of `X`."""
-    texts: Sequence[str] | None = None
+    texts: NDArray[np.object_] | None = None
     text_groups: NDArray[np.uint64] | None = None
     """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
     make_titles: Callable[[], Any] | None = None

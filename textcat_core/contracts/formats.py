@@ -48,7 +48,7 @@ class FormattedNumber(float):
     def __str__(self) -> str:
         return self.shown
 
-    def __getnewargs__(self) -> tuple[float, str, str]:
+    def __getnewargs__(self) -> tuple[float, str, str]:  # type: ignore[override]
         return float(self), self.format, self.shown
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
-from textcat_core.contracts.shortlist import DenseView, Shortlist, check_dense
+from textcat_core.contracts.shortlist import DenseScores, Shortlist, check_dense
 
 _CELLS_PER_SORT = 1 << 20
 _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
@@ -21,7 +21,7 @@ _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
 class Prediction:
     """What a decision or a metric reads: scores, ranks and, once decided, label sets."""
 
-    scores: DenseView = DenseView()  # noqa: RUF009
+    scores: DenseScores = DenseScores()  # noqa: RUF009
     """Documents × labels, in [0, 1]; 0 means no belief. With many labels, read `shortlist`."""
     sets: sparse.csr_matrix = None
     """The decided labels, as a CSR indicator matrix; None on the way into a decision."""

@@ -186,7 +186,7 @@ def _padded(matrix: sparse.csr_matrix, k: int | None) -> Shortlist:
     return Shortlist(values.reshape(n, k), full.indices.astype(np.int32).reshape(n, k), labels)
 
 
-class DenseView:
+class DenseScores:
     """A field that takes scores in any form, keeps a `Shortlist`, and is read as a dense array."""
 
     def __get__(self, record: Any, owner: Any = None) -> Scores:
@@ -198,7 +198,7 @@ class DenseView:
         vars(record)["shortlist"] = Shortlist.of(scores)
 
 
-class DenseViews:
+class DenseMemberScores:
     """The same for the scores of several members."""
 
     def __get__(self, record: Any, owner: Any = None) -> Sequence[Scores]:

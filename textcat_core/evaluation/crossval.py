@@ -15,12 +15,12 @@ from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
-from textcat_core.evaluation.scoring import as_test, measure, with_member_decisions
+from textcat_core.evaluation.scoring import as_test, evaluate_fold, tune_members
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Documents, TrainingSet, chains_of
-from textcat_core.model.holdout import held_out_count
 from textcat_core.model.members import seconds_of
 from textcat_core.model.model import Model
+from textcat_core.model.planning import held_out_count
 from textcat_core.model.resolving import UnresolvedConfig
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
@@ -39,7 +39,7 @@ def evaluate_model(
     start = time.perf_counter()
     scores = model.score(model.prepare(test), runner)
     seconds = time.perf_counter() - start
-    result = measure(model, scores, test, space, metrics, runner)
+    result = evaluate_fold(model, scores, test, space, metrics, runner)
     result.seconds["predict"] += seconds
     about = {"name": model.data["name"], "documents": model.data["documents"], "test": corpus.name}
     return _pooled([result], about, space, 0.0)
@@ -56,7 +56,7 @@ def evaluate_configs(
 ) -> list[Evaluation]:
     corpus, aside = unresolved[0].settle(corpus)
     configs = [each.resolve(corpus) for each in unresolved]
-    _check_same_task(configs)
+    check_same_task(configs)
     start = time.perf_counter()
     chains = chains_of(member for config in configs for member in config.members)
     data = TrainingSet.of(corpus, chains, aside=aside)
@@ -76,13 +76,13 @@ def evaluate_configs(
 
     def run_fold(split: Split) -> list[Evaluation]:
         part = data.without(split.held) if test is None else data
-        part = _without_unseen_names(part, corpus.declared_labels)
+        part = part.without_unseen_names(corpus.declared_labels)
         labelled, prepared, results = tested.take(split.held), documents.take(split.held), []
         for model, seconds, held, scores in train(configs, part, runner, prepared):
             assert scores
-            if details and held and len(model.members) > 1:
-                model = with_member_decisions(model, *held(), runner)
-            result = measure(model, scores, labelled, space, metrics, runner, details)
+            is_ensemble = len(model.members) > 1
+            alone = tune_members(model, *held(), runner) if details and held and is_ensemble else []
+            result = evaluate_fold(model, scores, labelled, space, metrics, runner, details, alone)
             result.seconds["fit"] += seconds
             result.seconds["predict"] += seconds_of(model.members)[1]
             result.data["vocabulary"] = [max(member.vocabulary for member in model.members)]
@@ -116,15 +116,7 @@ def _pooled(
     )
 
 
-def _without_unseen_names(data: TrainingSet, declared: Sequence[str]) -> TrainingSet:
-    """Blank the names of labels that only test documents have: a model could not know them."""
-    listed = {*data.labels.table.titles, *declared}
-    known = (data.frequencies > 0) | [name in listed for name in data.labels.names]
-    known = np.append(known, known[[column for column, _ in data.labels.synonyms]])
-    return data.without_names(np.flatnonzero(~known))
-
-
-def _check_same_task(configs: Sequence[Config]) -> None:
+def check_same_task(configs: Sequence[Config]) -> None:
     """The first method settles the labels and the development file, so none may want others."""
     for key in "labels", "top_labels", "dev":
         values = [getattr(config, key) for config in configs]

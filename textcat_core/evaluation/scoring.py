@@ -1,4 +1,4 @@
-"""Measuring one model on one test part."""
+"""Evaluating one model on one test part."""
 
 import dataclasses
 import math
@@ -19,7 +19,7 @@ from textcat_core.errors import ConfigError, DataError
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.model.config import Config
-from textcat_core.model.model import Model, apply
+from textcat_core.model.model import Model, decide
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import split_commas
@@ -50,7 +50,7 @@ def as_test(test: Corpus, labels: Sequence[str], config: Config) -> Corpus:
     return test.keep_labels(labels) if config.top_labels else test
 
 
-def measure(
+def evaluate_fold(
     model: Model,
     members: MemberScores,
     test: Corpus,
@@ -58,14 +58,18 @@ def measure(
     metrics: dict[str, Step],
     runner: Runner,
     details: bool = True,
+    thresholds: Sequence[Step] = (),
 ) -> Evaluation:
-    """Decide on the members' scores, and measure that over the labels of `space`."""
+    """Decide on the members' scores, and compute the metrics over the labels of `space`.
+
+    `thresholds`, from `tune_members`, say which labels each member would give alone.
+    """
     names = list(dict.fromkeys([*model.labels.names, *test.label_names()]))
     labels, truth = dataclasses.replace(model.labels, names=names), to_indicator(test.labels, names)
     start = time.perf_counter()
     prediction = model.decide(members, runner, truth)
     seconds = time.perf_counter() - start
-    alone = _member_sets(model, members, prediction) if details else []
+    alone = _member_sets(model, members, prediction, thresholds) if details else []
     outcome = Outcome.of(test, labels, truth, prediction, alone)
     shown = outcome.within(space)
     depth = max(len(labels.table.lineage(label)) for label in shown.labels)
@@ -103,27 +107,28 @@ def _values(
     return values
 
 
-def with_member_decisions(
+def tune_members(
     model: Model, held: MemberScores, Y: sparse.csr_matrix, runner: Runner
-) -> Model:
-    """With a threshold for each member, tuned on its held-out scores."""
-    context = model.context(runner)
+) -> list[Step]:
+    """For each member, the default decision tuned on its held-out scores, if that can be tuned."""
+    decision = Step.create("decision", registry.default("decision"))
 
     def tune(member: int, _: int) -> Step:
-        step = Step.create("decision", registry.default("decision"))
+        step = decision.fresh()
         step.call("tune", model.prediction(held.shortlists[member], held), Y)
         return step
 
-    steps = run_chunks(tune, len(held.shortlists), size=1, threads=context.threads)
-    return dataclasses.replace(model, member_decisions=steps)
+    count = len(held.shortlists) if decision.abilities.tune else 0
+    return run_chunks(tune, count, size=1, threads=model.context(runner).threads)
 
 
-def _member_sets(model: Model, members: MemberScores, joint: Prediction) -> list[sparse.csr_matrix]:
+def _member_sets(
+    model: Model, members: MemberScores, joint: Prediction, thresholds: Sequence[Step]
+) -> list[sparse.csr_matrix]:
     """Each member's own labels. With no tuned threshold, it gives as many as the ensemble did."""
     alone = (model.prediction(scores, members) for scores in members.shortlists)
-    if model.member_decisions:
-        pairs = zip(model.member_decisions, alone, strict=True)
-        return [apply(step, own, members).sets for step, own in pairs]
+    if thresholds:
+        return [decide(t, own, members).sets for t, own in zip(thresholds, alone, strict=True)]
     if len(members.shortlists) < 2:
         return []
 

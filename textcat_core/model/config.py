@@ -16,9 +16,13 @@ from textcat_core.plugin.step import Step
 
 _PATHS = ("labels", "dev")
 
+FeatureKey = tuple[tuple[str, ...], str | None, bool, bool, bool]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
+    """One classifier of a pipeline, with the steps before it, each in its written form."""
+
     pre: tuple[str, ...] = ()
     rep: str | None = None
     """None when the corpus brings ready features."""
@@ -30,8 +34,8 @@ class Member:
     """False leaves only the titles to fit on, whose few terms are quick to find in a long text."""
 
     @property
-    def view(self) -> tuple[Any, ...]:
-        """Members with the same view share one fitted representation."""
+    def feature_key(self) -> FeatureKey:
+        """Members with the same key share one fitted representation."""
         return self.pre, self.rep, self.titles, self.parents, self.documents
 
 

@@ -24,7 +24,7 @@ from textcat_core.unicode import normalized
 Chain = tuple[str, ...]
 Chains = Mapping[Chain, Sequence[Step]]
 """The steps of each distinct chain of preprocessors."""
-Views = dict[Chain, list[str]]
+Preprocessed = dict[Chain, list[str]]
 """Some texts after each chain. In a model's memory, a chain may end with a representation, and
 its texts are then the bytes that this concealed them as."""
 Titles = dict[tuple[Chain, bool], list[str]]
@@ -39,9 +39,9 @@ def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None
     return {chain: [steps[spec] for spec in chain] for chain in chains}
 
 
-def preprocess(chains: Chains, texts: Sequence[str]) -> Views:
+def preprocess(chains: Chains, texts: Sequence[str]) -> Preprocessed:
     """Each distinct chain, or start of one, runs once."""
-    done: Views = {(): [normalized(text) for text in texts]}
+    done: Preprocessed = {(): [normalized(text) for text in texts]}
     for chain, steps in chains.items():
         for end, step in enumerate(steps, 1):
             if chain[:end] not in done:
@@ -75,7 +75,7 @@ class Documents:
     ids: list[str]
     keys: Keys
     lengths: NDArray[np.int64]
-    views: Views
+    preprocessed: Preprocessed
     features: Any
     texts: NDArray[np.object_] | None
     """As they were given or, in a model's memory, as its confidence concealed them."""
@@ -86,15 +86,15 @@ class Documents:
     @staticmethod
     def prepare(corpus: Corpus, chains: Chains) -> "Documents":
         if corpus.texts is None:
-            lengths, views = np.diff(as_csr(corpus.features).indptr), {}
+            lengths, preprocessed = np.diff(as_csr(corpus.features).indptr), {}
         else:
             lengths = np.array([len(text.split()) for text in corpus.texts])
-            views = preprocess(chains, corpus.texts)
+            preprocessed = preprocess(chains, corpus.texts)
         keys, lengths = corpus.document_keys(), lengths.astype(np.int64)
         texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
         weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
         extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}
-        return Documents(corpus.ids, keys, lengths, views, corpus.features, texts, **extra)
+        return Documents(corpus.ids, keys, lengths, preprocessed, corpus.features, texts, **extra)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -103,7 +103,7 @@ class Documents:
         if member.rep is None:
             return self.features
         concealed = (*member.pre, member.rep)
-        return self.views[concealed if concealed in self.views else member.pre]
+        return self.preprocessed[concealed if concealed in self.preprocessed else member.pre]
 
     def take(self, rows: Rows) -> Self:
         listed = rows.tolist()
@@ -112,7 +112,9 @@ class Documents:
             ids=[self.ids[row] for row in listed],
             keys=self.keys[rows],
             lengths=self.lengths[rows],
-            views={chain: [texts[row] for row in listed] for chain, texts in self.views.items()},
+            preprocessed={
+                chain: [texts[row] for row in listed] for chain, texts in self.preprocessed.items()
+            },
             features=None if self.features is None else self.features[rows],
             texts=None if self.texts is None else self.texts[rows],
             groups=None if self.groups is None else self.groups[rows],
@@ -193,10 +195,17 @@ class TrainingSet(Documents):
     def without(self, held: Rows) -> Self:
         """What may be trained on while those rows are held out."""
         rest = self.take(np.delete(np.arange(len(self)), held))
-        return rest.without_names(len(self.labels) + self.synonyms[held].indices)
+        return rest._without_names(len(self.labels) + self.synonyms[held].indices)
 
-    def without_names(self, hidden: Rows) -> Self:
-        """With some of `titles` blank."""
+    def without_unseen_names(self, declared: Sequence[str]) -> Self:
+        """Blank the names of labels that only test documents have: a model could not know them."""
+        listed = {*self.labels.table.titles, *declared}
+        known = (self.frequencies > 0) | [name in listed for name in self.labels.names]
+        known = np.append(known, known[[column for column, _ in self.labels.synonyms]])
+        return self._without_names(np.flatnonzero(~known))
+
+    def _without_names(self, hidden: Rows) -> Self:
+        """With those entries of `titles` blank."""
         if not (places := set(hidden.tolist())):
             return self
         titles = {

@@ -30,7 +30,7 @@ def explain_pairs(
     model: Model, corpus: Corpus, features: list[Any], pairs: NDArray[np.intp], runner: Runner
 ) -> list[dict[str, Any]]:
     """`words` and `neighbours` for each (document, label) pair; every member has an equal say."""
-    by_encoder = {m.config.view: m for m in model.members[::-1] if m.encodes}
+    by_encoder = {m.config.feature_key: m for m in model.members[::-1] if m.encodes}
     if not any(member.explains for member in model.members):
         names = ", ".join(member.clf.entry.record.name for member in model.members)
         raise ModelError(f"This model cannot explain its labels: {names} has no explain method.")
@@ -38,7 +38,7 @@ def explain_pairs(
         return []
     typed = list(map(_words, corpus.texts or ()))
     index = {word: at for at, word in enumerate(dict.fromkeys(itertools.chain(*typed)))}
-    views = preprocess(model.chains, list(index))
+    preprocessed = preprocess(model.chains, list(index))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
     for member, X in zip(model.members, features, strict=True):
@@ -54,11 +54,11 @@ def explain_pairs(
                 named = _by_feature_name(
                     sparse.csr_matrix(found.weights), model.data["feature_names"]
                 )
-            elif member.config.view not in by_encoder:
-                gives = featurize(member.rep, views[member.config.pre])
+            elif member.config.feature_key not in by_encoder:
+                gives = featurize(member.rep, preprocessed[member.config.pre])
                 named = _by_word(sparse.csr_matrix(found.weights), pairs, typed, index, gives)
-        if by_encoder.get(member.config.view) is member and index:
-            words = featurize(member.rep, views[member.config.pre], context)
+        if by_encoder.get(member.config.feature_key) is member and index:
+            words = featurize(member.rep, preprocessed[member.config.pre], context)
             named = _alone(member.score(words, len(model.labels), context)[0], pairs, typed, index)
         for total, own in zip(weights, named, strict=False):
             whole = sum(own.values())

@@ -26,16 +26,16 @@ def check_model(
     data: TrainingSet,
     rows: Rows,
     held: MemberScores,
-    measured: sparse.csr_matrix,
+    held_sets: sparse.csr_matrix,
     runner: Runner,
 ) -> None:
     """Raise `ModelError` if the model does far worse than was measured on the held-out `rows`.
 
-    `held` has the members' held-out scores for those rows, and `measured` the labels that they got.
+    `held` has the members' held-out scores for those rows, and `held_sets` the labels they got.
     """
     some = np.arange(0, len(rows), 1 + (len(rows) - 1) // _MOST_DOCUMENTS)
     documents = data.take(rows[some])
-    Y, expected = documents.Y, _f1(measured[some], documents.Y)
+    Y, expected = documents.Y, _f1(held_sets[some], documents.Y)
     noise = _STANDARD_ERRORS * math.sqrt(
         2 * (expected * (1 - expected) + 1 / len(some)) / len(some)
     )

@@ -1,6 +1,7 @@
-"""Fitting members as a flat list of jobs; those with one view share a representation."""
+"""Fitting the members of many jobs. Within a job, members share equal features."""
 
 import dataclasses
+import functools
 import itertools
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textcat_core.model.config import Member
+from textcat_core.model.config import FeatureKey, Member
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.encodings import Encodings
 from textcat_core.model.members import FittedMember, Scored, featurize
@@ -28,121 +29,149 @@ class Job(NamedTuple):
     shortlist: int | None = None
 
 
+@dataclass(eq=False)
+class Fit:
+    """A member as one job fitted it. Its steps are unfitted unless a model is to keep them."""
+
+    member: FittedMember
+    held: Scored | None
+    """Its scores for the job's held-out rows."""
+    tested: Scored | None
+    """Its scores for the test documents, if the job is final."""
+
+
+Fits = dict[Job, dict[Member, Fit]]
+_Group = tuple[Job, FeatureKey]
+"""The members of one job that read the same features."""
+
+
 @dataclass(frozen=True, eq=False)
-class _View:
-    """A training set and the documents to score: as texts, and then as features."""
+class _Inputs:
+    """What a group's members are fitted on and score: first as texts, and then as features."""
 
     X: Any
     Y: sparse.csr_matrix
     titles: Any
-    targets: list[Any]
+    """The names of the labels, and then their synonyms."""
+    held: Any
+    test: Any
     context: dict[str, Any]
     keep: bool
+    """Whether the fitted steps are wanted. A grid's would not fit in memory."""
     vocabulary: int = 0
     seconds: tuple[float, float] = 0.0, 0.0
 
 
 def fit_members(
     jobs: Mapping[Job, Iterable[Member]], data: TrainingSet, test: Documents | None, runner: Runner
-) -> dict[Job, dict[Member, tuple[FittedMember, list[Scored]]]]:
-    """Each job's members, with their scores for its held-out rows and, if final, for `test`.
-
-    Where only the scores are wanted, a member comes back with its steps unfitted: a grid's would
-    not fit in memory, and a cluster need not send them.
-    """
-    groups: dict[tuple[Job, Any], list[Member]] = {}
+) -> Fits:
+    """Fit each job's members, and score its held-out rows and, if it is final, `test`."""
+    groups: dict[_Group, list[Member]] = {}
     for job, members in jobs.items():
         for member in dict.fromkeys(members):
-            groups.setdefault((job, member.view), []).append(member)
-    reps: dict[tuple[Job, Any], Step | None] = {}
+            groups.setdefault((job, member.feature_key), []).append(member)
+    reps: dict[_Group, Step | None] = {}
 
-    def unrepresented() -> Iterator[tuple[Step | None, bool, _View]]:
-        """An encoder works here and not on an executor, so that each text is encoded once."""
-        for key, (rep, with_titles, view) in zip(groups, _views(groups, data, test), strict=True):
+    def to_represent() -> Iterator[tuple[Step | None, bool, _Inputs]]:
+        for group, inputs in zip(groups, _texts(groups, data, test), strict=True):
+            member = groups[group][0]
+            rep = Step.create("representation", member.rep) if member.rep else None
+            # An encoder works here and not on an executor, so that each text is encoded once.
             if rep and rep.abilities.encode:
-                reps[key], view = _represent(runner, rep, with_titles, view, data.encodings)
+                reps[group], inputs = _represent(runner, rep, member.titles, inputs, data.encodings)
                 rep = None
-            yield rep, with_titles, view
+            yield rep, member.titles, inputs
 
-    def classifiers() -> Iterator[tuple[FittedMember, _View]]:
-        for key, (rep, view) in zip(groups, runner.map(_represent, unrepresented()), strict=True):
-            reps.setdefault(key, rep)
-            for member in groups[key]:
-                yield FittedMember(member, None, Step.create("classifier", member.clf)), view
+    def to_fit() -> Iterator[tuple[FittedMember, _Inputs]]:
+        represented = runner.map(_represent, to_represent())
+        for group, (rep, inputs) in zip(groups, represented, strict=True):
+            reps.setdefault(group, rep)
+            for member in groups[group]:
+                yield FittedMember(member, None, Step.create("classifier", member.clf)), inputs
 
-    order = [key for key, members in groups.items() for _ in members]
-    results = runner.counted(runner.map(_fit, classifiers()), len(order), "Classifiers")
-    done: dict[Job, dict[Member, tuple[FittedMember, list[Scored]]]] = {job: {} for job in jobs}
-    for key, (fitted, scored) in zip(order, results, strict=True):
-        done[key[0]][fitted.config] = dataclasses.replace(fitted, rep=reps[key]), scored
-    return done
+    order = [group for group, members in groups.items() for _ in members]
+    results = runner.counted(runner.map(_fit, to_fit()), len(order), "Classifiers")
+    fits: Fits = {job: {} for job in jobs}
+    for group, fit in zip(order, results, strict=True):
+        fit.member = dataclasses.replace(fit.member, rep=reps[group])
+        fits[group[0]][fit.member.config] = fit
+    return fits
 
 
-def _views(
-    groups: Mapping[tuple[Job, Any], list[Member]], data: TrainingSet, test: Documents | None
-) -> Iterator[tuple[Step | None, bool, _View]]:
-    for job, keys in itertools.groupby(groups, key=lambda key: key[0]):
-        train = data.without(np.array(job.held, np.intp))
-        targets: list[Documents] = [data.take(np.array(job.held))] if job.held else []
-        targets += [test] if job.final and test else []
-        keep = job.final and not test
+def _texts(
+    groups: Mapping[_Group, list[Member]], data: TrainingSet, test: Documents | None
+) -> Iterator[_Inputs]:
+    """Each group's preprocessed texts, or its ready features."""
+    for job, its_groups in itertools.groupby(groups, key=lambda group: group[0]):
+        rows = np.array(job.held, np.intp)
+        train, held = data.without(rows), data.take(rows)
         context = {
             "seed": job.seed,
             "labels": data.labels,
             "label_frequencies": train.frequencies,
             "shortlist": job.shortlist,
         }
-        for member in (groups[key][0] for key in keys):
-            inputs = [target.input(member) for target in targets]
-            titles = train.titles.get((member.pre, member.parents))
+        for member in (groups[group][0] for group in its_groups):
             own = train if member.documents else train.take(np.arange(0))
-            known = context | {"groups": own.split_keys, "weights": own.weights}
-            view = _View(own.input(member), own.Y, titles, inputs, known, keep)
-            rep = Step.create("representation", member.rep) if member.rep else None
-            yield rep, member.titles, view
+            yield _Inputs(
+                own.input(member),
+                own.Y,
+                titles=train.titles.get((member.pre, member.parents)),
+                held=held.input(member) if held else None,
+                test=test.input(member) if job.final and test else None,
+                context=context | {"groups": own.split_keys, "weights": own.weights},
+                keep=job.final and not test,
+            )
 
 
 def _represent(
     runner: Runner,
     rep: Step | None,
     with_titles: bool,
-    view: _View,
+    inputs: _Inputs,
     encodings: Encodings | None = None,
-) -> tuple[Step | None, _View]:
+) -> tuple[Step | None, _Inputs]:
+    """Fit the representation, and turn the texts into features."""
     if rep is None:
-        return None, dataclasses.replace(view, vocabulary=view.X.shape[1])
-    texts, Y, start = view.X, view.Y, time.perf_counter()
-    if with_titles:
-        titled = [row for row, title in enumerate(view.titles) if title.strip()]
-        texts = texts + [view.titles[row] for row in titled]
-        owners = np.array([*range(Y.shape[1]), *(at for at, _ in view.context["labels"].synonyms)])
+        return None, dataclasses.replace(inputs, vocabulary=inputs.X.shape[1])
+    texts, Y, start = inputs.X, inputs.Y, time.perf_counter()
+    if with_titles:  # each title and synonym is one more document, with its own label
+        titled = [row for row, title in enumerate(inputs.titles) if title.strip()]
+        texts = texts + [inputs.titles[row] for row in titled]
+        synonyms = inputs.context["labels"].synonyms
+        owners = np.array([*range(Y.shape[1]), *(column for column, _ in synonyms)])
         own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[owners[titled]]
         Y = sparse.vstack([Y, own_label], format="csr")
-    how: Any = {"context": runner.context(seed=view.context["seed"]), "encodings": encodings}
-    X = featurize(rep, texts, Y=Y, **how)
-    titles, fitted = featurize(rep, view.titles, **how), time.perf_counter()
-    targets = [featurize(rep, target, **how) for target in view.targets]
+    context = runner.context(seed=inputs.context["seed"])
+    features = functools.partial(featurize, rep, context=context, encodings=encodings)
+    X, titles, fitted = features(texts, Y=Y), features(inputs.titles), time.perf_counter()
+    held, test = (None if each is None else features(each) for each in (inputs.held, inputs.test))
     is_sequence = rep.abilities.output == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]
     seconds = fitted - start, time.perf_counter() - fitted
-    features = _View(X, Y, titles, targets, view.context, view.keep, vocabulary, seconds)
-    return rep if view.keep else rep.fresh(), features
+    done = _Inputs(X, Y, titles, held, test, inputs.context, inputs.keep, vocabulary, seconds)
+    return rep if inputs.keep else rep.fresh(), done
 
 
-def _fit(runner: Runner, member: FittedMember, view: _View) -> tuple[FittedMember, list[Scored]]:
-    context = runner.context(make_titles=lambda: view.titles, **view.context)
+def _fit(runner: Runner, member: FittedMember, inputs: _Inputs) -> Fit:
+    """Fit the classifier, and score."""
+    context = runner.context(make_titles=lambda: inputs.titles, **inputs.context)
     if context.weights is not None:
-        titles = np.ones(view.Y.shape[0] - len(context.weights))
+        titles = np.ones(inputs.Y.shape[0] - len(context.weights))
         takes = member.clf.abilities.takes_weights
         context.weights = np.concatenate([context.weights, titles]) if takes else None
     start = time.perf_counter()
-    member.clf.call("fit", member.takes(view.X), view.Y, context=context)
+    member.clf.call("fit", member.takes(inputs.X), inputs.Y, context=context)
     fitted = time.perf_counter()
-    scored = [member.score(X, view.Y.shape[1], context) for X in view.targets]
-    return dataclasses.replace(
+    held, tested = (
+        None if X is None else member.score(X, inputs.Y.shape[1], context)
+        for X in (inputs.held, inputs.test)
+    )
+    member = dataclasses.replace(
         member,
-        clf=member.clf if view.keep else member.clf.fresh(),
-        vocabulary=view.vocabulary,
+        clf=member.clf if inputs.keep else member.clf.fresh(),
+        vocabulary=inputs.vocabulary,
         seconds=(fitted - start, time.perf_counter() - fitted),
-        view_seconds=view.seconds,
-    ), scored
+        feature_seconds=inputs.seconds,
+    )
+    return Fit(member, held, tested)

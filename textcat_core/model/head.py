@@ -2,9 +2,11 @@
 
 import dataclasses
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.contracts.components import MemberScores
@@ -13,17 +15,25 @@ from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
-from textcat_core.model.model import Model, apply, combine
+from textcat_core.model.model import Model, combine, decide
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
-from textcat_core.splits import k_folds
+from textcat_core.splits import Rows, k_folds
 
-DEFAULT_CONFIDENCE = "calibrated"
+CONFIDENCE = "calibrated"
+"""By the contract, the confidence that `--accept` uses has this name, whoever wrote it."""
+
+
+class FittedHead(NamedTuple):
+    model: Model
+    sets: sparse.csr_matrix | None
+    """The labels that the held-out documents got, if the decision or a confidence was fitted."""
+    seconds: float
 
 
 def new_head(config: Config, data: TrainingSet) -> Model:
     """A model with no members yet, and with nothing fitted."""
-    confidence = f"{DEFAULT_CONFIDENCE}:accept={config.accept},on={config.accept_on}"
+    confidence = f"{CONFIDENCE}:accept={config.accept},on={config.accept_on}"
     return Model(
         config=config,
         labels=dataclasses.replace(data.labels, seed=config.seed),
@@ -35,56 +45,72 @@ def new_head(config: Config, data: TrainingSet) -> Model:
     )
 
 
-def learns(head: Model) -> bool:
-    return any(
-        step and step.abilities.fit for step in (head.combiner, head.decision, head.confidence)
-    )
-
-
 def fit_head(
     runner: Runner,
     head: Model,
     held: MemberScores,
     Y: sparse.csr_matrix,
     groups: Keys,
-    texts: Any,
+    texts: NDArray[np.object_] | None,
     text_groups: Keys,
-) -> tuple[Model, sparse.csr_matrix | None, float]:
-    """The fitted head, the held-out documents' labels if it was tuned on them, and the seconds."""
-    start, context, measured = time.perf_counter(), head.context(runner), None
+) -> FittedHead:
+    """Fit on the held-out documents, whose labels are `Y` and whose split keys are `groups`.
+
+    `texts` and `text_groups` are those of all the training documents, for a confidence.
+    """
+    start, sets = time.perf_counter(), None
+    context = head.context(runner)
+    grouped = dataclasses.replace(context, groups=groups)
     if head.decision.abilities.fit or head.confidence:
-        prediction = head.prediction(_cross_fitted(head.combiner, held, Y, groups, context), held)
+        if head.combiner and head.combiner.abilities.fit:
+            splits = k_folds(Y, groups, combiner_folds(head.combiner, groups), context.seed)
+            scores = cross_fit(head.combiner.spec, held, Y, splits, grouped)
+        else:
+            scores = combine(head.combiner, held, context)
+        prediction = head.prediction(scores, held)
         if head.decision.abilities.fit:
             head.decision.call("fit", prediction, Y, context=context)
-        decided = apply(head.decision, prediction, held, Y)
-        measured = decided.sets
+        decided = decide(head.decision, prediction, held, Y)
+        sets = decided.sets
         if head.confidence:
-            head.confidence.call(
-                "fit",
-                decided,
-                Y,
-                context=dataclasses.replace(
-                    context, texts=texts, text_groups=text_groups, groups=groups
-                ),
-            )
+            with_texts = dataclasses.replace(grouped, texts=texts, text_groups=text_groups)
+            head.confidence.call("fit", decided, Y, context=with_texts)
     if head.combiner and head.combiner.abilities.fit:
-        head.combiner.call("fit", held, Y, context=dataclasses.replace(context, groups=groups))
-    return head, measured, time.perf_counter() - start
+        head.combiner.call("fit", held, Y, context=grouped)
+    return FittedHead(head, sets, time.perf_counter() - start)
 
 
-def _cross_fitted(
-    combiner: Step | None, held: MemberScores, Y: sparse.csr_matrix, groups: Keys, context: Context
+def combiner_folds(combiner: Step, groups: Keys) -> int:
+    return max(2, min(combiner.abilities.cross_fits, len(np.unique(groups))))
+
+
+def cross_fit(
+    combiner: str,
+    members: MemberScores,
+    Y: sparse.csr_matrix,
+    splits: Sequence[tuple[Rows, Rows]],
+    context: Context,
 ) -> Shortlist:
-    """Combined scores, each from a combiner that was not trained on that document."""
-    if not (combiner and combiner.abilities.fit):
-        return combine(combiner, held, context)
-    folds = max(2, min(combiner.abilities.cross_fits, len(set(groups))))
-    splits, parts = k_folds(Y, groups, folds, context.seed), []
-    for train, rows in splits:
-        # The counts would give away the labels of the documents that the twin is to score.
-        counts = context.label_frequencies - Y[rows].getnnz(axis=0)
-        twin, unaware = combiner.fresh(), dataclasses.replace(context, label_frequencies=counts)
-        part = dataclasses.replace(unaware, groups=groups[train])
-        twin.call("fit", held.take(train), Y[train], context=part)
-        parts.append(combine(twin, held.take(rows), unaware))
-    return Shortlist.stacked(parts)[np.argsort(np.concatenate([rows for _, rows in splits]))]
+    """Combined scores, each from a fit of the combiner that did not see that document.
+
+    Args:
+        combiner: Its written form, such as `"rank"`. It need not have `fit`.
+        members: The members' held-out scores for some documents.
+        Y: The labels of those documents, documents × labels.
+        splits: Pairs of rows: those to fit on, and those to score. No row is scored twice.
+        context: Its `groups`, if any, has a key for each of the documents.
+
+    Returns:
+        A row for each scored document, in the order of `members`.
+    """
+    parts, counts, groups = [], context.label_frequencies, context.groups
+    for train, held in splits:
+        # The counts would give away the labels of the documents that are to be scored.
+        rest = None if counts is None else counts - Y[held].getnnz(axis=0)
+        unaware = dataclasses.replace(context, label_frequencies=rest, groups=None)
+        step = Step.create("combiner", combiner)
+        if step.abilities.fit:
+            own = dataclasses.replace(unaware, groups=None if groups is None else groups[train])
+            step.call("fit", members.take(train), Y[train], context=own)
+        parts.append(combine(step, members.take(held), unaware))
+    return Shortlist.stacked(parts)[np.argsort(np.concatenate([held for _, held in splits]))]

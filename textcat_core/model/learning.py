@@ -102,7 +102,7 @@ def _concatenated(old: Documents, new: Documents) -> Documents:
         old.ids + new.ids,
         joined("keys"),
         joined("lengths"),
-        {chain: texts + new.views[chain] for chain, texts in old.views.items()},
+        {chain: texts + new.preprocessed[chain] for chain, texts in old.preprocessed.items()},
         None,
         None if old.texts is None else joined("texts"),
         groups=joined("groups", np.uint64(0)),

@@ -26,18 +26,20 @@ Scored = tuple[Shortlist, NDArray[np.bool_]]
 
 @dataclass(frozen=True, eq=False)
 class FittedMember:
+    """A member's representation and classifier, as steps."""
+
     config: Member
     rep: Step | None
     clf: Step
     vocabulary: int = 0
     seconds: tuple[float, float] = 0.0, 0.0
     """To fit and to score; measured in training, and not saved."""
-    view_seconds: tuple[float, float] = 0.0, 0.0
+    feature_seconds: tuple[float, float] = 0.0, 0.0
     """The same for its features, which other members may share."""
 
     def score(self, X: Any, labels: int, context: Context) -> Scored:
         n = X.shape[0]
-        scores = ask(
+        scores = scores_of(
             self.clf, "scores", lambda rows: self.takes(_part(X, rows)), (n, labels), context
         )
         if self.config.rep is None:
@@ -63,25 +65,26 @@ class FittedMember:
 
 def seconds_of(members: Sequence[FittedMember]) -> list[float]:
     """To fit and to score some members of one job, with shared features counted once."""
-    views = {member.config.view: member.view_seconds for member in members}
-    return np.sum([(0, 0), *views.values(), *(m.seconds for m in members)], axis=0).tolist()
+    shared = {member.config.feature_key: member.feature_seconds for member in members}
+    return np.sum([(0, 0), *shared.values(), *(m.seconds for m in members)], axis=0).tolist()
 
 
 def gather(
-    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, owed: bool
+    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, single: bool
 ) -> MemberScores:
-    """All the members' scores. Part of a word is no known word, unless a label is `owed`.
+    """The members' scores as a combiner reads them, with the documents that have a known word.
 
-    An encoder makes something of any text, so it has a say only where no other member has.
+    Only the members with the most telling features judge that. Whole words come first, then parts
+    of words (which count as whole with `single`), then encoders, which make something of any text.
     """
 
-    def say(member: FittedMember) -> int:
+    def priority(member: FittedMember) -> int:
         is_subword = member.rep is not None and member.rep.abilities.subword
-        return 0 if member.encodes else 1 + (owed or not is_subword)
+        return 0 if member.encodes else 1 + (single or not is_subword)
 
     scores, known = zip(*scored, strict=True)
-    says = np.array([say(member) for member in members])
-    votes = np.array(known)[says == says.max()]
+    priorities = np.array([priority(member) for member in members])
+    votes = np.array(known)[priorities == priorities.max()]
     return MemberScores(
         list(scores), documents.lengths, documents.keys, votes.any(axis=0), documents.texts
     )
@@ -130,7 +133,7 @@ def batch_size(scores_per_document: int) -> int:
     return max(1, min(_MOST_DOCUMENTS, _MOST_CELLS // max(1, scores_per_document)))
 
 
-def ask(
+def scores_of(
     step: Step,
     method: str,
     inputs: Callable[[slice], Any],

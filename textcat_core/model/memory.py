@@ -13,7 +13,7 @@ from textcat_core.checks import saved_array, saved_matrix
 from textcat_core.data.near_copies import PIECES, wording_of
 from textcat_core.errors import ModelError
 from textcat_core.model.config import Member
-from textcat_core.model.documents import Documents, Views
+from textcat_core.model.documents import Documents, Preprocessed
 from textcat_core.model.members import FittedMember
 from textcat_core.plugin.step import Step
 
@@ -29,40 +29,52 @@ class Memory:
 
     def concealed(self, members: Sequence[FittedMember], confidence: Step | None) -> Self:
         """With each text as its reader conceals it. A representation that cannot gets it whole."""
-        given, wording, views = self.documents, self.wording, Views()
+        given, wording, preprocessed = self.documents, self.wording, Preprocessed()
         texts: Any = given.texts
         if wording is None:
-            texts = given.views[min(given.views, key=len)] if given.views else None
+            texts = (
+                given.preprocessed[min(given.preprocessed, key=len)] if given.preprocessed else None
+            )
             wording = wording_of([""] * len(given) if texts is None else texts)
         for member in members:
             if member.rep and not member.rep.abilities.conceal:
-                views[member.config.pre] = given.input(member.config)
-            elif member.rep and (key := (*member.config.pre, str(member.config.rep))) not in views:
-                views[key] = _concealed(member.rep, given.input(member.config))
+                preprocessed[member.config.pre] = given.input(member.config)
+            elif (
+                member.rep
+                and (key := (*member.config.pre, str(member.config.rep))) not in preprocessed
+            ):
+                preprocessed[key] = _concealed(member.rep, given.input(member.config))
         if texts is not None and confidence and confidence.abilities.conceal:
             texts = np.array(_concealed(confidence, texts), dtype=object)
         else:
             texts = None
         plain = {field.name: getattr(given, field.name) for field in dataclasses.fields(Documents)}
-        plain.update(views=views, texts=texts)
+        plain.update(preprocessed=preprocessed, texts=texts)
         return type(self)(Documents(**plain), self.Y, wording)
 
     def to_state(self) -> dict[str, Any]:
         documents = self.documents
         state = {"features": documents.features, "ids": documents.ids}
         state |= {key: v for key in _BY_ROW if (v := getattr(documents, key)) is not None}
-        views = [{"pre": key, "texts": _packed(texts)} for key, texts in documents.views.items()]
+        preprocessed = [
+            {"pre": key, "texts": _packed(texts)} for key, texts in documents.preprocessed.items()
+        ]
         texts = None if documents.texts is None else _packed(documents.texts.tolist())
-        return state | {"views": views, "texts": texts, "Y": self.Y, "wording": self.wording}
+        return state | {"views": preprocessed, "texts": texts, "Y": self.Y, "wording": self.wording}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], labels: int, members: Sequence[Member]) -> Self:
-        ids, views = state["ids"], {tuple(v["pre"]): _unpacked(v["texts"]) for v in state["views"]}
-        if not all(m.pre in views or (*m.pre, m.rep) in views for m in members if m.rep):
+        ids, preprocessed = (
+            state["ids"],
+            {tuple(v["pre"]): _unpacked(v["texts"]) for v in state["views"]},
+        )
+        if not all(
+            m.pre in preprocessed or (*m.pre, m.rep) in preprocessed for m in members if m.rep
+        ):
             raise ModelError("it is damaged: its stored texts are not those that it reads")
         features = None if members[0].rep else state["features"]
         texts = None if state.get("texts") is None else np.array(_unpacked(state["texts"]), object)
-        sizes = [*map(len, views.values()), len(ids if texts is None else texts)]
+        sizes = [*map(len, preprocessed.values()), len(ids if texts is None else texts)]
         sizes += [] if members[0].rep else [state["features"].shape[0]]
         if {*sizes, len(state["keys"])} != {len(ids)} or state["Y"].shape != (len(ids), labels):
             raise ModelError("it is damaged: its stored documents, ids and labels differ in number")
@@ -70,7 +82,9 @@ class Memory:
             raise ModelError("it is damaged: its stored ids are not text")
         given = {key: dtype for key, dtype in _BY_ROW.items() if key in state}
         arrays = {key: saved_array(state, key, dtype, (len(ids),)) for key, dtype in given.items()}
-        documents = Documents(ids=ids, views=views, features=features, texts=texts, **arrays)
+        documents = Documents(
+            ids=ids, preprocessed=preprocessed, features=features, texts=texts, **arrays
+        )
         if "wording" not in state:
             return cls(documents, state["Y"], None)
         return cls(documents, state["Y"], saved_matrix(state, "wording", bool, (len(ids), PIECES)))

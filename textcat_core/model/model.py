@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from textcat_core.compute import as_indicator
 from textcat_core.contracts.components import MemberScores
@@ -20,15 +21,17 @@ from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, ModelError
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
-from textcat_core.model.members import FittedMember, ask, featurize, gather
+from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.runner import Runner
-from textcat_core.model.trust import decided_otherwise, judge
+from textcat_core.model.verdicts import decided_otherwise, judge
 from textcat_core.plugin.step import Step
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
+    """The fitted steps and what they need. Without members it is called a head."""
+
     config: Config
     labels: LabelSpace
     frequencies: NDArray[np.int64]
@@ -38,37 +41,44 @@ class Model:
     decision: Step
     confidence: Step | None
     other_decision: Step | None = None
-    """Has the last word in one call; never saved."""
+    """Replaces the decision in one call of `predict`; never saved."""
     chains: Chains = dataclasses.field(default_factory=dict)
     members: Sequence[FittedMember] = ()
     ids: Sequence[str] = ()
     """Of the members' training rows; rows past these are titles."""
     memory: Memory | None = None
-    member_decisions: Sequence[Step] = ()
-    """Each member's own threshold, where one is known. Only the error analysis reads them."""
+
+    @property
+    def learns(self) -> bool:
+        """Whether any step after the members has to be fitted."""
+        steps = self.combiner, self.decision, self.confidence
+        return any(step and step.abilities.fit for step in steps)
 
     def prepare(self, corpus: Corpus) -> Documents:
+        """Preprocess the texts, or check the ready features."""
         conformed = conform(corpus, self.data.get("features"), self.data.get("feature_names", ()))
         return Documents.prepare(conformed, self.chains)
 
     def score(
         self, documents: Documents, runner: Runner, features: Sequence[Any] = ()
     ) -> MemberScores:
-        """`features` are those of the documents, for a caller that has them already."""
+        """Each member's scores. A caller that has the documents' `features` may pass them."""
         scored, features = [], features or self.features(documents, runner)
         for member, X in zip(self.members, features, strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
         return gather(self.members, scored, documents, self.config.single)
 
-    def decide(self, members: MemberScores, runner: Runner, truth: Any = None) -> Prediction:
+    def decide(
+        self, members: MemberScores, runner: Runner, truth: sparse.csr_matrix | None = None
+    ) -> Prediction:
         """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
         context = self.context(runner)
         undecided = self.prediction(combine(self.combiner, members, context), members)
-        prediction = apply(self.decision, undecided, members, truth)
+        prediction = decide(self.decision, undecided, members, truth)
         if self.confidence:
             prediction = judge(self.confidence, prediction, members.known, context)
         if self.other_decision:
-            other = apply(self.other_decision, undecided, members)
+            other = decide(self.other_decision, undecided, members)
             prediction = decided_otherwise(prediction, other, self.config.accept_on)
         return prediction
 
@@ -85,7 +95,7 @@ class Model:
         return dataclasses.replace(self, other_decision=step)
 
     def prediction(self, scores: Shortlist, members: MemberScores) -> Prediction:
-        """Undecided scores. A text with no known word has none."""
+        """A prediction with no label sets yet. A text with no known word scores 0."""
         if not members.known.all():
             scores = scores.with_values(scores.values * members.known[:, None])
         return Prediction(
@@ -99,11 +109,13 @@ class Model:
         )
 
     def features(self, documents: Documents, runner: Runner) -> list[Any]:
-        """For each member; those with one view share them."""
-        views = {member.config.view: member for member in self.members}
+        """Each member's features. Equal ones are made once."""
+        distinct = {member.config.feature_key: member for member in self.members}
         context = runner.context(seed=self.config.seed)
-        done = {v: featurize(m.rep, documents.input(m.config), context) for v, m in views.items()}
-        return [done[member.config.view] for member in self.members]
+        done = {
+            k: featurize(m.rep, documents.input(m.config), context) for k, m in distinct.items()
+        }
+        return [done[member.config.feature_key] for member in self.members]
 
     def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
         def titles() -> Any:
@@ -126,11 +138,14 @@ class Model:
 
 def combine(combiner: Step | None, members: MemberScores, context: Context) -> Shortlist:
     first = members.shortlists[0]
-    return ask(combiner, "combine", members.take, first.shape, context) if combiner else first
+    return scores_of(combiner, "combine", members.take, first.shape, context) if combiner else first
 
 
-def apply(
-    decision: Step, prediction: Prediction, members: MemberScores, truth: Any = None
+def decide(
+    decision: Step,
+    prediction: Prediction,
+    members: MemberScores,
+    truth: sparse.csr_matrix | None = None,
 ) -> Prediction:
     """The prediction with its label sets."""
     reads_truth = decision.abilities.reads_truth

@@ -71,7 +71,6 @@ def save_model(model: Model, path: FilePath) -> None:
         "combiner": number(model.combiner),
         "decision": number(model.decision),
         "confidence": number(model.confidence),
-        "member_decisions": [number(step) for step in model.member_decisions],
         "memory": memory and memory.to_state() | {"has_ids": model.data["has_ids"]},
     }
     content["steps"] = [step.saved() for step in steps]
@@ -227,8 +226,6 @@ def _restored(content: Mapping[str, Any]) -> Model:
     preprocessors = {s: step(n, "preprocessor", s) for s, n in content["preprocessors"].items()}
     chains = chains_of(config.members, preprocessors)
     members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
-    alone = [step(number, "decision") for number in content["member_decisions"]]
-    _require(len(alone) in (0, len(members)), "its members and their thresholds differ in number")
     table = content["table"]
     synonyms = {label: tuple(others) for label, others in table.get("synonyms", {}).items()}
     table = LabelTable(table["titles"], table["parents"], synonyms)
@@ -246,7 +243,6 @@ def _restored(content: Mapping[str, Any]) -> Model:
         members=members,
         ids=content["ids"],
         memory=Memory.from_state(memory, len(names), config.members) if memory else None,
-        member_decisions=alone,
     )
 
 

@@ -13,7 +13,7 @@ from textcat_core.model.explain import explain_pairs
 from textcat_core.model.members import batch_size
 from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
-from textcat_core.model.trust import report_batch
+from textcat_core.model.verdicts import report_batch
 
 Record = dict[str, Any]
 
@@ -34,7 +34,8 @@ def stream_records(
             tally.update([record.get("status", ""), record.get("reason", "")])
             tally["fallback"] += "fallback" in record
         yield waiting.popleft(), records
-    report_batch(tally)
+    if model.confidence:
+        report_batch(model.confidence, tally)
 
 
 def make_records(

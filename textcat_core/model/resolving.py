@@ -29,11 +29,14 @@ _KEYS = ("lang", *parameters_of(Config))
 
 
 class UnresolvedConfig:
-    """Flags over a config. Names and values are checked at once, before any data is read."""
+    """Flags over a config, before a corpus is known. Names and values are checked at once.
+
+    `settle` picks the documents to learn from, and `resolve` then gives the `Config`.
+    """
 
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, (), [])}
-        self.table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
+        self._table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
         self.dev = given["dev"] if isinstance(given.get("dev"), Corpus) else None
         given |= {} if self.dev is None else {"dev": self.dev.name}
         given |= {
@@ -64,11 +67,15 @@ class UnresolvedConfig:
         files = [source for source in self.sources if isinstance(source, dict)]
         return next((v[key] for v in [self.values, *files] if v.get(key) is not None), None)
 
+    def table(self) -> LabelTable | None:
+        """The label table that the user gave."""
+        if self._table is None and (path := self.setting("labels")):
+            return read_label_table(path, lang=self.setting("lang"))
+        return self._table
+
     def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
         """The corpus to learn from, and how many of its last rows are the development file's."""
-        dev, table, lang = self.dev, self.table, self.setting("lang")
-        if table is None and (path := self.setting("labels")):
-            table = read_label_table(path, lang=lang)
+        dev, table, lang = self.dev, self.table(), self.setting("lang")
         corpus = self._examples(corpus, table)
         if dev is None and isinstance(path := self.setting("dev"), str):
             dev = read_corpus(
@@ -98,6 +105,7 @@ class UnresolvedConfig:
         return without_code_list(corpus) if uses_titles else corpus
 
     def resolve(self, corpus: Corpus) -> Config:
+        """The config for a settled corpus, with presets run and every default spelled out."""
         lang = self.setting("lang") or (None if self.pre else corpus.lang)
         parts, members, shortlist = [], [], self.setting("shortlist")
         labels = {*corpus.label_names(), *(corpus.table or LabelTable()).leaves}

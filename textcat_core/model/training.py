@@ -12,16 +12,16 @@ from scipy import sparse
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.prediction import Prediction, stack
 from textcat_core.contracts.shortlist import Shortlist, check_dense
-from textcat_core.errors import ConfigError, DataError, some
+from textcat_core.errors import ConfigError, some
 from textcat_core.model.config import Config, Member
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.final_check import check_model
-from textcat_core.model.fitting import Job, fit_members
-from textcat_core.model.head import fit_head, learns, new_head
-from textcat_core.model.holdout import held_out_parts, plan_holding
-from textcat_core.model.members import FittedMember, Scored, gather, seconds_of
+from textcat_core.model.fitting import Fit, Fits, Job, fit_members
+from textcat_core.model.head import FittedHead, fit_head, new_head
+from textcat_core.model.members import Scored, gather, seconds_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
+from textcat_core.model.planning import Plan, held_out_parts, plan_fits
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows
@@ -29,14 +29,12 @@ from textcat_core.splits import Rows
 MOST_DENSE_LABELS = 100_000
 """Up to here, a classifier that scores every label is trusted to mind its own memory."""
 
-HeldOut = tuple[MemberScores, sparse.csr_matrix]
-
 
 class Trained(NamedTuple):
     model: Model
     seconds: float
-    held: Callable[[], HeldOut] | None
-    """Gives the scores and labels that the head was fitted on."""
+    held: Callable[[], tuple[MemberScores, sparse.csr_matrix]] | None
+    """Gives the held-out scores and labels that the head was fitted on."""
     tested: MemberScores | None
     """What `model.score` would give for the test documents."""
 
@@ -44,106 +42,93 @@ class Trained(NamedTuple):
 def train(
     configs: Sequence[Config], data: TrainingSet, runner: Runner, test: Documents | None = None
 ) -> Iterator[Trained]:
-    """A model for each config. With `test`, each has its members' scores in place of members."""
-    _check_weights(configs, data)
-    heads = [new_head(config, data) for config in configs]
-    parts = functools.cache(functools.partial(held_out_parts, data))
-    plans = [_plan(head, data, parts, runner) for head in heads]
+    """A model for each config: plan the fits, fit all the members, and then fit each head.
+
+    With `test`, the members score those documents and are not kept.
+    """
+    check_weights(configs, data)
+    draw = functools.cache(functools.partial(held_out_parts, data))
+    plans = [plan_fits(new_head(config, data), data, draw) for config in configs]
     wanted: dict[Job, list[Member]] = {}
     for plan in plans:
-        for member in sorted(plan.head.config.members, key=lambda m: m not in plan.once):
-            for job in plan.jobs(member):
+        check_dense_steps(plan.head, data, len(plan.rows))
+        for member, final in plan.final.items():
+            for job in [*plan.scoring[member], final]:
                 wanted.setdefault(job, []).append(member)
-    done = fit_members(wanted, data, test, runner)
+    fits = fit_members(wanted, data, test, runner)
 
-    def held_out(plan: _Plan) -> HeldOut:
-        rows, config, scored = plan.rows, plan.head.config, []
-        for member in config.members:
-            jobs = plan.jobs(member)[: len(plan.inner)]
-            own = np.concatenate([job.held for job in jobs])
-            scored.append(_with_gaps(_joined([done[job][member][1] for job in jobs]), own, rows))
-        members = [done[plan.jobs(member)[0]][member][0] for member in config.members]
-        return gather(members, scored, part := data.take(rows), config.single), part.Y
-
-    learning, keys = [plan for plan in plans if plan.inner], data.split_keys
-    to_fit = (
-        (p.head, *held_out(p), keys[p.rows], data.texts if p.head.confidence else None, keys)
-        for p in learning
-    )
-    fitted = runner.counted(runner.map(fit_head, to_fit), len(learning), "Decisions")
-    for plan in plans:
+    for plan, head in zip(plans, _fit_heads(plans, fits, data, runner), strict=True):
         config = plan.head.config
-        head, measured, seconds = next(fitted) if plan.inner else (plan.head, None, 0.0)
-        members, scored = zip(*(done[plan.jobs(m)[-1]][m] for m in config.members), strict=True)
-        for job in plan.inner:
-            extra = [done[job][m][0] for m in config.members if job in plan.jobs(m)[:-1]]
-            seconds += sum(seconds_of(extra))
-        model = _with_members(head, members, data, plan.final)
-        if test is None and measured is not None:
-            check_model(model, data, plan.rows, held_out(plan)[0], measured, runner)
+        finals = [fits[plan.final[member]][member] for member in config.members]
+        members = [fit.member for fit in finals]
+        model = dataclasses.replace(
+            head.model,
+            chains={member.pre: data.chains[member.pre] for member in config.members},
+            members=members,
+            ids=np.delete(np.array(data.ids, dtype=object), list(plan.left_out)).tolist(),
+        )
+        held = functools.partial(_held_out, plan, fits, data) if len(plan.rows) else None
+        if test is None and held and head.sets is not None:
+            check_model(model, data, plan.rows, held()[0], head.sets, runner)
         if test is None and all(member.clf.abilities.keeps_documents for member in members):
             memory = Memory(data, data.Y, data.wording).concealed(members, model.confidence)
             model = dataclasses.replace(model, memory=memory)
-        yield Trained(
-            model,
-            seconds + seconds_of(members)[0],
-            functools.partial(held_out, plan) if plan.inner else None,
-            gather(members, [each[-1] for each in scored], test, config.single) if test else None,
+        scored = [fit.tested for fit in finals if fit.tested]
+        tested = gather(members, scored, test, config.single) if test else None
+        seconds = seconds_of(members)[0] + _scoring_seconds(plan, fits) + head.seconds
+        yield Trained(model, seconds, held, tested)
+
+
+def _fit_heads(
+    plans: Sequence[Plan], fits: Fits, data: TrainingSet, runner: Runner
+) -> Iterator[FittedHead]:
+    """Each plan's head. Those with held-out documents are fitted on the executor, if any."""
+    learning, keys = [plan for plan in plans if len(plan.rows)], data.split_keys
+    arguments = (
+        (
+            p.head,
+            *_held_out(p, fits, data),
+            keys[p.rows],
+            data.texts if p.head.confidence else None,
+            keys,
         )
+        for p in learning
+    )
+    fitted = runner.counted(runner.map(fit_head, arguments), len(learning), "Decisions")
+    for plan in plans:
+        if plan.head.confidence and not len(plan.rows):  # it learns that it can promise nothing
+            nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
+            plan.head.confidence.call("fit", nothing, data.Y[:0], context=plan.head.context(runner))
+        yield next(fitted) if len(plan.rows) else FittedHead(plan.head, None, 0.0)
 
 
-class _Plan(NamedTuple):
-    head: Model
-    inner: list[Job]
-    """Give the head its held-out scores; none if it learns nothing."""
-    final: Job
-    once: dict[Member, Job]
-    """The members that are too slow to fit twice, with the one job that serves as both."""
-
-    @property
-    def rows(self) -> Rows:
-        return np.concatenate([job.held for job in self.inner])
-
-    def jobs(self, member: Member) -> list[Job]:
-        """The last is the one whose member the model keeps."""
-        usual = list(dict.fromkeys([*self.inner, self.final]))
-        return [self.once[member]] if member in self.once else usual
+def _held_out(plan: Plan, fits: Fits, data: TrainingSet) -> tuple[MemberScores, sparse.csr_matrix]:
+    """The members' scores for the plan's rows, and those rows' labels."""
+    config, members, scored = plan.head.config, [], []
+    for member in config.members:
+        jobs = plan.scoring[member]
+        own_rows = np.concatenate([job.held for job in jobs])
+        members.append(fits[jobs[0]][member].member)
+        scored.append(_with_gaps(_joined([fits[job][member] for job in jobs]), own_rows, plan.rows))
+    documents = data.take(plan.rows)
+    return gather(members, scored, documents, config.single), documents.Y
 
 
-def _plan(
-    head: Model, data: TrainingSet, parts: Callable[..., list[Rows]], runner: Runner
-) -> _Plan:
-    config, how = head.config, plan_holding(head.config, data, learns(head))
-    held = parts(config.seed, config.shortlist or len(data.labels), *how) if how else []
-    if not held and any(step and step.abilities.fit for step in (head.combiner, head.decision)):
-        one = "distinct document" if data.groups is None else "group (equal texts join groups)"
-        raise DataError(
-            f"Nothing can be held out from titles and one {one}. Add documents, or "
-            "use a decision and a combiner that learn nothing, such as --decision top:k=1."
-        )
-    _check_dense_steps(head, data, sum(map(len, held)))
-    if not held and head.confidence:
-        nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
-        head.confidence.call("fit", nothing, data.Y[:0], context=head.context(runner))
-    whole, once = Job(config.seed, shortlist=config.shortlist or None), {}
-    slow = [m for m in config.members if Step.create("classifier", m.clf).abilities.trains_once]
-    if slow and held:
-        keys = data.split_keys[held[0]]
-        spared = held[0][np.isin(keys, np.unique(keys)[:: min(2, len(held))])]
-        once = dict.fromkeys(slow, whole._replace(held=tuple(spared.tolist())))
-        takes_gaps = head.combiner and head.combiner.abilities.takes_gaps
-        held = held if takes_gaps and slow == [config.members[-1]] else [spared]
-    inner = [whole._replace(held=tuple(rows.tolist()), final=not config.refit) for rows in held]
-    final = inner[0] if inner and not config.refit else whole
-    return _Plan(head, inner if learns(head) else [], final, once)
+def _scoring_seconds(plan: Plan, fits: Fits) -> float:
+    """The time of the fits that served only to score held-out documents."""
+    by_job: dict[Job, list[Fit]] = {}
+    for member, jobs in plan.scoring.items():
+        for job in set(jobs) - {plan.final[member]}:
+            by_job.setdefault(job, []).append(fits[job][member])
+    return sum(sum(seconds_of([fit.member for fit in own])) for own in by_job.values())
 
 
-def _joined(results: list[list[Scored]]) -> Scored:
-    """Each job's held-out scores in one table, whose slices replace them so as not to be a copy."""
-    scores, known = zip(*(result[0] for result in results), strict=True)
+def _joined(fits: list[Fit]) -> Scored:
+    """The fits' held-out scores in one table. Each then keeps a slice of it, to save memory."""
+    scores, known = zip(*(fit.held for fit in fits if fit.held), strict=True)
     whole, start = Shortlist.stacked(scores), 0
-    for result, own in zip(results, known, strict=True):
-        result[0], start = (whole[start : start + len(own)], own), start + len(own)
+    for fit, own in zip(fits, known, strict=True):
+        fit.held, start = (whole[start : start + len(own)], own), start + len(own)
     return whole, stack(known)
 
 
@@ -156,7 +141,7 @@ def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
     return scores[nearest].with_values(scores.values[nearest] * has[:, None]), known[nearest] & has
 
 
-def _check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
+def check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
     """Weights that no member would read are an error, and that some would not, a warning."""
     if data.weights is None:
         return
@@ -178,7 +163,7 @@ def _check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
         warnings.warn(f"{names} cannot take weights; the other classifiers do.", stacklevel=2)
 
 
-def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
+def check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
     """Refuse now, and not after the others have trained, what works on every label at once."""
     members, labels, combiner = head.config.members, len(data.labels), head.combiner
     for member in members if labels > MOST_DENSE_LABELS else ():
@@ -188,14 +173,3 @@ def _check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
     if combiner and not (head.config.shortlist and combiner.abilities.top_scores):
         who = f"The {combiner.entry} reads every label, so its table"
         check_dense(held, labels, who, len(members))
-
-
-def _with_members(
-    head: Model, members: Sequence[FittedMember], data: TrainingSet, job: Job
-) -> Model:
-    return dataclasses.replace(
-        head,
-        chains={member.config.pre: data.chains[member.config.pre] for member in members},
-        members=members,
-        ids=np.delete(np.array(data.ids, dtype=object), list(job.held)).tolist(),
-    )

@@ -80,7 +80,7 @@ class Step:
     def saved(self) -> dict[str, Any]:
         """What a model file holds of this step."""
         record = self.entry.record
-        saved = {
+        saved: dict[str, object] = {
             "kind": self.entry.kind,
             "name": record.name,
             "plugin": self.entry.plugin,

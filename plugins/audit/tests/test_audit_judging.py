@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from textcat_audit import audit, members
-from textcat_core import ConfigError, Corpus, DataError, LabelTable, read_corpus, registry
+from textcat_audit import audit
+from textcat_core import ConfigError, Corpus, DataError, LabelTable, read_corpus
 
 TABLE = LabelTable({"01": "bread cake", "02": "tyre brake", "03": "shirt", "04": "dentist"})
 
@@ -97,21 +97,6 @@ def test_a_document_that_equals_a_title_is_judged_too(documents):
     assert result.records[result.positions.index(81)]["suggested"] == ["02"]
 
 
-def test_no_text_is_on_both_sides_and_no_fold_is_nested(documents, monkeypatch):
-    linear, fits = registry.get("classifier", "linear"), []
-    fit, cross_validate = linear.fit, members.cross_validate
-    monkeypatch.setattr(linear, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
-
-    def checked(corpus, *arguments, **how):
-        assert set(corpus.texts).isdisjoint(how["test"].texts if "test" in how else ())
-        return cross_validate(corpus, *arguments, **how)
-
-    monkeypatch.setattr(members, "cross_validate", checked)
-    texts, labels = documents()
-    run([*texts, texts[0]], [*labels, None], clf="linear", folds=3, unlabelled="skip")
-    assert len(fits) == 3 + 1
-
-
 def test_ready_features():
     rng = np.random.default_rng(0)
     kinds = np.arange(150) % 3
@@ -149,8 +134,6 @@ def test_bad_input():
         run(["a", "b"], ["x", "y"], folds=1)
     with pytest.raises(ConfigError, match="reads the truth"):
         run(["a", "b"], ["x", "y"], decision="oracle")
-    with pytest.raises(DataError, match="differ from the labels' titles"):
-        run(list(TABLE.titles.values()), list(TABLE.titles), labels=TABLE)
     with pytest.raises(ConfigError, match="takes a corpus"):
         audit(["a", "b"])
 

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from textcat_audit.auditing import Audit, audit
 
 __all__ = ["Audit", "audit"]
-__getattr__, __dir__, _ = lazy_loader.attach(__name__, submod_attrs={"auditing": __all__})
+# Without its `__dir__`, which would hide the hook from pluggy.
+__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"auditing": __all__})
 
 
 @hookimpl

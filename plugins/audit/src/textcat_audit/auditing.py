@@ -1,28 +1,25 @@
 """The audit of a corpus: a record for each document, the likeliest to be wrong first."""
 
 import dataclasses
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from textcat_audit.calibration import label_odds, mean_of
-from textcat_audit.head import check_decision, predict
-from textcat_audit.members import score_members, witnesses_for
 from textcat_audit.suspicion import count_examples, judge
 from textcat_core import (
     Config,
     ConfigError,
-    Context,
     Corpus,
-    LabelSpace,
+    HeldOut,
     LabelTable,
     Pipeline,
     Prediction,
+    cross_predict,
     note,
     read_label_table,
 )
@@ -34,6 +31,10 @@ LOOKS_WRONG = 0.5
 
 _RUNNING = ("jobs", "device", "executor", "progress")
 _IDLE = ("dev", "inner_folds", "refit", "accept", "accept_on")
+_WITNESSES = (
+    ("tfidf:ngrams=1x2", "linear:loss=logistic,c=10,examples=false"),
+    ("tfidf:analyzer=char", "title-match:examples=100"),
+)
 _MOST_CONFLICTS = 5
 _EDGE = 1e-4
 """A column of 0 and 1 would be read back as a label, so a suspicion is never quite either."""
@@ -63,19 +64,15 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         flags = ", ".join("--" + key.replace("_", "-") for key in idle)
         note(f"An audit holds every document out and accepts none, so it ignores {flags}.")
     config = Pipeline(**options).resolve(corpus)
-    check_decision(config)
     table = options.get("labels") or config.labels
     if table is not None and not isinstance(table, LabelTable):
         table = read_label_table(table, lang=options.get("lang"))
-    corpus = corpus.match_labels() if table is None else corpus.with_table(table)
-    corpus = corpus.match_labels(corpus.label_names())  # every fold keeps these spellings
     running = {key: options[key] for key in _RUNNING if key in options}
-    teaches = np.ones(len(corpus), dtype=bool)
-    if corpus.blanks and config.unlabelled != "negative":
-        teaches &= ~np.array(corpus.blanks)
-    corpus = corpus.without_blanks("negative")  # the others stay, to get suggestions
-    teaches &= np.array(corpus.weights or 1) > 0
-    suggested, suspicion, reasons = _examine(corpus, teaches, config, folds, running)
+    configs = config, *_witnesses(config)
+    methods = [Pipeline(config=each, labels=table, **running) for each in configs]
+    own, *witnesses = cross_predict(corpus, methods, folds=folds)
+    corpus, teaches = own.corpus, own.is_example
+    suggested, suspicion, reasons = _examine(own, witnesses, config)
 
     conflicts = _conflicts(corpus, teaches)
     for row, (_, is_majority) in conflicts.items():
@@ -100,33 +97,29 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
     return Audit(records, positions, corpus.table or LabelTable())
 
 
+def _witnesses(config: Config) -> list[Config]:
+    """Second opinions for an ensemble on texts. Unlike SVMs, they tell unlikely from absurd."""
+    first = config.members[0]
+    if len(config.members) == 1 or first.rep is None or config.shortlist:
+        return []
+    plain = dataclasses.replace(first, pre=(), parents=False, documents=True)
+    members = (dataclasses.replace(plain, rep=rep, clf=clf) for rep, clf in _WITNESSES)
+    return [Config(members=(member,), decision="top:k=1", seed=config.seed) for member in members]
+
+
 def _examine(
-    corpus: Corpus,
-    teaches: NDArray[np.bool_],
-    config: Config,
-    folds: int,
-    running: Mapping[str, Any],
+    own: HeldOut, witnesses: Sequence[HeldOut], config: Config
 ) -> tuple[list[list[str]], NDArray[np.float64], list[str]]:
     """Each document's suggested labels, suspicion, and the reason to give if that is high."""
-    corpus = _with_label_space(corpus, config.top_labels)
-    space = LabelSpace(corpus.label_names(), corpus.table or LabelTable(), config.seed)
-    Y, rows = _indicator(corpus.labels, space.names), np.flatnonzero(teaches)
-    own, witnesses = len(config.members), witnesses_for(config)
-    everyone = dataclasses.replace(config, members=(*config.members, *witnesses))
-    scored = score_members(corpus, teaches, everyone, folds, running)
-    members = dataclasses.replace(scored, scores=scored.shortlists[:own])
-    others = scored.shortlists[own:] or ([mean_of(members.shortlists)] if own > 1 else [])
-    how = {"threads" if key == "jobs" else key: value for key, value in running.items()}
-    how = {key: value for key, value in how.items() if value and key != "executor"}
-    how |= {"seed": config.seed, "shortlist": config.shortlist or None}
-    context = Context(labels=space, label_frequencies=Y.getnnz(axis=0), **how)
-    context.groups = corpus.split_keys() if any(corpus.groups) else None
-    prediction = predict(members, Y, teaches, config, context)
+    corpus, space, prediction = own.corpus.keep_labels(own.labels.names), own.labels, own.prediction
+    Y, rows, members = own.truth, np.flatnonzero(own.is_example), own.members.shortlists
+    others = [witness.prediction.shortlist for witness in witnesses]
+    others = others or ([mean_of(members)] if len(members) > 1 else [])
     suggested = _label_sets(prediction, space.names)
 
     uses_titles = any(member.titles for member in config.members)
     titled = np.array([uses_titles and bool(space.table.titles.get(name)) for name in space.names])
-    examples = count_examples(Y[rows], members.keys[rows])
+    examples = count_examples(Y[rows], corpus.document_keys()[rows])
     # No model could have scored a label that it never met: those misses would flatten the fit.
     fair = rows[Y[rows] @ ((examples < 2) & ~titled) == 0]
     odds = label_odds(prediction.shortlist, others, Y, fair if len(fair) else rows)
@@ -141,23 +134,6 @@ def _reason(given: Sequence[str], suggested: Sequence[str]) -> str:
     if set(given) < set(suggested):
         return "missing"
     return "extra" if suggested and set(suggested) < set(given) else "wrong"
-
-
-def _with_label_space(corpus: Corpus, most: int | None) -> Corpus:
-    """The corpus with all the labels that the model can give, and no others."""
-    if most:
-        counts = Counter(label for labels in corpus.labels for label in labels)
-        corpus = corpus.keep_labels(sorted(counts, key=lambda name: (-counts[name], name))[:most])
-    leaves = corpus.table.leaves if corpus.table else []
-    return dataclasses.replace(corpus, declared_labels=[*corpus.declared_labels, *leaves])
-
-
-def _indicator(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> sparse.csr_matrix:
-    column = {name: at for at, name in enumerate(names)}
-    indices = [at for labels in label_sets for at in sorted(map(column.__getitem__, labels))]
-    starts = np.cumsum([0, *map(len, label_sets)])
-    ones = np.ones(len(indices), dtype=np.float32)
-    return sparse.csr_matrix((ones, indices, starts), (len(label_sets), len(names)))
 
 
 def _label_sets(prediction: Prediction, names: Sequence[str]) -> list[list[str]]:

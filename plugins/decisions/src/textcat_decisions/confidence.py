@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy.special import bdtrc
 
 from textcat_core import Context, Prediction, check_parameters, param
 from textcat_core.checks import reading_state
@@ -20,6 +21,9 @@ from textcat_decisions.promise import Groups, Mask, Promise
 DEPTH = 3
 FEWEST_EMPTY = 5
 """Held-out documents rightly given no label, before an empty answer can be accepted."""
+_USUALLY_UNFAMILIAR = 0.1
+_BY_CHANCE = 0.01
+"""A batch is odd when even that share would seldom give so many unfamiliar texts."""
 _OUTDATED = (
     "This model's cut-off is of an early kind, which accepts unrelated texts",
     "Train it again",
@@ -48,7 +52,8 @@ class Calibrated:
         familiar = prediction.shortlist.values.max(axis=1) > 0
         if context.texts is not None and prediction.texts is not None:
             titles = context.labels.table.titles.values() if context.labels else ()
-            self._familiarity, own = Familiarity.fit(context.texts, context.text_groups, titles)
+            texts = list(context.texts)
+            self._familiarity, own = Familiarity.fit(texts, context.text_groups, titles)
             familiar &= own.holds(prediction.texts)
         right, empty = prediction.is_right(Y, self.on), np.diff(prediction.sets.indptr) == 0
         self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
@@ -105,6 +110,24 @@ class Calibrated:
             "unfamiliar": UNFAMILIAR_SHARE if self._familiarity else None,
             "levels": [{"level": number, **level.summary()} for number, level in levels],
         }
+
+    def describe(self) -> list[str]:
+        """What each cut-off gave on held-out documents, in words."""
+        summary = self.summary()
+        fared = "{accepted:.1%} of held-out documents, of which {accuracy:.1%} were right."
+        lines = [("Accepting at confidence {cutoff:.3f} and above: ", summary)]
+        lines += [("Falling back to level {level}: another ", x) for x in summary["levels"][::-1]]
+        return [(start + fared).format(**x) for start, x in lines if x["cutoff"] is not None]
+
+    def check_batch(self, documents: int, unfamiliar: int) -> None:
+        """Warn if more of a batch is unfamiliar than chance can explain."""
+        if unfamiliar and bdtrc(unfamiliar - 1, documents, _USUALLY_UNFAMILIAR) < _BY_CHANCE:
+            warnings.warn(
+                f"This batch looks unlike the training data: {unfamiliar / documents:.0%} of its "
+                "texts are unfamiliar, where a few in a hundred are usual. Check some of the "
+                "accepted ones too.",
+                stacklevel=2,
+            )
 
     def get_state(self) -> dict[str, Any]:
         return {

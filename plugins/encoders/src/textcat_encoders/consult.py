@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from textcat_core import Context, DataError, MemberScores, check_parameters, param, registry
+from textcat_core import (
+    Context,
+    DataError,
+    MemberScores,
+    check_parameters,
+    cross_fit,
+    param,
+    registry,
+)
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator
 from textcat_core.regression import fit_logistic
@@ -43,17 +51,13 @@ class Consult:
         if heard.mean() > 0.5:  # the first combiner needs documents too
             heard &= np.isin(groups, np.unique(groups)[3::4])
 
-        def first_combiner(rows: Any) -> Any:
-            combiner = registry.create("combiner", self.first)
-            if hasattr(combiner, "fit"):
-                own = dataclasses.replace(context, groups=groups[rows])
-                combiner.fit(others.take(rows), Y[rows], context=own)
-            return combiner
-
-        self._first, self._weights = first_combiner(np.arange(len(last))), np.array(_START)
+        context = dataclasses.replace(context, groups=groups)
+        self._first, self._weights = registry.create("combiner", self.first), np.array(_START)
+        if hasattr(self._first, "fit"):
+            self._first.fit(others, Y, context=context)
         if len(rows := np.flatnonzero(heard)):
-            unaware = first_combiner(np.flatnonzero(~heard))
-            first = unaware.combine(others.take(rows), context=context)
+            split = np.flatnonzero(~heard), rows
+            first = cross_fit(self.first, others, Y, [split], context).dense
             counts = np.maximum(first, last[rows]) > _IN_THE_RUNNING
             X = np.array(
                 [np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])]

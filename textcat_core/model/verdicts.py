@@ -1,10 +1,8 @@
-"""With `accept`: which predictions are accepted, why the others are not, and how a batch fared."""
+"""With `accept`: what a confidence's answers mean for each document, whoever wrote it."""
 
-import warnings
 from collections import Counter
 
 import numpy as np
-import scipy  # loads scipy.special, which is slow to import, only if it is used
 from numpy.typing import NDArray
 
 from textcat_core.contracts.context import Context
@@ -12,14 +10,11 @@ from textcat_core.contracts.prediction import Prediction
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
 
-_USUALLY_UNFAMILIAR = 0.1
-_BY_CHANCE = 0.01
-"""A batch is odd when even that share would seldom give so many unfamiliar texts."""
-
 
 def judge(
     step: Step, prediction: Prediction, known: NDArray[np.bool_], context: Context
 ) -> Prediction:
+    """The prediction with its `confidence`, `accepted`, `reasons` and `fallbacks`."""
     confidence, cutoff = step.call("confidence", prediction) * known, step.abilities.cutoff
     reasons = np.full(len(known), None, dtype=object)
     reasons[~(confidence >= (np.inf if cutoff is None else cutoff))] = "unsure"
@@ -52,18 +47,14 @@ def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Predict
     )
 
 
-def report_batch(tally: Counter[str]) -> None:
-    """Say how it went, from the counts of statuses, reasons and `fallback`."""
-    accepted, review, unfamiliar = tally["accept"], tally["review"], tally["unfamiliar"]
-    if not (n := accepted + review):
+def report_batch(step: Step, tally: Counter[str]) -> None:
+    """Note how a file fared, from the counts of its statuses, reasons and `fallback`."""
+    accepted, review = tally["accept"], tally["review"]
+    if not accepted + review:
         return
-    if unfamiliar and scipy.special.bdtrc(unfamiliar - 1, n, _USUALLY_UNFAMILIAR) < _BY_CHANCE:
-        warnings.warn(
-            f"This batch looks unlike the training data: {unfamiliar / n:.0%} of its texts are "
-            "unfamiliar, where a few in a hundred are usual. Check some of the accepted ones too.",
-            stacklevel=2,
-        )
+    if step.abilities.check_batch:
+        step.call("check_batch", accepted + review, tally["unfamiliar"])
     reasons = [f"{tally[k]:,} {k}" for k in ("unsure", "unfamiliar", "no-label") if tally[k]]
-    why = f" ({', '.join(reasons)})" * bool(reasons)
-    coarser = f", {tally['fallback']:,} of them with a coarser label" * bool(tally["fallback"])
+    why = f" ({', '.join(reasons)})" if reasons else ""
+    coarser = f", {tally['fallback']:,} of them with a coarser label" if tally["fallback"] else ""
     note(f"{accepted:,} accepted, {review:,} to review{why}{coarser}.")

@@ -1,0 +1,150 @@
+"""Scores and labels for every document of a corpus, from fits that did not see it."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textcat_core.compute import check_memory
+from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.prediction import Prediction, stack
+from textcat_core.contracts.shortlist import Shortlist
+from textcat_core.data.corpus import Corpus
+from textcat_core.data.labels import LabelSpace
+from textcat_core.errors import ConfigError, DataError
+from textcat_core.evaluation.crossval import check_same_task
+from textcat_core.model.config import Member
+from textcat_core.model.documents import TrainingSet, chains_of
+from textcat_core.model.fitting import Fit, Fits, Job, fit_members
+from textcat_core.model.head import combiner_folds, cross_fit, new_head
+from textcat_core.model.members import Scored, gather
+from textcat_core.model.model import Model, combine, decide
+from textcat_core.model.planning import MOST_HELD_OUT
+from textcat_core.model.resolving import UnresolvedConfig
+from textcat_core.model.runner import Runner
+from textcat_core.model.training import check_dense_steps, check_weights
+from textcat_core.splits import Rows, Split, k_folds
+
+_COPIES = 3
+"""Of the members' scores: the folds', the joined ones, and the part that a combiner fits on."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HeldOut:
+    """What `cross_predict` gives. Rows are all the documents, in order; columns are `labels`."""
+
+    corpus: Corpus
+    """The documents, with the label table attached and their labels spelt as in a model."""
+    labels: LabelSpace
+    truth: sparse.csr_matrix
+    """The labels that were learned from, as an indicator matrix; other rows are empty."""
+    is_example: NDArray[np.bool_]
+    """False for a document that no fit saw, since its label is blank or its weight is 0."""
+    members: MemberScores
+    """Each member's scores."""
+    prediction: Prediction
+    """The combined scores, and the decided label sets."""
+
+
+def predict_held_out(
+    unresolved: Sequence[UnresolvedConfig], corpus: Corpus, folds: int, runner: Runner
+) -> list[HeldOut]:
+    first = unresolved[0]
+    table = first.table()
+    corpus = corpus.match_labels() if table is None else corpus.with_table(table)
+    is_example = np.array(corpus.weights or [1] * len(corpus)) > 0
+    if corpus.blanks and first.setting("unlabelled") != "negative":
+        is_example &= ~np.array(corpus.blanks)
+    settled, _ = first.settle(corpus.without_blanks(first.setting("unlabelled") or "skip"))
+    configs = [each.resolve(settled) for each in unresolved]
+    check_same_task(configs)
+    members = dict.fromkeys(member for config in configs for member in config.members)
+
+    labelled = dataclasses.replace(
+        corpus,
+        labels=[labels if is_example[row] else [] for row, labels in enumerate(corpus.labels)],
+        weights=[weight or 1 for weight in corpus.weights],
+    )
+    labelled = labelled.keep_labels(settled.label_names()) if configs[0].top_labels else labelled
+    data = TrainingSet.of(labelled, chains_of(members))
+    if (distinct := len(np.unique(data.split_keys[is_example]))) < 2:
+        what = "distinct documents" if data.groups is None else "groups"
+        raise DataError(f"Held-out scores need two {what} or more; {corpus.name} has one.")
+    examples = data.take(np.flatnonzero(is_example))
+    heads = [new_head(dataclasses.replace(c, accept=None), examples) for c in configs]
+    check_weights(configs, data)
+    jobs: dict[Job, list[Member]] = {}
+    for head in heads:
+        if head.decision.abilities.reads_truth:
+            raise ConfigError("Held-out labels cannot come from a decision that reads the truth.")
+        check_dense_steps(head, data, len(data))
+        jobs.setdefault(_job(head), []).extend(head.config.members)
+    width = max(2 * (config.shortlist or 0) or len(data.labels) for config in configs)
+    check_memory(_COPIES * 4 * len(members) * len(data) * width, "The held-out scores")
+
+    def fit_fold(split: Split) -> Fits:
+        rest = data.without(np.delete(np.arange(len(data)), split.train))
+        rest = rest.without_unseen_names(corpus.declared_labels)
+        return fit_members(jobs, rest, data.take(split.held), runner)
+
+    splits = _splits(data, is_example, min(folds, distinct), configs[0].seed)
+    by_fold = runner.side_by_side(fit_fold, splits, "Folds")
+    order, results = np.argsort(np.concatenate([split.held for split in splits])), []
+    for head in heads:
+        fits = [[fold[_job(head)][member] for fold in by_fold] for member in head.config.members]
+        scored = [_in_order(own, order) for own in fits]
+        scores = gather([own[0].member for own in fits], scored, data, head.config.single)
+        prediction = _predict(head, scores, data, is_example, runner)
+        results.append(HeldOut(corpus, head.labels, data.Y, is_example, scores, prediction))
+    return results
+
+
+def _job(head: Model) -> Job:
+    return Job(head.config.seed, shortlist=head.config.shortlist or None)
+
+
+def _splits(data: TrainingSet, is_example: NDArray[np.bool_], k: int, seed: int) -> list[Split]:
+    """`k` folds of the examples, which score every other document too.
+
+    That goes with any example that is its near copy or in its group, and else to one more fit.
+    """
+    keys, examples = data.split_keys, np.flatnonzero(is_example)
+    folds = k_folds(data.Y[examples], keys[examples], k, seed)
+    parts = [np.isin(keys, keys[examples[fold.held]]) for fold in folds]
+    parts.append(~np.isin(keys, keys[examples]))
+    return [Split(np.flatnonzero(is_example & ~p), np.flatnonzero(p)) for p in parts if p.any()]
+
+
+def _in_order(fits: Sequence[Fit], order: Rows) -> Scored:
+    """One member's scores from all the folds."""
+    scores, known = zip(*(fit.tested for fit in fits if fit.tested), strict=True)
+    return Shortlist.stacked(scores)[order], stack(known)[order]
+
+
+def _predict(
+    head: Model,
+    members: MemberScores,
+    data: TrainingSet,
+    is_example: NDArray[np.bool_],
+    runner: Runner,
+) -> Prediction:
+    """Cross-fit the combiner, and tune the decision on all the examples."""
+    context, examples = head.context(runner), np.flatnonzero(is_example)
+    if head.combiner and head.combiner.abilities.fit:
+        k = combiner_folds(head.combiner, data.split_keys[examples])
+        shuffled = np.random.default_rng(context.seed).permutation
+        splits = [
+            (np.sort(shuffled(train)[:MOST_HELD_OUT]), held)
+            for train, held in _splits(data, is_example, k, context.seed)
+        ]
+        grouped = dataclasses.replace(context, groups=data.split_keys)
+        scores = cross_fit(head.combiner.spec, members, data.Y, splits, grouped)
+    else:
+        scores = combine(head.combiner, members, context)
+    prediction = head.prediction(scores, members)
+    if head.decision.abilities.fit:
+        head.decision.call("fit", prediction.take(examples), data.Y[examples], context=context)
+    return decide(head.decision, prediction, members)
