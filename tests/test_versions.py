@@ -28,7 +28,7 @@ def declared():
         yield from needs
     for project in (plugin["project"] for plugin in PLUGINS):
         for needs in project["dependencies"], *project.get("optional-dependencies", {}).values():
-            yield from (need for need in needs if need != "textcat-core")
+            yield from (need for need in needs if not need.startswith("textcat"))
 
 
 def test_the_lock_pins_every_declared_dependency_within_its_bounds():

@@ -193,3 +193,17 @@ def test_a_small_sample_promises_less_and_keeps_its_promise():
 
 def test_what_is_likelier_wrong_is_not_accepted_though_the_target_would_allow_it():
     assert 0.5 <= cutoff_and_accuracy(0, 2000, target=0.55)[0] < 0.51
+
+
+def test_a_steady_threshold_varies_less_from_sample_to_sample():
+    def threshold(spec, seed):
+        rng = np.random.default_rng(seed)
+        scores = rng.random((40, 5), dtype=np.float32)
+        Y = rng.random(scores.shape) < scores**2
+        return registry.create("decision", spec).tune(Prediction(scores), Y).threshold
+
+    best, steady = (
+        np.array([threshold(f"tuned:keep-top=false,steady={flag}", seed) for seed in range(60)])
+        for flag in ("false", "true")
+    )
+    assert steady.std() < 0.6 * best.std()

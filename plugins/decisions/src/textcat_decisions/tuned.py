@@ -25,6 +25,7 @@ _WITHOUT_LABEL = 0.05
 @dataclass(kw_only=True)
 class Tuned:
     keep_top: bool | None = param(None, "always give the best label; none learns whether to")
+    steady: bool = param(False, "take the middle of the thresholds that are about as good")
 
     state_version: ClassVar[int] = 3
 
@@ -39,9 +40,10 @@ class Tuned:
         if self.keep_top is not False:
             top = best(prediction, 1)
             rest = np.where(top, np.float32(0), scores)
-            cuts[True] = best_cut(rest, truth, true, int(top.sum()), int(truth[top].sum()))
+            given = int(top.sum()), int(truth[top].sum())
+            cuts[True] = best_cut(rest, truth, true, *given, steady=self.steady)
         if not self.keep_top:
-            cuts[False] = best_cut(scores, truth, true)
+            cuts[False] = best_cut(scores, truth, true, steady=self.steady)
         # On a tie the top label is kept: an answer is of more use than none.
         self.keeps_top = max(cuts, key=lambda keeps: cuts[keeps].f1)
         self.threshold = cuts[self.keeps_top].threshold

@@ -39,6 +39,11 @@ class Rank(TableCombiner):
 
     state_version: ClassVar[int] = 2
 
+    @property
+    def cross_fits(self) -> int:
+        """The blend alone is quick, and serves so few documents that half of them would mislead."""
+        return 2 if self.trees else 5
+
     def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
         check_parameters(self)
         context = context or Context()
