@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from textcat_core import ConfigError, DataError, ModelError, check_parameters
 from textcat_core.compute import as_csr, check_indices, checked_copy
+from textcat_core.errors import ConfigError, DataError, ModelError
+from textcat_core.plugin.parameters import check_parameters
 
 __all__ = ["as_pairs", "check_fitted", "reading_state", "saved_array", "saved_matrix"]
 
@@ -24,7 +25,7 @@ def check_fitted(component: object, attribute: str) -> None:
         raise ModelError(f"{type(component).__name__} is not fitted: call fit first.")
 
 
-def as_pairs(pairs: Any, documents: int, labels: int) -> NDArray[np.intp]:
+def as_pairs(pairs: ArrayLike, documents: int, labels: int) -> NDArray[np.intp]:
     """The argument of `explain` as an array of (document, label) rows, each within range."""
     pairs = np.asarray(pairs)
     if pairs.shape[:1] == (0,):

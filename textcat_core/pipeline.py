@@ -46,9 +46,18 @@ _NOT_FLAGS = "self", "config", "jobs", "device", "executor", "progress"
 class Pipeline:
     """Preprocessors → representation → classifier for each member, then combiner and decision.
 
-    The arguments are the command line's model options, and override those of `config` (a TOML
-    file, a dict of the same shape, or a `Config`). `labels` and `dev` also take a `LabelTable`
-    and a `Corpus`. `jobs`, `device`, `executor` and `progress` say how to run, and are not saved.
+    The arguments are the command line's model options, and override those of `config`. A component
+    is written as on the command line, `name:key=value`. Whatever is left out has its default.
+
+    Args:
+        clf: A classifier, a preset or a `.toml` file; several make an ensemble.
+        labels: A label table, or its file.
+        dev: The share or count of documents to hold out, or those documents, or their file.
+        config: A TOML file, a dict of the same shape, or a `Config`.
+        jobs: Threads; all cores by default. This and the next three are not saved.
+        device: Where networks run: `auto`, `cpu`, `cuda` or `mps`.
+        executor: Runs the fits and batches elsewhere, such as on a cluster.
+        progress: Called as `progress(task, done, total)`.
     """
 
     def __init__(
@@ -103,10 +112,17 @@ class Pipeline:
         weights: Any = None,
         **reading: Any,
     ) -> Self:
-        """Fit on a `Corpus`, a data frame, or texts (or a feature matrix) with their labels.
+        """Train the pipeline, and return it.
 
-        With a frame, the other arguments may name its columns; `reading` is as in `read_corpus`.
-        With no documents, the titles of the label table make a first model.
+        Args:
+            texts: A `Corpus`, a data frame, texts, or a matrix of documents × features. With none,
+                the titles of the label table make a first model.
+            labels: A label or a list of labels for each document. With a frame, this and the next
+                three may name columns.
+            ids: A name for each document; row numbers by default.
+            groups: For each document, a value such as its author. No split divides a group.
+            weights: How much each document counts.
+            **reading: For a frame, the options of `read_corpus`.
         """
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         documents = Corpus(texts=[], name="titles") if texts is None else texts
@@ -132,7 +148,11 @@ class Pipeline:
         label_edition: str | None = None,
         **reading: Any,
     ) -> Self:
-        """Add documents, and refit every step. They join the old ones as in `merge_corpora`."""
+        """Add documents to a model that keeps them, and refit every step.
+
+        The documents are given as in `fit`, and join the old ones as in `merge_corpora`. `table`
+        brings new or changed titles. `unlabelled` and `label_edition` are as in `evaluate`.
+        """
         if table is not None and not isinstance(table, LabelTable):
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
@@ -151,7 +171,16 @@ class Pipeline:
         decision: str | None = None,
         **reading: Any,
     ) -> list[dict[str, Any]]:
-        """One record per document, in order: its id, labels, and `top` scored suggestions."""
+        """Label documents, which are given as in `fit`.
+
+        Args:
+            top: How many scored suggestions each record lists.
+            explain: Whether to add the words and training documents behind each suggestion.
+            decision: One that needs no training, such as `top:k=2`, in place of the model's.
+
+        Returns:
+            A record for each document, in order, with `id`, `labels` and `suggestions`.
+        """
         model = self._fitted.deciding(decision)
         corpus = as_corpus(texts, {"ids": ids}, reading, self._reading)
         return make_records(self._runner, model, corpus, top, explain)
@@ -200,10 +229,11 @@ class Pipeline:
         return model.decide(model.score(model.prepare(corpus), runner), runner)
 
     def read(self, source: FilePath, **reading: Any) -> Corpus:
-        """`read_corpus`, where the training file's columns and language beat a guess."""
+        """`read_corpus`, with the training file's columns and language as the defaults."""
         return read_corpus(source, **self._reading | reading)
 
     def save(self, path: FilePath) -> None:
+        """Write the model to one file, which replaces any earlier one only when it is whole."""
         save_model(self._fitted, path)
 
     @classmethod
@@ -216,6 +246,7 @@ class Pipeline:
         executor: Executor | None = None,
         progress: Progress = no_progress,
     ) -> Self:
+        """Open a saved model. The other arguments are the constructor's."""
         pipeline = cls.__new__(cls)
         pipeline._given, pipeline._runner = None, Runner(jobs, device, executor, progress)
         pipeline._model = load_model(path, Runner(jobs, device))
@@ -302,12 +333,21 @@ def cross_validate(
     metrics: Metrics = "default",
     details: bool = True,
 ) -> list[Evaluation]:
-    """Evaluate each method (a `Pipeline`, a `Config` or a `--clf` value) on the same folds.
+    """Train and test each method on the same folds, or on one test part.
 
-    Without `folds`, the test part is `test` or the data set's own; with neither there are ten
-    folds. Each distinct preprocessing runs once, and each distinct representation and member
-    once per fold. The first method's seed makes the folds, and its `jobs`, `device`, `executor`
-    and `progress` serve them all.
+    Each distinct preprocessing runs once, and each distinct representation and member once a fold.
+
+    Args:
+        corpus: Labelled documents, as a `Corpus` or a data frame.
+        methods: One or several. The first one's seed makes the folds, and its `jobs`, `device`,
+            `executor` and `progress` serve them all.
+        folds: How many; ten by default, unless there is a test part.
+        test: A fixed test part, in place of folds. A data set's own is the default.
+        metrics: Names of metrics or of their groups, in a list or between commas.
+        details: Whether to keep each document's prediction, as `Evaluation.outcome`.
+
+    Returns:
+        An `Evaluation` for each method.
     """
     chosen = choose_metrics(metrics)
     if folds is not None and (test is not None or folds < 2):
@@ -357,8 +397,12 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate a fitted pipeline on labelled documents: a data set's test part, if it has one.
 
-    Their labels are recoded and folded as in training. `label_edition` says whether they are the
-    `old` or the `new` ones of the model's label map.
+    Args:
+        pipeline: A fitted or loaded one.
+        corpus: A `Corpus` or a data frame. Its labels are recoded and folded as in training.
+        metrics: As in `cross_validate`.
+        unlabelled: Whether a blank label is `negative`, or its document one to `skip`.
+        label_edition: Whether the labels are the `old` or the `new` ones of the model's label map.
     """
     corpus = as_corpus(corpus, {"labels": None}, {}, pipeline._reading)
     test = as_in_training(pipeline._fitted, corpus.test or corpus, unlabelled, label_edition)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import textcat_core
 from textcat_core.cli import options
 from textcat_core.cli.experiment import Experiment, experiment_options
 from textcat_core.cli.output import print_facts, print_json, print_table, print_text
@@ -59,7 +60,6 @@ def evaluate(
     running: Running,
 ) -> None:
     """Measure a saved model on labelled documents."""
-    from textcat_core import evaluate as measure
     from textcat_core.evaluation.scoring import choose_metrics
 
     choose_metrics(metrics)
@@ -67,7 +67,7 @@ def evaluate(
     output = Output("evaluation", report, inputs=inputs) if report else None
     table = Output("table", by_label, inputs=inputs) if by_label else None
     fitted = running.load(model)
-    result = measure(
+    result = textcat_core.evaluate(
         fitted,
         fitted.read(data, **reading),
         metrics=metrics,
@@ -98,13 +98,18 @@ def _print_evaluation(result: "Evaluation") -> None:
     data = result.data
     about = [("Data", f"{data['name']}: {result.describe_data()}"), *_steps(result.config)]
     if sizes := data["vocabulary"]:
-        about.append(("Features", _spread(sizes, "{:,.0f}") + " per fold" * (len(sizes) > 1)))
+        per_fold = " per fold" if len(sizes) > 1 else ""
+        about.append(("Features", _mean_and_deviation(sizes, "{:,.0f}") + per_fold))
     about.append(("Seconds", "fit {fit:.1f}, predict {predict:.1f}".format(**result.seconds)))
     print_facts(about)
 
     levels = [f"level {n}" for n in range(1, len(result.levels) + 1)]
     rows = [
-        [name, _spread(folds, "{:.4f}"), "higher" if result.higher_is_better[name] else "lower"]
+        [
+            name,
+            _mean_and_deviation(folds, "{:.4f}"),
+            "higher" if result.higher_is_better[name] else "lower",
+        ]
         + [f"{statistics.fmean(level[name]):.4f}" for level in result.levels]
         for name, folds in result.metrics.items()
     ]
@@ -114,23 +119,11 @@ def _print_evaluation(result: "Evaluation") -> None:
     )
     if remarks := result.remarks():
         print_text("\n" + "\n".join(remarks))
-    if result.config.shortlist and (found := result.analysis.get("by-frequency")):
-        _print_by_frequency(found)
+    for table in result.tables():
+        print_text()
+        print_table(*table)
     if result.acceptance:
         _print_acceptance(result.acceptance)
-
-
-def _print_by_frequency(found: dict[str, Any]) -> None:
-    examples = f"{found['frequent']} or more", f"1 to {found['frequent'] - 1}", "0"
-    print_text()
-    print_table(
-        ["labels", "examples", "true", "precision", "recall", "F1", f"recall@{found['k']}"],
-        [
-            [group["labels"], count, f"{group['true']:,}"]
-            + [f"{group[key]:.4f}" for key in ("precision", "recall", "f1", "recall_at_k")]
-            for group, count in zip(found["groups"], examples, strict=True)
-        ],
-    )
 
 
 def _print_acceptance(acceptance: dict[str, Any]) -> None:
@@ -166,12 +159,12 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
 
 def _steps(config: "Config") -> list[tuple[str, str]]:
     summary = Step.create("decision", config.decision).entry.record.summary.rstrip(".")
-    endings = [", with titles" * member.titles for member in config.members]
-    endings += [""] * bool(config.combiner) + [f" ({summary})"]
+    endings = [", with titles" if member.titles else "" for member in config.members]
+    endings += ["", f" ({summary})"] if config.combiner else [f" ({summary})"]
     lines = zip(config.describe(), endings, strict=True)
     return [(name, " → ".join(steps) + ending) for (name, steps), ending in lines]
 
 
-def _spread(values: Sequence[float], style: str) -> str:
+def _mean_and_deviation(values: Sequence[float], style: str) -> str:
     parts = [statistics.fmean(values)] + ([statistics.stdev(values)] if len(values) > 1 else [])
     return " ± ".join(map(style.format, parts))

@@ -65,7 +65,7 @@ def _data_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
         ("Labels", f"{summary['labels']:,}; {summary['labels_per_document']:.2f} per document"),
         (
             "Rare labels",
-            f"{len(rare):,} with one or two documents" + f": {some(rare)}" * bool(rare),
+            f"{len(rare):,} with one or two documents" + (f": {some(rare)}" if rare else ""),
         ),
     ]
     if "table" in summary:
@@ -96,7 +96,7 @@ def _model_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     facts += [("UnresolvedConfig", config["recipe"])] if "recipe" in config else []
     for member in config["members"]:
         steps = filter(None, [*member["pre"], member.get("rep"), member["clf"]])
-        facts.append(("Member", " → ".join(steps) + ", with titles" * member["titles"]))
+        facts.append(("Member", " → ".join(steps) + (", with titles" if member["titles"] else "")))
     return facts + [
         (k.capitalize(), config[k])
         for k in ("combiner", "decision", "accept", "seed")

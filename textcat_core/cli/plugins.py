@@ -103,7 +103,7 @@ def _show(components: list[dict[str, Any]], as_json: bool) -> None:
         print_json({"components": components})
         return
     for at, details in enumerate(components):
-        print_text("\n" * bool(at) + "{name}: {summary}".format(**details))
+        print_text(("\n" if at else "") + "{name}: {summary}".format(**details))
         facts = [(key.capitalize(), details[key]) for key in ("kind", "plugin", "distribution")]
         print_facts([*facts, ("Available", details["problem"] or "yes")])
         if details["parameters"]:

@@ -112,6 +112,10 @@ class Abilities:
     # Metrics
     higher_is_better = _Attribute(True)
 
+    # Analyses
+    table = _Method()
+    """`table(evaluation)`: a header and rows to print under the metrics, or None."""
+
     # Readers and data sets
     read_labels = _Method()
     """`read_labels(source, options)`: a `LabelTable`."""

@@ -1,4 +1,6 @@
-"""What each of the five kinds of component must do. Nothing has to inherit from these.
+"""What the five stable kinds of component must have. Nothing has to inherit from these.
+
+`abilities.py` lists what a component may add.
 
 A component is a keyword-only dataclass of typed, JSON-able parameters whose constructor does no
 work. One that learns also has `state_version`, `get_state()` and `set_state(state, version)`. A
@@ -8,20 +10,20 @@ file, so `set_state` checks sizes and indices before any kernel reads them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.contracts.context import Context
+from textcat_core.contracts.context import Context, Features
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.contracts.shortlist import DenseMemberScores, Scores, Shortlist
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MemberScores:
-    """What a combiner reads."""
+    """The scores that each member of an ensemble gave to the same documents."""
 
     scores: DenseMemberScores = DenseMemberScores()  # noqa: RUF009
     """One documents × labels array per member. With many labels, read `shortlists`."""
@@ -63,50 +65,44 @@ class Explanation:
 
 
 class Preprocessor(Protocol):
-    """Stateless, and keeps line breaks."""
+    """Texts to as many texts. It is stateless, and keeps line breaks."""
 
     def transform(self, texts: Sequence[str]) -> list[str]: ...
 
 
 class Representation(Protocol):
-    """May set `subword = True`: then its features are no sign that a text has a known word."""
+    """Texts to features, a row for each. A row of zeros means that no word is known."""
 
     output: ClassVar[str]
     """`sparse` (CSR), `dense`, `bytes`, or `sequence` (word ids; 0 is padding or unknown)."""
 
     def fit(self, texts: Sequence[str], Y: sparse.csr_matrix) -> Self: ...
 
-    def transform(self, texts: Sequence[str]) -> Any: ...
+    def transform(self, texts: Sequence[str]) -> Features: ...
 
     def feature_names(self) -> Sequence[str]: ...
 
 
 class Classifier(Protocol):
-    """May add `explain(X, pairs, context=None) -> Explanation`, for (row of X, label) pairs, and
-    `top_scores(X, k, context=None)`, a CSR matrix with about the `k` best scores in each row.
-    One that reads `context.weights` sets `takes_weights = True`.
-    """
+    """Features to scores. `Y` and the scores are documents × labels."""
 
     inputs: ClassVar[tuple[str, ...]]
     default_representation: ClassVar[str]
     keeps_documents: ClassVar[bool]
-    """Whether fitting only stores the documents, so that `learn` can add to them."""
 
-    def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self: ...
+    def fit(self, X: Features, Y: sparse.csr_matrix, context: Context | None = None) -> Self: ...
 
-    def scores(self, X: Any, context: Context | None = None) -> Scores: ...
+    def scores(self, X: Features, context: Context | None = None) -> Scores: ...
 
 
 class Combiner(Protocol):
-    """May add `fit(members, Y, context=None)`, `default_decision`, `min_members`, and
-    `top_scores(members, k, context=None)`, which reads `members.shortlists`, as its `fit` must.
-    """
+    """Several members' scores to one array of scores, documents × labels."""
 
     def combine(self, members: MemberScores, context: Context | None = None) -> Scores: ...
 
 
 class Metric(Protocol):
-    """May add `per_document(truth, prediction)`: values whose mean, NaN left out, is the metric."""
+    """A prediction and the true labels, documents × labels, to one finite number."""
 
     higher_is_better: ClassVar[bool]
 

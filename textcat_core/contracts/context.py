@@ -3,10 +3,11 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from textcat_core.compute import as_indicator, available_threads
 from textcat_core.splits import Split, hold_out
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from textcat_core.data.labels import LabelSpace
 
 Progress = Callable[[str, int, int], None]
+Features: TypeAlias = sparse.csr_matrix | NDArray[np.number]
+"""Documents × features, in the form that the representation's `output` names."""
 
 
 def no_progress(task: str, done: int, total: int) -> None:
@@ -23,7 +26,10 @@ def no_progress(task: str, done: int, total: int) -> None:
 
 @dataclass(kw_only=True)
 class Context:
-    """Never saved, and may gain fields. A component given `None` uses `Context()`."""
+    """The seed, the resources and the labels of a run, as `fit` and `scores` get them.
+
+    It is never saved, and may gain fields. A component that is given `None` uses `Context()`.
+    """
 
     seed: int = 0
     threads: int = field(default_factory=available_threads)
@@ -44,33 +50,35 @@ class Context:
     texts: NDArray[np.object_] | None = None
     text_groups: NDArray[np.uint64] | None = None
     """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
-    make_titles: Callable[[], Any] | None = None
+    make_titles: Callable[[], Features | None] | None = None
+    """Makes the features of every title and then every synonym, when first asked for."""
 
     @functools.cached_property
-    def titles(self) -> Any:
+    def titles(self) -> Features | None:
         """A row per label (its title, else its name) in the member's representation, or None."""
-        return self._names[: len(self.labels)] if self.labels and self._has_more else self._names
+        if self.labels and self.labels.synonyms and self._names is not None:
+            return self._names[: len(self.labels)]
+        return self._names
 
     @functools.cached_property
-    def synonyms(self) -> Any:
+    def synonyms(self) -> Features | None:
         """The same for each of `labels.synonyms`; None if there is none."""
-        return self._names[len(self.labels) :] if self.labels and self._has_more else None
+        if self.labels and self.labels.synonyms and self._names is not None:
+            return self._names[len(self.labels) :]
+        return None
 
     @functools.cached_property
-    def _names(self) -> Any:
+    def _names(self) -> Features | None:
         return self.make_titles() if self.make_titles else None
 
-    @property
-    def _has_more(self) -> bool:
-        return bool(self.labels and self.labels.synonyms) and self._names is not None
-
-    def split(self, Y: Any, share: float = 0.1) -> Split:
+    def split(self, Y: sparse.csr_matrix | ArrayLike, share: float = 0.1) -> Split:
         """Rows to fit on and rows to stop on; the second is empty with only one distinct text.
 
         The split is stratified and seeded, keeps `groups` together and holds out no title.
         """
-        Y = as_indicator(Y)
-        groups = np.arange(Y.shape[0], dtype=np.uint64) if self.groups is None else self.groups
+        labels = as_indicator(Y)
+        rows = np.arange(labels.shape[0])
+        groups = rows if self.groups is None else self.groups
         count = max(1, round(share * len(groups)))
-        held = hold_out(Y[: len(groups)], groups, count, self.seed + 1).held
-        return Split(np.setdiff1d(np.arange(Y.shape[0]), held), held)
+        held = hold_out(labels[: len(groups)], groups, count, self.seed + 1).held
+        return Split(np.setdiff1d(rows, held), held)

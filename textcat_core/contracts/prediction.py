@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator
-from textcat_core.contracts.shortlist import DenseScores, Shortlist, check_dense
+from textcat_core.contracts.shortlist import DenseScores, Indices, Shortlist, check_dense
 
 _CELLS_PER_SORT = 1 << 20
 _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
@@ -19,7 +19,11 @@ _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    """What a decision or a metric reads: scores, ranks and, once decided, label sets."""
+    """Scores and ranks for some documents and, once a decision has run, their label sets.
+
+    Matrices are documents × labels, and arrays have an entry for each document unless their names
+    say labels. `scores` may be given as a dense array, a sparse matrix or a `Shortlist`.
+    """
 
     scores: DenseScores = DenseScores()  # noqa: RUF009
     """Documents × labels, in [0, 1]; 0 means no belief. With many labels, read `shortlist`."""
@@ -30,13 +34,13 @@ class Prediction:
     document_keys: NDArray[np.uint64] | None = None
     label_keys: NDArray[np.uint64] | None = None
     """Ties fall in the order of a hash of the two keys; row and column numbers by default."""
-    texts: Any = None
+    texts: NDArray[np.object_] | None = None
     """An array of the documents' texts, as they were given."""
     confidence: NDArray[np.float64] | None = None
     accepted: NDArray[np.bool_] | None = None
     """With `accept`: each document's chance of being right, and whether that is enough."""
-    reasons: Any = None
-    fallbacks: Any = None
+    reasons: NDArray[np.object_] | None = None
+    fallbacks: NDArray[np.object_] | None = None
     """With `accept`, arrays: why a document goes to review, and any coarser label; else None."""
     label_frequencies: NDArray[np.int64] | None = None
     trained_on: int | None = None
@@ -67,8 +71,8 @@ class Prediction:
             return self.replace(scores=self.scores).ranks
         return self._ranks_of_places
 
-    def ranks_at(self, rows: Any, labels: Any) -> NDArray[np.int32]:
-        """The ranks of some (document, label) pairs. Past a cut list, each is drawn on its own."""
+    def ranks_at(self, rows: Indices, labels: Indices) -> NDArray[np.int32]:
+        """The ranks of some (document, label) pairs. Unlisted labels get seeded random ones."""
         listed = self.shortlist
         ranks = self._ranks_of_places[rows, listed.places(rows, labels)]
         if not listed.is_cut:
@@ -81,7 +85,7 @@ class Prediction:
     def top(self, k: int) -> NDArray[np.intp]:
         """The columns of each document's `k` best labels, best first, in the order of `ranks`.
 
-        Past a cut list come labels that score 0, in an order of their own.
+        The shape is documents × `k`. Where a shortlist is too short, labels that score 0 follow.
         """
         listed = self.shortlist
         if listed.is_cut and listed.values.shape[1] < min(k, listed.labels):
@@ -89,7 +93,7 @@ class Prediction:
         return np.take_along_axis(listed.label_table, self.top_places(k), 1).astype(np.intp)
 
     def top_places(self, k: int) -> NDArray[np.intp]:
-        """Where the `k` best stand in the shortlist's rows, as far as those reach."""
+        """As `top`, but as places in the shortlist, and no more than it has."""
         values = self.shortlist.values
         k = min(k, values.shape[1])
         best = np.empty((len(values), k), dtype=np.intp)
@@ -124,10 +128,11 @@ class Prediction:
         return as_indicator(marks.multiply(self.sets))
 
     def replace(self, **fields: Any) -> Self:
-        """`dataclasses.replace`, which would make the scores dense."""
+        """A copy with other fields. Unlike `dataclasses.replace`, it keeps a shortlist cut."""
         return dataclasses.replace(self, **{"scores": self.shortlist, **fields})
 
-    def with_sets(self, sets: Any) -> Self:
+    def with_sets(self, sets: sparse.csr_matrix | NDArray[np.bool_]) -> Self:
+        """A copy with these label sets."""
         decided = self.replace(sets=sets)
         if "_ranks_of_places" in vars(self):
             vars(decided)["_ranks_of_places"] = self._ranks_of_places
@@ -168,7 +173,7 @@ class Prediction:
         labels = np.arange(part.labels) if part.columns is None else part.columns
         return (bits.astype(np.uint64) << np.uint64(32)) | self._noise(rows, labels)
 
-    def _noise(self, rows: Any, labels: Any) -> NDArray[np.uint64]:
+    def _noise(self, rows: Indices | slice, labels: Indices) -> NDArray[np.uint64]:
         """32 bits for each of those documents, and each label in its row of `labels`."""
         documents = np.arange(self.shape[0]) if self.document_keys is None else self.document_keys
         keys = labels if self.label_keys is None else self.label_keys[labels]

@@ -7,19 +7,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr, check_memory
 
 Scores = NDArray[np.float32]
+Indices = NDArray[np.integer]
+Table = NDArray[Any]
+"""Documents × places, of any element type."""
 
 
 @dataclass(frozen=True, eq=False)
 class Shortlist:
-    """Code that works on `values`, and goes through `pick` and `matrix`, serves any size.
+    """Scores for documents × labels, kept for every label or for only each document's best.
 
-    A *table* is an array shaped like `values`, with an entry for each of its places.
+    Each row has the same number of *places*, and each place holds one label's score. A *table* is
+    any array shaped like `values`. Code that works on tables, and converts with `pick` and
+    `matrix`, serves both forms.
     """
 
     values: Scores
@@ -27,9 +32,12 @@ class Shortlist:
     columns: NDArray[np.int32] | None
     """Each place's label, ascending in a row. None when every label has its place."""
     labels: int
+    """How many labels there are, listed or not."""
 
     @classmethod
-    def of(cls, scores: Any, k: int | None = None) -> "Shortlist":
+    def of(
+        cls, scores: "Shortlist | sparse.csr_matrix | ArrayLike", k: int | None = None
+    ) -> "Shortlist":
         """From a dense array or a sparse matrix; with `k`, each row keeps only its best."""
         if isinstance(scores, Shortlist):
             if k is None or (scores.is_cut and scores.values.shape[1] == min(k, scores.labels)):
@@ -44,11 +52,12 @@ class Shortlist:
 
     @classmethod
     def stacked(cls, parts: Sequence["Shortlist"]) -> "Shortlist":
+        """The documents of several lists of the same width, one after another."""
         if len(parts) == 1:
             return parts[0]
-        columns: Any = [part.columns for part in parts]
+        columns = [part.columns for part in parts if part.columns is not None]
         values = np.concatenate([part.values for part in parts])
-        return cls(values, np.concatenate(columns) if parts[0].is_cut else None, parts[0].labels)
+        return cls(values, np.concatenate(columns) if columns else None, parts[0].labels)
 
     @staticmethod
     def aligned(lists: Sequence["Shortlist"]) -> list["Shortlist"]:
@@ -62,20 +71,22 @@ class Shortlist:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Any) -> "Shortlist":
+    def __getitem__(self, rows: Indices | NDArray[np.bool_] | slice) -> "Shortlist":
         columns = None if self.columns is None else self.columns[rows]
         return Shortlist(self.values[rows], columns, self.labels)
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Documents and labels."""
         return len(self.values), self.labels
 
     @property
     def is_cut(self) -> bool:
+        """Whether a row may lack some labels."""
         return self.columns is not None
 
     @property
-    def label_table(self) -> NDArray[Any]:
+    def label_table(self) -> Indices:
         """The table of each place's label."""
         every = np.broadcast_to(np.arange(self.values.shape[1]), self.values.shape)
         return every if self.columns is None else self.columns
@@ -90,14 +101,15 @@ class Shortlist:
         np.put_along_axis(scores, self.columns, self.values, 1)
         return scores
 
-    def with_values(self, table: Any) -> "Shortlist":
+    def with_values(self, table: Table) -> "Shortlist":
+        """The same places with other scores."""
         return dataclasses.replace(self, values=table)
 
-    def spread(self, by_label: NDArray[Any]) -> NDArray[Any]:
-        """From a value for each label, to what broadcasts over a table."""
+    def spread(self, by_label: NDArray[Any]) -> Table:
+        """Each place's entry of an array with one for each label. It may need broadcasting."""
         return by_label if self.columns is None else by_label[self.columns]
 
-    def pick(self, matrix: sparse.csr_matrix) -> NDArray[Any]:
+    def pick(self, matrix: sparse.csr_matrix) -> Table:
         """The table of a documents × labels matrix's entries."""
         if self.columns is None:
             return matrix.toarray()
@@ -106,7 +118,7 @@ class Shortlist:
         table[entries.row[places >= 0], places[places >= 0]] = entries.data[places >= 0]
         return table
 
-    def matrix(self, table: Any = None) -> sparse.csr_matrix:
+    def matrix(self, table: Table | None = None) -> sparse.csr_matrix:
         """The documents × labels matrix of a table, or of the scores, with no stored zero."""
         table = self.values if table is None else table
         kept = np.flatnonzero(table)
@@ -114,7 +126,7 @@ class Shortlist:
         labels = kept % max(1, table.shape[1]) if self.columns is None else self.columns.take(kept)
         return sparse.csr_matrix((table.take(kept), labels, starts), self.shape)
 
-    def places(self, rows: Any, labels: Any) -> NDArray[np.intp]:
+    def places(self, rows: Indices, labels: Indices) -> NDArray[np.intp]:
         """Where each (document, label) pair stands in its row, or -1."""
         if self.columns is None:
             return np.asarray(labels)
@@ -123,7 +135,7 @@ class Shortlist:
         found = np.searchsorted(self._cells, wanted).clip(max=len(self._cells) - 1)
         return np.where(self._cells[found] == wanted, found - rows * self.values.shape[1], -1)
 
-    def at(self, rows: Any, labels: Any) -> NDArray[Any]:
+    def at(self, rows: Indices, labels: Indices) -> Scores:
         """The scores of some (document, label) pairs."""
         places = self.places(rows, labels)
         return self.values[rows, places] * (places >= 0)
@@ -189,7 +201,7 @@ def _padded(matrix: sparse.csr_matrix, k: int | None) -> Shortlist:
 class DenseScores:
     """A field that takes scores in any form, keeps a `Shortlist`, and is read as a dense array."""
 
-    def __get__(self, record: Any, owner: Any = None) -> Scores:
+    def __get__(self, record: Any, owner: object = None) -> Scores:
         if record is None:
             raise AttributeError  # tells dataclass that the field has no default
         return record.shortlist.dense
@@ -201,7 +213,7 @@ class DenseScores:
 class DenseMemberScores:
     """The same for the scores of several members."""
 
-    def __get__(self, record: Any, owner: Any = None) -> Sequence[Scores]:
+    def __get__(self, record: Any, owner: object = None) -> Sequence[Scores]:
         if record is None:
             raise AttributeError
         if cut := [each for each in record.shortlists if each.is_cut]:

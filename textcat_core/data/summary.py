@@ -37,7 +37,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def measure(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]:
+def preset_statistics(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]:
     """What a preset may adapt to: sizes and lengths, never a name."""
     texts = corpus.texts or [""]
     sample = texts[:: max(1, len(texts) // 2000)]

@@ -75,14 +75,6 @@ class Outcome:
             own = self.prediction.take(rows).replace(label_frequencies=frequencies)
             yield self.truth[rows], own
 
-    @property
-    def confidence(self) -> NDArray[np.float64] | None:
-        return self.prediction.confidence
-
-    @property
-    def accepted(self) -> NDArray[np.bool_] | None:
-        return self.prediction.accepted
-
     def within(self, space: Collection[str]) -> Self:
         """Only the labels of `space`, and any other that was predicted."""
         keep = np.array([label in space for label in self.labels], dtype=bool)
@@ -120,7 +112,3 @@ class Outcome:
             label_frequencies=np.bincount(lift.indices, self.folds[0][1]).astype(np.int64),
         )
         return (self.truth @ lift).sign().sorted_indices(), lifted
-
-    def right(self, on: str) -> NDArray[np.bool_]:
-        """Whether each document's whole label `set`, or its `top` label, is right."""
-        return self.prediction.is_right(self.truth, on)

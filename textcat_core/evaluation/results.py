@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import scipy  # loads scipy.special, which is slow to import, only if it is used
+from numpy.typing import NDArray
 
 from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
@@ -25,6 +26,8 @@ _READ_WHOLE_RANKING = "coverage", "ranking-loss", "avg-precision"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
+    """What `cross_validate` and `evaluate` give for one config."""
+
     metrics: dict[str, list[float]]
     """Each metric's value in each fold; a fixed test part is one fold."""
     higher_is_better: dict[str, bool]
@@ -45,6 +48,7 @@ class Evaluation:
         return f"<Evaluation {means}>"
 
     def mean(self, metric: str) -> float:
+        """A metric's mean over the folds."""
         return statistics.fmean(self.metrics[metric])
 
     def describe_data(self) -> str:
@@ -56,7 +60,7 @@ class Evaluation:
         return f"{data['documents']:,} documents, {data['labels']:,} labels; {tested}"
 
     def remarks(self) -> list[str]:
-        """What a reader must know to take the figures rightly."""
+        """Caveats to print under the figures, a sentence or two each."""
         data, found = self.data, []
         if data["reads_truth"]:
             found.append("The decision reads the true number of labels: no real model does that.")
@@ -72,13 +76,13 @@ class Evaluation:
                 f"Computed on a list cut at {kept} labels a document, past which all tie at 0: "
                 f"{', '.join(deep)}. --shortlist keeps more."
             )
-        found += [self.shortfall()] * bool(self.shortfall())
+        found += filter(None, [self.shortfall()])
         if count := data["unlabelled_test_documents"]:
             found.append(f"Ranking metrics skip the {count:,} test document(s) with no true label.")
         return found
 
     def shortfall(self) -> str:
-        """Says so if the accepted documents were right less often than was asked."""
+        """A remark if the accepted documents were right less often than was asked; else empty."""
         found = self.acceptance
         if not (found and found["accepted"] and found["accuracy"] < found["target"]):
             return ""
@@ -135,18 +139,21 @@ class Evaluation:
     @functools.cached_property
     def acceptance(self) -> dict[str, Any] | None:
         """With `accept`: the share accepted, its accuracy, and the curve of one on the other."""
-        outcome = self.outcome
-        if outcome is None or outcome.confidence is None or outcome.accepted is None:
+        if (outcome := self.outcome) is None:
             return None
-        right = outcome.right(self.config.accept_on)
-        order, n = np.argsort(-outcome.confidence, kind="stable"), len(right)
+        confidence, accepted = outcome.prediction.confidence, outcome.prediction.accepted
+        reasons = outcome.prediction.reasons
+        if confidence is None or accepted is None or reasons is None:
+            return None
+        right = outcome.prediction.is_right(outcome.truth, self.config.accept_on)
+        order, n = np.argsort(-confidence, kind="stable"), len(right)
         counts = sorted({max(1, round(n * i / CURVE_POINTS)) for i in range(1, CURVE_POINTS + 1)})
         return {
             "target": self.config.accept,
             "on": self.config.accept_on,
-            "accepted": float(outcome.accepted.mean()),
-            "accuracy": float(right[outcome.accepted].mean()) if outcome.accepted.any() else None,
-            "reasons": dict(Counter(filter(None, outcome.prediction.reasons))),
+            "accepted": float(accepted.mean()),
+            "accuracy": float(right[accepted].mean()) if accepted.any() else None,
+            "reasons": dict(Counter(filter(None, reasons))),
             **_by_level(outcome, self.table, right),
             "curve": [
                 {"accepted": k / n, "accuracy": float(right[order[:k]].mean())} for k in counts
@@ -156,20 +163,29 @@ class Evaluation:
     @functools.cached_property
     def analysis(self) -> dict[str, Any]:
         """The findings of every installed analysis that has something to say, by name."""
-        findings = {}
+        return self._ask_analyses("analyse")
+
+    def tables(self) -> list[tuple[list[str], list[list[str]]]]:
+        """The header and rows of each table that an analysis adds to the printed result."""
+        return list(self._ask_analyses("table").values())
+
+    def _ask_analyses(self, method: str) -> dict[str, Any]:
+        answers = {}
         for entry in registry.entries("analysis") if self.outcome else ():
             try:
-                findings[registry.shortest_name(entry)] = Step(entry, {}).call("analyse", self)
+                step = Step(entry, {})
+                if method == "analyse" or step.abilities.table:
+                    answers[registry.shortest_name(entry)] = step.call(method, self)
             except TextcatError as error:
-                warnings.warn(str(error), stacklevel=2)
-        return {name: found for name, found in findings.items() if found is not None}
+                warnings.warn(str(error), stacklevel=3)
+        return {name: answer for name, answer in answers.items() if answer is not None}
 
 
-def _by_level(outcome: Outcome, table: LabelTable, right: Any) -> dict[str, Any]:
+def _by_level(outcome: Outcome, table: LabelTable, right: NDArray[np.bool_]) -> dict[str, Any]:
     """Given parents: the share coded and right at each level, deepest first, and at some level."""
-    if not table.parents:
-        return {}
     prediction, truth = outcome.prediction, to_label_sets(outcome.truth, outcome.labels)
+    if not table.parents or prediction.fallbacks is None:
+        return {}
     depth = max(len(table.lineage(label)) for label in outcome.labels)
     verdicts: dict[int, list[bool]] = {level: [] for level in range(depth, 0, -1)}
     verdicts[depth] = right[prediction.accepted].tolist()

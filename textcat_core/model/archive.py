@@ -45,7 +45,7 @@ def _pack(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"$array": f"arrays/{len(arrays) - 1}.npy"}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         # A key of the user's may look like one of our markers, so it gains a "$".
-        return {"$" * key.startswith("$") + key: _pack(item, arrays) for key, item in value.items()}
+        return {f"${k}" if k.startswith("$") else k: _pack(v, arrays) for k, v in value.items()}
     raise ModelError(
         f"A state holds {type(value).__name__}, which cannot be saved: use JSON values "
         "(dicts with text keys), NumPy arrays of numbers and CSR matrices."

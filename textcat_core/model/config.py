@@ -41,7 +41,10 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """What `Pipeline.resolve` gives, and models and results record. `Pipeline` takes one back."""
+    """Every step and setting of a pipeline, with the keys of a config file.
+
+    `Pipeline.resolve` gives one, models and results record it, and `Pipeline(config=)` takes it.
+    """
 
     members: tuple[Member, ...]
     combiner: str | None = None
@@ -74,6 +77,7 @@ class Config:
         return [(name, [Step.create(*step).brief for step in steps]) for name, steps in lines]
 
     def to_dict(self) -> dict[str, Any]:
+        """JSON values in the shape of a config file."""
         members = [
             _present(
                 vars(member)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textcat_core.contracts.context import Features
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ModelError
@@ -27,7 +28,7 @@ Weights = dict[str, float]
 
 
 def explain_pairs(
-    model: Model, corpus: Corpus, features: list[Any], pairs: NDArray[np.intp], runner: Runner
+    model: Model, corpus: Corpus, features: list[Features], pairs: NDArray[np.intp], runner: Runner
 ) -> list[dict[str, Any]]:
     """`words` and `neighbours` for each (document, label) pair; every member has an equal say."""
     by_encoder = {m.config.feature_key: m for m in model.members[::-1] if m.encodes}
@@ -81,7 +82,7 @@ def _by_word(
     pairs: NDArray[np.intp],
     typed: list[list[str]],
     index: dict[str, int],
-    features: Any,
+    features: Features,
 ) -> Iterator[Weights]:
     """A word weighs what the features that it gives rise to on its own weigh.
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr, check_memory
 from textcat_core.contracts.components import MemberScores
-from textcat_core.contracts.context import Context
+from textcat_core.contracts.context import Context, Features
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.model.config import Member
 from textcat_core.model.documents import Documents
@@ -37,14 +37,16 @@ class FittedMember:
     feature_seconds: tuple[float, float] = 0.0, 0.0
     """The same for its features, which other members may share."""
 
-    def score(self, X: Any, labels: int, context: Context) -> Scored:
+    def score(self, X: Features, labels: int, context: Context) -> Scored:
         n = X.shape[0]
         scores = scores_of(
             self.clf, "scores", lambda rows: self.takes(_part(X, rows)), (n, labels), context
         )
         if self.config.rep is None:
             return scores, np.ones(n, dtype=bool)
-        return scores, np.diff(X.indptr) > 0 if sparse.issparse(X) else np.asarray(X.any(axis=1))
+        return scores, np.asarray(X.any(axis=1)) if isinstance(X, np.ndarray) else X.getnnz(
+            axis=1
+        ) > 0
 
     @property
     def encodes(self) -> bool:
@@ -58,7 +60,7 @@ class FittedMember:
     def inputs(self) -> Sequence[str]:
         return self.clf.abilities.inputs
 
-    def takes(self, X: Any) -> Any:
+    def takes(self, X: Features) -> Features:
         """The features in a form that the classifier takes."""
         return X if sparse.issparse(X) or {*self.inputs} - {"sparse"} else as_csr(X)
 
@@ -94,7 +96,7 @@ def featurize(
     rep: Step | None,
     documents: Any,
     context: Context | None = None,
-    Y: Any = None,
+    Y: sparse.csr_matrix | None = None,
     encodings: Encodings | None = None,
 ) -> Any:
     """The features of some texts; without a representation, they are features already.
@@ -160,7 +162,7 @@ def scores_of(
     return Shortlist(values, columns, labels)
 
 
-def _part(X: Any, rows: slice) -> Any:
+def _part(X: Features, rows: slice) -> Features:
     return X if rows.stop - rows.start == X.shape[0] else X[rows]
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from textcat_core.compute import as_indicator
 from textcat_core.contracts.components import MemberScores
-from textcat_core.contracts.context import Context
+from textcat_core.contracts.context import Context, Features
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
@@ -60,7 +60,7 @@ class Model:
         return Documents.prepare(conformed, self.chains)
 
     def score(
-        self, documents: Documents, runner: Runner, features: Sequence[Any] = ()
+        self, documents: Documents, runner: Runner, features: Sequence[Features] = ()
     ) -> MemberScores:
         """Each member's scores. A caller that has the documents' `features` may pass them."""
         scored, features = [], features or self.features(documents, runner)
@@ -108,7 +108,7 @@ class Model:
             trained_on=self.data["documents"],
         )
 
-    def features(self, documents: Documents, runner: Runner) -> list[Any]:
+    def features(self, documents: Documents, runner: Runner) -> list[Features]:
         """Each member's features. Equal ones are made once."""
         distinct = {member.config.feature_key: member for member in self.members}
         context = runner.context(seed=self.config.seed)
@@ -118,7 +118,7 @@ class Model:
         return [done[member.config.feature_key] for member in self.members]
 
     def context(self, runner: Runner, member: FittedMember | None = None) -> Context:
-        def titles() -> Any:
+        def titles() -> Features | None:
             if member is None or member.rep is None:
                 return None
             return featurize(member.rep, self._titles[member.config.pre, member.config.parents])

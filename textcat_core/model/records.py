@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.corpus import Corpus
@@ -61,7 +62,7 @@ def make_records(
 
 def _records(
     model: Model, corpus: Corpus, prediction: Prediction, top: int
-) -> tuple[list[Record], Any]:
+) -> tuple[list[Record], NDArray[np.intp]]:
     """The records, and the (document, label) pair of each of their suggestions."""
     scores, sets = prediction.shortlist, prediction.sets
     # Labels are listed in rank order too, as far as the best few reach; the rest by score.

@@ -11,7 +11,7 @@ from textcat_core.data.labels import LabelTable, count_labels
 from textcat_core.data.merging import concatenate
 from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.reconciler import reconcile
-from textcat_core.data.summary import measure
+from textcat_core.data.summary import preset_statistics
 from textcat_core.errors import ConfigError, DataError, suggest
 from textcat_core.model.config import Config, Member, checked_settings, read_toml
 from textcat_core.model.examples import without_code_list, without_weightless
@@ -114,7 +114,9 @@ class UnresolvedConfig:
         for source in self.sources:
             is_preset = isinstance(source, Step)
             part = (
-                _checked(source.call("config", measure(corpus, bool(shortlist)), _code(lang)))
+                _checked(
+                    source.call("config", preset_statistics(corpus, bool(shortlist)), _code(lang))
+                )
                 if is_preset
                 else source
             )

@@ -22,6 +22,8 @@ _FOLDS_IN_FLIGHT = 10
 
 @dataclass(frozen=True)
 class Runner:
+    """How a run is carried out: threads, device, executor and progress. None changes a result."""
+
     jobs: int | None = None
     device: str = "auto"
     executor: Executor | None = None

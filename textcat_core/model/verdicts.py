@@ -34,7 +34,7 @@ def judge(
 
 def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Prediction:
     """The other decision's labels. What was promised of an answer holds only for that answer."""
-    if judged.confidence is None or judged.accepted is None:
+    if judged.confidence is None or judged.accepted is None or judged.reasons is None:
         return other
     old, new = (p.sets if on == "set" else p.first_labels() for p in (judged, other))
     changed = np.diff((old != new).indptr) > 0

@@ -56,6 +56,8 @@ class Entry:
 
 
 class Registry:
+    """The installed components, by kind and name. `textcat_core.registry` is the one instance."""
+
     def __init__(self) -> None:
         self._local: dict[tuple[str, str], Component] = {}
         self._plugins: list[Plugin] | None = None

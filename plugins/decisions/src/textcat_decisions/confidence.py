@@ -54,7 +54,7 @@ class Calibrated:
             titles = context.labels.table.titles.values() if context.labels else ()
             texts = list(context.texts)
             self._familiarity, own = Familiarity.fit(texts, context.text_groups, titles)
-            familiar &= own.holds(prediction.texts)
+            familiar &= own.holds(prediction.texts.tolist())
         right, empty = prediction.is_right(Y, self.on), np.diff(prediction.sets.indptr) == 0
         self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
         eligible = familiar & (self.accepts_empty | ~empty)
@@ -85,7 +85,7 @@ class Calibrated:
 
     def familiar(self, prediction: Prediction) -> Mask:
         if prediction.texts is not None and self._familiarity:
-            return self._familiarity.holds(prediction.texts)
+            return self._familiarity.holds(prediction.texts.tolist())
         # A model of state version 1 that `learn` saved again has a cut-off and no test of wording.
         if is_outdated := prediction.texts is not None and self.cutoff is not None:
             _warn(*_OUTDATED)

@@ -126,6 +126,17 @@ class ByFrequency:
         ]
         return {"frequent": self.frequent, "k": self.k, "groups": groups}
 
+    def table(self, evaluation: Evaluation) -> tuple[list[str], list[list[str]]] | None:
+        """With many labels, where most are rare, these figures are printed too."""
+        if not (evaluation.config.shortlist and (found := self.analyse(evaluation))):
+            return None
+        examples = f"{self.frequent} or more", f"1 to {self.frequent - 1}", "0"
+        return ["labels", "examples", "true", "precision", "recall", "F1", f"recall@{self.k}"], [
+            [group["labels"], count, f"{group['true']:,}"]
+            + [f"{group[key]:.4f}" for key in ("precision", "recall", "f1", "recall_at_k")]
+            for group, count in zip(found["groups"], examples, strict=True)
+        ]
+
 
 @dataclass(kw_only=True)
 class Histograms:
