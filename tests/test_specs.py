@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textcat_core
-from textcat_core import ConfigError, Spec, param, registry
+from textcat_core import Component, ConfigError, Spec, param, registry
 from textcat_core.plugin.parameters import bind
 
 
@@ -25,6 +25,16 @@ class Everything:
 
 def parsed(text):
     return bind(Everything, Spec.parse(text).parameters, "e")
+
+
+def test_a_default_is_the_one_component_with_that_role(monkeypatch):
+    assert registry.default("decision", "one-label") == "top"
+    with pytest.raises(ConfigError, match="default metric, so name one"):
+        registry.default("metric")
+    rival = Component(name="rival", summary="", target=Everything, roles=("default",))
+    monkeypatch.setattr(registry, "_local", {("combiner", "rival"): rival})
+    with pytest.raises(ConfigError, match="average and rival"):
+        registry.default("combiner")
 
 
 def test_values_take_their_fields_types():

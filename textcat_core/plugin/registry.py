@@ -131,9 +131,10 @@ class Registry:
         """The name of the one component that has that role, for a user who named none."""
         found = [self.shortest_name(e) for e in self.entries(kind) if role in e.record.roles]
         if len(found) != 1:
+            who = f"Both {' and '.join(found)} offer" if found else "No installed plugin offers"
             raise ConfigError(
-                f"{' and '.join(found) or 'No installed plugins'} offer to be the {role} {kind}, "
-                f"so name one. {suggest('', self.names(kind))}{self.faults()}"
+                f"{who} to be the {role} {kind}, so name one. "
+                f"{suggest('', self.names(kind))}{self.faults()}"
             )
         return found[0]
 
