@@ -3,7 +3,9 @@
 import contextlib
 import re
 import shutil
+import sqlite3
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,8 @@ import pytest
 from plugins.workbench.tests.coders import Coder
 from textcat_core import DataError
 from textcat_workbench import importing, migrations
-from textcat_workbench.store import Store, setting
+from textcat_workbench.cells import pack, search_form
+from textcat_workbench.store import Store, setting, text_key
 
 RELEASED = Path(__file__).parents[3] / "tests/released/d463a5a/stored/project"
 COMMANDS = [("review", "copy", "--port", 0), ("export", "copy", "-o", "out.csv")]
@@ -108,6 +111,20 @@ def test_a_migration_that_fails_half_way_leaves_the_version_before_it(tmp_path, 
     assert open_with(first, half) == (2, "a;b", 5)
     with pytest.raises(DataError, match=f"schema version {len(released) + 2}.* Upgrade textcat"):
         open_with(first)
+
+
+def test_a_released_projects_rows_are_found_again_and_nothing_else_changes(tmp_path):
+    folder, text = shutil.copytree(RELEASED, tmp_path / "project"), "한국 パン Pão"
+    as_released = unicodedata.normalize("NFKD", "한국 パン pao")
+    with contextlib.closing(sqlite3.connect(folder / "project.sqlite")) as db, db:
+        db.execute("UPDATE rows SET cells = ?, words = ? WHERE id = 1", [pack([text]), as_released])
+        before = set(db.iterdump())
+    with contextlib.closing(Store(folder)) as store, store.reading() as db:
+        [changed] = set(db.iterdump()) - before
+        keys = db.execute("SELECT key, text FROM texts").fetchall()
+        assert len(list(db.iterdump())) == len(before)
+    assert changed.endswith(f"'{search_form([text.upper()])}');")
+    assert {key == text_key(text) for key, text in keys} == {True}
 
 
 def test_no_sql_is_newer_than_the_sqlite_of_rhel_9_and_debian_11():

@@ -16,7 +16,7 @@ from typing import BinaryIO, TypedDict, cast
 import filelock
 
 from textcat_core import ConfigError, DataError
-from textcat_core.unicode import normalized
+from textcat_core.unicode import normalized, plain_form
 from textcat_serve.permissions import PRIVATE_FILE, make_private
 
 _LINE_START = b'{"id": "'
@@ -48,7 +48,7 @@ class Feedback:
         """What was last confirmed for this text, under any id."""
         with self._lock:
             self._catch_up()
-            return next(reversed(self._labels.get(_key(text), {}).values()), None)
+            return next(reversed(self._labels.get(plain_form(text), {}).values()), None)
 
     def append(self, id_: str, text: str, labels: list[str]) -> None:
         """Write a line for `id_`, and one for each earlier id of the text that has other labels.
@@ -59,7 +59,7 @@ class Feedback:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._opened() as file:
             self._read(file)
-            earlier = self._labels.get(_key(text), {}).items()
+            earlier = self._labels.get(plain_form(text), {}).items()
             ids = [other for other, own in earlier if other != id_ and set(own) != set(labels)]
             record = {"text": text, "labels": labels, "decided_at": now}
             lines = [json.dumps({"id": each} | record, ensure_ascii=False) for each in [*ids, id_]]
@@ -86,13 +86,13 @@ class Feedback:
 
     def _forget(self) -> None:
         self._labels: dict[str, dict[str, list[str]]] = {}
-        """By the text's key and then by id, the latest last."""
+        """By the text's plain form and then by id, the latest last."""
         self._content = bytearray()
         """The lines that have been read."""
         self._stamp = ()
 
     def _remember(self, record: _Record) -> None:
-        by_id = self._labels.setdefault(_key(record["text"]), {})
+        by_id = self._labels.setdefault(plain_form(record["text"]), {})
         by_id.pop(str(record["id"]), None)
         by_id[str(record["id"])] = record["labels"]
 
@@ -136,14 +136,12 @@ class Feedback:
 
 
 def text_id(text: str) -> str:
-    """An id for a text that has none, the same on every day and in every file."""
+    """An id for a text that has none, the same on every day and in every file.
+
+    Feedback files and models hold these ids, so it keeps the case that `plain_form` drops.
+    """
     plain = " ".join(normalized(text).split())
     return "text-" + hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:16]
-
-
-def _key(text: str) -> str:
-    """Equal for texts that differ only in case and spacing."""
-    return text_id(normalized(text).casefold())
 
 
 def _open_to_append(path: Path) -> BinaryIO:

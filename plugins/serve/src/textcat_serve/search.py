@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core import LabelTable, TextcatError, registry
-from textcat_core.unicode import normalized
+from textcat_core.unicode import folded, normalized
 
 Costs = NDArray[np.float32]
 """For each name, how badly it fits; infinite where it does not."""
@@ -30,7 +30,6 @@ _PLURALS = {"oes": "ao", "aes": "ao", "ais": "al", "eis": "el", "ies": "y", "ns"
 """Those that a shared stem would miss in a short word."""
 
 _WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _LAST = chr(0x10FFFF)
 
 
@@ -38,7 +37,7 @@ class Index:
     """A search index with a row for each name: a label's title, then each of its synonyms."""
 
     def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
-        spelt = {label: "".join(_words(_folded(label))) for label in labels}
+        spelt = {label: "".join(_words(folded(label))) for label in labels}
         self._names = [
             (label, synonym)
             for label in sorted(spelt, key=lambda label: (spelt[label], label))
@@ -61,12 +60,12 @@ class Index:
         distinct = list({word: None for name in names for word in name})
         lemmas = dict(zip(distinct, self._lemmatize(distinct), strict=True))
         self._lemmas = _Postings([lemmas[word] for word in name] for name in names)
-        self._words = _Postings(_words(_folded(f"{label} {name}")) for label, name in named)
+        self._words = _Postings(_words(folded(f"{label} {name}")) for label, name in named)
 
     def search(self, query: str, offset: int, limit: int) -> tuple[Matches, int]:
         words = _words(query)
         costs = self._costs_of_all(list(dict.fromkeys(words))[:_MOST_WORDS])
-        if code := _folded("".join(words)):
+        if code := folded("".join(words)):
             costs[_starting(self._codes, code)] = _START_OF_CODE
             costs[_equal(self._codes, code)] = _SAME_CODE
         if query.strip() in self._row:
@@ -98,7 +97,7 @@ class Index:
         return np.where(gains > 0, 1 / (1 + gains), np.inf).astype(np.float32)
 
     def _costs(self, typed: str) -> Costs:
-        word, words = _folded(typed), self._words
+        word, words = folded(typed), self._words
         own = np.full(len(self._names) + 1, np.inf, np.float32)
         # Each kind of match overwrites the worse ones before it.
         if word.isalpha():
@@ -181,10 +180,10 @@ def _lemmatizer(lang: str | None) -> Callable[[Sequence[str]], list[str]]:
 
         def lemmatize(words: Sequence[str]) -> list[str]:
             lemmas = step.transform(words)  # a preposition may come back empty
-            return [_folded(lemma or word) for lemma, word in zip(lemmas, words, strict=True)]
+            return [folded(lemma or word) for lemma, word in zip(lemmas, words, strict=True)]
 
         return lemmatize
-    return lambda words: [_singular(_folded(word)) for word in words]
+    return lambda words: [_singular(folded(word)) for word in words]
 
 
 def _singular(word: str) -> str:
@@ -196,9 +195,3 @@ def _singular(word: str) -> str:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(normalized(text))
-
-
-def _folded(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return normalized(_ACCENT.sub("", normalized(text, "NFKD").casefold()))

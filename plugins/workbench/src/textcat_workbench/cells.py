@@ -3,11 +3,11 @@
 import datetime
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from textcat_core import FormattedNumber
-from textcat_core.unicode import normalized
+from textcat_core.unicode import folded
 
 _DATES: dict[str, Any] = {
     kind.__name__: kind for kind in (datetime.datetime, datetime.date, datetime.time)
@@ -46,7 +46,7 @@ def shown(value: object) -> str:
     return "" if value is None else f"{value:.15g}" if type(value) is float else str(value)
 
 
-def folded(text: str) -> str:
-    """Without case or accents."""
-    plain = re.sub("[\0\u0300-\u036f\ud800-\udfff]", "", normalized(text, "NFKD"))
-    return " ".join(plain.casefold().split())
+def search_form(cells: Iterable[object]) -> str:
+    """The words of some cells without case or accents, and without what SQLite cannot hold."""
+    text = re.sub("[\0\ud800-\udfff]", "", " ".join(map(shown, cells)))
+    return " ".join(folded(text).split())

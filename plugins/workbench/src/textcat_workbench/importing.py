@@ -144,7 +144,7 @@ def _free_name(db: sqlite3.Connection, name: str) -> str:
 
 def _rows_of(batch: Corpus) -> list[Row]:
     return [
-        (text_key(text), text, cells.pack(row), cells.folded(" ".join(map(cells.shown, row))))
+        (text_key(text), text, cells.pack(row), cells.search_form(row))
         for text, row in zip(batch.texts or (), header_and_cells(batch)[1], strict=True)
     ]
 

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from textcat_serve.app import Codes
-from textcat_workbench.cells import folded
+from textcat_workbench.cells import search_form
 from textcat_workbench.review_queue import WITH_EVENT, final_answer
 from textcat_workbench.store import setting
 
@@ -82,7 +82,7 @@ def rows(
         "label": "source != 'open' AND :label IN (SELECT value FROM json_each(CASE source "
         "WHEN 'person' THEN labels ELSE json_extract(record, '$.labels') END))",
     }
-    words = {f"word{at}": word for at, word in enumerate(folded(q).split()[:20])}
+    words = {f"word{at}": word for at, word in enumerate(search_form([q]).split()[:20])}
     where = [f"instr(words, :{name})" for name in words]
     where += [conditions[name] for name, value in filters.items() if value]
     found = db.execute(

@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Callable
 from importlib import resources
 
+from textcat_workbench.cells import search_form, unpack
+
 
 def run_script(db: sqlite3.Connection, script: str) -> None:
     """Run several statements inside the open transaction."""
@@ -25,7 +27,13 @@ def _create_tables(db: sqlite3.Connection) -> None:
     run_script(db, (resources.files(__package__) / "schema.sql").read_text("utf-8"))
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+def _fold_words_again(db: sqlite3.Connection) -> None:
+    """`rows.words` held Hangul and kana decomposed, which `unicode.folded` does not."""
+    db.create_function("search_form", 1, lambda cells: search_form(unpack(cells)))
+    db.execute("UPDATE rows SET words = search_form(cells) WHERE words != search_form(cells)")
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _fold_words_again]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr
 from textcat_core.retrieval import top_products
-from textcat_workbench.cells import folded
+from textcat_core.unicode import folded
 
 NEIGHBOURS = 50
 LEAST_COSINE = 0.3

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from textcat_core import ConfigError, DataError, LabelTable, TextcatError
-from textcat_core.unicode import normalized
+from textcat_core.unicode import plain_form
 from textcat_serve.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 from textcat_workbench.migrations import MIGRATIONS, migrate, schema_version
 
@@ -217,12 +217,8 @@ def add_labels(db: sqlite3.Connection, table: LabelTable) -> None:
 
 
 def text_key(text: str) -> bytes:
-    """Equal for texts that differ only in case, spacing and how accents are encoded.
-
-    Projects hold these keys, so a change needs a migration.
-    """
-    plain = " ".join(normalized(text).casefold().split())
-    return hashlib.blake2b(plain.encode("utf-8", "replace"), digest_size=16).digest()
+    """A hash of the text's plain form. Projects hold these, so a change needs a migration."""
+    return hashlib.blake2b(plain_form(text).encode("utf-8", "replace"), digest_size=16).digest()
 
 
 def digest_of(path: Path) -> str:
