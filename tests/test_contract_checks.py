@@ -12,7 +12,7 @@ import pytest
 from scipy import sparse
 
 from textcat_core import ConfigError, Context, Explanation, param, registry
-from textcat_core.testing import KINDS, check_component, general, run_checks, special
+from textcat_core.testing import CHECKS, KINDS, check_component, run_checks
 
 
 @dataclass(kw_only=True)
@@ -328,8 +328,7 @@ def test_a_faulty_component_fails_and_is_told_what_to_mend(check, cls, message):
 
 
 def test_every_check_and_kind_has_a_faulty_component():
-    gates = general.PARAMETERS, general.DECLARATIONS, general.OUTPUT
-    checks = {check.name for check in [*gates, *general.CHECKS, *special.CHECKS]}
+    checks = {check.name for check in CHECKS}
     assert {check for check, _, _ in FAULTS} == checks
     assert {kind_of(cls) for _, cls, _ in FAULTS} == set(KINDS)
 

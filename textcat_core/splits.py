@@ -42,6 +42,23 @@ def k_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int
     return [Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
 
 
+def example_folds(
+    Y: sparse.csr_matrix,
+    groups: NDArray[np.uint64],
+    is_example: NDArray[np.bool_],
+    k: int,
+    seed: int,
+) -> list[Split]:
+    """`k` folds that train only on the examples, and between them hold out every document.
+
+    Any other document goes with an example of its group, or else into one more split.
+    """
+    own = groups[is_example]
+    parts = [np.isin(groups, own[fold.held]) for fold in k_folds(Y[is_example], own, k, seed)]
+    parts.append(~np.isin(groups, own))
+    return [Split(np.flatnonzero(is_example & ~p), np.flatnonzero(p)) for p in parts if p.any()]
+
+
 def hold_out(
     Y: sparse.csr_matrix, groups: NDArray[np.integer], count: int, seed: int, coarse: bool = False
 ) -> Split:

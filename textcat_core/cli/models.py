@@ -9,6 +9,7 @@ import click
 
 import textcat_core
 from textcat_core.cli import options
+from textcat_core.cli.experiment import training_options
 from textcat_core.cli.running import Running, cluster_options, running_options
 from textcat_core.cli.training_data import Training
 from textcat_core.data.writing import Output
@@ -23,10 +24,8 @@ _STANDARD_INPUT = 0
 @click.argument("data", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @options.replace_option
-@options.model_options
-@options.reading_options
-@cluster_options
-def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> None:
+@training_options
+def train(data: tuple[str, ...], output: str, replace: bool, training: Training) -> None:
     """Train a model and save it.
 
     A later document replaces an earlier one of the same id and text. With no DATA, the titles in
@@ -34,7 +33,6 @@ def train(data: tuple[str, ...], output: str, replace: bool, **groups: Any) -> N
     """
     from textcat_core.data.reading import is_data_file
 
-    training = Training(**groups)
     check_output(output, [*data, *training.inputs])
     if is_data_file(output):
         raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")

@@ -19,14 +19,14 @@ from textcat_core.evaluation.crossval import check_same_task
 from textcat_core.model.config import Member
 from textcat_core.model.documents import TrainingSet, chains_of
 from textcat_core.model.fitting import Fit, Fits, Job, fit_members
-from textcat_core.model.head import combiner_folds, cross_fit, new_head
+from textcat_core.model.head import fit_decision, new_head
 from textcat_core.model.members import Scored, gather
-from textcat_core.model.model import Model, combine, decide
+from textcat_core.model.model import Model
 from textcat_core.model.planning import MOST_HELD_OUT
 from textcat_core.model.resolving import UnresolvedConfig
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import check_dense_steps, check_weights
-from textcat_core.splits import Rows, Split, k_folds
+from textcat_core.splits import Rows, Split, example_folds
 
 _COPIES = 3
 """Of the members' scores: the folds', the joined ones, and the part that a combiner fits on."""
@@ -90,14 +90,17 @@ def predict_held_out(
         rest = rest.without_unseen_names(corpus.declared_labels)
         return fit_members(jobs, rest, data.take(split.held), runner)
 
-    splits = _splits(data, is_example, min(folds, distinct), configs[0].seed)
+    splits = example_folds(
+        data.Y, data.split_keys, is_example, min(folds, distinct), configs[0].seed
+    )
     by_fold = runner.side_by_side(fit_fold, splits, "Folds")
     order, results = np.argsort(np.concatenate([split.held for split in splits])), []
     for head in heads:
         fits = [[fold[_job(head)][member] for fold in by_fold] for member in head.config.members]
         scored = [_in_order(own, order) for own in fits]
         scores = gather([own[0].member for own in fits], scored, data, head.config.single)
-        prediction = _predict(head, scores, data, is_example, runner)
+        context, keys = head.context(runner), data.split_keys
+        prediction = fit_decision(head, scores, data.Y, keys, is_example, context, MOST_HELD_OUT)
         results.append(HeldOut(corpus, head.labels, data.Y, is_example, scores, prediction))
     return results
 
@@ -106,45 +109,7 @@ def _job(head: Model) -> Job:
     return Job(head.config.seed, shortlist=head.config.shortlist or None)
 
 
-def _splits(data: TrainingSet, is_example: NDArray[np.bool_], k: int, seed: int) -> list[Split]:
-    """`k` folds of the examples, which score every other document too.
-
-    That goes with any example that is its near copy or in its group, and else to one more fit.
-    """
-    keys, examples = data.split_keys, np.flatnonzero(is_example)
-    folds = k_folds(data.Y[examples], keys[examples], k, seed)
-    parts = [np.isin(keys, keys[examples[fold.held]]) for fold in folds]
-    parts.append(~np.isin(keys, keys[examples]))
-    return [Split(np.flatnonzero(is_example & ~p), np.flatnonzero(p)) for p in parts if p.any()]
-
-
 def _in_order(fits: Sequence[Fit], order: Rows) -> Scored:
     """One member's scores from all the folds."""
     scores, known = zip(*(fit.tested for fit in fits if fit.tested), strict=True)
     return Shortlist.stacked(scores)[order], stack(known)[order]
-
-
-def _predict(
-    head: Model,
-    members: MemberScores,
-    data: TrainingSet,
-    is_example: NDArray[np.bool_],
-    runner: Runner,
-) -> Prediction:
-    """Cross-fit the combiner, and tune the decision on all the examples."""
-    context, examples = head.context(runner), np.flatnonzero(is_example)
-    if head.combiner and head.combiner.abilities.fit:
-        k = combiner_folds(head.combiner, data.split_keys[examples])
-        shuffled = np.random.default_rng(context.seed).permutation
-        splits = [
-            (np.sort(shuffled(train)[:MOST_HELD_OUT]), held)
-            for train, held in _splits(data, is_example, k, context.seed)
-        ]
-        grouped = dataclasses.replace(context, groups=data.split_keys)
-        scores = cross_fit(head.combiner.spec, members, data.Y, splits, grouped)
-    else:
-        scores = combine(head.combiner, members, context)
-    prediction = head.prediction(scores, members)
-    if head.decision.abilities.fit:
-        head.decision.call("fit", prediction.take(examples), data.Y[examples], context=context)
-    return decide(head.decision, prediction, members)

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
+from textcat_core.contracts.prediction import Prediction
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
 from textcat_core.model.config import Config
@@ -18,7 +19,7 @@ from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model, combine, decide
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
-from textcat_core.splits import Rows, k_folds
+from textcat_core.splits import Rows, example_folds
 
 CONFIDENCE = "calibrated"
 """By the contract, the confidence that `--accept` uses has this name, whoever wrote it."""
@@ -62,15 +63,7 @@ def fit_head(
     context = head.context(runner)
     grouped = dataclasses.replace(context, groups=groups)
     if head.decision.abilities.fit or head.confidence:
-        if head.combiner and head.combiner.abilities.fit:
-            splits = k_folds(Y, groups, combiner_folds(head.combiner, groups), context.seed)
-            scores = cross_fit(head.combiner.spec, held, Y, splits, grouped)
-        else:
-            scores = combine(head.combiner, held, context)
-        prediction = head.prediction(scores, held)
-        if head.decision.abilities.fit:
-            head.decision.call("fit", prediction, Y, context=context)
-        decided = decide(head.decision, prediction, held, Y)
+        decided = fit_decision(head, held, Y, groups, np.ones(len(groups), bool), context)
         sets = decided.sets
         if head.confidence:
             with_texts = dataclasses.replace(grouped, texts=texts, text_groups=text_groups)
@@ -80,8 +73,33 @@ def fit_head(
     return FittedHead(head, sets, time.perf_counter() - start)
 
 
-def combiner_folds(combiner: Step, groups: Keys) -> int:
-    return max(2, min(combiner.abilities.cross_fits, len(np.unique(groups))))
+def fit_decision(
+    head: Model,
+    held: MemberScores,
+    Y: sparse.csr_matrix,
+    groups: Keys,
+    is_example: NDArray[np.bool_],
+    context: Context,
+    most: int | None = None,
+) -> Prediction:
+    """Tune the decision on the examples' cross-fitted scores, and decide on every document.
+
+    Each fit of the combiner gets at most `most` documents.
+    """
+    if head.combiner and head.combiner.abilities.fit:
+        k = max(2, min(head.combiner.abilities.cross_fits, len(np.unique(groups[is_example]))))
+        shuffled = np.random.default_rng(context.seed).permutation
+        folds = example_folds(Y, groups, is_example, k, context.seed)
+        splits = [(np.sort(shuffled(train)[:most]), rows) for train, rows in folds]
+        grouped = dataclasses.replace(context, groups=groups)
+        scores = cross_fit(head.combiner.spec, held, Y, splits, grouped)
+    else:
+        scores = combine(head.combiner, held, context)
+    prediction = head.prediction(scores, held)
+    if head.decision.abilities.fit:
+        rows = slice(None) if is_example.all() else np.flatnonzero(is_example)
+        head.decision.call("fit", prediction.take(rows), Y[rows], context=context)
+    return decide(head.decision, prediction, held, Y)
 
 
 def cross_fit(

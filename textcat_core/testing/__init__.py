@@ -3,7 +3,8 @@
 from typing import Any
 
 from textcat_core.errors import ConfigError
-from textcat_core.testing import general, special
+from textcat_core.testing import general, special  # noqa: F401 (they fill CHECKS)
+from textcat_core.testing.check import CHECKS
 from textcat_core.testing.subject import Subject
 from textcat_core.testing.trials import TRIALS
 
@@ -24,15 +25,15 @@ def run_checks(kind: str, component: Any) -> dict[str, str | None]:
         raise ConfigError(f"There are contract checks only for: {', '.join(KINDS)}; not '{kind}'.")
     subject = Subject.of(component, kind)
     faults: dict[str, str | None] = {}
-    for gate in general.PARAMETERS, general.DECLARATIONS:
+    for gate in general.parameters, general.declarations:
         faults[gate.name] = gate.fault(TRIALS[kind](subject))
         if faults[gate.name]:
             return faults
     trials = TRIALS[kind].every(subject)
-    for check in [general.OUTPUT, *general.CHECKS, *special.CHECKS]:
-        if check.applies(trials[0]):
+    for check in CHECKS:
+        if check.name not in faults and check.applies(trials[0]):
             faults[check.name] = next(filter(None, map(check.fault, trials)), None)
-        if faults[general.OUTPUT.name]:
+        if faults.get(general.output.name):
             break
     return faults
 

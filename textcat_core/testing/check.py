@@ -16,7 +16,7 @@ class Check:
     name: str
     run: Callable[[Trial], None]
     advice: str
-    applies: Callable[[Trial], bool] = lambda trial: True
+    applies: Callable[[Trial], bool]
 
     def fault(self, trial: Trial) -> str | None:
         try:
@@ -29,6 +29,22 @@ class Check:
             return None
         where = f"on {trial.form} input, " if trial.form else ""
         return f"{where}{seen}. {self.advice}"
+
+
+CHECKS: list[Check] = []
+"""In the order of their definitions."""
+
+
+def check(
+    advice: str, applies: Callable[[Trial], bool] = lambda trial: True
+) -> Callable[[Callable[[Trial], None]], Check]:
+    """Make a function the check of the same name. `advice` follows any fault that it finds."""
+
+    def add(run: Callable[[Trial], None]) -> Check:
+        CHECKS.append(Check(run.__name__.replace("_", "-"), run, advice, applies))
+        return CHECKS[-1]
+
+    return add
 
 
 def _place(error: BaseException, subject: Subject) -> str:

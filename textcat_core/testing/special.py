@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.contracts.components import Explanation
-from textcat_core.testing.check import Check
+from textcat_core.testing.check import check
 from textcat_core.testing.comparing import as_array, require, require_same
 from textcat_core.testing.samples import TEST, TRAIN, Sample
 from textcat_core.testing.trials import (
@@ -20,11 +20,22 @@ from textcat_core.testing.trials import (
 )
 
 
+def _only(kind: type[Trial], method: str = "") -> Callable[[Trial], bool]:
+    return lambda trial: isinstance(trial, kind) and (not method or trial.subject.has(method))
+
+
+@check(
+    "Keep every line break: a representation may weigh the first line.", _only(PreprocessorTrial)
+)
 def line_breaks(trial: Trial) -> None:
     for before, after in zip(TEST.texts, trial.expected, strict=True):
         require(before.count("\n") == after.count("\n"), f"{before!r} became {after!r}")
 
 
+@check(
+    "Return a name for each column or, for a sequence, for each word id from 0.",
+    _only(RepresentationTrial),
+)
 def feature_names(trial: Trial) -> None:
     names, X = list(trial.fitted.feature_names()), trial.expected
     require(all(isinstance(name, str) for name in names), "some feature names are not text")
@@ -34,6 +45,10 @@ def feature_names(trial: Trial) -> None:
         require(len(names) == X.shape[1], f"there are {len(names)} names for {X.shape[1]} columns")
 
 
+@check(
+    "Make fit_transform equal to fit followed by transform, or leave it out.",
+    _only(RepresentationTrial, "fit_transform"),
+)
 def fit_transform(trial: Trial) -> None:
     component = trial.subject.make()
     got = component.fit_transform(*trial.training(TRAIN))
@@ -41,6 +56,11 @@ def fit_transform(trial: Trial) -> None:
     require_same(trial.apply(component, TEST), trial.expected, "after fit_transform")
 
 
+@check(
+    "Return an Explanation that has, for each pair, a row of feature weights and a list of "
+    "training rows with the label.",
+    _only(ClassifierTrial, "explain"),
+)
 def explain(trial: Trial) -> None:
     (X,), pairs = trial.inputs(TEST), np.argwhere(TEST.truth)
     found = trial.fitted.explain(X, pairs, context=trial.context(None))
@@ -57,6 +77,11 @@ def explain(trial: Trial) -> None:
         require(examples.issuperset(rows), "it names training rows that lack the label")
 
 
+@check(
+    "Return each document's best scores just as the dense method gives them, or leave "
+    "top_scores out.",
+    _only(Trial, "top_scores"),
+)
 def top_scores(trial: Trial) -> None:
     k, dense = 2, trial.expected
     found = trial.fitted.top_scores(*trial.inputs(TEST), k, context=trial.context(None))
@@ -70,6 +95,7 @@ def top_scores(trial: Trial) -> None:
     require_same(found.max(axis=1)[best], dense.max(axis=1)[best], "in each document's best score")
 
 
+@check("Reverse higher_is_better.", _only(MetricTrial))
 def direction(trial: Trial) -> None:
     metric, truth = trial.fitted, TEST.truth
     right, wrong = (metric(TEST.Y, predicted(TEST, sets, sets)) for sets in (truth, ~truth))
@@ -79,6 +105,11 @@ def direction(trial: Trial) -> None:
     )
 
 
+@check(
+    "Return a value per document (NaN to leave one out) whose mean is the metric, "
+    "or leave per_document out.",
+    _only(MetricTrial, "per_document"),
+)
 def per_document(trial: Trial) -> None:
     def values(sample: Sample) -> np.ndarray:
         return np.asarray(trial.fitted.per_document(*trial.inputs(sample)))
@@ -88,51 +119,3 @@ def per_document(trial: Trial) -> None:
         require(got.shape == (n,), f"per_document returned shape {got.shape} for {n} documents")
         whole = trial.apply(trial.fitted, sample)
         require_same(np.nanmean(got), whole, "between the metric and the mean of per_document")
-
-
-def _only(kind: type[Trial], method: str = "") -> Callable[[Trial], bool]:
-    return lambda trial: isinstance(trial, kind) and (not method or trial.subject.has(method))
-
-
-CHECKS = [
-    Check(
-        "line-breaks",
-        line_breaks,
-        "Keep every line break: a representation may weigh the first line.",
-        _only(PreprocessorTrial),
-    ),
-    Check(
-        "feature-names",
-        feature_names,
-        "Return a name for each column or, for a sequence, for each word id from 0.",
-        _only(RepresentationTrial),
-    ),
-    Check(
-        "fit-transform",
-        fit_transform,
-        "Make fit_transform equal to fit followed by transform, or leave it out.",
-        _only(RepresentationTrial, "fit_transform"),
-    ),
-    Check(
-        "explain",
-        explain,
-        "Return an Explanation that has, for each pair, a row of feature weights and a list of "
-        "training rows with the label.",
-        _only(ClassifierTrial, "explain"),
-    ),
-    Check(
-        "top-scores",
-        top_scores,
-        "Return each document's best scores just as the dense method gives them, or leave "
-        "top_scores out.",
-        _only(Trial, "top_scores"),
-    ),
-    Check("direction", direction, "Reverse higher_is_better.", _only(MetricTrial)),
-    Check(
-        "per-document",
-        per_document,
-        "Return a value per document (NaN to leave one out) whose mean is the metric, "
-        "or leave per_document out.",
-        _only(MetricTrial, "per_document"),
-    ),
-]
