@@ -159,7 +159,7 @@ def test_an_audit_keeps_blanks_and_negatives_apart(textcat, suffix):
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
 def test_the_workbenchs_export(tmp_path, suffix):
-    added = pytest.importorskip("textcat_serve.project.export").ADDED
+    added = pytest.importorskip("textcat_workbench.export").ADDED
     answers = [(("a", "b"), "person"), (("b",), "model"), ((), "person"), ((), "open")]
     rows = [
         dict.fromkeys(added, "") | {"final_labels": labels, "source": source}

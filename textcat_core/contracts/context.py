@@ -50,6 +50,8 @@ class Context:
     texts: NDArray[np.object_] | None = None
     text_groups: NDArray[np.uint64] | None = None
     """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
+    copies: NDArray[np.uint64] | None = None
+    """In a confidence's `fit`: like `groups`, but equal only for near copies."""
     make_titles: Callable[[], Features | None] | None = None
     """Makes the features of every title and then every synonym, when first asked for."""
 

@@ -32,8 +32,9 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _TEXTS_PER_BATCH = 1000
 _BANDS, _HASHES_PER_BAND = 12, 3
 """MinHash compares a pair at `NEAR` with a chance of 98.5%, and one at 0.85 with 99.8%."""
-_COMMON_SHARE, _FEWEST_COMMON, _FAINT = 0.1, 10, 1e-3
-"""What so many texts share, such as a form's printed words, new ones will have too."""
+_COMMON_SHARE, _FEWEST_COMMON = 0.1, 10
+_NEAR_WITHOUT_COMMON = 0.5
+"""What so many texts share, such as a form's printed words, is not enough to make two near."""
 _LONGEST_CHAIN = 10
 _ENTRIES_PER_CHUNK = 1 << 22
 
@@ -91,8 +92,7 @@ def weighted(wording: sparse.csr_matrix) -> sparse.csr_matrix:
     """The wording with each piece's idf, in only the columns that are used."""
     counts = np.bincount(wording.indices, minlength=1)
     columns = (np.cumsum(counts > 0) - 1)[wording.indices]
-    is_common = counts > max(_FEWEST_COMMON, _COMMON_SHARE * wording.shape[0])
-    idf = np.where(is_common, _FAINT, np.log1p(wording.shape[0] / counts.clip(min=1)))
+    idf = np.log1p(wording.shape[0] / counts.clip(min=1))
     shape = wording.shape[0], max(1, np.count_nonzero(counts))
     return sparse.csr_matrix((idf[wording.indices], columns, wording.indptr), shape)
 
@@ -105,15 +105,23 @@ def shared_weight(X: sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
     return np.concatenate([X[a].minimum(X[b]).sum(axis=1).A1 for a, b in chunks])
 
 
+def dice(X: sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
+    """For each pair of rows, the share of their weight that they have in common; 1 if it is 0."""
+    totals = X.sum(axis=1).A1
+    both = totals[left] + totals[right]
+    return np.divide(2 * shared_weight(X, left, right), both, np.ones(len(both)), where=both > 0)
+
+
 def copy_keys(keys: Keys, wording: sparse.csr_matrix) -> Keys:
     """From a key for each distinct text, one that near copies share. Row order plays no part."""
     distinct, first, text = np.unique(keys, return_index=True, return_inverse=True)
     X = weighted(wording[first])
     left, right = _candidates(X)
-    totals = X.sum(axis=1).A1
-    likeness = 2 * shared_weight(X, left, right) / (totals[left] + totals[right])
+    likeness = dice(X, left, right)
     order = np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness >= NEAR)]
-    return distinct[_join(X, totals, left[order], right[order])][text]
+    is_rare = X.getnnz(axis=0) <= max(_FEWEST_COMMON, _COMMON_SHARE * X.shape[0])
+    order = order[dice(X[:, is_rare], left[order], right[order]) >= _NEAR_WITHOUT_COMMON]
+    return distinct[_join(X, left[order], right[order])][text]
 
 
 def _candidates(X: sparse.csr_matrix) -> tuple[Rows, Rows]:
@@ -142,13 +150,14 @@ def _candidates(X: sparse.csr_matrix) -> tuple[Rows, Rows]:
     return np.divmod(np.unique(np.concatenate(pairs)), X.shape[0])
 
 
-def _join(X: sparse.csr_matrix, totals: Floats, left: Rows, right: Rows) -> Rows:
+def _join(X: sparse.csr_matrix, left: Rows, right: Rows) -> Rows:
     """Each row's group, named by one of its rows, from near pairs with the nearest first.
 
     Every text joins its nearest copy. Two groups that would make a long chain join only if the
     texts that name them are near: so a template's texts stay whole, and a topic's do not.
     """
     parent, size = list(range(X.shape[0])), [1] * X.shape[0]
+    totals = X.sum(axis=1).A1
 
     def root(row: int) -> int:
         while parent[row] != row:

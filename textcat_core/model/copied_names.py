@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.data.labels import LabelSpace
-from textcat_core.data.near_copies import NEAR, Rows, shared_weight, weighted, wording_of
+from textcat_core.data.near_copies import NEAR, Rows, dice, shared_weight, weighted, wording_of
 
+_SAME_WORDS = 0.9
+"""The share of its pieces, unweighted, from which a text is a title. New texts, too, are often
+merely close to one."""
 _KEYS_PER_NAME = 3
 """A name is looked for by its rarest pieces: more than two, which one word has."""
 
@@ -17,7 +20,7 @@ _KEYS_PER_NAME = 3
 def copied_names(
     wording: sparse.csr_matrix, Y: sparse.csr_matrix, labels: LabelSpace
 ) -> tuple[NDArray[np.bool_], sparse.csr_matrix]:
-    """Which documents are near copies of a title of theirs, and documents × `labels.synonyms`
+    """Which documents have the words of a title of theirs, and documents × `labels.synonyms`
     with the synonyms of each document that is made of little but names."""
     n, first_synonym = Y.shape[0], Y.shape[0] + len(labels)
     names = [labels.table.titles.get(label, "") for label in labels.names]
@@ -31,7 +34,7 @@ def copied_names(
     found += n
     totals, shared = X.sum(axis=1).A1, shared_weight(X, rows, found)
     is_near = 2 * shared >= NEAR * (totals[rows] + totals[found])
-    is_title[rows[is_near & (found < first_synonym)]] = True
+    is_title[rows[(dice(X.sign(), rows, found) >= _SAME_WORDS) & (found < first_synonym)]] = True
 
     is_part = is_near | (shared >= NEAR * totals[found])
     parts = sparse.csr_matrix((is_part, (rows, found)), (n, X.shape[0]))

@@ -133,6 +133,8 @@ class TrainingSet(Documents):
     """Near copies of a title. Titles are always trained on, so these are never held out."""
     synonyms: sparse.csr_matrix
     """Documents × synonyms: those that a document repeats, which are held out with it."""
+    copy_keys: Keys
+    """Equal for near copies."""
     split_keys: Keys
     """Equal for documents that a split keeps on one side: near copies, and a group's."""
     wording: sparse.csr_matrix
@@ -165,6 +167,7 @@ class TrainingSet(Documents):
         documents = Documents.prepare(corpus, chains) if documents is None else documents
         Y = to_indicator(corpus.labels, labels.names)
         wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
+        copies = copy_keys(documents.keys, wording)
         is_title, synonyms = copied_names(wording, Y, labels)
         return cls(
             **vars(documents),
@@ -173,7 +176,8 @@ class TrainingSet(Documents):
             is_title=is_title,
             synonyms=synonyms,
             wording=wording,
-            split_keys=linked(copy_keys(documents.keys, wording), documents.groups),
+            copy_keys=copies,
+            split_keys=linked(copies, documents.groups),
             labels=labels,
             chains=chains,
             titles={} if corpus.texts is None else preprocess_titles(chains, labels),
@@ -188,7 +192,7 @@ class TrainingSet(Documents):
         return hold_out(self.Y, self.split_keys, count, seed, self.groups is not None).held
 
     def take(self, rows: Rows) -> Self:
-        by_row = "Y", "aside", "is_title", "synonyms", "split_keys"
+        by_row = "Y", "aside", "is_title", "synonyms", "copy_keys", "split_keys"
         own = {name: getattr(self, name)[rows] for name in by_row}
         return dataclasses.replace(super().take(rows), **own)
 

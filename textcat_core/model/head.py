@@ -2,8 +2,8 @@
 
 import dataclasses
 import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,12 +52,11 @@ def fit_head(
     held: MemberScores,
     Y: sparse.csr_matrix,
     groups: Keys,
-    texts: NDArray[np.object_] | None,
-    text_groups: Keys,
+    for_confidence: Mapping[str, Any],
 ) -> FittedHead:
     """Fit on the held-out documents, whose labels are `Y` and whose split keys are `groups`.
 
-    `texts` and `text_groups` are those of all the training documents, for a confidence.
+    `for_confidence` has the fields of `Context` that only a confidence gets.
     """
     start, sets = time.perf_counter(), None
     context = head.context(runner)
@@ -66,7 +65,7 @@ def fit_head(
         decided = fit_decision(head, held, Y, groups, np.ones(len(groups), bool), context)
         sets = decided.sets
         if head.confidence:
-            with_texts = dataclasses.replace(grouped, texts=texts, text_groups=text_groups)
+            with_texts = dataclasses.replace(grouped, **for_confidence)
             head.confidence.call("fit", decided, Y, context=with_texts)
     if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=grouped)

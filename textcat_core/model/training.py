@@ -84,17 +84,15 @@ def _fit_heads(
 ) -> Iterator[FittedHead]:
     """Each plan's head. Those with held-out documents are fitted on the executor, if any."""
     learning, keys = [plan for plan in plans if len(plan.rows)], data.split_keys
-    arguments = (
-        (
-            p.head,
-            *_held_out(p, fits, data),
-            keys[p.rows],
-            data.texts if p.head.confidence else None,
-            keys,
-        )
-        for p in learning
+
+    def arguments(plan: Plan) -> tuple[object, ...]:
+        extra = {"texts": data.texts, "text_groups": keys, "copies": data.copy_keys[plan.rows]}
+        held, Y = _held_out(plan, fits, data)
+        return plan.head, held, Y, keys[plan.rows], extra if plan.head.confidence else {}
+
+    fitted = runner.counted(
+        runner.map(fit_head, map(arguments, learning)), len(learning), "Decisions"
     )
-    fitted = runner.counted(runner.map(fit_head, arguments), len(learning), "Decisions")
     for plan in plans:
         if plan.head.confidence and not len(plan.rows):  # it learns that it can promise nothing
             nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])

@@ -59,7 +59,8 @@ class Calibrated:
         self.accepts_empty = bool(np.sum(empty & right) >= FEWEST_EMPTY)
         eligible = familiar & (self.accepts_empty | ~empty)
         keys = np.arange(n) if prediction.document_keys is None else prediction.document_keys
-        groups = Groups.of(keys if context.groups is None else context.groups, context.seed)
+        copies = keys if context.copies is None else context.copies
+        groups = Groups.of(copies, keys if context.groups is None else context.groups, context.seed)
         self._promise, taken = Promise.fit(
             _evidence(prediction), right, eligible, self.accept, groups
         )

@@ -23,15 +23,15 @@ LEEWAY = 1.2
 
 
 class Groups(NamedTuple):
-    """For each held-out document: the number of its group of near copies, and that group's fold."""
+    """For each held-out document: a key that its near copies share, and its fold."""
 
-    number: NDArray[np.intp]
+    copies: NDArray[Any]
     fold: NDArray[np.intp]
 
     @classmethod
-    def of(cls, keys: NDArray[Any], seed: int) -> Self:
-        distinct, number = np.unique(keys, return_inverse=True)
-        return cls(number, np.random.default_rng(seed).permutation(len(distinct))[number] % FOLDS)
+    def of(cls, copies: NDArray[Any], split_keys: NDArray[Any], seed: int) -> Self:
+        distinct, group = np.unique(split_keys, return_inverse=True)
+        return cls(copies, np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Promise:
                 weights = fit_log_odds(evidence[~held], right[~held])
                 unseen[held] = special.expit(linear(evidence[held], weights))
         weights = fit_log_odds(evidence, right)
-        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, groups.number[eligible])
+        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, groups.copies[eligible])
         if cutoff is None:
             return cls(weights, None), np.zeros_like(right)
         accepted = eligible & (unseen >= cutoff)
@@ -75,15 +75,15 @@ class Promise:
 
 
 def lowest_cutoff(
-    confidence: Floats, right: Mask, target: float, groups: NDArray[np.intp]
+    confidence: Floats, right: Mask, target: float, copies: NDArray[Any]
 ) -> float | None:
     """The lowest at which the accuracy reaches the target, and its lower bound nearly does.
 
-    Near copies are right or wrong together, so for the bound a group counts once.
+    Near copies are right or wrong together, so for the bound they count once.
     """
     order = np.argsort(-confidence, kind="stable")
     ranked, is_first = confidence[order], np.zeros(len(order), dtype=bool)
-    is_first[np.unique(groups[order], return_index=True)[1]] = True
+    is_first[np.unique(copies[order], return_index=True)[1]] = True
     accuracy, counts = np.cumsum(right[order]) / np.arange(1, len(order) + 1), np.cumsum(is_first)
     reaching = (accuracy >= target) & (lower_bound(accuracy, counts) >= 1 - LEEWAY * (1 - target))
     reaching &= (ranked >= LOWEST_CUTOFF) & (counts >= FEWEST_ACCEPTED)
