@@ -58,7 +58,7 @@ class Tuned:
             self.keeps_top = True
             # With few documents the quantile is luck, so it takes a lower bound on it.
             rank = _WITHOUT_LABEL * len(tops)
-            if (rank := int(rank - np.sqrt(rank))) > 0:
+            if (rank := int(rank - 2 * np.sqrt(rank))) > 0:
                 self.lowest_top = float(np.sort(tops)[rank - 1])
         return self
 

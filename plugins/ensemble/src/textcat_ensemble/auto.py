@@ -22,8 +22,6 @@ CELLS_FOR_RETRIEVAL = 100_000_000
 """Training rows × labels from which SVMs against all rows take too long."""
 LONG_TEXT = 50
 """Median words above which word pairs stop paying for their time."""
-_STEADY = "tuned:steady=true"
-"""On few documents, the very best threshold is luck."""
 
 
 @dataclass(kw_only=True)
@@ -47,7 +45,7 @@ class Auto:
         if matches:
             reasons.append("titles are matched too, since many labels have few documents")
         if documents < DOCUMENTS_FOR_TREES:
-            recipe = recipe.replace(combiner="rank:trees=0", decision=_STEADY)
+            recipe = recipe.replace(combiner="rank:trees=0")
             reasons.append(f"{documents} documents are too few for trees")
         members = recipe.members + matches
         return recipe.replace(members=members, lemmatizer=lemmatizer, reason="; ".join(reasons))
@@ -103,7 +101,7 @@ def _deciding_for_titles(statistics: Statistics) -> Recipe:
     if statistics["documents"] < DOCUMENTS_TO_TUNE or 0.9 <= labels <= 1.1:
         return recipes.TITLES_LEAD.replace(decision="top:k=1", inner_folds=None)
     recipe = recipes.TITLES_LEAD.replace(
-        decision=f"{_STEADY},keep-top=true" if labels > 1 else _STEADY
+        decision=f"{recipes.TUNED},keep-top=true" if labels > 1 else recipes.TUNED
     )
     # The more subjects a text has, the lower its cosines: the blend corrects for that.
     return recipe.replace(combiner="rank:trees=0") if labels >= 2 else recipe

@@ -83,7 +83,11 @@ TITLES_LEAD = Recipe(
     combiner="average",
 )
 FEW_DOCUMENTS = Recipe(
-    "few documents", (Members("tfidf", ("linear",)),), combiner=None, inner_folds=None
+    "few documents",
+    (Members("tfidf", ("linear",)),),
+    combiner=None,
+    decision=None,
+    inner_folds=None,
 )
 READY_FEATURES = Recipe("ready features", (Members(None, (SVM, *_NEIGHBOURS)),))
 SHORT_TEXTS = Recipe(
