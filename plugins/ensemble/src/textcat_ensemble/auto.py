@@ -100,8 +100,9 @@ def _deciding_for_titles(statistics: Statistics) -> Recipe:
     labels = statistics["labels_per_document"]
     if statistics["documents"] < DOCUMENTS_TO_TUNE or 0.9 <= labels <= 1.1:
         return recipes.TITLES_LEAD.replace(decision="top:k=1", inner_folds=None)
+    steady = "tuned:steady=true"
     recipe = recipes.TITLES_LEAD.replace(
-        decision=f"{recipes.TUNED},keep-top=true" if labels > 1 else recipes.TUNED
+        decision=f"{steady},keep-top=true" if labels > 1 else steady
     )
     # The more subjects a text has, the lower its cosines: the blend corrects for that.
     return recipe.replace(combiner="rank:trees=0") if labels >= 2 else recipe

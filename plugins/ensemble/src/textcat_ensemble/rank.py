@@ -37,6 +37,7 @@ class Rank(TableCombiner):
     leaves: int = param(24, "most leaves in a tree", min=2, max=1024)
     rate: float = param(0.07, "learning rate", above=0, max=1)
 
+    default_decision: ClassVar[str] = "tuned:steady=true"
     state_version: ClassVar[int] = 2
 
     @property

@@ -86,7 +86,6 @@ FEW_DOCUMENTS = Recipe(
     "few documents",
     (Members("tfidf", ("linear",)),),
     combiner=None,
-    decision=None,
     inner_folds=None,
 )
 READY_FEATURES = Recipe("ready features", (Members(None, (SVM, *_NEIGHBOURS)),))
