@@ -93,7 +93,7 @@ def _model_facts(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     ]
     facts += [("Label map", summary["label_map"])] if summary["label_map"] else []
     facts += [("Folds labels", "yes")] if summary["fold_labels"] else []
-    facts += [("UnresolvedConfig", config["recipe"])] if "recipe" in config else []
+    facts += [("Recipe", config["recipe"])] if "recipe" in config else []
     for member in config["members"]:
         steps = filter(None, [*member["pre"], member.get("rep"), member["clf"]])
         facts.append(("Member", " → ".join(steps) + (", with titles" if member["titles"] else "")))
