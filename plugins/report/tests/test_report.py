@@ -248,6 +248,7 @@ def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
     Path("other.toml").write_text('seed = 3\ndev = 0.3\n[[members]]\nclf = "knn"\n')
     methods = "other.toml", "knn:k=1", "knn:k=3", "linear", "title-match"
     flags = [part for method in methods for part in ("--clf", method)]
+    flags += "--significance", "paired-t"  # on four folds, the corrected test finds too little
     run = textcat(
         "compare", data, *flags, "--folds", 4, "--metrics", "micro-f1", "--report", "r.html"
     )
