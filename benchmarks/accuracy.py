@@ -6,32 +6,17 @@ Our methods get the language and the label table, and no other option.
 import argparse
 import statistics
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from common import THREADS, arguments, load, print_table
+from common import LANGUAGES, THREADS, arguments, label_table, load, print_table
 from peers import PEERS
-from textcat_core import Corpus, Evaluation, LabelTable, Pipeline, cross_validate, read_label_table
+from textcat_core import Corpus, Evaluation, LabelTable, Pipeline, cross_validate
 
-LANGUAGES = {
-    "reuters21578": "en",
-    "cnae-companies": "pt",
-    "cnae-ibge": "pt",
-    "cs-restaurants": "cs",
-    "cooking": "en",
-    "ctk-news": "cs",
-    "banking77": "en",
-}
 OURS = ["auto", "linear"]
 METRICS = ["micro-f1", "macro-f1"]
-
-
-def label_table(data: Path, name: str) -> LabelTable | None:
-    path = data / name / "labels.csv"
-    return read_label_table(path) if path.exists() else None
 
 
 def run_ours(
@@ -52,7 +37,7 @@ def run_peer(method: str, train: Corpus, test: Corpus, table: LabelTable | None)
 
 def percent(values: Sequence[float]) -> str:
     """The mean, and each seed's figure."""
-    each = f" ({', '.join(f'{100 * value:.2f}' for value in values)})" * (len(values) > 1)
+    each = f" ({', '.join(f'{100 * value:.2f}' for value in values)})" if len(values) > 1 else ""
     return f"{100 * statistics.fmean(values):.2f}{each}"
 
 

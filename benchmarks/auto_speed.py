@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from accuracy import LANGUAGES, label_table
 from common import (
+    LANGUAGES,
     RUNS,
     THREADS,
     arguments,
     enlarge,
     in_fresh_process,
+    label_table,
     load,
     median_seconds,
     print_table,

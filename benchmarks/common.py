@@ -13,10 +13,19 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from textcat_core import Corpus
+from textcat_core import Corpus, LabelTable, read_label_table
 
 THREADS = 2
 RUNS = 3
+LANGUAGES = {
+    "reuters21578": "en",
+    "cnae-companies": "pt",
+    "cnae-ibge": "pt",
+    "cs-restaurants": "cs",
+    "cooking": "en",
+    "ctk-news": "cs",
+    "banking77": "en",
+}
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -30,6 +39,11 @@ def load(data: Path, name: str, part: str) -> Corpus:
         rows = [json.loads(line) for line in file]
     texts, labels, ids = ([row[key] for row in rows] for key in ("text", "labels", "id"))
     return Corpus(texts=texts, labels=labels, ids=ids, name=name)
+
+
+def label_table(data: Path, name: str) -> LabelTable | None:
+    path = data / name / "labels.csv"
+    return read_label_table(path) if path.exists() else None
 
 
 def enlarge(corpus: Corpus, times: int = 10) -> Corpus:

@@ -12,8 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from accuracy import LANGUAGES, label_table
-from common import THREADS, arguments, in_fresh_process, load, median_seconds, print_table
+from common import (
+    LANGUAGES,
+    THREADS,
+    arguments,
+    in_fresh_process,
+    label_table,
+    load,
+    median_seconds,
+    print_table,
+)
 from textcat_core import Context, Corpus, Pipeline, cross_validate, registry
 from textcat_encoders.source import ENGLISH, MULTILINGUAL
 

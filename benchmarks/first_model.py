@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from common import arguments, load, print_table
-from textcat_core import Corpus, Pipeline, read_label_table
+from common import LANGUAGES, arguments, label_table, load, print_table
+from textcat_core import Corpus, Pipeline
 
-LANGUAGES = {"cnae-ibge": "pt", "banking77": "en", "cnae-companies": "pt"}
+CORPORA = ["cnae-ibge", "banking77", "cnae-companies"]
 
 
 def figures(model: Pipeline, test: Corpus) -> str:
@@ -27,10 +27,7 @@ def figures(model: Pipeline, test: Corpus) -> str:
 
 
 def rows(name: str, given: argparse.Namespace) -> Iterator[list[str]]:
-    pool, table = (
-        load(given.data, name, "train"),
-        read_label_table(given.data / name / "labels.csv"),
-    )
+    pool, table = load(given.data, name, "train"), label_table(given.data, name)
     shuffled = np.random.default_rng(given.seed).permutation(len(pool)).tolist()
     if given.validate:
         test, shuffled = pool.take(shuffled[: given.validate]), shuffled[given.validate :]
@@ -53,7 +50,7 @@ def rows(name: str, given: argparse.Namespace) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--corpora", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA)
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 100, 500])
     parser.add_argument("--validate", type=int, help="test on this many training documents instead")
     parser.add_argument("--seed", type=int, default=0, help="draws the examples")

@@ -10,14 +10,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from common import THREADS, arguments, load, print_table
-from textcat_core import Corpus, LabelTable, Pipeline, evaluate, read_label_table
+from common import LANGUAGES, THREADS, arguments, label_table, load, print_table
+from textcat_core import Corpus, LabelTable, Pipeline, evaluate
 
 SURVEYS = "general-election", "important-issues", "party-likes", "person-likes", "terrorists"
-LANGUAGES = {"cnae-companies": "pt", "cnae-ibge": "pt", "cs-restaurants": "cs", "ctk-news": "cs"}
-LANGUAGES |= dict.fromkeys(["reuters21578", "cooking", "banking77", "clinc150"], "en")
-LANGUAGES |= dict.fromkeys(["uksic2007", "msha", "clothing"], "en")
-LANGUAGES |= dict.fromkeys((f"anes2008/{name}" for name in SURVEYS), "en")
+CORPORA = [*LANGUAGES, "clinc150", "uksic2007", "msha", "clothing"]
+CORPORA += [f"anes2008/{name}" for name in SURVEYS]
 SIZES = [50, 150, 400, 1000, 3000]
 TEN_SHOT = "banking77", "clinc150", "msha"
 CHANGES = "none", "seed", "shuffle", "more rows", "near copies", "unused labels", "missing labels"
@@ -95,11 +93,10 @@ def runs_on_sample(given: argparse.Namespace, name: str, size: int | None) -> li
         return []
     rows = list(range(min(size, len(pool) - 3))) if size else ten_a_label(pool)
     sample, spare = pool.take(rows), pool.take(sorted(set(range(len(pool))) - set(rows)))
-    path = given.data / name / "labels.csv"
-    own_table, runs = read_label_table(path) if path.exists() else None, []
+    own_table, runs = label_table(given.data, name), []
     for seed, change in enumerate(CHANGES):
         corpus, table = changed(change, sample, spare, own_table, rng)
-        how = {"lang": LANGUAGES[name], "labels": table, "seed": seed, "jobs": 1}
+        how = {"lang": LANGUAGES.get(name, "en"), "labels": table, "seed": seed, "jobs": 1}
         model = Pipeline(accept=TARGET, accept_on="top", **how).fit(corpus)
         result = evaluate(model, test, metrics="micro-f1")
         prediction = result.outcome.prediction
@@ -126,7 +123,7 @@ def summary(name: str, runs: list[tuple[Run, float]]) -> list[object]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--corpora", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA)
     parser.add_argument("--sizes", nargs="+", type=int, default=[*SIZES, 0], help="0 is ten-shot")
     parser.add_argument("--draw", type=int, default=0, help="draws the samples")
     parser.add_argument("--validate", action="store_true", help="test on training documents")

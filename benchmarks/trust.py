@@ -11,26 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from common import THREADS, arguments, load, print_table
+from common import LANGUAGES, THREADS, arguments, label_table, load, print_table
 from textcat_core import Corpus, Pipeline, evaluate, read_label_table
 
 SETTINGS = {
-    "reuters21578": ("en", 0.95, "set"),
-    "cnae-companies": ("pt", 0.95, "top"),
-    "cnae-ibge": ("pt", 0.9, "set"),
-    "cs-restaurants": ("cs", 0.9, "top"),
-    "cooking": ("en", 0.9, "top"),
-    "ctk-news": ("cs", 0.9, "set"),
-    "banking77": ("en", 0.95, "set"),
+    "reuters21578": (0.95, "set"),
+    "cnae-companies": (0.95, "top"),
+    "cnae-ibge": (0.9, "set"),
+    "cs-restaurants": (0.9, "top"),
+    "cooking": (0.9, "top"),
+    "ctk-news": (0.9, "set"),
+    "banking77": (0.95, "set"),
 }
 SEEDS = range(3)
 KEPT_WITHIN = 0.03
 
 
 def fit(given: argparse.Namespace, name: str, train: Corpus, **options: Any) -> Pipeline:
-    path = given.data / name / "labels.csv"
-    table = read_label_table(path) if path.exists() else None
-    return Pipeline(lang=SETTINGS[name][0], labels=table, jobs=given.jobs, **options).fit(train)
+    table = label_table(given.data, name)
+    return Pipeline(lang=LANGUAGES[name], labels=table, jobs=given.jobs, **options).fit(train)
 
 
 def fared(share: float, accuracy: float | None) -> str:
@@ -44,7 +43,7 @@ def promise(given: argparse.Namespace) -> None:
     def rows() -> Iterator[list[str]]:
         for name in given.corpora:
             whole, test = load(given.data, name, "train"), load(given.data, name, "test")
-            _, target, on = SETTINGS[name]
+            target, on = SETTINGS[name]
             cells = [name, f"{target} {on}"]
             for size in given.sizes:
                 runs = []
