@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from textcat_core.testing.samples import TEST, TRAIN, features
 
 skops = pytest.importorskip("skops.io")
 
+from sklearn.exceptions import ConvergenceWarning  # noqa: E402
 from sklearn.feature_extraction.text import CountVectorizer  # noqa: E402
 from sklearn.linear_model import LogisticRegression  # noqa: E402
 from sklearn.multiclass import OneVsRestClassifier  # noqa: E402
@@ -101,6 +103,29 @@ def test_the_seed_is_the_run_s_unless_one_is_given():
 def test_a_mistake_is_named(spec, message):
     with pytest.raises(ConfigError, match=message):
         registry.create("classifier", f"sklearn:{spec}").fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [
+        *((name, "") for name in classifiers() if not name.startswith("Quadratic")),
+        *((name, "max-iter=1") for name in ("LinearSVC", "SVC", "LogisticRegressionCV")),
+        ("SGDClassifier", "max-iter=2"),
+        ("SGDClassifier", "max-iter=2,tol=none"),
+    ],
+)
+def test_it_warns_exactly_when_the_estimator_does_not_converge(name, more):
+    with warnings.catch_warnings(record=True, action="always") as seen:
+        make(name, more).fit(X, Y)
+    ours = [each for each in seen if f"{name} did not converge in" in str(each.message)]
+    assert len(ours) == any(each.category is ConvergenceWarning for each in seen)
+
+
+def test_the_command_line_says_what_to_do_for_convergence(textcat):
+    warnings.simplefilter("default")
+    said = textcat("train", "demo", "--clf", "sklearn:max-iter=2", "-o", "m.textcat").stderr
+    advice = "Warning: LogisticRegression did not converge in 2 iterations: raise its max-iter"
+    assert said.count(advice) == said.count("Warning") == 1
 
 
 def loading(name, spoil):

@@ -1,5 +1,6 @@
 """The `sklearn` classifier: a scikit-learn estimator for each label, or one for all of them."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -51,7 +53,7 @@ class Sklearn:
             rows, labels = Y.nonzero()
             weights = None if weights is None else weights[rows]
             self._trained = (counts > 0) & (np.count_nonzero(counts) > 1)
-            X, targets = self._takes(matrix[rows]), [labels] * bool(self._trained.any())
+            X, targets = self._takes(matrix[rows]), [labels] if self._trained.any() else []
         else:
             self._trained, columns = (counts > 0) & (counts < Y.shape[0]), Y.T.tocsr()
             X, targets = self._takes(matrix), [columns[at] for at in np.flatnonzero(self._trained)]
@@ -64,6 +66,12 @@ class Sklearn:
                 self._fitted.append(self._fit_one(X, y, weights, context.seed))
         finally:
             context.progress(task, len(targets), len(targets))
+        if any(map(_ran_out_of_iterations, self._fitted)):
+            warnings.warn(
+                f"{self.estimator} did not converge in {self._template.max_iter} iterations: "
+                "raise its max-iter, or regularize it more.",
+                stacklevel=2,
+            )
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
@@ -123,6 +131,15 @@ class Sklearn:
             raise ConfigError(f"{self.estimator} cannot be fitted: {error}") from error
         vars(estimator).pop("_optimizer", None)  # a perceptron's moments, twice its weights in size
         return estimator
+
+
+def _ran_out_of_iterations(estimator: Any) -> bool:
+    """Read from its state, since catching scikit-learn's own warning is not safe among threads."""
+    if isinstance(estimator, HistGradientBoostingClassifier):  # its iterations are its trees
+        return False
+    if any(getattr(estimator, key, None) is None for key in ("n_iter_", "max_iter", "tol")):
+        return False
+    return bool(0 < estimator.max_iter <= np.max(estimator.n_iter_))
 
 
 def _class_scores(estimator: Any, X: Any) -> NDArray[Any]:
