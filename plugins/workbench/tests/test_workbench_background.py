@@ -7,12 +7,12 @@ import unicodedata
 import pytest
 
 from plugins.workbench.tests.coders import codes_of, examples_of, table
-from textcat_core import LabelTable, Pipeline, note, read_corpus
+from textcat_core import LabelTable, ModelError, Pipeline, note, read_corpus
 
 pytest.importorskip("fastapi")
 
 from textcat_serve import codes
-from textcat_workbench import importing, listing, removal, training_requests, uploads
+from textcat_workbench import importing, listing, removal, training, training_requests, uploads
 from textcat_workbench.preview import preview_file
 from textcat_workbench.store import Conflict, Store, put_setting
 from textcat_workbench.workbench import Workbench
@@ -130,6 +130,50 @@ def test_a_training_that_cannot_succeed_is_told_and_not_repeated(store, add, dem
     add("labels", codes_of(demo))
     bench.worker.run()
     assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
+
+
+@pytest.mark.usefixtures("untrained")
+def test_a_model_that_fails_its_last_check_leaves_the_one_in_use(store, monkeypatch):
+    bench, message = opened(store), "The trained model failed its last check, and is not kept."
+    bench.worker.run()
+    before = bench.overview()
+    monkeypatch.setattr(Pipeline, "fit", raising(ModelError(message)))
+    bench.retrain("Bia")
+    bench.worker.run()
+    assert models(store) == [("Ana", True)]
+    assert bench.overview() == opened(store).overview() == before | {"problem": message}
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+def test_neither_compared_model_trains_on_near_copies_of_held_out_texts(store, add, monkeypatch):
+    def near_copies(numbers, endings):
+        rows = [
+            (" ".join([*(f"w{n}x{word}" for word in range(12)), ending]), "ab"[n % 2])
+            for n in numbers
+            for ending in endings
+        ]
+        return table(["text", "labels"], rows)
+
+    def originals(corpus):
+        return {text.split()[0] for text in corpus.texts}
+
+    def watch(model, held):
+        overlaps.append((len(held), originals(held) & trained_on[id(model)]))
+        return {"first": 1, "f1": 1}
+
+    def fit(model, corpus, fit=Pipeline.fit):
+        trained_on[id(model)] = originals(corpus)
+        return fit(model, corpus)
+
+    overlaps, trained_on, bench = [], {}, opened(store)
+    add("examples", near_copies(range(30), ["old"]))
+    bench.do_pending_work()
+    trained_on[id(bench.service.predictor.pipeline)] = {f"w{n}x0" for n in range(30)}
+    monkeypatch.setattr(Pipeline, "fit", fit)
+    monkeypatch.setattr(training, "_figures", watch)
+    add("examples", near_copies(range(60), ["one", "two"]))
+    bench.do_pending_work()
+    assert overlaps == [(20, set())] * 2
 
 
 @pytest.mark.usefixtures("untrained")

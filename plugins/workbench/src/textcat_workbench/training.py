@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textcat_core import (
     Corpus,
     DataError,
@@ -106,13 +108,9 @@ class Trainer:
             return self._pipeline(examples, table, options, base).fit(examples)
 
         figures = None
-        fewest, most = HELD_OUT
-        new = [row for row, flag in enumerate(is_new) if flag]
-        if current and len(new) * HELD_OUT_SHARE >= fewest:
-            held = corpus.take(new).split(min(HELD_OUT_SHARE, most / len(new)))[1]
-            keys = set(map(text_key, held.texts or ()))
-            texts = enumerate(corpus.texts or ())
-            trial = fit(corpus.take(row for row, text in texts if text_key(text) not in keys))
+        if current and (split := _hold_out(corpus, is_new)):
+            rest, held = split
+            trial = fit(rest)
             before, after = (_figures(model, held) for model in (current, trial))
             figures = {"documents": len(held), "before": before, "after": after}
         pipeline = fit(corpus)
@@ -202,6 +200,22 @@ def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[tuple[int, str
     )
     decisions = [(event, text, json.loads(labels)) for event, text, labels in found]
     return [each for each in decisions if each[1].strip() and parents.isdisjoint(each[2])]
+
+
+def _hold_out(corpus: Corpus, is_new: list[bool]) -> tuple[Corpus, Corpus] | None:
+    """Documents for a trial model, and others to compare it on with the model in use, if enough.
+
+    Neither model trains on a held-out document, a near copy of one, or another of its group.
+    """
+    keys, (fewest, most) = corpus.split_keys(), HELD_OUT
+    new = np.flatnonzero(~np.isin(keys, keys[np.logical_not(is_new)]))
+    if len(new) * HELD_OUT_SHARE < fewest:
+        return None
+    held = corpus.take(new).split(min(HELD_OUT_SHARE, most / len(new)))[1]
+    texts = set(held.texts or ())
+    held_keys = keys[[text in texts for text in corpus.texts or ()]]
+    rest = corpus.take(np.flatnonzero(~np.isin(keys, held_keys)))
+    return (rest, held) if len(rest) and len(held) else None
 
 
 def _figures(model: Pipeline, held: Corpus) -> dict[str, float]:
