@@ -14,11 +14,13 @@ OURS = ["suspicion", "reason", "suggested", "conflicts", "position"]
 
 
 @pytest.fixture
-def rows(documents):
-    """Id, text and label; the sixth has 03 for 02."""
+def rows(documents, textcat):
+    """Id, text and label, also saved as d.csv; the sixth has 03 for 02."""
     texts, labels = documents()
     labels[5] = ["03"]
-    return [[f"00{n}", text, labels[n][0]] for n, text in enumerate(texts)]
+    rows = [[f"00{n}", text, labels[n][0]] for n, text in enumerate(texts)]
+    save("d.csv", [["id", "text", "label"], *rows])
+    return rows
 
 
 def save(name, rows, sheet="Data"):
@@ -45,7 +47,6 @@ def documents_of(name, **reading):
 
 
 def test_the_first_few_are_printed_with_titles(textcat, rows):
-    save("d.csv", [["id", "text", "label"], *rows])
     save("t.csv", [["label", "title"], *([f"0{n}", f"Trade {n}"] for n in range(1, 5))])
     result = textcat("audit", "d.csv", "--labels", "t.csv", *FAST, "--accept", "0.9")
     assert result.stdout.split()[1:] == (
@@ -65,7 +66,6 @@ def test_a_title_column_is_kept_and_gets_a_reminder(textcat, rows):
 
 
 def test_json_lines(textcat, rows):
-    save("d.csv", [["id", "text", "label"], *rows])
     records = list(map(json.loads, textcat("audit", "d.csv", "-o", "-", *FAST).stdout.splitlines()))
     assert len(records) == 80
     assert records[0].pop("suspicion") > 0.5 > records[1]["suspicion"]
@@ -140,7 +140,6 @@ def test_input_that_is_no_table_becomes_one(textcat, rows):
 
 
 def test_a_table_on_standard_input(textcat, rows):
-    save("d.csv", [["id", "text", "label"], *rows])
     textcat("audit", "-", "-o", "a.csv", *FAST, input=Path("d.csv").read_text())
     assert load("a.csv")[1][:3] == rows[5]
 
@@ -174,5 +173,4 @@ def test_rows_that_no_longer_match_are_refused():
     ],
 )
 def test_bad_arguments(textcat, rows, arguments, message):
-    save("d.csv", [["id", "text", "label"], *rows])
     assert message in textcat("audit", *arguments.split(), status=2).stderr

@@ -75,9 +75,8 @@ def test_labels_unrelated_to_the_texts_raise_few_alarms(documents):
 def test_equal_texts_with_other_labels():
     texts = ["a b", "A  b", "c d", "c d", "c d", "e f", "e f", "", ""]
     result = run(texts, ["x", "y", "x", "x", "y", "x", "x", "x", "y"])
-    assert {row: reason for row, (reason, _) in findings(result).items()} == dict.fromkeys(
-        [0, 1, 4], "conflict"
-    )
+    reasons = {row: reason for row, (reason, _) in findings(result).items()}
+    assert reasons == {0: "conflict", 1: "conflict", 4: "conflict"}
     conflicts = {record["id"]: record["conflicts"] for record in result.records}
     assert conflicts["3"] == [{"id": "5", "labels": ["y"]}]
     assert conflicts["6"] == []

@@ -126,9 +126,8 @@ def test_command(textcat, files):
     printed = json.loads(textcat(*command, "--json", "-o", "out.json", "-o", "out.tex").stdout)
     assert printed == json.loads(Path("out.json").read_text())
     assert [standing["method"] for standing in printed["order"]] == [GOOD, "bad.toml"]
-    alone = json.loads(
-        textcat("pipeline", "train.jsonl", "--clf", GOOD, "--folds", 4, "--json").stdout
-    )
+    run = textcat("pipeline", "train.jsonl", "--clf", GOOD, "--folds", 4, "--json")
+    alone = json.loads(run.stdout)
     assert printed["methods"][GOOD] | {"seconds": 0} == alone | {"seconds": 0}
 
 

@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -65,16 +63,12 @@ def test_resamples_centre_on_the_mean_of_all_folds(corpus):
     assert draws.mean() == pytest.approx(result.mean("hamming-loss"), abs=0.002)
 
 
-@dataclass
-class Jaccard:
-    def __call__(self, truth, prediction):
-        return truth.multiply(prediction.sets).nnz / max(1, (truth + prediction.sets).nnz)
+def jaccard(truth, prediction):
+    return truth.multiply(prediction.sets).nnz / max(1, (truth + prediction.sets).nnz)
 
 
-@dataclass
-class ScoreOfTrue:
-    def __call__(self, truth, prediction):
-        return float(truth.multiply(prediction.scores).sum() / prediction.scores.sum())
+def score_of_true(truth, prediction):
+    return float(truth.multiply(prediction.scores).sum() / prediction.scores.sum())
 
 
 @given(st.integers(0, 10_000))
@@ -89,7 +83,7 @@ def test_every_resampled_metric_equals_the_metric_on_the_drawn_rows(seed):
     names = [*registry.names("metric"), "macro-f1:beta=2", "micro-f1:beta=0.5"]
     metrics = {name: registry.create("metric", name) for name in names}
     # The last has a known name and another meaning, so it must not take the fast path.
-    metrics |= {"jaccard": Jaccard(), "score": ScoreOfTrue(), "other/micro-f1": ScoreOfTrue()}
+    metrics |= {"jaccard": jaccard, "score": score_of_true, "other/micro-f1": score_of_true}
     for name, metric in metrics.items():
         [value] = bootstrap.statistic(name, metric, truth, Prediction(scores, sets))(weights)
         plain = metric(truth[rows], Prediction(scores[rows], sets[rows]))
@@ -99,10 +93,8 @@ def test_every_resampled_metric_equals_the_metric_on_the_drawn_rows(seed):
 def test_the_papers_metrics_are_never_resampled_one_by_one(monkeypatch):
     monkeypatch.delattr(bootstrap, "_one_by_one")
     scores = np.random.default_rng(0).random((30, 5), dtype=np.float32)
-    truth, prediction = (
-        sparse.csr_matrix(scores > 0.5, dtype=float),
-        Prediction(scores, scores > 0.7),
-    )
+    truth = sparse.csr_matrix(scores > 0.5, dtype=float)
+    prediction = Prediction(scores, scores > 0.7)
     for entry in registry.entries("metric"):
         if "all" in entry.record.tags:
             metric = entry.load()()

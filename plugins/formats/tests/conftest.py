@@ -71,7 +71,7 @@ def ods():
             return f'{start}"float" office:value="{value}"/>'
         return f'{start}"string"><text:p>{escape(value)}</text:p></table:table-cell>'
 
-    def build(rows, down=1, across=1):
+    def build(rows, down=1, across=1, edit=lambda xml: xml):
         repeats = [(1, 1)] * (len(rows) - 1) + [(down, across)]
         body = "".join(
             f'<table:table-row table:number-rows-repeated="{down}">'
@@ -82,16 +82,16 @@ def ods():
             f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
             for name in ("office", "table", "text")
         )
+        content = (
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Folha">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>"
+        )
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             archive.writestr("META-INF/manifest.xml", "<manifest/>")
-            archive.writestr(
-                "content.xml",
-                f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-                f'<table:table table:name="Folha">{body}</table:table>'
-                "</office:spreadsheet></office:body></office:document-content>",
-            )
+            archive.writestr("content.xml", edit(content))
         return data.getvalue()
 
     return build

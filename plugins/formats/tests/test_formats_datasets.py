@@ -4,7 +4,6 @@ import functools
 import hashlib
 import http.server
 import json
-import logging
 import threading
 import zipfile
 
@@ -40,7 +39,7 @@ def reuters(tmp_path, monkeypatch):
 
 
 def test_the_demo_says_what_it_is(caplog):
-    caplog.set_level(logging.INFO, "textcat")
+    caplog.set_level("INFO", "textcat")
     corpus = read_corpus("demo")
     assert (corpus.lang, len(corpus) > 500) == ("pt", True)
     assert set(corpus.label_names()) == set(corpus.table.titles)
@@ -48,7 +47,7 @@ def test_the_demo_says_what_it_is(caplog):
 
 
 def test_a_download_happens_once_and_shows_its_terms(reuters, caplog):
-    caplog.set_level(logging.INFO, "textcat")
+    caplog.set_level("INFO", "textcat")
     corpus = read_corpus("reuters21578")
     assert (corpus.ids, corpus.texts[0]) == (["9", "10"], "café training/9")
     assert corpus.test.labels == [["gas", "crude"]]

@@ -17,24 +17,6 @@ from textcat_core import DataError
         ("žena", "iso-8859-2"),
         ("síť", "iso-8859-2"),
         ("pečivo", "cp1250"),
-    ],
-)
-def test_a_word_or_two_settle_the_code_page(read, text, encoding):
-    assert read("a.csv", f"label,text\nA,{text}".encode(encoding)).texts == [text]
-
-
-def test_a_guess_shows_its_words_and_the_flag_or_the_language_overrules_it(read, caplog):
-    data = "text,label\nřeč,A\n".encode("cp1250")
-    with caplog.at_level("INFO", "textcat"):
-        [guessed] = read("a.csv", data).texts
-    assert f"{guessed!r}. If those are garbled, pass --encoding" in caplog.text
-    assert read("a.csv", data, lang="cs").texts == ["řeč"]
-    assert read("a.csv", data, encoding="cp1250").texts == ["řeč"]
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
         ("père à Paris", "cp1252"),
         ("продажа хлеба", "cp1251"),
         ("Fırın ve pastane ürünleri, inşaat işleri", "cp1254"),
@@ -45,8 +27,18 @@ def test_a_guess_shows_its_words_and_the_flag_or_the_language_overrules_it(read,
         ("ร้านขายขนมปังและซ่อมรถยนต์", "cp874"),
     ],
 )
-def test_other_languages_code_pages(read, text, encoding):
-    assert read("a.csv", f'text,label\n"{text}",A\n'.encode(encoding)).texts == [text]
+def test_a_few_words_settle_the_code_page(read, text, encoding):
+    cell = f'"{text}"' if "," in text else text
+    assert read("a.csv", f"label,text\nA,{cell}".encode(encoding)).texts == [text]
+
+
+def test_a_guess_shows_its_words_and_the_flag_or_the_language_overrules_it(read, caplog):
+    data = "text,label\nřeč,A\n".encode("cp1250")
+    with caplog.at_level("INFO", "textcat"):
+        [guessed] = read("a.csv", data).texts
+    assert f"{guessed!r}. If those are garbled, pass --encoding" in caplog.text
+    assert read("a.csv", data, lang="cs").texts == ["řeč"]
+    assert read("a.csv", data, encoding="cp1250").texts == ["řeč"]
 
 
 def test_utf16_that_nothing_marks_is_not_garbled(read):
@@ -66,11 +58,6 @@ def test_characters_and_line_ends_may_straddle_any_boundary(read):
     assert (len(corpus), set(corpus.texts)) == (70_000, {"řž😀a"})
 
 
-def test_damaged_utf8_is_not_taken_for_a_code_page(read):
-    with pytest.raises(DataError, match="line 4: this is not valid utf-8"):
-        read("a.csv", "text,label\npão,A\naçúcar,B\n".encode() + b"caf\xe9,C\n")
-
-
 def test_half_an_emoji_is_replaced(read):
     assert read("a.jsonl", r'{"text": "a\ud83d", "labels": ["A"]}').texts == ["a\ufffd"]
 
@@ -83,6 +70,7 @@ def test_a_mark_before_the_first_label(read):
     ("data", "options", "message"),
     [
         (gzip.compress(b"text,label\na,A\n" * 50, mtime=0)[:-12], {}, "damaged or cut short"),
+        ("text,label\npão,A\naçúcar,B\n".encode() + b"caf\xe9,C\n", {}, "line 4: .* valid utf-8"),
         (b"BZh91AY&SY" + b"junk" * 20, {}, "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "is not text"),
         (b"text,label\na,A\n", {"encoding": "klingon"}, "Unknown encoding"),

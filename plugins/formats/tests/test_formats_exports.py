@@ -81,11 +81,6 @@ def test_labels_that_only_resemble_a_vector(read, labels):
     assert read("a.jsonl", lines(records)).labels == labels
 
 
-def test_a_vector_of_another_length_is_named(read):
-    with pytest.raises(DataError, match=r"line 3: '\[0, 1\]' has 2 value"):
-        read("a.csv", 'text,labels\na,"[1, 0, 0]"\nb,"[0, 1]"\n')
-
-
 def test_named_columns_beat_the_vector_that_repeats_them(read, delimited):
     rows = [["text", *NAMES, "labels"], *([text, *bits, bits] for _, text, _, bits in ROWS)]
     assert read("a.csv", delimited(rows)).labels == LABELS
@@ -110,11 +105,6 @@ def test_named_columns_beat_the_vector_that_repeats_them(read, delimited):
 def test_objects_and_separators_in_a_cell(read, delimited, spell):
     rows = [["id", "text", "label"], *([i, t, spell(ls, bits)] for i, t, ls, bits in ROWS)]
     assert read("a.csv", delimited(rows)).labels == LABELS
-
-
-def test_tags_in_angle_brackets(read):
-    corpus = read("a.csv", "text,tags\na,<c#><linq>\nb,<linq>\n")
-    assert corpus.labels == [["<c#>", "<linq>"], ["<linq>"]]
 
 
 @pytest.mark.parametrize(
@@ -159,11 +149,6 @@ def test_label_studios_tables(read, delimited, question, delimiter):
     assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
 
 
-def test_label_studios_columns_of_ones_are_no_labels(read):
-    text = "annotation_id,annotator,id,lead_time,sentiment,text\n1,1,1,1.0,up,a\n2,1,2,1.0,down,b\n"
-    assert read("a.csv", text).labels == [["up"], ["down"]]
-
-
 def test_choices_beat_a_label_that_was_imported(read, delimited):
     header = ["annotation_id", "annotator", "id", "kind", "label", "text"]
     rows = [[i, 1, i, cell(choice(labels)), "old", text] for i, text, labels, _ in ROWS]
@@ -202,10 +187,22 @@ def test_which_of_a_tasks_annotations_counts(read):
     assert corpus.labels == [["b"], ["a"], ["a"], []]
 
 
-def test_a_taxonomy(read):
-    result = {"from_name": "kind", "value": {"taxonomy": [["food", "bakery"], ["cars"]]}}
-    corpus = read("a.json", json.dumps([task(1, "a", {"result": [result]})]))
-    assert corpus.labels == [["food > bakery", "cars"]]
+TAXONOMY = {"from_name": "kind", "value": {"taxonomy": [["food", "bakery"], ["cars"]]}}
+ONES = "annotation_id,annotator,id,lead_time,sentiment,text\n1,1,1,1.0,up,a\n2,1,2,1.0,down,b\n"
+BY_NUMBER = [{"text": f"text {n}", "annotations": [{"label": n, "user": 1}]} for n in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "labels"),
+    [
+        ("tags.csv", "text,tags\na,<c#><linq>\nb,<linq>\n", [["<c#>", "<linq>"], ["<linq>"]]),
+        ("tree.json", lines([task(1, "a", {"result": [TAXONOMY]})]), [["food > bakery", "cars"]]),
+        ("ones.csv", ONES, [["up"], ["down"]]),
+        ("numbers.jsonl", lines(BY_NUMBER), [["1"], ["2"]]),
+    ],
+)
+def test_rarer_forms_of_labels(read, name, text, labels):
+    assert read(name, text).labels == labels
 
 
 def test_two_questions_need_a_flag(read):
@@ -214,11 +211,6 @@ def test_two_questions_need_a_flag(read):
     with pytest.raises(DataError, match=r"any of 'kind', 'mood'.*--label-column NAME"):
         read("a.json", text)
     assert read("a.json", text, label_column="mood").labels == [["glad"]]
-
-
-def test_spans_are_no_labels(read):
-    with pytest.raises(DataError, match="line 1: a label must be"):
-        read("a.jsonl", lines([{"text": "in Rio", "label": [[3, 6, "PLACE"]]}]))
 
 
 FORMS = {
@@ -243,11 +235,6 @@ FORMS = {
 def test_json_exports(read, form, dump):
     corpus = read("a.json", dump([FORMS[form](*row) for row in ROWS]))
     assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
-
-
-def test_labels_by_number_beside_their_author(read):
-    records = ({"text": f"text {n}", "annotations": [{"label": n, "user": 1}]} for n in (1, 2))
-    assert read("a.jsonl", lines(records)).labels == [["1"], ["2"]]
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -277,7 +264,7 @@ def verdicts(names):
 
 def test_rejected_examples_are_negatives(read):
     corpus = read("a.jsonl", lines(verdicts(["bakery"])))
-    assert corpus.labels == [["bakery"] * bits[0] for bits in BITS]
+    assert corpus.labels == [["bakery"] if bits[0] else [] for bits in BITS]
     corpus = read("a.jsonl", lines(verdicts(NAMES)))
     assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
 

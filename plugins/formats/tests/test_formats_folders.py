@@ -19,31 +19,21 @@ def folder(write, tmp_path):
 
 
 def test_cats_file(folder):
-    files = {
-        "cats.txt": "test/1 gas crude\r\n\r\n2\r\n",
-        "test/1": "oil\r\nup\r\n",
-        "2.txt": "none",
-    }
-    assert folder(files | {"README": "x"}) == [
-        ("test/1", "oil\nup", ["gas", "crude"]),
-        ("2", "none", []),
-    ]
+    files = {"cats.txt": "test/1 gas crude\r\n\r\n2\r\n", "test/1": "oil\r\nup\r\n"}
+    found = folder(files | {"2.txt": "none", "README": "x"})
+    assert found == [("test/1", "oil\nup", ["gas", "crude"]), ("2", "none", [])]
 
 
 def test_subfolders(folder):
     files = {"A/1.txt": "both", "B/1.txt": "both", "C/1.txt.gz": gzip.compress(b"other")}
     ignored = {"README.txt": "x", "A/.DS_Store": b"\0", "A/logo.png": b"\0", ".git/HEAD": "x"}
-    assert folder(files | ignored) == [
-        ("A/1.txt", "both", ["A", "B"]),
-        ("C/1.txt.gz", "other", ["C"]),
-    ]
+    found = folder(files | ignored)
+    assert found == [("A/1.txt", "both", ["A", "B"]), ("C/1.txt.gz", "other", ["C"])]
 
 
 def test_files_that_share_only_a_name_stay_apart(folder):
-    assert folder({"A/1.txt": "bread", "B/1.txt": "cars"}) == [
-        ("A/1.txt", "bread", ["A"]),
-        ("B/1.txt", "cars", ["B"]),
-    ]
+    found = folder({"A/1.txt": "bread", "B/1.txt": "cars"})
+    assert found == [("A/1.txt", "bread", ["A"]), ("B/1.txt", "cars", ["B"])]
 
 
 def test_a_subfolder_that_cannot_be_listed_is_not_skipped(folder, monkeypatch, tmp_path):

@@ -123,10 +123,6 @@ def test_xml_entities(read, write):
 
 
 def test_xml_entities_in_a_spreadsheet(read, ods):
-    plain, data = zipfile.ZipFile(io.BytesIO(ods([["text", "label"], ["a", "A"]]))), io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name in plain.namelist():
-            start = b'<!DOCTYPE d [<!ENTITY e "A">]>' if name == "content.xml" else b""
-            archive.writestr(name, start + plain.read(name))
+    rows = [["text", "label"], ["a", "A"]]
     with pytest.raises(DataError, match="XML entities are not allowed"):
-        read("a.ods", data.getvalue())
+        read("a.ods", ods(rows, edit=lambda xml: '<!DOCTYPE d [<!ENTITY e "A">]>' + xml))

@@ -58,9 +58,8 @@ def as_task(text, labels):
 
 def as_choices(texts, labels):
     rows = enumerate(zip(texts, labels, strict=True))
-    return json.dumps(
-        [{"id": i, "text": t, "accept": ls, "answer": "accept"} for i, (t, ls) in rows]
-    )
+    records = [{"id": i, "text": t, "accept": ls, "answer": "accept"} for i, (t, ls) in rows]
+    return json.dumps(records)
 
 
 def as_text_arff(texts, labels):
@@ -199,7 +198,7 @@ def as_libsvm(X, Y, counts):
         + " ".join(f"{i}:{value}" for i, value in enumerate(x) if value)
         for x, y in zip(X.tolist(), Y, strict=True)
     ]
-    return "\n".join([f"{len(X)} {X.shape[1]} 3"] * counts + lines) + "\n"
+    return (f"{len(X)} {X.shape[1]} 3\n" if counts else "") + "\n".join(lines) + "\n"
 
 
 FEATURE_FORMATS = {

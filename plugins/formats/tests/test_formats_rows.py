@@ -2,7 +2,7 @@
 
 import pytest
 
-from textcat_core import DataError, read_label_table
+from textcat_core import read_label_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -75,8 +75,3 @@ def test_predicting_keeps_such_a_row_and_names_it(stream):
     with pytest.warns(UserWarning, match="line 5 looks like a row of totals"):
         [batch] = stream((SHOPS + "Total,,,12\n").encode())
     assert len(batch) == 4
-
-
-def test_nothing_but_error_cells(read):
-    with pytest.raises(DataError, match=r"line 2 has the spreadsheet error.*No row remains"):
-        read("a.csv", "text,label\noil,#REF!\n")

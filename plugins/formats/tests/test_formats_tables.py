@@ -3,7 +3,6 @@
 import datetime
 import gzip
 import io
-import logging
 
 import pytest
 import xlsxwriter
@@ -141,17 +140,14 @@ def test_flags_for_the_training_file_do_not_bind_a_feedback_file(read):
     flags = {"text_column": "ramo", "label_column": "setor", "id_column": "n", "encoding": "cp1252"}
     first = read("a.csv", "n,ramo,setor\n1,pão,A\n".encode("cp1252"), **flags)
     feedback = '{"id": "1", "text": "pão", "labels": ["B"]}'
-    assert content(read("b.jsonl", feedback, hints=first.reading, **flags)) == (
-        ["1"],
-        ["pão"],
-        [["B"]],
-    )
+    second = read("b.jsonl", feedback, hints=first.reading, **flags)
+    assert content(second) == (["1"], ["pão"], [["B"]])
     with pytest.raises(DataError, match="no column 'ramo'"):
         read("b.jsonl", feedback, **flags)
 
 
 def test_repeated_ids(read, caplog):
-    caplog.set_level(logging.INFO, "textcat")
+    caplog.set_level("INFO", "textcat")
     lines = [
         '{"id": 1, "text": "pão", "labels": ["A", "B"]}',
         '{"id": "2", "text": "bar", "labels": ["B"], "saved": {"at": 5}}',
@@ -197,6 +193,9 @@ def test_a_long_cell_and_an_unquoted_quotation(read):
         ("a.csv", "text,label\na,A;B\nb,A|B\n", "line 2.*--label-sep"),
         ("a.csv", "text,A,B\na,1,0\nb,0,1\nc,2,1\n", "line 4: '2' in the 0/1 column 'A'"),
         ("a.csv", "id,text,label\n1,a,A\n,,B\n", "line 3: a label with neither id nor text"),
+        ("a.csv", 'text,labels\na,"[1, 0, 0]"\nb,"[0, 1]"\n', r"line 3: '\[0, 1\]' has 2 value"),
+        ("a.csv", "text,label\noil,#REF!\n", "line 2 has the spreadsheet error.*No row remains"),
+        ("a.jsonl", '{"text": "in Rio", "label": [[3, 6, "PLACE"]]}', "line 1: a label must be"),
         ("a.jsonl", '{"text": "a", "labels": ["A"]}\n\n{"text": ', "line 3: bad JSON"),
         ("a.jsonl", '{"text": "a", "labels": ["A"]}\n{"labels": []}', "line 2: .* no 'text'"),
         ("a.jsonl", '{"text": "a", "labels": [{"size": "A"}]}', "line 1: a label must be"),

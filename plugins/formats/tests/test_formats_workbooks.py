@@ -2,7 +2,6 @@
 
 import io
 import re
-import zipfile
 
 import openpyxl
 import pytest
@@ -79,14 +78,10 @@ def test_a_cell_merged_down_and_across(read):
 
 
 def test_a_cell_merged_down_in_ods(read, ods):
-    plain = zipfile.ZipFile(io.BytesIO(ods([["text", "label"], ["rye", "bakery"], ["tart"]])))
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as merged:
-        for name in plain.namelist():
-            cell = rb"(<table:table-cell)([^<>]*>(?:<text:p>)bakery)"
-            spanned = rb'\1 table:number-rows-spanned="2"\2'
-            merged.writestr(name, re.sub(cell, spanned, plain.read(name)))
-    assert read("a.ods", data.getvalue()).labels == [["bakery"], ["bakery"]]
+    cell, spanned = "(?=><text:p>bakery)", ' table:number-rows-spanned="2"'
+    rows = [["text", "label"], ["rye", "bakery"], ["tart"]]
+    data = ods(rows, edit=lambda xml: re.sub(cell, spanned, xml))
+    assert read("a.ods", data).labels == [["bakery"], ["bakery"]]
 
 
 def test_excels_cell_limit_counts_utf16_units(textcat, write, tmp_path):

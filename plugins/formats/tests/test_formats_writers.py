@@ -45,15 +45,10 @@ def sheets(data):
     return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
 
 
-def test_json_lines():
-    data = written("jsonl", Corpus(texts=["a", "b"]), Corpus(texts=["c"]))
-    assert list(map(json.loads, data.splitlines())) == [RECORD] * 3
-
-
-def test_a_record_is_one_line_to_any_reader():
+def test_a_record_is_one_json_line_to_any_reader():
     record = RECORD | {"text": "a\x85b\u2028c\u2029d"}
-    [line] = written("jsonl", Corpus(texts=["a"]), record=record).decode().splitlines()
-    assert json.loads(line) == record
+    data = written("jsonl", Corpus(texts=["a", "b"]), Corpus(texts=["c"]), record=record)
+    assert list(map(json.loads, data.decode().splitlines())) == [record] * 3
 
 
 def test_csv_keeps_the_users_columns_and_delimiter(stream):

@@ -40,7 +40,7 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.attributes += attributes
-        self.open += [tag] * (tag not in ("meta", "br", "input"))
+        self.open += [] if tag in ("meta", "br", "input") else [tag]
 
     def handle_endtag(self, tag):
         assert self.open.pop() == tag
@@ -52,6 +52,10 @@ class Page(HTMLParser):
 def render(result):
     HtmlWriter().write(result, file := io.BytesIO())
     return Page(file.getvalue().decode())
+
+
+def saved_page():
+    return Page(Path("r.html").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
@@ -207,38 +211,32 @@ def test_another_plugins_analysis_is_shown(result, monkeypatch):
 
 
 def test_the_command_on_the_page_reproduces_the_run(textcat, corpus):
-    rows = [
-        (text, "+".join(names), "a")
-        for text, names in zip(corpus.texts, corpus.labels, strict=True)
-    ]
+    rows = zip(corpus.texts, map("+".join, corpus.labels), ["a"] * len(corpus), strict=True)
     with open("my data.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("x", "y", "text"), *rows])
     reading = "my data.csv", "--text-column", "x", "--label-column", "y", "--label-sep", "+"
     run = "pipeline", *reading, "--folds", 2, "--metrics", "ndcg@2,micro-f1", "--json"
     first = json.loads(textcat(*run, "--clf", "knn:k=3", "--seed", 5, "--report", "r.html").stdout)
-    command, checksums, config = Page(Path("r.html").read_text(encoding="utf-8")).blocks[-3:]
+    command, checksums, config = saved_page().blocks[-3:]
     assert json.loads(textcat(*shlex.split(command)[1:]).stdout)["metrics"] == first["metrics"]
-    assert (
-        checksums
-        == f"{hashlib.sha256(Path('my data.csv').read_bytes()).hexdigest()}  my data.csv\n"
-    )
+    digest = hashlib.sha256(Path("my data.csv").read_bytes()).hexdigest()
+    assert checksums == f"{digest}  my data.csv\n"
     Path("config.toml").write_text(config)
-    assert (
-        json.loads(textcat(*run, "--config", "config.toml").stdout)["metrics"] == first["metrics"]
-    )
+    again = json.loads(textcat(*run, "--config", "config.toml").stdout)
+    assert again["metrics"] == first["metrics"]
 
 
 def test_a_named_data_set_has_a_checksum_too(textcat):
     textcat("pipeline", "demo", "--clf", "knn", "--folds", 2, "--report", "r.html")
     demo = read_corpus("demo")
     checksum = hashlib.sha256(json.dumps([[demo.texts, demo.labels]]).encode()).hexdigest()
-    assert Page(Path("r.html").read_text(encoding="utf-8")).blocks[-2] == f"{checksum}  demo\n"
+    assert saved_page().blocks[-2] == f"{checksum}  demo\n"
 
 
 def test_a_saved_models_page_offers_no_recipe(textcat, data):
     textcat("train", data, "--clf", "knn", "-o", "m.textcat")
     textcat("evaluate", "m.textcat", data, "--report", "r.html")
-    page = Page(Path("r.html").read_text(encoding="utf-8"))
+    page = saved_page()
     assert "[[members]]" not in page.text
     assert page.blocks[-2] == "textcat evaluate m.textcat data.jsonl --report r.html"
     assert "  m.textcat\n" in page.blocks[-1]
@@ -249,10 +247,9 @@ def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
     methods = "other.toml", "knn:k=1", "knn:k=3", "linear", "title-match"
     flags = [part for method in methods for part in ("--clf", method)]
     flags += "--significance", "paired-t"  # on four folds, the corrected test finds too little
-    run = textcat(
-        "compare", data, *flags, "--folds", 4, "--metrics", "micro-f1", "--report", "r.html"
-    )
-    page = Page(Path("r.html").read_text(encoding="utf-8"))
+    flags += "--folds", 4, "--metrics", "micro-f1"
+    run = textcat("compare", data, *flags, "--report", "r.html")
+    page = saved_page()
     for words in "differ in seed (3, 0)", "differ in dev (0.3, none)":
         assert words in run.stderr
         assert words in page.text
@@ -280,8 +277,8 @@ def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
 )
 def test_each_command_writes_its_page(textcat, data, command, section, words):
     textcat("train", data, "--clf", "knn", "-o", "model.textcat")
-    textcat(*command.replace("DATA", data).split(), "--report", "page.html")
-    page = Page(Path("page.html").read_text(encoding="utf-8"))
+    textcat(*command.replace("DATA", data).split(), "--report", "r.html")
+    page = saved_page()
     assert section in page.sections
     assert words in page.text
 

@@ -86,23 +86,10 @@ def test_derives_its_names(textcat, name, distribution, cls):
     assert f"class {cls}:" in Path(name, "src", module, "classifier.py").read_text()
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "",
-        "2fast",
-        "a b",
-        "../up",
-        "a/b",
-        "a--b",
-        "a-",
-        "a.b",
-        "café",
-        "textcat-2",
-        "a\n",
-        "x" * (LONGEST_NAME + 1),
-    ],
-)
+BAD_NAMES = "", "2fast", "a b", "../up", "a/b", "a--b", "a-", "a.b", "café", "textcat-2", "a\n"
+
+
+@pytest.mark.parametrize("name", [*BAD_NAMES, "x" * (LONGEST_NAME + 1)])
 def test_refuses_a_bad_name(textcat, tmp_path, name):
     assert "cannot be a plugin's name" in textcat("new-plugin", name, status=2).stderr
     assert list(tmp_path.iterdir()) == []

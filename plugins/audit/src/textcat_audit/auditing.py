@@ -30,8 +30,8 @@ DEFAULT_FOLDS = 5
 LOOKS_WRONG = 0.5
 
 _RUNNING = ("jobs", "device", "executor", "progress")
-_IDLE = ("dev", "inner_folds", "refit", "accept", "accept_on")
-_WITNESSES = (
+_IGNORED = ("dev", "inner_folds", "refit", "accept", "accept_on")
+_EXTRA_MODELS = (
     ("tfidf:ngrams=1x2", "linear:loss=logistic,c=10,examples=false"),
     ("tfidf:analyzer=char", "title-match:examples=100"),
 )
@@ -60,21 +60,21 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         raise ConfigError("audit takes a corpus: Corpus(texts=..., labels=...).")
     if folds < 2:
         raise ConfigError(f"An audit needs at least 2 folds; got {folds}.")
-    if idle := [key for key in _IDLE if options.pop(key, None) is not None]:
-        flags = ", ".join("--" + key.replace("_", "-") for key in idle)
+    if ignored := [key for key in _IGNORED if options.pop(key, None) is not None]:
+        flags = ", ".join("--" + key.replace("_", "-") for key in ignored)
         note(f"An audit holds every document out and accepts none, so it ignores {flags}.")
     config = Pipeline(**options).resolve(corpus)
     table = options.get("labels") or config.labels
     if table is not None and not isinstance(table, LabelTable):
         table = read_label_table(table, lang=options.get("lang"))
     running = {key: options[key] for key in _RUNNING if key in options}
-    configs = config, *_witnesses(config)
+    configs = config, *_extra_models(config)
     methods = [Pipeline(config=each, labels=table, **running) for each in configs]
-    own, *witnesses = cross_predict(corpus, methods, folds=folds)
-    corpus, teaches = own.corpus, own.is_example
-    suggested, suspicion, reasons = _examine(own, witnesses, config)
+    own, *extras = cross_predict(corpus, methods, folds=folds)
+    corpus, is_example = own.corpus, own.is_example
+    suggested, suspicion, reasons = _examine(own, extras, config)
 
-    conflicts = _conflicts(corpus, teaches)
+    conflicts = _conflicts(corpus, is_example)
     for row, (_, is_majority) in conflicts.items():
         if not is_majority and suspicion[row] < LOOKS_WRONG:
             suspicion[row], reasons[row] = LOOKS_WRONG + suspicion[row] / 100, "conflict"
@@ -97,23 +97,23 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
     return Audit(records, positions, corpus.table or LabelTable())
 
 
-def _witnesses(config: Config) -> list[Config]:
-    """Second opinions for an ensemble on texts. Unlike SVMs, they tell unlikely from absurd."""
+def _extra_models(config: Config) -> list[Config]:
+    """Extra models beside an ensemble on texts, which rank unlikely labels better than SVMs."""
     first = config.members[0]
     if len(config.members) == 1 or first.rep is None or config.shortlist:
         return []
     plain = dataclasses.replace(first, pre=(), parents=False, documents=True)
-    members = (dataclasses.replace(plain, rep=rep, clf=clf) for rep, clf in _WITNESSES)
+    members = (dataclasses.replace(plain, rep=rep, clf=clf) for rep, clf in _EXTRA_MODELS)
     return [Config(members=(member,), decision="top:k=1", seed=config.seed) for member in members]
 
 
 def _examine(
-    own: HeldOut, witnesses: Sequence[HeldOut], config: Config
+    own: HeldOut, extras: Sequence[HeldOut], config: Config
 ) -> tuple[list[list[str]], NDArray[np.float64], list[str]]:
     """Each document's suggested labels, suspicion, and the reason to give if that is high."""
     corpus, space, prediction = own.corpus.keep_labels(own.labels.names), own.labels, own.prediction
     Y, rows, members = own.truth, np.flatnonzero(own.is_example), own.members.shortlists
-    others = [witness.prediction.shortlist for witness in witnesses]
+    others = [extra.prediction.shortlist for extra in extras]
     others = others or ([mean_of(members)] if len(members) > 1 else [])
     suggested = _label_sets(prediction, space.names)
 
@@ -144,11 +144,11 @@ def _label_sets(prediction: Prediction, names: Sequence[str]) -> list[list[str]]
     return [[names[at] for at in columns] for columns in chosen]
 
 
-def _conflicts(corpus: Corpus, teaches: NDArray[np.bool_]) -> dict[int, tuple[list[int], bool]]:
+def _conflicts(corpus: Corpus, is_example: NDArray[np.bool_]) -> dict[int, tuple[list[int], bool]]:
     """For equal texts that differ in labels: a row for each other set, and whether most agree."""
     by_text: dict[int, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, key in enumerate(corpus.document_keys().tolist()):
-        if teaches[row] and (corpus.texts is None or corpus.texts[row].strip()):
+        if is_example[row] and (corpus.texts is None or corpus.texts[row].strip()):
             by_text[key][frozenset(corpus.labels[row])].append(row)
     conflicts: dict[int, tuple[list[int], bool]] = {}
     for by_labels in (each for each in by_text.values() if len(each) > 1):

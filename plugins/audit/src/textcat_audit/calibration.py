@@ -15,9 +15,9 @@ Floats = NDArray[np.float32]
 
 _BINS = 2000
 _EDGE = 1e-6
-_KINSHIP = 0.25
+_COOCCURRENCE = 0.25
 _PULL = 0.5
-"""Towards taking the scores as they are, which is all that a few documents allow."""
+"""The penalty towards slope 1 and shift 0, which a fit on few documents needs."""
 _LEAST_SLOPE = 0.02
 """Scores that say nothing keep their order, but make no label look wrong."""
 
@@ -25,9 +25,9 @@ _LEAST_SLOPE = 0.02
 def label_odds(
     combined: Shortlist, others: Sequence[Shortlist], Y: sparse.csr_matrix, rows: NDArray[np.intp]
 ) -> Shortlist:
-    """A combiner is fitted to tell the best labels apart; the `others` order the worst ones better.
+    """Calibrated log-odds of the combined scores, averaged with those of the `others`.
 
-    Every given label has a place in the result.
+    The others order unlikely labels better. Every given label has a place in the result.
     """
     lists = [combined, *others]
     if combined.is_cut:
@@ -37,12 +37,12 @@ def label_odds(
     if rest:
         odds = (odds + sum(rest[1:], rest[0]) / len(rest)) / 2
     if not combined.is_cut and combined.labels <= len(rows):
-        odds += np.float32(_KINSHIP) * (_calibrated(_by_kinship(odds), Y, rows) - odds)
+        odds += np.float32(_COOCCURRENCE) * (_calibrated(_by_cooccurrence(odds), Y, rows) - odds)
     return lists[0].with_values(odds)
 
 
-def _by_kinship(odds: Floats) -> Shortlist:
-    """A label that is often in the running with a document's likely ones is no surprise there."""
+def _by_cooccurrence(odds: Floats) -> Shortlist:
+    """Score each label by how often it is likely together with the document's likely labels."""
     shares = expit(odds) + np.float32(_EDGE**2)
     shares /= shares.sum(axis=1, keepdims=True)
     together = shares.T @ shares

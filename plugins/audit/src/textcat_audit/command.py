@@ -1,6 +1,7 @@
 """`textcat audit`."""
 
 import contextlib
+import logging
 import os
 import shlex
 import shutil
@@ -12,7 +13,6 @@ from pathlib import Path
 import click
 
 from textcat_audit import auditing
-from textcat_audit.notes import quiet
 from textcat_audit.rows import gather_rows
 from textcat_audit.tables import as_records, as_sheet, describe
 from textcat_core import Corpus, DataError, note, stream_corpus
@@ -54,7 +54,7 @@ def audit(data: str, path: str | None, folds: int, training: Training) -> None:
     is_sheet = output is not None and suffix != ".jsonl"
     with _rereadable(data) if is_sheet else contextlib.nullcontext(data) as source:
         corpus = training.read(source)
-        with quiet():
+        with _quiet():
             reading = training.reading | {"lang": training.model["lang"], "hints": corpus.reading}
             is_table = is_sheet and "text_columns" in corpus.reading
             rows = gather_rows(corpus, stream_corpus(source, **reading)) if is_table else None
@@ -109,9 +109,9 @@ def _print_first(result: auditing.Audit) -> None:
 
 
 def _check_trainable(path: str, corpus: Corpus, result: auditing.Audit, training: Training) -> None:
-    """Say so now, before anyone corrects it, if the same flags would not read the file back."""
+    """Warn if the same flags would not read the written file back with the same labels."""
     try:
-        with quiet():
+        with _quiet():
             again = training.read(path)
     except DataError as error:
         flags = [
@@ -131,6 +131,18 @@ def _check_trainable(path: str, corpus: Corpus, result: auditing.Audit, training
             "before a label that starts like a formula; xlsx and .jsonl do not.",
             stacklevel=2,
         )
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the notes and warnings of a second reading, which repeat those of the first."""
+    logger = logging.getLogger("textcat")
+    before = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(before)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,4 @@
-"""How likely it is that a document's labels hold a slip."""
-
-from typing import Any
+"""How likely it is that a document's labels hold a mistake."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +7,7 @@ from scipy.special import entr, expit, log_expit, logsumexp
 
 from textcat_core import Shortlist
 
-# The constants were chosen on five corpora with planted slips.
+# The constants were chosen on five corpora with planted mistakes.
 _EXTRA, _MISSING = -2.0, 1.5
 """Log-weights of a label too many and one too few, beside one in the place of another."""
 _LEAST_LEVEL, _LEVEL_PER_NAT = 2.8, 1.2
@@ -28,7 +26,7 @@ def judge(
 ) -> NDArray[np.float64]:
     """Each document's suspicion, in (0, 1), from the labels' log-odds.
 
-    A slip's evidence is how much likelier the labels would be with it undone: without the least
+    The evidence is how much likelier the labels would be after a correction: without the least
     likely given label, with the likeliest other label, or both.
     """
     rows, labels = Y.nonzero()
@@ -53,7 +51,7 @@ def count_examples(Y: sparse.csr_matrix, keys: NDArray[np.uint64]) -> NDArray[np
     return by_text.getnnz(axis=0).astype(np.float64)
 
 
-def _count_ratios(counts: NDArray[np.int32]) -> tuple[Any, Any]:
+def _count_ratios(counts: NDArray[np.int32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The log of how common one label fewer, and one more, is beside each document's count.
 
     Where every document has one label, none is extra or missing; a blank among them stands out.

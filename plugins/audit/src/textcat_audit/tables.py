@@ -23,8 +23,8 @@ def as_records(audit: Audit, corpus: Corpus) -> OutputTable:
     records = audit.records
     if any((titles := audit.table.titles).values()):
         records = [
-            record | {"titles": _titles_of(record["labels"] + record["suggested"], titles)}
-            for record in records
+            r | {"titles": {k: titles[k] for k in r["labels"] + r["suggested"] if titles.get(k)}}
+            for r in records
         ]
     if corpus.blanks:
         pairs = zip(records, audit.positions, strict=True)
@@ -64,10 +64,6 @@ def describe(labels: Iterable[str], titles: Mapping[str, str]) -> str:
     return " | ".join(f"{label} {titles.get(label, '')}".strip() for label in labels)
 
 
-def _titles_of(labels: Iterable[str], titles: Mapping[str, str]) -> dict[str, str]:
-    return {label: titles[label] for label in labels if titles.get(label)}
-
-
 def _our_cells(record: Record, titles: Mapping[str, str], as_lists: bool) -> dict[str, Any]:
     conflicts = (
         f"{other['id']}: {';'.join(other['labels']) or 'no label'}" for other in record["conflicts"]
@@ -80,7 +76,7 @@ def _our_cells(record: Record, titles: Mapping[str, str], as_lists: bool) -> dic
     }
 
 
-def _label_cell(labels: Sequence[str], as_list: bool) -> Any:
+def _label_cell(labels: Sequence[str], as_list: bool) -> str | tuple[str, ...]:
     return json.dumps(labels, ensure_ascii=False) if as_list and labels else tuple(labels)
 
 
@@ -92,7 +88,7 @@ def _plain_rows(audit: Audit, corpus: Corpus) -> Rows:
         return names[0] if len(names) == 1 else default
 
     header = [corpus.reading.get("id_column") or "id"]
-    header += [key("text_columns", "text")] * (corpus.texts is not None)
+    header += [] if corpus.texts is None else [key("text_columns", "text")]
     header += [key("label_columns", "labels")]
     # A list is read one way only, whatever marks its labels hold.
     as_lists = any(re.search(r"[,;|\n[]", name) for name in corpus.label_names())

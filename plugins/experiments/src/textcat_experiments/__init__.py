@@ -1,7 +1,8 @@
 """Comparison, tuning and error analysis for textcat. The public names load on first use."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from textcat_core import Component, hookimpl
 
@@ -10,14 +11,9 @@ if TYPE_CHECKING:
     from textcat_experiments.tuning import Tuning, tune
 
 __all__ = ["Comparison", "Tuning", "compare", "tune"]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "comparison" if name.lower().startswith("compar") else "tuning"
-        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+_MODULES = {"comparison": ["Comparison", "compare"], "tuning": ["Tuning", "tune"]}
+# Without its `__dir__`, which would hide the hooks from pluggy.
+__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs=_MODULES)
 
 
 @hookimpl

@@ -17,7 +17,7 @@ _RARITIES = "frequent", "rare", "unseen"
 
 @dataclass(kw_only=True)
 class MemberErrors:
-    """Their Figure 4: errors that all members make are beyond any vote among them."""
+    """Errors shared by all members, which no vote can mend, and the rest (their Figure 4)."""
 
     labels: int = param(100, "how many labels to list, those with the most errors", min=0)
 
@@ -34,7 +34,7 @@ class MemberErrors:
         errors = sum(kind["members"].sum(axis=0) for kind in kinds.values())
         worst = np.argsort(-errors, kind="stable")[: min(self.labels, np.count_nonzero(errors))]
 
-        def counts(columns: Any) -> dict[str, Any]:
+        def counts(columns: slice | list[int]) -> dict[str, Any]:
             return {
                 name: {
                     key: value[..., columns].sum(axis=-1).tolist() for key, value in kind.items()
@@ -69,7 +69,7 @@ def _per_label(marks: sparse.csr_matrix) -> NDArray[np.int64]:
 
 @dataclass(kw_only=True)
 class F1ByLabelCount:
-    """Their Figure 5. The best thresholds are chosen on the tested documents themselves."""
+    """F1 by the number of true labels, and its bound with thresholds tuned on the test part."""
 
     def analyse(self, evaluation: Evaluation) -> dict[str, Any] | None:
         outcome = evaluation.outcome
@@ -140,7 +140,7 @@ class ByFrequency:
 
 @dataclass(kw_only=True)
 class Histograms:
-    """Their Figures 2 and 3, over the tested documents."""
+    """The tested documents by their numbers of labels and of words."""
 
     def analyse(self, evaluation: Evaluation) -> dict[str, Any] | None:
         outcome = evaluation.outcome

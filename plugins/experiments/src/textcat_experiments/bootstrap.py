@@ -46,22 +46,18 @@ def resample(
     rng = np.random.default_rng(seed)
     outcomes = [evaluation.outcome for evaluation in evaluations if evaluation.outcome]
     for size, *fold in zip(sizes, *(outcome.by_fold() for outcome in outcomes), strict=True):
-        statistics = _statistics(fold, metrics)
+        statistics = {
+            name: _stacked([statistic(name, metric, *tested) for tested in fold])
+            for name, metric in metrics.items()
+        }
         for block, weights in _draw(rng, size, first.data["labels"], resamples):
             for name, of in statistics.items():
                 values[name][:, block] += of(weights) / len(sizes)
     return values
 
 
-def _statistics(fold: Sequence[Any], metrics: dict[str, Any]) -> dict[str, Statistic]:
-    """For each metric, one statistic with a row for each method's truth and prediction."""
-    return {
-        name: _stacked([statistic(name, metric, *tested) for tested in fold])
-        for name, metric in metrics.items()
-    }
-
-
 def _stacked(statistics: list[Statistic]) -> Statistic:
+    """One statistic with a row for each method."""
     quotients = [each for each in statistics if isinstance(each, Quotient)]
     if len(quotients) == len(statistics):  # then the weights are read once for all methods
         return Quotient(
@@ -75,7 +71,8 @@ def statistic(
 ) -> Statistic:
     """The fastest way to resample this metric that gives the metric's own value."""
     if hasattr(metric, "per_document"):
-        return _mean_over_documents(np.asarray(metric.per_document(truth, prediction), np.float64))
+        values = np.asarray(metric.per_document(truth, prediction), np.float64)
+        return Quotient(np.nan_to_num(values), 1.0 - np.isnan(values))
     observed = metric(truth, prediction)
     if match := _CONTINGENCY.fullmatch(Spec.parse(name).name.rpartition("/")[2]):
         beta = getattr(metric, "beta", 1.0)
@@ -95,10 +92,6 @@ def _draw(
         counts = [np.bincount(draw, minlength=documents) for draw in draws]
         # In column order, which a product with a sparse matrix reads without a copy.
         yield slice(start, start + size), np.array(counts, dtype=np.float64, order="F")
-
-
-def _mean_over_documents(values: Values) -> Statistic:
-    return Quotient(np.nan_to_num(values), 1.0 - np.isnan(values))
 
 
 def _contingency(

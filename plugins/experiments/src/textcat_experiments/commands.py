@@ -134,7 +134,8 @@ def _print_tables(tables: Sequence["Table"], remarks: Sequence[str]) -> None:
 
     for number, table in enumerate(tables):
         rows = [[f"* {c}" if isinstance(c, Best) else c for c in row] for row in table.rows]
-        print_text("\n" * (number > 0) + table.caption + "; * best" * (rows != table.rows) + ".\n")
+        caption = table.caption if rows == table.rows else f"{table.caption}; * best"
+        print_text(f"\n{caption}.\n" if number else f"{caption}.\n")
         header, *rows = _flush_right([table.header, *rows], table.text_columns)
         print_table(header, rows)
     if remarks:

@@ -2,22 +2,15 @@
 
 import functools
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from textcat_core import ConfigError, Corpus, Evaluation, Pipeline, cross_validate
+from textcat_experiments import verdicts
 from textcat_experiments.methods import Method, Methods, list_methods
-from textcat_experiments.verdicts import (
-    ALPHA,
-    BETTER,
-    SAME,
-    PairTest,
-    Standing,
-    judge_pairs,
-    total_order,
-)
+from textcat_experiments.verdicts import ALPHA, BETTER, PairTest, Standing
 
 TESTS = {
     "paired-t": "two-tailed paired t-test over the folds",
@@ -46,8 +39,8 @@ class Comparison:
     def of(cls, methods: Sequence[Method], results: Sequence[Evaluation], test: str) -> Self:
         named = {method.name: result for method, result in zip(methods, results, strict=True)}
         short_names = {method.name: method.short_name for method in methods}
-        tests = judge_pairs(named, test)
-        comparison = cls(named, short_names, test, tests, total_order(list(named), tests))
+        tests = verdicts.judge_pairs(named, test)
+        comparison = cls(named, short_names, test, tests, verdicts.total_order(list(named), tests))
         for caution in comparison.cautions():
             warnings.warn(caution, stacklevel=2)
         return comparison
@@ -56,14 +49,18 @@ class Comparison:
         return f"<Comparison {', '.join(f'{s.method} {s.score:+d}' for s in self.order)}>"
 
     @property
+    def first(self) -> Evaluation:
+        """The first method's evaluation, for what all share: the data and the metrics."""
+        return next(iter(self.methods.values()))
+
+    @property
     def test_description(self) -> str:
         return f"{TESTS[self.significance]}, at {ALPHA:.0%}"
 
     def best(self, metric: str) -> list[str]:
         """The method with the best mean, and any that equal it."""
         means = {name: result.mean(metric) for name, result in self.methods.items()}
-        higher = next(iter(self.methods.values())).higher_is_better[metric]
-        top = (max if higher else min)(means.values())
+        top = (max if self.first.higher_is_better[metric] else min)(means.values())
         return [name for name, mean in means.items() if mean == top]
 
     def place(self, method: str) -> str:
@@ -82,10 +79,8 @@ class Comparison:
     @functools.cached_property
     def _beaten(self) -> defaultdict[tuple[str, str], list[str]]:
         beaten = defaultdict(list)
-        for test in self.tests:
-            if test.verdict != SAME:
-                winner, loser = (test.a, test.b) if test.verdict == BETTER else (test.b, test.a)
-                beaten[winner, test.metric].append(loser)
+        for metric, winner, loser in verdicts.wins_in(self.tests):
+            beaten[winner, metric].append(loser)
         return beaten
 
     def cautions(self) -> list[str]:
@@ -101,15 +96,12 @@ class Comparison:
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A row per method and metric; `score` is its wins less its losses on that metric."""
-        scores = {
-            (metric, standing.method): standing.score
-            for metric in next(iter(self.methods.values())).metrics
-            for standing in total_order(
-                list(self.methods), (test for test in self.tests if test.metric == metric)
-            )
-        }
+        scores: Counter[tuple[str, str]] = Counter()
+        for metric, winner, loser in verdicts.wins_in(self.tests):
+            scores[winner, metric] += 1
+            scores[loser, metric] -= 1
         return [
-            {"method": name, **row, "score": scores[row["metric"], name]}
+            {"method": name, **row, "score": scores[name, row["metric"]]}
             for name, result in self.methods.items()
             for row in result.to_rows()
         ]

@@ -63,11 +63,9 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
 
 
 def tuning_remarks(tuning: Tuning) -> list[str]:
-    found = remarks([tuning.test]) if tuning.test else []
-    found += filter(None, ["" if tuning.test else tuning.best.evaluation.shortfall()])
-    found += [tuning.describe_ties()] * bool(tuning.ties)
+    found = remarks([tuning.test]) if tuning.test else [tuning.best.evaluation.shortfall()]
     chosen = " ".join(f"{key}={value}" for key, value in tuning.best.written.items())
-    return [*found, f"Best by {tuning.metric}: {chosen}"]
+    return [*filter(None, [*found, tuning.describe_ties()]), f"Best by {tuning.metric}: {chosen}"]
 
 
 def describe_data(result: Evaluation) -> str:
@@ -75,7 +73,7 @@ def describe_data(result: Evaluation) -> str:
 
 
 def remarks(results: Sequence[Evaluation]) -> list[str]:
-    """Those of a method that reads the truth, if any does, and that has the highest ceiling."""
+    """The remarks of one method: one that reads the truth, else the highest macro ceiling."""
     chosen = max(results, key=lambda r: (r.data["reads_truth"], r.data["macro_ceiling"]))
     return [r for r in chosen.remarks() if len(results) == 1 or r != chosen.shortfall()]
 
@@ -89,10 +87,6 @@ def directed(metric: str, result: Evaluation) -> str:
     return metric if result.higher_is_better[metric] else f"{metric} ↓"
 
 
-def _first(comparison: Comparison) -> Evaluation:
-    return next(iter(comparison.methods.values()))
-
-
 def _legend(comparison: Comparison) -> Table:
     rows = [
         [short, name, *(f"{comparison.methods[name].seconds[k]:.1f}" for k in ("fit", "predict"))]
@@ -100,7 +94,7 @@ def _legend(comparison: Comparison) -> Table:
         if short.isdigit()
     ]
     header = ["", "method", "fit seconds", "predict seconds"]
-    return Table(describe_data(_first(comparison)), header, rows, text_columns=2)
+    return Table(describe_data(comparison.first), header, rows, text_columns=2)
 
 
 def _cells(comparison: Comparison, metric: str) -> list[str]:
@@ -117,13 +111,13 @@ def _metrics_caption(first: Evaluation) -> str:
 
 
 def _metrics_down(comparison: Comparison) -> Table:
-    first = _first(comparison)
+    first = comparison.first
     rows = [[directed(metric, first), *_cells(comparison, metric)] for metric in first.metrics]
     return Table(_metrics_caption(first), ["metric", *comparison.short_names.values()], rows)
 
 
 def _metrics_across(comparison: Comparison) -> list[Table]:
-    first, tables = _first(comparison), []
+    first, tables = comparison.first, []
     metrics = list(first.metrics)
     across = SPREADS_ACROSS if first.data["folds"] > 1 else METRICS_ACROSS
     for start in range(0, len(metrics), across):
@@ -138,7 +132,7 @@ def _metrics_across(comparison: Comparison) -> list[Table]:
 def _verdicts(comparison: Comparison) -> Table:
     short = comparison.short_names
     pairs: dict[str, None] = {}
-    rows = {metric: [metric] for metric in _first(comparison).metrics}
+    rows = {metric: [metric] for metric in comparison.first.metrics}
     for test in comparison.tests:
         pairs[f"{short[test.a]} × {short[test.b]}"] = None
         rows[test.metric].append(f"{short[test.a]} {test.verdict} {short[test.b]}")
@@ -147,7 +141,7 @@ def _verdicts(comparison: Comparison) -> Table:
 
 
 def _wins(comparison: Comparison) -> list[Table]:
-    metrics, tables = list(_first(comparison).metrics), []
+    metrics, tables = list(comparison.first.metrics), []
     caption = f"What each method is significantly better than: {comparison.test_description}"
     for start in range(0, len(metrics), METRICS_ACROSS):
         part = metrics[start : start + METRICS_ACROSS]

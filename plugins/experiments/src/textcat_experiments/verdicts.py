@@ -1,7 +1,7 @@
-"""The first paper's partial order per metric, and the total order that follows from it."""
+"""Which method beats which on each metric, and the total order that follows from it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,14 +63,17 @@ def judge_pairs(evaluations: Mapping[str, Evaluation], test: str) -> list[PairTe
     return tests
 
 
-def total_order(methods: Sequence[str], tests: Iterable[PairTest]) -> list[Standing]:
-    """+1 for each win and −1 for each loss; methods with one score stay in their given order."""
-    wins: Counter[str] = Counter()
-    losses: Counter[str] = Counter()
+def wins_in(tests: Iterable[PairTest]) -> Iterator[tuple[str, str, str]]:
+    """The metric, the winner and the loser of each significant difference."""
     for test in tests:
         if test.verdict != SAME:
             winner, loser = (test.a, test.b) if test.verdict == BETTER else (test.b, test.a)
-            wins[winner] += 1
-            losses[loser] += 1
+            yield test.metric, winner, loser
+
+
+def total_order(methods: Sequence[str], tests: Sequence[PairTest]) -> list[Standing]:
+    """+1 for each win and −1 for each loss; methods with one score stay in their given order."""
+    wins = Counter(winner for _, winner, _ in wins_in(tests))
+    losses = Counter(loser for _, _, loser in wins_in(tests))
     standings = [Standing(m, wins[m] - losses[m], wins[m], losses[m]) for m in methods]
     return sorted(standings, key=lambda standing: -standing.score)

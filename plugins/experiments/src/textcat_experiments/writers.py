@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from textcat_core.unicode import printable
 from textcat_experiments.comparison import Comparison
 from textcat_experiments.tables import Best, Table, comparison_tables, remarks
+from textcat_experiments.tuning import Tuning
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
@@ -37,13 +38,13 @@ _LATEX = str.maketrans(
 
 @dataclass(kw_only=True)
 class JsonWriter:
-    def write(self, result: Any, file: BinaryIO) -> None:
+    def write(self, result: Comparison | Tuning, file: BinaryIO) -> None:
         _emit(json.dumps(result.to_dict(), indent=2) + "\n", file)
 
 
 @dataclass(kw_only=True)
 class CsvWriter:
-    def write(self, result: Any, file: BinaryIO) -> None:
+    def write(self, result: Comparison | Tuning, file: BinaryIO) -> None:
         rows, text = result.to_rows(), io.StringIO()
         cells = ([_no_formula(value) for value in row.values()] for row in rows)
         csv.writer(text).writerows([list(rows[0]), *cells])
@@ -52,7 +53,7 @@ class CsvWriter:
 
 @dataclass(kw_only=True)
 class TomlWriter:
-    def write(self, result: Any, file: BinaryIO) -> None:
+    def write(self, result: Tuning, file: BinaryIO) -> None:
         # A config's paths are relative to its own folder.
         _emit(result.config.to_toml(Path(str(getattr(file, "name", ""))).parent), file)
 
@@ -78,7 +79,7 @@ def _emit(text: str, file: BinaryIO) -> None:
 def _no_formula(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return "'" * bool(_FORMULA.match(value)) + printable(value)
+    return f"'{printable(value)}" if _FORMULA.match(value) else printable(value)
 
 
 def _document(result: Comparison, table: Callable[[Table], str], text: Callable[[str], str]) -> str:

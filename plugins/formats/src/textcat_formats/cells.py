@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from textcat_core import DataError, FormattedNumber
+from textcat_core import DataError, FormattedNumber, some
 from textcat_core.unicode import normalized
 
 QUOTED = r"""(?:'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")"""
@@ -106,6 +106,10 @@ def count_filled(cells: Iterable[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
+def filled_names(cells: Iterable[Any]) -> list[str]:
+    return [name for cell in cells if (name := cell_name(cell))]
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
@@ -116,5 +120,4 @@ def is_date(value: Any) -> bool:
 
 def quoted(names: Iterable[str], most: int = 12) -> str:
     """The first few of many names or values, for a message."""
-    shown = [repr(name if len(name) <= 40 else name[:39] + "…") for name in names]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    return some((repr(name if len(name) <= 40 else name[:39] + "…") for name in names), most)

@@ -115,7 +115,7 @@ def histogram(unit: str, bins: Sequence[Mapping[str, int]]) -> Chart:
     y = Scale.over("documents", [0, 5, *(mark.y for mark in marks)], "{:,.0f}")
     title = f"{unit.capitalize()} per document"
     # A column for a range of values stands between their ticks.
-    x = Scale.named(unit, names, -0.5 * any(each["to"] > each["from"] for each in bins[:1]))
+    x = Scale.named(unit, names, -0.5 if bins[0]["to"] > bins[0]["from"] else 0)
     return Chart(title, x, y, [Series("", marks, "columns")])
 
 
@@ -158,9 +158,8 @@ def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None
             mean, spread = statistics.fmean(folds), statistics.stdev(folds) if folds[1:] else 0
             tip = ", ".join(f"{k}={v}" for k, v in written.items()) + f": {mean:.4f}"
             mark = Mark(values.index(written[key]), mean, tip, spread)
-            curves.setdefault(f"{by_curve}={written[by_curve]}" if by_curve else "", []).append(
-                mark
-            )
+            name = f"{by_curve}={written[by_curve]}" if by_curve else ""
+            curves.setdefault(name, []).append(mark)
             best = mark if point is tuning.best else best
     series = [
         Series(name, sorted(marks, key=lambda m: m.x), "dots", best if best in marks else None)

@@ -67,17 +67,13 @@ def mistakes(result: Evaluation, labels: Iterable[str]) -> dict[str, dict[str, l
 def confusions(result: Evaluation) -> list[dict[str, Any]]:
     """The pairs of which, in one document, the first was missed and the second wrongly given."""
     assert result.outcome
-    labels, truth, sets = (
-        result.outcome.labels,
-        result.outcome.truth,
-        result.outcome.prediction.sets,
-    )
+    truth, sets = result.outcome.truth, result.outcome.prediction.sets
     pairs = sparse.coo_matrix((truth > sets).T.astype(np.int32) @ (sets > truth).astype(np.int32))
     true = count(result, axis=0).true
     return [
         {
-            "missed": labels[pairs.row[at]],
-            "given": labels[pairs.col[at]],
+            "missed": result.outcome.labels[pairs.row[at]],
+            "given": result.outcome.labels[pairs.col[at]],
             "documents": int(pairs.data[at]),
             "of": int(true[pairs.row[at]]),
         }

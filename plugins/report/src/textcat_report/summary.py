@@ -9,7 +9,7 @@ HEADLINE = ("micro-f1", "macro-f1", "exact-match", "avg-precision")
 
 
 def data_set(result: Evaluation) -> str:
-    """What a named data set says of itself; a page travels without the terminal's notes."""
+    """The summary of the named data set that was tested, if it is one."""
     found = registry.matches("dataset", result.data["name"])
     return "".join(f"{entry.record.summary.rstrip('.')}." for entry in found[:1])
 
@@ -53,7 +53,7 @@ def standing_against_best(comparison: Any) -> dict[tuple[str, str], str]:
 
 
 def by_short_name(comparison: Any, names: Iterable[str]) -> dict[str, Evaluation]:
-    """For a legend: a number says too little there, and a combination's full name too much."""
+    """The results by their names in a legend: `1 knn`, or `average(1+2)` for a combination."""
     found = {}
     for name in names:
         short = comparison.short_names[name]

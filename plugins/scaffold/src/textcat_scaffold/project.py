@@ -66,7 +66,7 @@ class Project:
 
     def _owner(self) -> str | None:
         # --clf also takes a preset's name, and --metrics a group's.
-        for kind in [self.kind, *["preset"] * (self.kind == "classifier")]:
+        for kind in [self.kind, "preset"] if self.kind == "classifier" else [self.kind]:
             for entry in registry.entries(kind):
                 if self.name == entry.record.name:
                     return f"the {entry}"

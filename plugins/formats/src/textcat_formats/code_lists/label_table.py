@@ -3,27 +3,21 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from textcat_core import DataError, LabelTable, note
 from textcat_formats import limits
-from textcat_formats.cells import URI, cell_name, quoted
+from textcat_formats.cells import URI, cell_name, filled_names, quoted
 from textcat_formats.code_lists.hierarchy import Entry, by_level, with_parents
 from textcat_formats.code_lists.map_columns import is_code
 from textcat_formats.labels.column_roles import Columns
 from textcat_formats.labels.label_cells import label_name
 from textcat_formats.labels.nested_values import structure_of
 from textcat_formats.labels.skipped_rows import is_total
-from textcat_formats.tables.column_names import find_name, known_columns, language_of, mentions
+from textcat_formats.tables.column_names import columns_for, find_name, language_of, mentions
 from textcat_formats.tables.table import Row, Table, WantedColumns, all_rows
 
 LABEL_TABLE = WantedColumns(("parent", "label", "title"))
-
-
-class _Layout(NamedTuple):
-    columns: Columns
-    is_official: bool = False
-    """Whether the header names an edition, as 2017 NAICS US Code does."""
 
 
 def read_label_rows(table: Table, lang: str | None = None) -> LabelTable:
@@ -79,7 +73,7 @@ def _entries(columns: Columns, rows: Sequence[Row]) -> Iterator[Entry]:
     for line, cells in rows:
         label = label_name(cells[code], table, line)
         parent = "".join(label_name(cells[i], table, line) for i in columns["parent"])
-        names = [name for i in columns["title"] if (name := cell_name(cells[i]))]
+        names = filled_names(cells[i] for i in columns["title"])
         names += [name for i in columns["synonym"] for name in _synonyms(cells[i])]
         if line == rows[-1][0] and _ends_in_footer(columns, rows):
             warnings.warn(f"{table.at(line)} is a total or a note. It is left out.", stacklevel=2)
@@ -93,11 +87,10 @@ def _ends_in_footer(columns: Columns, rows: Sequence[Row]) -> bool:
     if not (columns.table.is_grid and columns["title"] and len(rows) > 1):
         return False
     cells, [code] = rows[-1][1], columns["label"]
-    filled = [name for cell in cells if (name := cell_name(cell))]
+    filled = filled_names(cells)
     is_prose = len(filled) == 1 and " " in filled[0]
-    return is_total(cells) or (
-        is_prose and all(" " not in cell_name(c[code]) for _, c in rows[:-1])
-    )
+    is_note = is_prose and all(" " not in cell_name(above[code]) for _, above in rows[:-1])
+    return is_note or is_total(cells)
 
 
 def _synonyms(value: Any) -> list[str]:
@@ -105,10 +98,11 @@ def _synonyms(value: Any) -> list[str]:
         text = cell_name(value)
         value = structure_of(text) if text.startswith("[") and "{" not in text else None
         value = re.split(r"[;|\n]", text) if value is None else value
-    return [name for item in value if (name := cell_name(item))]
+    return filled_names(value)
 
 
-def _layout(table: Table, rows: Sequence[Row], lang: str | None) -> _Layout:
+def _layout(table: Table, rows: Sequence[Row], lang: str | None) -> tuple[Columns, bool]:
+    """The columns' roles, and whether the header names an edition, as 2017 NAICS US Code does."""
     columns, header = Columns(table), table.header
     if not table.has_header:
         is_annif = bool(URI.fullmatch(cell_name(rows[0][1][0])))  # its third column is a notation
@@ -116,9 +110,9 @@ def _layout(table: Table, rows: Sequence[Row], lang: str | None) -> _Layout:
         if len(header) == 3 and not is_annif and _share_known(rows, 2, 0) == 1:
             columns.roles["parent"] = [2]
         if len(header) == len(columns.taken()) or is_annif:
-            return _Layout(columns)
+            return columns, False
         raise _unclear(table)
-    columns.roles["synonym"] = [i for group in known_columns("synonym", header) for i in group]
+    columns.roles["synonym"] = columns_for("synonym", header)
     languages = {i: language for i in columns.free() if (language := language_of(header[i]))}
     rank = {i: (language != lang, language != "en") for i, language in languages.items()}
     columns.roles["language"] = sorted(rank, key=rank.__getitem__)
@@ -132,11 +126,11 @@ def _layout(table: Table, rows: Sequence[Row], lang: str | None) -> _Layout:
     # Of a parent's id and a parent's code, the one that is written like the labels.
     share = {i: _share_known(rows, i, columns["label"][0]) for i in columns["parent"]}
     columns.roles["parent"] = sorted(share, key=lambda i: -share[i])[:1]
-    return _Layout(columns, is_official)
+    return columns, is_official
 
 
 def _find_label_and_title(columns: Columns, rows: Sequence[Row]) -> bool:
-    """Assign the label, title and parent columns; return `_Layout.is_official`."""
+    """Assign the label, title and parent columns; return whether the header names an edition."""
     header = columns.table.header
 
     def take(role: str, *candidates: list[int]) -> None:
@@ -144,7 +138,7 @@ def _find_label_and_title(columns: Columns, rows: Sequence[Row]) -> bool:
         columns.roles[role] = columns[role] or next(filter(None, free), [])
 
     def known(role: str) -> list[int]:
-        return [i for group in known_columns(role, header, columns.taken()) for i in group]
+        return columns_for(role, header, columns.taken())
 
     def mentioning(role: str) -> list[int]:
         return [i for i, name in enumerate(header) if mentions(role, name)]
@@ -167,7 +161,7 @@ def _find_label_and_title(columns: Columns, rows: Sequence[Row]) -> bool:
 
 
 def _holds_codes(rows: Sequence[Row], column: int) -> bool:
-    names = [name for _, cells in rows[:200] if (name := cell_name(cells[column]))]
+    names = filled_names(cells[column] for _, cells in rows[:200])
     return 2 * sum(bool(is_code(name) or URI.fullmatch(name)) for name in names) > len(names)
 
 

@@ -103,14 +103,12 @@ class Arff:
         self.features = [i for i in range(len(names)) if i not in taken]
         strings = [i for i in strings if i != self.id]
         self.texts = [find_attribute(file, name, names) for name in file.options.text_columns]
-        self.texts = self.texts or [
-            i for i in strings if kinds[i] == "string" and not self.features
-        ]
         if not self.texts and not self.features:
-            raise DataError(f"{file.name} has neither features nor text beside its labels.")
-        if (
-            unused := [i for i in strings if i not in self.texts]
-        ) and not file.options.text_columns:
+            self.texts = [i for i in strings if kinds[i] == "string"]
+            if not self.texts:
+                raise DataError(f"{file.name} has neither features nor text beside its labels.")
+        unused = [i for i in strings if i not in self.texts]
+        if unused and not file.options.text_columns:
             ignored = quoted(names[i] for i in unused)
             note(f"{file.name}: {ignored} is left out; to use it as text, pass --text-column.")
 
@@ -121,8 +119,7 @@ class Arff:
             if line.endswith("}") and (weight := _WEIGHT.search(line[-40:])):
                 line, weighted = line[: -len(weight[0])].rstrip(" \t,"), weighted + 1
             is_dense = not line.startswith("{")
-            read = self._dense_row if is_dense else self._sparse_row
-            values = read(line, where) if is_dense else self.defaults | read(line, where)
+            values = self._dense_row(line, where) if is_dense else self._sparse_row(line, where)
             if self.labelled and any(values.get(i, "").strip() == "?" for i in self.classes):
                 unknown += 1
             else:
@@ -130,7 +127,7 @@ class Arff:
         for count, outcome in (
             (self.missing, "missing value(s) among the features are taken as 0"),
             (unknown, "row(s) whose class is missing are left out"),
-            (weighted * self.labelled, "row(s) have a weight, which is not used"),
+            (weighted if self.labelled else 0, "row(s) have a weight, which is not used"),
         ):
             if count:
                 warnings.warn(f"{self.file.name}: {count:,} {outcome}.", stacklevel=2)
@@ -156,13 +153,13 @@ class Arff:
             raise DataError(f"{where}: expected {{index value, …}}, each index once.") from None
         if values and not 0 <= min(values) <= max(values) < len(self.names):
             raise DataError(f"{where}: an index is outside 0 to {len(self.names) - 1}.")
-        return values
+        return self.defaults | values
 
     def _labels(self, values: Values, where: str) -> list[str]:
+        if not self.labelled:
+            return []
         found = []
-        for i in sorted(self.labels.intersection(values)) if self.labelled else ():
-            if i in self.classes:
-                continue
+        for i in sorted(self.labels.intersection(values) - self.classes):
             flag = values[i] != "0" and as_flag(unquote(values[i]))
             if flag is None:
                 raise DataError(
@@ -170,7 +167,7 @@ class Arff:
                     "If it is no label, name the labels with --label-column or Mulan's XML file."
                 )
             found += [self.names[i]] if flag else []
-        for i in sorted(self.classes) if self.labelled else ():
+        for i in sorted(self.classes):
             value, known = unquote(values.get(i, "0")), self.attributes[i].values
             if known and value not in known:
                 raise DataError(f"{where}: {self.names[i]!r} cannot be {quoted([value])}.")

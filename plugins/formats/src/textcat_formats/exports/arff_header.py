@@ -134,7 +134,7 @@ def find_class(attributes: list[Attribute]) -> list[int]:
     """
     named = [i for i, each in enumerate(attributes) if name_key(each.name) == "class"]
     is_binary = [each.values in (("0", "1"), ("1", "0")) for each in attributes[-2:]]
-    found = named[:1] or [len(attributes) - 1] * (not all(is_binary))
+    found = named[:1] or ([] if all(is_binary) else [len(attributes) - 1])
     return [i for i in found if attributes[i].values]
 
 
@@ -167,8 +167,7 @@ def _xml_labels(path: Path, *, strict: bool) -> list[str]:
         if tag.rpartition(":")[2] == "label" and "name" in attributes:
             names.append(normalize(attributes["name"]))
 
-    parser = safe_parser()
-    parser.StartElementHandler = start
+    parser = safe_parser(start)
     try:
         file = File(str(path), ReadOptions())
         if not strict and b"<labels" not in file.head[:4096]:

@@ -111,10 +111,8 @@ class Folder:
         origin: str | None
         if 2 * subjects.count(None) <= len(texts) > 0:
             pairs = zip(texts, subjects, strict=True)
-            members, origin = (
-                [Member(p, self._relative(p), [], s) for p, s in pairs],
-                _SUBJECT_FILES,
-            )
+            members = [Member(p, self._relative(p), [], s) for p, s in pairs]
+            origin = _SUBJECT_FILES
             files = [path for path in files if keys.get(path.with_suffix("")) != path]
         elif any(m.labels for m in named) and len({m.path.parent for m in named}) == 1:
             members, origin = named, "file names"

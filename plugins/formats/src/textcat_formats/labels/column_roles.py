@@ -17,7 +17,7 @@ from textcat_formats.exports.annotation_tools import (
 )
 from textcat_formats.labels.label_cells import SAMPLE_ROWS, flag_of, flag_share
 from textcat_formats.labels.nested_values import bits_of
-from textcat_formats.tables.column_names import find_name, known_columns
+from textcat_formats.tables.column_names import columns_for, find_name, known_columns
 from textcat_formats.tables.table import Row, Table
 
 _FEWEST_ROWS = 4
@@ -139,8 +139,7 @@ def prediction_columns(table: Table, options: ReadOptions) -> Columns:
     _find_text_and_id(columns, options)
     columns.roles.pop("title", None)
     if not columns["text"]:
-        labels = {i for group in known_columns("label", table.header) for i in group}
-        answers = {i for group in known_columns("answer", table.header) for i in group}
+        labels, answers = (set(columns_for(role, table.header)) for role in ("label", "answer"))
         free = [i for i in columns.free() if i not in labels]
         free = [i for i in free if i not in answers] or free
         if len(free) != 1:
@@ -182,7 +181,7 @@ def _guess_labels(columns: Columns, rows: Sequence[Row]) -> None:
         # Among 0/1 columns, one that happens to be called `class` may be just another label.
         names = quoted(header[i] for i in flags)
         raise columns.error(f"the labels could be in any of {names}", "label")
-    answers = [i for each in known_columns("answer", header, columns.taken() + flags) for i in each]
+    answers = columns_for("answer", header, columns.taken() + flags)
     if not columns["label"]:
         _guess_unnamed_labels(columns, rows, flags, answers)
     elif answers and is_label_studio(columns.table):

@@ -6,7 +6,7 @@ from typing import Any
 
 from textcat_core import DataError, FormattedNumber, ReadOptions
 from textcat_formats.cells import as_flag, cell_name, is_blank, is_date, is_number, quoted
-from textcat_formats.labels.nested_values import bits_of, labels_in, structure_of, vector_size
+from textcat_formats.labels import nested_values
 from textcat_formats.labels.separators import NONE, SPELLED, guess_separator, split
 from textcat_formats.tables.table import Row, Table
 
@@ -98,14 +98,13 @@ class LabelCells:
 
     def _vector_size(self, rows: Sequence[Row], options: ReadOptions) -> int:
         values = (cells[self.columns[0]] for _, cells in rows)
-        filled = (
-            value for value in values if value != [] and value != "[]" and not is_blank(value)
-        )
+        filled = (cell for cell in values if cell != [] and cell != "[]" and not is_blank(cell))
         first = next(filled, None)
         is_whole = options.label_sep == NONE and isinstance(first, str) and first[0] != "["
-        if is_whole or not bits_of(first):
+        if is_whole or not nested_values.bits_of(first):
             return 0
-        return vector_size([first, *filled], expected=options.hints.get("labels_from") == POSITIONS)
+        expected = options.hints.get("labels_from") == POSITIONS
+        return nested_values.vector_size([first, *filled], expected=expected)
 
     def _has_objects(self, rows: Sequence[Row]) -> bool:
         """Whether any cell is an object. Plain cells are then one label each, and are not split."""
@@ -114,7 +113,7 @@ class LabelCells:
 
     def _structure(self, text: str, line: int) -> Any:
         try:
-            return structure_of(text)
+            return nested_values.structure_of(text)
         except DataError as error:
             raise DataError(f"{self.table.at(line)}: {error}") from None
 
@@ -140,13 +139,13 @@ class LabelCells:
                     return [text] if text else []
                 return split(text, self.separator)
         try:
-            items = labels_in(value, self._declared)
+            items = nested_values.labels_in(value, self._declared)
         except DataError as error:
             raise DataError(f"{self.table.at(line)}: {error}") from None
         return [name for item in items if (name := self._name(item, line))]
 
     def _positions(self, value: Any, line: int) -> list[str]:
-        bits = bits_of(value) or []
+        bits = nested_values.bits_of(value) or []
         if len(bits) not in (0, self.vector_size):
             raise DataError(
                 f"{self.table.at(line)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
@@ -171,10 +170,7 @@ def label_name(value: Any, table: Table, line: int) -> str:
             "what was typed. Format the column as text and enter it again."
         )
     if isinstance(value, list | dict):
-        raise DataError(
-            f"{table.at(line)}: a label must be a string or a number, not "
-            f"{quoted([cell_name(value)])}. Is --label-column right?"
-        )
+        raise DataError(f"{table.at(line)}: {nested_values.not_a_label(value)}")
     return cell_name(value)
 
 

@@ -76,13 +76,13 @@ def labels_in(value: Any, declared: dict[str, None], depth: int = 0) -> list[Any
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return value
     if depth > 4 or (isinstance(value, list) and any(isinstance(item, list) for item in value)):
-        raise _no_label(value)
+        raise not_a_label(value)
     if isinstance(value, list):
         return [label for item in value for label in labels_in(item, declared, depth + 1)]
     if not isinstance(value, dict):
         return [value]
     if "start" in value or "start_offset" in value:  # a span of the text
-        raise _no_label(value)
+        raise not_a_label(value)
     if isinstance(paths := value.get("taxonomy"), list):
         return [" > ".join(map(cell_name, p)) if isinstance(p, list) else p for p in paths]
     fields = {cell_name(key).lower(): item for key, item in value.items()}
@@ -99,7 +99,7 @@ def labels_in(value: Any, declared: dict[str, None], depth: int = 0) -> list[Any
             verdicts = [fields[k] for k in _VERDICTS if k != key and fields.get(k) is not None]
             is_refused = any(v == "reject" or _as_score(v) is False for v in verdicts)
             return [] if is_refused else labels_in(fields[key], declared, depth + 1)
-    raise _no_label(value)
+    raise not_a_label(value)
 
 
 def _as_score(value: Any) -> bool | None:
@@ -108,7 +108,7 @@ def _as_score(value: Any) -> bool | None:
     return False if value is None else as_flag(cell_name(value))
 
 
-def _no_label(value: Any) -> DataError:
+def not_a_label(value: Any) -> DataError:
     shown = quoted([cell_name(value)])
     return DataError(f"a label must be a string or a number, not {shown}. Is --label-column right?")
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from textcat_core import DataError, note
-from textcat_formats.cells import ERRORS, cell_name, is_blank, quoted
+from textcat_formats.cells import ERRORS, cell_name, filled_names, is_blank, quoted
 from textcat_formats.exports.annotation_tools import is_label_studio, source_column, verdict_of
 from textcat_formats.labels.column_roles import Columns
 from textcat_formats.tables.nested_records import ANNOTATION
-from textcat_formats.tables.table import Row, Table
+from textcat_formats.tables.table import Row
 
 _TOTAL = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|totais|totale|sum|soma|celkem|součet|summe|gesamt|合计)"
@@ -119,7 +119,8 @@ def _non_documents(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int,
             if is_sure or (at >= foot and all(_adds_up(rows[: at + 1], i) for i in labels)):
                 yield at, "is a row of totals"
             elif at == len(rows) - 1:
-                _warn_of_total(columns.table, rows[at])
+                message = "is taken for a document. If it is a row of totals, delete it."
+                warnings.warn(f"{columns.table.at(rows[at][0])} {message}", stacklevel=2)
         elif at >= foot and (reason := _footer_reason(columns, rows[: at + 1], has_labels)):
             yield at, reason
 
@@ -127,7 +128,7 @@ def _non_documents(columns: Columns, rows: Sequence[Row]) -> Iterator[tuple[int,
 def _footer_reason(columns: Columns, rows: Sequence[Row], has_labels: bool) -> str | None:
     """Why the last of these rows is no document, though no cell is just the word Total."""
     cells = rows[-1][1]
-    filled = [name for cell in cells if (name := cell_name(cell))]
+    filled = filled_names(cells)
     is_counted = bool(filled and _TOTAL_OF.fullmatch(filled[0]))
     if not has_labels and is_counted and all(map(_AMOUNT.fullmatch, filled[1:])):
         return "is a row of totals"
@@ -142,11 +143,6 @@ def _footer_reason(columns: Columns, rows: Sequence[Row], has_labels: bool) -> s
     return None
 
 
-def _warn_of_total(table: Table, row: Row) -> None:
-    message = f"{table.at(row[0])} is taken for a document. If it is a row of totals, delete it."
-    warnings.warn(message, stacklevel=2)
-
-
 def _adds_up(rows: Sequence[Row], column: int) -> bool:
     """Whether the column's last cell is blank, or the sum or the count of those above it."""
     *above, last = (cell_name(cells[column]) for _, cells in rows)
@@ -158,7 +154,7 @@ def _adds_up(rows: Sequence[Row], column: int) -> bool:
 
 
 def _is_units(cells: Sequence[Any], columns: Columns) -> bool:
-    filled = [name for cell in cells if (name := cell_name(cell))]
+    filled = filled_names(cells)
     if any(not is_blank(cells[i]) for i in columns.taken()):
         return len(filled) > 1 and all(map(_UNIT.fullmatch, filled))
     return all(

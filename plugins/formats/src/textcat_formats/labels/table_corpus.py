@@ -41,8 +41,12 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
                 document.says_none = is_decided or not labels.is_blank(row)
             for i in named:
                 document.replaces |= is_export or isinstance(cells[i], (list, dict))
-            if not document.text.strip():
-                _check_continuation(columns, row, document)
+            is_bare = document.labels and not document.text.strip()
+            if is_bare and any(is_blank(cells[i]) for i in columns["id"]):
+                raise DataError(
+                    f"{document.where}: a label with neither id nor text. "
+                    "If it belongs to the row above, repeat that row's id."
+                )
             for i in groups:
                 document.group = cell_name(cells[i])
             for i in weights:
@@ -141,16 +145,6 @@ def _text(value: Any, where: str) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"{where}: the text is not a string. Is --text-column right?")
     return cell_text(value)
-
-
-def _check_continuation(columns: Columns, row: Row, document: Document) -> None:
-    """Refuse a row with a label but no id or text, which may belong to the row above."""
-    no_id = any(is_blank(row[1][i]) for i in columns["id"])
-    if no_id and document.labels:
-        raise DataError(
-            f"{document.where}: a label with neither id nor text. "
-            "If it belongs to the row above, repeat that row's id."
-        )
 
 
 def _add_titles(

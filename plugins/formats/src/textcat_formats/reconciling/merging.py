@@ -59,9 +59,8 @@ def merge(
             )
     if replaced:
         same = "id" if replace else "id and text"
-        note(
-            f"{len(replaced):,} earlier document(s) were replaced by later ones of the same {same}."
-        )
+        count = len(replaced)
+        note(f"{count:,} earlier document(s) were replaced by later ones of the same {same}.")
     kept = np.setdiff1d(np.arange(len(ids)), list(replaced))
     original = {ids[row]: written[row] for row in kept.tolist() if ids[row] != written[row]}
     merged = dataclasses.replace(whole, ids=ids, original_ids=original, has_ids=True, cells=())

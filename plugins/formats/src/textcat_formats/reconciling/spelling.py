@@ -112,9 +112,8 @@ def _choose_spellings(
             for label in counts.keys() & alike:
                 fits = [label] if label in kept else kept
                 if len(fits) > 1:
-                    fits = [
-                        each for each in fits if spelling_key(each) == spelling_key(label)
-                    ] or fits
+                    key = spelling_key(label)
+                    fits = [each for each in fits if spelling_key(each) == key] or fits
                 chosen[label] = fits[0] if len(fits) == 1 else label
                 unclear += [[label, *fits]] if len(fits) > 1 else []
         left = sorted({chosen.get(label, label) for label in group})

@@ -118,6 +118,11 @@ def known_columns(role: str, header: Sequence[str], taken: Iterable[int] = ()) -
     return []
 
 
+def columns_for(role: str, header: Sequence[str], taken: Iterable[int] = ()) -> list[int]:
+    """The columns of `known_columns` in one list."""
+    return [i for group in known_columns(role, header, taken) for i in group]
+
+
 def _words(name: str) -> list[str]:
     return [key for word in re.split(r"[\W_]+", name[:200]) if (key := name_key(word))]
 

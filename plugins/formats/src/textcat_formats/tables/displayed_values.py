@@ -35,9 +35,8 @@ def apply_xlsx_formats(data: bytes, name: str, grid: Grid) -> list[Range]:
         codes = _xlsx_formats(archive)
         with archive.open(posixpath.normpath(posixpath.join("/xl", target))[1:]) as stream:
             for piece in cell_pieces(stream):
-                for letters, row, error, style in (
-                    _CELL.findall(piece) if codes or b"#" in piece else ()
-                ):
+                cells = _CELL.findall(piece) if codes or b"#" in piece else []
+                for letters, row, error, style in cells:
                     if error or style in codes:
                         place = int(row) - 1, column_number(letters) - 1
                         _change(grid, *place, error.decode(), codes.get(style, ""))
@@ -63,8 +62,8 @@ def _elements(archive: zipfile.ZipFile, member: str) -> list[tuple[str, str, dic
         path.append(tag.rpartition(":")[2])
         found.append((path[-2], path[-1], {k.rpartition(":")[2]: v for k, v in attributes.items()}))
 
-    parser = safe_parser()
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: path.pop()
+    parser = safe_parser(start)
+    parser.EndElementHandler = lambda _: path.pop()
     parser.Parse(archive.read(member), True)
     return found
 
@@ -129,11 +128,12 @@ def apply_ods_formats(data: bytes, name: str, grid: Grid) -> list[Range]:
                     if is_error or type(cells[i]) in (int, float):
                         cells[i] = shown if is_error else shown_as(cells[i], shown)
 
-    parser = safe_parser()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: (
-        None if in_note or not is_ours else texts.append(text)
-    )
+    def text(characters: str) -> None:
+        if is_ours and not in_note:
+            texts.append(characters)
+
+    parser = safe_parser(start)
+    parser.EndElementHandler, parser.CharacterDataHandler = end, text
     with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("content.xml") as stream:
         parser.ParseFile(stream)
     return merged

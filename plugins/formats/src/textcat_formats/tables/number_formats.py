@@ -7,6 +7,7 @@ import functools
 import math
 import operator
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _LONGEST = 255
 
 
 class _Section(NamedTuple):
-    condition: tuple[str, float] | None
+    condition: Callable[[float], bool] | None
     whole: list[str]
     """The tokens before the decimal point."""
     fraction: list[str]
@@ -53,7 +54,7 @@ def _show(value: float, code: str) -> str:
     sections = _sections(code)
     sign = "-" if value < 0 else ""
     if sections[0].condition:
-        fitting = (s for s in sections if not s.condition or _holds(s.condition, value))
+        fitting = (s for s in sections if not s.condition or s.condition(value))
         section = next(fitting, sections[-1])
     elif value < 0 and len(sections) > 1:
         section, sign = sections[1], ""
@@ -63,43 +64,24 @@ def _show(value: float, code: str) -> str:
         return cell_text(value)
     exact = Decimal(f"{abs(value):.15g}").scaleb(2 * section.percents)
     whole, _, fraction = f"{exact:f}".partition(".")
-    left = _fill_whole(section, whole.lstrip("0"))
-    return (sign + left + _fill_fraction(section.fraction, fraction.rstrip("0"))).strip()
+    whole = whole.lstrip("0")
+    whole = f"{int(whole):,}" if whole and section.is_grouped else whole
+    left, right = _fill(section.whole, whole, -1), _fill(section.fraction, fraction.rstrip("0"), 1)
+    return (sign + left + ("." if right[:1].isdigit() else "") + right).strip()
 
 
-def _holds(condition: tuple[str, float], value: float) -> bool:
-    return _TESTS[condition[0]](value, condition[1])
-
-
-def _fill_whole(section: _Section, digits: str) -> str:
-    """Fill the places before the point from the right; the first takes any extra digits."""
-    places = sum(token in _PLACES for token in section.whole)
-    if section.is_grouped:
-        digits = f"{int(digits):,}" if digits else ""
-    parts = [] if places else [digits]
-    for token in reversed(section.whole):
-        if token in _PLACES:
-            places -= 1
-            taken, digits = (digits[-1:], digits[:-1]) if places else (digits, "")
-            parts.append(taken or ("0" if token == "0" else ""))
-        else:
-            parts.append(_literal(token))
-    return "".join(reversed(parts))
-
-
-def _fill_fraction(tokens: list[str], digits: str) -> str:
-    """Fill the places after the point from the left; the last takes any extra digits."""
-    places = sum(token in _PLACES for token in tokens)
-    parts = [] if places else [digits]
-    for token in tokens:
+def _fill(tokens: list[str], digits: str, step: int) -> str:
+    """Fill the places from the left (`step` 1) or the right (-1); the last takes extra digits."""
+    places, digits = sum(token in _PLACES for token in tokens), digits[::step]
+    parts = [] if places else [digits[::step]]
+    for token in tokens[::step]:
         if token in _PLACES:
             places -= 1
             taken, digits = (digits[:1], digits[1:]) if places else (digits, "")
-            parts.append(taken or ("0" if token == "0" else ""))
+            parts.append(taken[::step] or ("0" if token == "0" else ""))
         else:
             parts.append(_literal(token))
-    text = "".join(parts)
-    return "." * text[:1].isdigit() + text
+    return "".join(parts[::step])
 
 
 def _literal(token: str) -> str:
@@ -122,12 +104,12 @@ def _sections(code: str) -> list[_Section]:
 
 
 def _section(tokens: list[str]) -> _Section:
-    conditions = (match for token in tokens if (match := _CONDITION.fullmatch(token)))
+    test = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
     places = [at for at, token in enumerate(tokens) if token in _PLACES]
     point = tokens.index(".") if "." in tokens else max(places, default=0) + 1
     is_fraction = "?" in tokens and "/" in tokens
     return _Section(
-        condition=next(((match[1], float(match[2])) for match in conditions), None),
+        condition=(lambda value: _TESTS[test[1]](value, float(test[2]))) if test else None,
         whole=tokens[:point],
         fraction=tokens[point + ("." in tokens) :],
         percents=tokens.count("%"),

@@ -125,7 +125,7 @@ def grid_table(
     # Annif's vocabularies leave out the last cell where there is no notation.
     is_ragged = not has_header and "title" in wanted.roles and _are_uris(header[0])
     if not has_header:
-        header, line = [str(i + 1) for i in range(max(len(cells), 3 * is_ragged))], 0
+        header, line = [str(i + 1) for i in range(max(len(cells), 3 if is_ragged else 0))], 0
     table = Table(
         name=name, header=header, rows=rows, reading=reading, unit=unit, has_header=has_header
     )

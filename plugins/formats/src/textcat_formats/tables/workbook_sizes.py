@@ -7,7 +7,7 @@ allocation ends the process.
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 from xml.parsers import expat
 
@@ -103,19 +103,19 @@ def _ods_sheets(archive: zipfile.ZipFile) -> list[_Size]:
     def text(characters: str) -> None:
         sheets[-1].characters += len(characters.strip()) * down * across
 
-    parser = safe_parser()
-    parser.StartElementHandler, parser.CharacterDataHandler = start, text
+    parser = safe_parser(start)
+    parser.CharacterDataHandler = text
     with archive.open("content.xml") as stream:
         parser.ParseFile(stream)
     return sheets
 
 
-def safe_parser() -> expat.XMLParserType:
+def safe_parser(start: Callable[[str, dict[str, str]], None]) -> expat.XMLParserType:
     """An XML parser that refuses entities, which can expand without end or name other files."""
 
     def refuse(*_: object) -> None:
         raise expat.ExpatError("XML entities are not allowed")
 
     parser = expat.ParserCreate()
-    parser.EntityDeclHandler = refuse
+    parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
     return parser

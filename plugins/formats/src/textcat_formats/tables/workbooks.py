@@ -28,7 +28,7 @@ from textcat_formats.tables.table import (
 from textcat_formats.tables.workbook_sizes import check_workbook
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_LOOKS = {"xlsx": apply_xlsx_formats, "xls": apply_xls_formats, "ods": apply_ods_formats}
+_APPLY = {"xlsx": apply_xlsx_formats, "xls": apply_xls_formats, "ods": apply_ods_formats}
 
 
 def is_workbook(file: File) -> bool:
@@ -40,11 +40,11 @@ def workbook_table(file: File, wanted: WantedColumns) -> Table:
     with _parsing(file.name):
         kind = check_workbook(data, file.name) if data.startswith(_ZIP) else "xls"
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        has_merges = kind != "ods"  # calamine raises when asked for those of an ods file
+        has_merges = kind != "ods"  # calamine raises when given for those of an ods file
         load = functools.partial(book.get_sheet_by_name, load_merged_cells=has_merges)
         sheet = _choose_sheet(book, load, file, wanted)
         grid = sheet.to_python(skip_empty_area=False)
-        merged = _LOOKS[kind](data, sheet.name, grid)
+        merged = _APPLY[kind](data, sheet.name, grid)
         _fill_merged(grid, sheet.merged_cell_ranges if has_merges else merged)
     reading = {"format": kind, "sheet": sheet.name}
     return grid_table(file.name, _rows(grid), wanted, reading, unit="row")
@@ -67,11 +67,11 @@ def _choose_sheet(
     book: CalamineWorkbook, load: Callable[[str], CalamineSheet], file: File, wanted: WantedColumns
 ) -> CalamineSheet:
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if asked := file.options.sheet:
-        numbered = [i for i in range(len(names)) if str(i + 1) == asked]
-        for index in find_name(asked, names) or numbered:
+    if given := file.options.sheet:
+        numbered = [i for i in range(len(names)) if str(i + 1) == given]
+        for index in find_name(given, names) or numbered:
             return load(names[index])
-        raise DataError(f"{file.name} has no sheet {asked!r}. Pass --sheet with {quoted(names)}.")
+        raise DataError(f"{file.name} has no sheet {given!r}. Pass --sheet with {quoted(names)}.")
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
     merits = {}
     sheets = {name: load(name) for name in names if name not in hidden}
@@ -82,20 +82,15 @@ def _choose_sheet(
             merits[name] = is_wide, header.named, header.roles
     if not merits:
         raise DataError(f"{file.name} is empty.")
-    if "title" in wanted.roles and len(merits) > 1:
-        return _longest_list(file, {name: sheets[name] for name in merits}, merits)
+    if "title" in wanted.roles and len(merits) > 1:  # --sheet is for the data, not for a code list
+        name = max(merits, key=lambda name: (merits[name], sheets[name].height))
+        note(f"{file.name}: the labels are taken from the sheet {name!r}.")
+        return sheets[name]
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         advice = "Save the right one alone" if wanted.is_raw else "Pass --sheet NAME"
         raise DataError(f"{file.name} has several sheets: {quoted(best)}. {advice}.")
     return sheets[best[0]]
-
-
-def _longest_list(file: File, sheets: dict[str, Any], merits: dict[str, Any]) -> Any:
-    """The sheet that holds a code list. --sheet is for the data, and does not apply here."""
-    name = max(sheets, key=lambda name: (merits[name], sheets[name].height))
-    note(f"{file.name}: the labels are taken from the sheet {name!r}.")
-    return sheets[name]
 
 
 def _fill_merged(grid: list[list[Any]], ranges: Any) -> None:

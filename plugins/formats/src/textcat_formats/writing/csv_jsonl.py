@@ -64,7 +64,6 @@ def _csv_cell(value: Any, delimiter: str) -> str:
     if isinstance(value, str | FormattedNumber):
         return f"'{value!s}" if _FORMULA.match(str(value)) else str(value)
     text = cell_text(value)
-    # Where Excel separates with semicolons, it reads 0.934 as 934.
-    return (
-        text.replace(".", ",") if isinstance(value, float | Decimal) and delimiter == ";" else text
-    )
+    if isinstance(value, float | Decimal) and delimiter == ";":
+        return text.replace(".", ",")  # where Excel separates with semicolons, 0.934 reads as 934
+    return text

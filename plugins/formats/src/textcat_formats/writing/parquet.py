@@ -45,7 +45,7 @@ def _array(values: Sequence[Any]) -> Any:
     """A column as an Arrow array of one type, ignoring empty cells; as text if types are mixed."""
     arrow, values = import_arrow(), list(map(_with_floats, values))
     kinds = {type(value) for value in values if value not in (None, "")}
-    if tuple in kinds and kinds <= {tuple}:
+    if kinds == {tuple}:
         return arrow.array([value or () for value in values], arrow.list_(arrow.string()))
     typed = values if str in kinds else [None if value == "" else value for value in values]
     if len(kinds) > 1 and all(value is None or is_number(value) for value in typed):
@@ -84,8 +84,6 @@ def _cast(column: Any, kind: Any) -> Any:
         return column
     if kind == import_arrow().string():
         return _texts(column.to_pylist())
-    return (
-        import_arrow().array(column.to_pylist(), kind)
-        if kind.num_fields
-        else column.cast(kind, False)
-    )
+    if kind.num_fields:
+        return import_arrow().array(column.to_pylist(), kind)
+    return column.cast(kind, False)
