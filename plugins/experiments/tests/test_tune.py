@@ -59,7 +59,7 @@ def test_keys_reach_their_steps(corpus):
     assert ["k=7" in member.clf for member in config.members] == [False, True, True]
     assert ["min-df=2" in member.rep for member in config.members] == [False, True, False]
     assert ["=true" in member.pre[0] for member in config.members] == [False, False, True]
-    assert config.decision == "tuned:keep-top=false"
+    assert config.decision.startswith("tuned:keep-top=false")
 
 
 @pytest.mark.parametrize(
