@@ -1,85 +1,46 @@
-from .contracts.components import (
-    Classifier,
-    Combiner,
-    Explanation,
-    MemberScores,
-    Metric,
-    Preprocessor,
-    Representation,
-)
-from .contracts.context import Context
-from .contracts.formats import FormattedNumber, PredictedBatches, ReadOptions
-from .contracts.prediction import Prediction
-from .contracts.shortlist import Shortlist
-from .data.corpus import Corpus
-from .data.labels import LabelMap, LabelSpace, LabelTable
-from .data.merging import concatenate, merge_corpora
-from .data.reading import read_corpus, read_label_table, stream_corpus
-from .data.writing import Output, OutputTable
-from .errors import (
-    ConfigError,
-    DataError,
-    ModelError,
-    PluginError,
-    TextcatError,
-    note,
-    some,
-)
-from .evaluation.held_out import HeldOut
-from .evaluation.results import Evaluation
-from .model.config import Config
-from .model.head import cross_fit
-from .pipeline import Pipeline, cross_predict, cross_validate, evaluate
-from .plugin.hooks import API_VERSION, Component, hookimpl
-from .plugin.parameters import check_parameters, param
-from .plugin.registry import registry
-from .plugin.spec import Spec
-
-__all__ = [
-    "API_VERSION",
-    "Classifier",
-    "Combiner",
-    "Component",
-    "Config",
-    "ConfigError",
-    "Context",
-    "Corpus",
-    "DataError",
-    "Evaluation",
-    "Explanation",
-    "FormattedNumber",
-    "HeldOut",
-    "LabelMap",
-    "LabelSpace",
-    "LabelTable",
-    "MemberScores",
-    "Metric",
-    "ModelError",
-    "Output",
-    "OutputTable",
-    "Pipeline",
-    "PluginError",
-    "PredictedBatches",
-    "Prediction",
-    "Preprocessor",
-    "ReadOptions",
-    "Representation",
-    "Shortlist",
-    "Spec",
-    "TextcatError",
-    "check_parameters",
-    "concatenate",
-    "cross_fit",
-    "cross_predict",
-    "cross_validate",
-    "evaluate",
-    "hookimpl",
-    "merge_corpora",
-    "note",
-    "param",
-    "read_corpus",
-    "read_label_table",
-    "registry",
-    "some",
-    "stream_corpus",
-]
+from .contracts.components import Classifier as Classifier
+from .contracts.components import Combiner as Combiner
+from .contracts.components import Explanation as Explanation
+from .contracts.components import MemberScores as MemberScores
+from .contracts.components import Metric as Metric
+from .contracts.components import Preprocessor as Preprocessor
+from .contracts.components import Representation as Representation
+from .contracts.context import Context as Context
+from .contracts.formats import FormattedNumber as FormattedNumber
+from .contracts.formats import PredictedBatches as PredictedBatches
+from .contracts.formats import ReadOptions as ReadOptions
+from .contracts.prediction import Prediction as Prediction
+from .contracts.shortlist import Shortlist as Shortlist
+from .data.corpus import Corpus as Corpus
+from .data.labels import LabelMap as LabelMap
+from .data.labels import LabelSpace as LabelSpace
+from .data.labels import LabelTable as LabelTable
+from .data.merging import concatenate as concatenate
+from .data.merging import merge_corpora as merge_corpora
+from .data.reading import read_corpus as read_corpus
+from .data.reading import read_label_table as read_label_table
+from .data.reading import stream_corpus as stream_corpus
+from .data.writing import Output as Output
+from .data.writing import OutputTable as OutputTable
+from .errors import ConfigError as ConfigError
+from .errors import DataError as DataError
+from .errors import ModelError as ModelError
+from .errors import PluginError as PluginError
+from .errors import TextcatError as TextcatError
+from .errors import note as note
+from .errors import some as some
+from .evaluation.held_out import HeldOut as HeldOut
+from .evaluation.results import Evaluation as Evaluation
+from .model.config import Config as Config
+from .model.head import cross_fit as cross_fit
+from .pipeline import Pipeline as Pipeline
+from .pipeline import cross_predict as cross_predict
+from .pipeline import cross_validate as cross_validate
+from .pipeline import evaluate as evaluate
+from .plugin.hooks import API_VERSION as API_VERSION
+from .plugin.hooks import Component as Component
+from .plugin.hooks import hookimpl as hookimpl
+from .plugin.parameters import check_parameters as check_parameters
+from .plugin.parameters import param as param
+from .plugin.registry import registry as registry
+from .plugin.spec import Spec as Spec

@@ -78,7 +78,7 @@ def saved_matrix(
 
 
 def _saved(state: Any, key: str, kind: Any, dtype: Any, shape: Shape) -> Any:
-    """Nothing is converted: an array with no elements may claim any shape at no cost in a file."""
+    """`state[key]`, checked and never converted: an empty array may claim a huge shape."""
     value: Any = state.get(key) if isinstance(state, Mapping) else None
     if not (
         isinstance(value, kind)

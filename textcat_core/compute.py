@@ -65,11 +65,11 @@ def _has_option(name: str) -> bool:
 
 
 lean_kernel = functools.partial(kernel, _nrt=False, no_cfunc_wrapper=True)
-"""For one that makes no array: it counts no references, and compiles sooner."""
+"""`kernel` for a function that makes no array: it counts no references, and compiles sooner."""
 
 
 def compiles_for(feature: str) -> bool:
-    """Whether kernels may use this processor feature, by LLVM's name. Their cache minds it.
+    """Whether kernels may use this processor feature, by LLVM's name; caches depend on it.
 
     numba has no public way to ask. If this one fails, kernels take their portable form.
     """

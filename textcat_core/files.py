@@ -1,4 +1,4 @@
-"""Writing files so that a crash, a full disk or a slip never costs the user an earlier one."""
+"""Atomic writes, file locks and checks on outputs, so that no earlier file is lost."""
 
 import contextlib
 import errno
@@ -40,7 +40,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def _replace(temporary: Path, target: Path) -> None:
-    """Windows replaces no file that is open in another program. The work is not lost to that."""
+    """Replace `target` or, if Windows has it open elsewhere, keep the result beside it."""
     try:
         os.replace(temporary, target)
     except PermissionError as error:

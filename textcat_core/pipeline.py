@@ -1,4 +1,4 @@
-"""The library's front: the one pipeline that every command uses, and its evaluation."""
+"""`Pipeline`, which every command uses too, and the functions that evaluate it."""
 
 import contextlib
 import dataclasses
@@ -34,7 +34,7 @@ from textcat_core.model.learning import learn
 from textcat_core.model.model import Model
 from textcat_core.model.modelfile import check_exists, load_model, save_model
 from textcat_core.model.records import make_records, stream_records
-from textcat_core.model.remembered import as_in_training, remembering, unlabelled_of
+from textcat_core.model.remembered import as_in_training, unlabelled_of, with_reading_rules
 from textcat_core.model.resolving import UnresolvedConfig, language_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
@@ -131,7 +131,7 @@ class Pipeline:
         config = self._unresolved.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
         [trained] = train([config], data, self._runner)
-        self._model = remembering(trained.model, corpus, config.unlabelled)
+        self._model = with_reading_rules(trained.model, corpus, config.unlabelled)
         return self
 
     def learn(
@@ -181,7 +181,7 @@ class Pipeline:
         Returns:
             A record for each document, in order, with `id`, `labels` and `suggestions`.
         """
-        model = self._fitted.deciding(decision)
+        model = self._fitted.with_decision(decision)
         corpus = as_corpus(texts, {"ids": ids}, reading, self._reading)
         return make_records(self._runner, model, corpus, top, explain)
 
@@ -217,9 +217,8 @@ class Pipeline:
         """Predict a file of any size, or some corpora, batch by batch as the result is read."""
         if isinstance(source, str | os.PathLike) or is_frame(source):
             source = stream_corpus(source, **self._reading | reading)
-        batches = stream_records(
-            self._runner, self._fitted.deciding(decision), source, top, explain
-        )
+        model = self._fitted.with_decision(decision)
+        batches = stream_records(self._runner, model, source, top, explain)
         return PredictedBatches(batches, self.table)
 
     def prediction(self, texts: Any) -> Prediction:
@@ -352,13 +351,12 @@ def cross_validate(
     chosen = choose_metrics(metrics)
     if folds is not None and (test is not None or folds < 2):
         raise ConfigError("Give either --test or --folds, and at least 2 folds.")
-    pipelines = _as_pipelines(methods)
+    unresolved, runner = _configs_and_runner(methods)
     corpus = read_corpus(corpus) if is_frame(corpus) else corpus
     if is_frame(test):
         test = as_corpus(test, {"labels": None}, {}, {"hints": corpus.reading})
     test = test if folds or test is not None else corpus.test
-    unresolved = [pipeline._unresolved for pipeline in pipelines]
-    return evaluate_configs(unresolved, corpus, test, folds, chosen, details, pipelines[0]._runner)
+    return evaluate_configs(unresolved, corpus, test, folds, chosen, details, runner)
 
 
 def cross_predict(
@@ -381,10 +379,9 @@ def cross_predict(
     """
     if folds < 2:
         raise ConfigError(f"Held-out scores need at least 2 folds; got {folds}.")
-    pipelines = _as_pipelines(methods)
+    unresolved, runner = _configs_and_runner(methods)
     corpus = read_corpus(corpus) if is_frame(corpus) else corpus
-    unresolved = [pipeline._unresolved for pipeline in pipelines]
-    return predict_held_out(unresolved, corpus, folds, pipelines[0]._runner)
+    return predict_held_out(unresolved, corpus, folds, runner)
 
 
 def evaluate(
@@ -410,13 +407,13 @@ def evaluate(
     return evaluate_model(pipeline._fitted, test, choose_metrics(metrics), pipeline._runner)
 
 
-def _as_pipelines(methods: Method | Sequence[Method]) -> list[Pipeline]:
-    def as_pipeline(method: Any) -> Pipeline:
-        if isinstance(method, Pipeline):
-            return method
-        return Pipeline(config=method) if isinstance(method, Config) else Pipeline(method)
-
-    listed = methods if isinstance(methods, list | tuple) else [methods]
-    if not listed:
+def _configs_and_runner(methods: Any) -> tuple[list[UnresolvedConfig], Runner]:
+    """Each method's config, and the first one's runner."""
+    pipelines = []
+    for method in methods if isinstance(methods, list | tuple) else [methods]:
+        if not isinstance(method, Pipeline):
+            method = Pipeline(config=method) if isinstance(method, Config) else Pipeline(method)
+        pipelines.append(method)
+    if not pipelines:
         raise ConfigError("There is no method to evaluate.")
-    return list(map(as_pipeline, listed))
+    return [pipeline._unresolved for pipeline in pipelines], pipelines[0]._runner

@@ -31,7 +31,7 @@ _ACCENTS = re.compile("[\u0300-\u0333\u0339-\u036f]")
 
 
 def normalized(text: str, form: Literal["NFC", "NFD", "NFKD"] = "NFC") -> str:
-    """A joiner cuts huge runs of marks, whose reordering would take quadratic time."""
+    """`text` in a normal form. Huge runs of marks are cut: reordering them is quadratic."""
     if len(text) > _HARMLESS_LENGTH:
         if unicodedata.is_normalized(form, text):
             return text

@@ -9,7 +9,7 @@ import click
 import textcat_core
 from textcat_core.cli import options
 from textcat_core.cli.experiment import Experiment, experiment_options
-from textcat_core.cli.output import print_facts, print_json, print_table, print_text
+from textcat_core.cli.output import print_fields, print_json, print_table, print_text
 from textcat_core.cli.provenance import this_run
 from textcat_core.cli.running import Running, running_options
 from textcat_core.data.writing import Output, OutputTable
@@ -54,10 +54,9 @@ def evaluate(
     as_json: bool,
     report: str | None,
     by_label: str | None,
-    unlabelled: str | None,
-    label_edition: str | None,
     reading: dict[str, Any],
     running: Running,
+    **labelling: Any,
 ) -> None:
     """Measure a saved model on labelled documents."""
     from textcat_core.evaluation.scoring import choose_metrics
@@ -68,11 +67,7 @@ def evaluate(
     table = Output("table", by_label, inputs=inputs) if by_label else None
     fitted = running.load(model)
     result = textcat_core.evaluate(
-        fitted,
-        fitted.read(data, **reading),
-        metrics=metrics,
-        unlabelled=unlabelled,
-        label_edition=label_edition,
+        fitted, fitted.read(data, **reading), metrics=metrics, **labelling
     )
     result.run.update(this_run(inputs) if report else {})
     _show(result, as_json, output, table)
@@ -101,22 +96,17 @@ def _print_evaluation(result: "Evaluation") -> None:
         per_fold = " per fold" if len(sizes) > 1 else ""
         about.append(("Features", _mean_and_deviation(sizes, "{:,.0f}") + per_fold))
     about.append(("Seconds", "fit {fit:.1f}, predict {predict:.1f}".format(**result.seconds)))
-    print_facts(about)
+    print_fields(about)
 
     levels = [f"level {n}" for n in range(1, len(result.levels) + 1)]
-    rows = [
-        [
-            name,
-            _mean_and_deviation(folds, "{:.4f}"),
-            "higher" if result.higher_is_better[name] else "lower",
-        ]
-        + [f"{statistics.fmean(level[name]):.4f}" for level in result.levels]
-        for name, folds in result.metrics.items()
-    ]
+    rows = []
+    for name, folds in result.metrics.items():
+        better = "higher" if result.higher_is_better[name] else "lower"
+        by_level = [f"{statistics.fmean(level[name]):.4f}" for level in result.levels]
+        rows.append([name, _mean_and_deviation(folds, "{:.4f}"), better, *by_level])
     print_text()
-    print_table(
-        ["metric", "mean ± deviation" if data["folds"] > 1 else "value", "better", *levels], rows
-    )
+    value = "mean ± deviation" if data["folds"] > 1 else "value"
+    print_table(["metric", value, "better", *levels], rows)
     if remarks := result.remarks():
         print_text("\n" + "\n".join(remarks))
     for table in result.tables():
@@ -128,11 +118,8 @@ def _print_evaluation(result: "Evaluation") -> None:
 
 def _print_acceptance(acceptance: dict[str, Any]) -> None:
     what = "label set" if acceptance["on"] == "set" else "first label"
-    right = (
-        ""
-        if acceptance["accuracy"] is None
-        else f"; their {what} is right in {acceptance['accuracy']:.1%}"
-    )
+    accuracy = acceptance["accuracy"]
+    right = "" if accuracy is None else f"; their {what} is right in {accuracy:.1%}"
     print_text(
         f"\nAccepted {acceptance['accepted']:.1%} of the documents{right} "
         f"(target {acceptance['target']:.1%}).\n"
@@ -140,21 +127,16 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
     if reasons := acceptance["reasons"]:
         print_text(f"To review: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.\n")
     if "levels" in acceptance:
-        rows = [(f"level {level['level']}", level) for level in acceptance["levels"]]
-        rows[0] = "accepted", rows[0][1]
-        print_table(
-            ["coded as", "share", "right"],
-            [
-                [name, f"{row['coded']:.1%}", f"{row['accuracy']:.1%}" if row["coded"] else "–"]
-                for name, row in [*rows, ("any level", acceptance["any_level"])]
-            ],
-        )
+        levels = [*acceptance["levels"], acceptance["any_level"]]
+        names = ["accepted", *(f"level {level['level']}" for level in levels[1:-1]), "any level"]
+        rows = [
+            [name, f"{row['coded']:.1%}", f"{row['accuracy']:.1%}" if row["coded"] else "–"]
+            for name, row in zip(names, levels, strict=True)
+        ]
+        print_table(["coded as", "share", "right"], rows)
         print_text()
-    points = acceptance["curve"][::-2][::-1]
-    print_table(
-        ["most confident", f"{what} right"],
-        [[f"{p['accepted']:.0%}", f"{p['accuracy']:.1%}"] for p in points],
-    )
+    points = [[f"{p['accepted']:.0%}", f"{p['accuracy']:.1%}"] for p in acceptance["curve"]]
+    print_table(["most confident", f"{what} right"], points[::-2][::-1])
 
 
 def _steps(config: "Config") -> list[tuple[str, str]]:

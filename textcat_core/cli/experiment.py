@@ -1,9 +1,9 @@
 """What `pipeline`, and commands such as `compare` and `audit`, take from the command line."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from textcat_core.pipeline import Pipeline
 
 DEFAULT_DATA = "demo"
+_TRAINING = options.model_options, options.reading_options, cluster_options
 
 
 @dataclass
@@ -58,47 +59,29 @@ class Experiment(Training):
         return results
 
     def sign(self, results: Sequence["Evaluation"]) -> None:
-        """Note on the results which command made them, if a report is to tell."""
-        inputs = self.data, self.test, *self.inputs
-        run = this_run(inputs) if self.report else {}
+        """With --report, record on the results the command and the checksums of its inputs."""
+        run = this_run([self.data, self.test, *self.inputs]) if self.report else {}
         for result in results:
             result.run.update(run)
 
 
-def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds DATA and the options of `pipeline`; the command gets an `Experiment` as `experiment`."""
-
-    @click.argument("data", default=DEFAULT_DATA)
-    @click.option("--test", metavar="DATA", help="A fixed test part, instead of folds.")
-    @click.option(
+experiment_options = options.option_group(
+    "experiment",
+    Experiment,
+    click.argument("data", default=DEFAULT_DATA),
+    click.option("--test", metavar="DATA", help="A fixed test part, instead of folds."),
+    click.option(
         "--folds",
         type=click.IntRange(2),
         metavar="K",
         help="Folds.  [default: 10, or a data set's own test part]",
-    )
-    @options.metrics_option
-    @options.json_option
-    @options.report_option
-    @options.model_options
-    @options.reading_options
-    @cluster_options
-    @functools.wraps(command)
-    def gather(**values: Any) -> Any:
-        experiment = Experiment(**{key: values.pop(key) for key in Experiment.__match_args__})
-        return command(experiment=experiment, **values)
+    ),
+    options.metrics_option,
+    options.json_option,
+    options.report_option,
+    *_TRAINING,
+)
+"""Adds DATA and the options of `pipeline`; the command gets an `Experiment` as `experiment`."""
 
-    return gather
-
-
-def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the model, reading and running options; the command gets a `Training` as `training`."""
-
-    @options.model_options
-    @options.reading_options
-    @cluster_options
-    @functools.wraps(command)
-    def gather(**values: Any) -> Any:
-        training = Training(**{key: values.pop(key) for key in Training.__match_args__})
-        return command(training=training, **values)
-
-    return gather
+training_options = options.option_group("training", Training, *_TRAINING)
+"""Adds the model, reading and running options; the command gets a `Training` as `training`."""

@@ -23,7 +23,7 @@ from textcat_core.plugin.registry import registry
 from textcat_core.unicode import printable
 
 _OBJECTS_PER_COLLECTION = 100_000
-"""Python's 700 has it search numba's and SciPy's modules for garbage again and again."""
+"""At Python's default of 700, the collector scans numba's and SciPy's modules too often."""
 _DEBUG = "textcat.debug"
 _FILE_ARGUMENTS = "data", "file", "model", "source"
 
@@ -112,7 +112,7 @@ def _explain(error: Exception) -> str:
     return str(error)
 
 
-class _Once(logging.Handler):
+class _OnceHandler(logging.Handler):
     """Prints each note or warning once, however many folds raise it."""
 
     def __init__(self) -> None:
@@ -127,7 +127,7 @@ class _Once(logging.Handler):
 
 @contextlib.contextmanager
 def _messages_to_stderr(context: click.Context) -> Iterator[None]:
-    """A library's warning speaks to programmers, so only --debug shows it, as Python would."""
+    """Print notes and our own warnings; a library's warnings only with --debug."""
 
     def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
         if is_own_warning():
@@ -135,7 +135,7 @@ def _messages_to_stderr(context: click.Context) -> Iterator[None]:
         elif context.meta.get(_DEBUG):
             logger.warning("%s", warnings.formatwarning(message, category, *where[:2]).rstrip())
 
-    logger, handler = logging.getLogger("textcat"), _Once()
+    logger, handler = logging.getLogger("textcat"), _OnceHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:

@@ -45,8 +45,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, training: Training)
         )
     start = time.perf_counter()
     pipeline.fit(corpus).save(output)
-    info = pipeline.info()
-    note(f"Saved {output}: {_size(info)}, trained in {time.perf_counter() - start:.1f} s.")
+    note(f"Saved {output}: {_size(pipeline)}, trained in {time.perf_counter() - start:.1f} s.")
     for sentence in pipeline.promises():
         note(sentence)
 
@@ -77,12 +76,10 @@ def predict(
     model: str,
     file: str | None,
     texts: tuple[str, ...],
-    top: int,
-    explain: bool,
-    decision: str | None,
     output: str,
     reading: dict[str, Any],
     running: Running,
+    **predicting: Any,
 ) -> None:
     """Label new documents with a saved model.
 
@@ -98,7 +95,7 @@ def predict(
     )
     pipeline = running.load(model)
     given = [textcat_core.Corpus(texts=list(texts))] if texts else source
-    result = pipeline.stream(given, top=top, explain=explain, decision=decision, **reading)
+    result = pipeline.stream(given, **predicting, **reading)
     if output == "-":
         target.write(result)
         return
@@ -119,38 +116,23 @@ def predict(
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option("--labels", metavar="TABLE", help="A table with new or changed titles.")
+@click.option("--labels", "table", metavar="TABLE", help="A table with new or changed titles.")
 @options.unlabelled_option
 @options.label_edition_option
 @options.replace_option
 @options.reading_options
 @running_options
 def learn(
-    model: str,
-    data: str,
-    labels: str | None,
-    unlabelled: str | None,
-    label_edition: str | None,
-    replace: bool,
-    reading: dict[str, Any],
-    running: Running,
+    model: str, data: str, reading: dict[str, Any], running: Running, **learning: Any
 ) -> None:
     """Add documents to a saved model that keeps them, such as a VG-RAM, in place."""
-    how = {"jobs": running.jobs, "device": running.device}
-    with textcat_core.Pipeline.updating(model, **how) as pipeline:
-        before = _size(pipeline.info())
-        corpus = pipeline.read(data, **reading, replace=replace)
-        pipeline.learn(
-            corpus,
-            table=labels,
-            replace=replace,
-            unlabelled=unlabelled,
-            label_edition=label_edition,
-        )
-    note(f"Saved {model}: {_size(pipeline.info())} (before: {before}).")
-    for sentence in pipeline.promises():
+    with textcat_core.Pipeline.updating(model, jobs=running.jobs, device=running.device) as fitted:
+        before = _size(fitted)
+        fitted.learn(fitted.read(data, **reading, replace=learning["replace"]), **learning)
+    note(f"Saved {model}: {_size(fitted)} (before: {before}).")
+    for sentence in fitted.promises():
         note(sentence)
 
 
-def _size(info: dict[str, Any]) -> str:
-    return f"{info['documents']:,} documents, {info['labels']:,} labels"
+def _size(pipeline: "textcat_core.Pipeline") -> str:
+    return "{documents:,} documents, {labels:,} labels".format(**pipeline.info())

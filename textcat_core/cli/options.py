@@ -1,5 +1,6 @@
 """Groups of options that several commands share."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +11,10 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def option_group(name: str, build: Callable[..., Any], *options: Decorator) -> Decorator:
-    """Add `options` to a command, which gets `build(**their values)` as its argument `name`."""
+    """Add `options` to a command, which gets `build(**their values)` as its argument `name`.
+
+    An option may itself be a group.
+    """
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
@@ -19,21 +23,21 @@ def option_group(name: str, build: Callable[..., Any], *options: Decorator) -> D
             return command(**values, **{name: group})
 
         declared: list[click.Parameter] = vars(gather).setdefault("__click_params__", [])
-        before = len(declared)
+        decorated: Callable[..., Any] = gather
+        keys = []
         for option in reversed(options):
-            option(gather)
-        keys = [parameter.name for parameter in declared[before:] if parameter.name]
-        return gather
+            decorated = option(decorated)
+            keys.append(getattr(option, "group_name", None) or str(declared[-1].name))
+        return decorated
 
+    vars(decorate)["group_name"] = name
     return decorate
 
 
 def _number_or_file(_: click.Context, __: click.Parameter, value: str | None) -> Any:
     for kind in int, float:
-        try:
+        with contextlib.suppress(ValueError):
             return value and kind(value)
-        except ValueError:
-            continue
     return value
 
 

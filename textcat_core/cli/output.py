@@ -23,9 +23,9 @@ def print_json(value: Any) -> None:
     _echo(json.dumps(value, indent=2))
 
 
-def print_facts(facts: Sequence[tuple[str, Any]]) -> None:
-    width = max(len(name) for name, _ in facts)
-    for name, value in facts:
+def print_fields(fields: Sequence[tuple[str, Any]]) -> None:
+    width = max(len(name) for name, _ in fields)
+    for name, value in fields:
         print_text(f"{name:<{width}}  {value}")
 
 

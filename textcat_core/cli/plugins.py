@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from textcat_core.cli import options
-from textcat_core.cli.output import print_facts, print_json, print_table, print_text
+from textcat_core.cli.output import print_fields, print_json, print_table, print_text
 from textcat_core.errors import ConfigError, PluginError, suggest
 from textcat_core.plugin.hooks import API_VERSION, HOOKS
 from textcat_core.plugin.parameters import parameters_of
@@ -62,16 +62,10 @@ def _list(as_json: bool) -> None:
             {"api": API_VERSION, "components": list(map(_summary, entries)), "broken": faults}
         )
         return
-    rows = [
-        [
-            e.kind,
-            registry.shortest_name(e),
-            e.distribution,
-            "no" if e.problem() else "yes",
-            e.record.summary,
-        ]
-        for e in entries
-    ]
+    rows = []
+    for entry in entries:
+        name, available = registry.shortest_name(entry), "no" if entry.problem() else "yes"
+        rows.append([entry.kind, name, entry.distribution, available, entry.record.summary])
     print_table(["kind", "name", "distribution", "available", "summary"], rows)
     problems = [f"\nThe {entry} {entry.problem()}" for entry in entries if entry.problem()]
     if problems or broken:
@@ -104,18 +98,13 @@ def _show(components: list[dict[str, Any]], as_json: bool) -> None:
         return
     for at, details in enumerate(components):
         print_text(("\n" if at else "") + "{name}: {summary}".format(**details))
-        facts = [(key.capitalize(), details[key]) for key in ("kind", "plugin", "distribution")]
-        print_facts([*facts, ("Available", details["problem"] or "yes")])
-        if details["parameters"]:
-            rows = [
-                [
-                    p["name"],
-                    write_value(p["default"]) if "default" in p else "required",
-                    p["allowed"],
-                    p["meaning"],
-                ]
-                for p in details["parameters"]
-            ]
+        fields = [(key.capitalize(), details[key]) for key in ("kind", "plugin", "distribution")]
+        print_fields([*fields, ("Available", details["problem"] or "yes")])
+        rows = []
+        for each in details["parameters"]:
+            default = write_value(each["default"]) if "default" in each else "required"
+            rows.append([each["name"], default, each["allowed"], each["meaning"]])
+        if rows:
             print_text()
             print_table(["parameter", "default", "allowed", "meaning"], rows)
 
@@ -127,13 +116,12 @@ def _check(spec: str, as_json: bool) -> None:
     entries = [entry for entry in _named(parsed.name) if entry.kind in testing.KINDS]
     if not entries:
         raise ConfigError(f"There are contract checks only for: {', '.join(testing.KINDS)}.")
-    results = []
-    for entry in entries:
-        named = str(Spec(registry.shortest_name(entry), parsed.parameters))
-        for check, fault in testing.run_checks(entry.kind, named).items():
-            results.append(
-                {"component": named, "check": check, "passed": not fault, "fault": fault}
-            )
+    specs = [str(Spec(registry.shortest_name(entry), parsed.parameters)) for entry in entries]
+    results = [
+        {"component": named, "check": check, "passed": not fault, "fault": fault}
+        for entry, named in zip(entries, specs, strict=True)
+        for check, fault in testing.run_checks(entry.kind, named).items()
+    ]
     if as_json:
         print_json({"checks": results})
     else:

@@ -27,7 +27,7 @@ def this_run(inputs: Iterable[str | None]) -> dict[str, Any]:
 
 
 def _checksum(path: Path) -> str:
-    """Of a folder: that of its files' names and checksums."""
+    """The SHA-256 of a file, or of a folder's file names and checksums."""
     if path.is_file():
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

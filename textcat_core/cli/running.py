@@ -81,8 +81,8 @@ class Running:
     def pipeline(self, **options: Any) -> "Pipeline":
         from textcat_core.pipeline import Pipeline
 
-        how = {"jobs": self.jobs, "device": self.device, "progress": self.progress}
-        return Pipeline(**options, **how, executor=self.executor)  # type: ignore[arg-type]
+        options |= {"jobs": self.jobs, "device": self.device, "progress": self.progress}
+        return Pipeline(**options, executor=self.executor)
 
     def load(self, path: str) -> "Pipeline":
         from textcat_core.pipeline import Pipeline

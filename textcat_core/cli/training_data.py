@@ -29,7 +29,7 @@ class Training:
         return read_corpus(source, **self.reading, lang=lang, hints=hints, replace=replace)
 
     def examples(self, corpus: "Corpus") -> "Corpus":
-        """A file with its blank labels settled, before it is merged with others or split."""
+        """The corpus with --unlabelled applied, before it is merged with others or split."""
         said = (values.get("unlabelled") for values in self._settings)
         return corpus.without_blanks(next(filter(None, said), None))
 

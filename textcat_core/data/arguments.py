@@ -88,9 +88,8 @@ def _check_rows(corpus: Corpus, values: Mapping[str, Any]) -> None:
 
 
 def _is_column(labels: Any) -> bool:
-    return is_frame(labels) or any(
-        hasattr(labels, a) for a in ("to_frame", "to_pylist", "features")
-    )
+    marks = "to_frame", "to_pylist", "features"  # pandas and Polars, PyArrow, Hugging Face
+    return is_frame(labels) or any(hasattr(labels, name) for name in marks)
 
 
 def _needs_reading(labels: Any) -> bool:

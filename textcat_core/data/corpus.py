@@ -1,5 +1,6 @@
 """Documents with their ids and labels."""
 
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -28,7 +29,7 @@ from textcat_core.unicode import plain_form
 
 MAX_CHARACTERS = 10_000_000
 FEW_BLANKS = 0.02
-"""Up to this share of the documents, those with blank labels are left out unasked."""
+"""Documents with blank labels are left out by default if they are at most this share."""
 OPTIONAL = {"blanks": False, "written_labels": (), "groups": "", "weights": 1.0, "cells": ()}
 """The fields that are empty or have a value per document, with the value that stands for none."""
 
@@ -180,7 +181,7 @@ class Corpus:
         return linked(copy_keys(self.document_keys(), wording), self.group_keys())
 
     def split(self, share: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
-        """The rest, and a held-out share, stratified by label. It parts no group or near copies."""
+        """The rest and a held-out share, stratified by label, with groups and copies kept whole."""
         Y = to_indicator(self.labels, self.label_names())
         count = max(1, round(share * len(self)))
         rest, held = hold_out(Y, self.split_keys(), count, seed, coarse=any(self.groups))
@@ -273,7 +274,7 @@ def _as_label_set(labels: Any) -> list[str]:
 
 
 def _is_blank(labels: Any) -> bool:
-    """Of a document that has no label: only an empty collection says that none applies."""
+    """Whether a value that gave no label is a blank: anything but an empty collection is."""
     return isinstance(labels, str) or not isinstance(labels, Sized) or len(labels) > 0
 
 
@@ -282,11 +283,9 @@ def _as_group(group: Any) -> str:
 
 
 def _as_weight(weight: Any, row: int) -> float:
-    try:
+    with contextlib.suppress(TypeError, ValueError):
         if 0 <= float(weight) < math.inf:
             return float(weight)
-    except (TypeError, ValueError):
-        pass
     raise DataError(f"The weight of document {row} is {weight}; it must be a number, 0 or more.")
 
 

@@ -82,7 +82,7 @@ class LabelMap:
 
 @dataclass(frozen=True)
 class LabelRules:
-    """What has been settled about a corpus's labels, and holds for documents that join it."""
+    """How a corpus's labels were recoded and spelt. Documents that join it follow the same."""
 
     label_map: LabelMap | None = None
     """The map that has been applied to them."""

@@ -26,12 +26,10 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
     features = None
     if first.texts is None:
         width = max(part.features.shape[1] for part in parts)
-        blocks = [_fitted_to(part, width, first.feature_names) for part in parts]
+        blocks = [_resized(part, width, first.feature_names) for part in parts]
         dense = not any(map(sparse.issparse, blocks))
         features = np.vstack(blocks) if dense else sparse.vstack(list(map(as_csr, blocks)), "csr")
-    table = None
-    for part in parts:
-        table = (table or LabelTable()) | part.table if part.table else table
+    tables = [part.table for part in parts if part.table]
     optional: dict[str, Any] = {name: _joined(parts, name) for name in OPTIONAL}
     return dataclasses.replace(
         first,
@@ -40,7 +38,7 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         labels=[labels for part in parts for labels in part.labels],
         ids=[id_ for part in parts for id_ in part.ids],
         original_ids={new: old for part in parts for new, old in part.original_ids.items()},
-        table=table,
+        table=functools.reduce(operator.or_, tables, LabelTable()) if tables else None,
         declared_labels=sorted({label for part in parts for label in part.declared_labels}),
         numeric_labels=frozenset().union(*(part.numeric_labels for part in parts)),
         label_rules=functools.reduce(operator.or_, (part.label_rules for part in parts)),
@@ -82,10 +80,10 @@ def conform(corpus: Corpus, features: int | None, names: Sequence[str]) -> Corpu
         raise DataError(f"The model reads {needs}, but {corpus.name} has {has}.")
     if features is None:
         return corpus
-    return dataclasses.replace(corpus, features=_fitted_to(corpus, features, names))
+    return dataclasses.replace(corpus, features=_resized(corpus, features, names))
 
 
-def _fitted_to(corpus: Corpus, width: int, names: Sequence[str]) -> Any:
+def _resized(corpus: Corpus, width: int, names: Sequence[str]) -> Any:
     """Its features in `width` columns. They are taken by position, so any names must agree."""
     for at, (name, wanted) in enumerate(zip(corpus.feature_names, names, strict=False), 1):
         if name != wanted:

@@ -31,17 +31,18 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
         corpus = _expect(Corpus, dataset, dataset.call("load"))
         corpus = dataclasses.replace(corpus, name=source, lang=dataset.abilities.lang)
         corpus.test = corpus.test and _relabelled(corpus.test, settings)
-        return _relabelled(_with_columns(corpus, settings), settings)
-    reader = _reader(source, settings)
-    corpus = _expect(Corpus, reader, reader.call("read", source, settings))
-    corpus.name = _name(source)
-    if not len(corpus):
-        raise DataError(f"{source} holds no documents.")
-    if sum(corpus.blanks) == len(corpus):
-        raise DataError(f"{source}: no document has a label.")
-    counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
-    note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")
-    return _relabelled(_with_columns(corpus, settings), settings)
+    else:
+        reader = _reader(source, settings)
+        corpus = _expect(Corpus, reader, reader.call("read", source, settings))
+        corpus.name = _name(source)
+        if not len(corpus):
+            raise DataError(f"{source} holds no documents.")
+        if sum(corpus.blanks) == len(corpus):
+            raise DataError(f"{source}: no document has a label.")
+        counts = f"{len(corpus):,} documents, {len(corpus.label_names()):,} labels"
+        note(f"Read {corpus.name}: {counts}; {describe_reading(corpus.reading)}.")
+    _check_columns(corpus, settings)
+    return _relabelled(corpus, settings)
 
 
 def read_labels_of(corpus: Corpus, labels: Any, **options: Any) -> Corpus:
@@ -63,13 +64,12 @@ def is_frame(source: object) -> bool:
     return any(hasattr(type(source), name) for name in ("columns", "column_names"))
 
 
-def _with_columns(corpus: Corpus, options: ReadOptions) -> Corpus:
-    """A reader that knows no columns would pass over these flags. A later file may lack them."""
+def _check_columns(corpus: Corpus, options: ReadOptions) -> None:
+    """Refuse a group or weight column that the reader ignored. A later file may lack one."""
     for role, found in ("group", corpus.groups), ("weight", corpus.weights):
         key = f"{role}_column"
         if getattr(options, key) and not (found or options.hints.get(key)):
             raise DataError(f"{corpus.name} has no columns for --{role}-column: use a table.")
-    return corpus
 
 
 def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
@@ -118,7 +118,7 @@ def is_dataset(source: str) -> bool:
 
 
 def is_data_file(path: str) -> bool:
-    return os.path.isfile(path) and bool(_claims(_suffix(path)))
+    return os.path.isfile(path) and bool(_readers_of(_suffix(path)))
 
 
 def describe_reading(reading: dict[str, Any]) -> str:
@@ -168,7 +168,7 @@ def _suffix(source: str) -> str:
     return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
 
 
-def _claims(suffix: str) -> list[Entry]:
+def _readers_of(suffix: str) -> list[Entry]:
     return [entry for entry in registry.entries("reader") if suffix in entry.record.suffixes]
 
 
@@ -182,7 +182,7 @@ def _reader(source: str, options: ReadOptions) -> Step:
     if options.format:
         return Step.create("reader", options.format)
     for wanted in ("*",) if os.path.isdir(source) else (_suffix(source), "*"):
-        claims = _claims(wanted)
+        claims = _readers_of(wanted)
         if len(claims) > 1:
             names = " or ".join(map(registry.shortest_name, claims))
             raise ConfigError(f"Several readers claim {source}. Pass --format {names}.")

@@ -10,8 +10,8 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelTable, count_labels
 from textcat_core.unicode import plain_form
 
-_FEW = 10_000
-"""With more documents, how they spread over the labels is plain, copies or not."""
+_SMALL_CORPUS = 10_000
+"""With more documents, copies hardly change the counts per label, and are not looked for."""
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
@@ -42,8 +42,9 @@ def preset_statistics(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]
     texts = corpus.texts or [""]
     sample = texts[:: max(1, len(texts) // 2000)]
     counts, table = count_labels(corpus.labels), corpus.table or LabelTable()
-    draws = _independent_counts(corpus) if table.titles and len(corpus) <= _FEW else counts
-    titled = [draws.get(label, 0) for label in table.leaves if table.titles[label]]
+    joins_copies = table.titles and len(corpus) <= _SMALL_CORPUS
+    distinct = _independent_counts(corpus) if joins_copies else counts
+    titled = [distinct.get(label, 0) for label in table.leaves if table.titles[label]]
     return {
         "documents": len(corpus),
         "labels": len(corpus.label_names()),

@@ -42,7 +42,7 @@ def evaluate_model(
     result = evaluate_fold(model, scores, test, space, metrics, runner)
     result.seconds["predict"] += seconds
     about = {"name": model.data["name"], "documents": model.data["documents"], "test": corpus.name}
-    return _pooled([result], about, space, 0.0)
+    return _pool_folds([result], about, space, 0.0)
 
 
 def evaluate_configs(
@@ -55,8 +55,7 @@ def evaluate_configs(
     runner: Runner,
 ) -> list[Evaluation]:
     corpus, aside = unresolved[0].settle(corpus)
-    configs = [each.resolve(corpus) for each in unresolved]
-    check_same_task(configs)
+    configs = resolve_alike(unresolved, corpus)
     start = time.perf_counter()
     chains = chains_of(member for config in configs for member in config.members)
     data = TrainingSet.of(corpus, chains, aside=aside)
@@ -89,12 +88,15 @@ def evaluate_configs(
             results.append(result)
         return results
 
-    by_config = zip(*runner.side_by_side(run_fold, splits, "Folds"), strict=True)
-    return [_pooled(results, about, space, shared) for results in by_config]
+    by_config = zip(*runner.map_folds(run_fold, splits, "Folds"), strict=True)
+    return [_pool_folds(results, about, space, shared) for results in by_config]
 
 
-def _pooled(
-    folds: Sequence[Evaluation], about: dict[str, Any], space: Collection[str], shared: float
+def _pool_folds(
+    folds: Sequence[Evaluation],
+    about: dict[str, Any],
+    space: Collection[str],
+    shared_seconds: float,
 ) -> Evaluation:
     def joined(parts: Sequence[dict[str, Any]], *keys: str) -> dict[str, Any]:
         return {key: [x for part in parts for x in part[key]] for key in keys or parts[0]}
@@ -110,14 +112,15 @@ def _pooled(
         first,
         metrics=joined([fold.metrics for fold in folds]),
         levels=[joined(level) for level in zip(*(fold.levels for fold in folds), strict=False)],
-        seconds={"fit": shared + fit, "predict": predict},
+        seconds={"fit": shared_seconds + fit, "predict": predict},
         data=about | first.data | totals,
         outcome=Outcome.stacked(outcomes).within(space) if outcomes else None,
     )
 
 
-def check_same_task(configs: Sequence[Config]) -> None:
-    """The first method settles the labels and the development file, so none may want others."""
+def resolve_alike(unresolved: Sequence[UnresolvedConfig], corpus: Corpus) -> list[Config]:
+    """The configs, which must agree with the first on the labels and the development file."""
+    configs = [each.resolve(corpus) for each in unresolved]
     for key in "labels", "top_labels", "dev":
         values = [getattr(config, key) for config in configs]
         if key == "dev":
@@ -125,6 +128,7 @@ def check_same_task(configs: Sequence[Config]) -> None:
         if set(values) - {None, values[0]}:
             flag = "--" + key.replace("_", "-")
             raise ConfigError(f"The methods differ in {flag}; give it once, for all of them.")
+    return configs
 
 
 def _set_aside_once(data: TrainingSet, configs: Sequence[Config]) -> TrainingSet:

@@ -15,7 +15,7 @@ from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace
 from textcat_core.errors import ConfigError, DataError
-from textcat_core.evaluation.crossval import check_same_task
+from textcat_core.evaluation.crossval import resolve_alike
 from textcat_core.model.config import Member
 from textcat_core.model.documents import TrainingSet, chains_of
 from textcat_core.model.fitting import Fit, Fits, Job, fit_members
@@ -59,8 +59,7 @@ def predict_held_out(
     if corpus.blanks and first.setting("unlabelled") != "negative":
         is_example &= ~np.array(corpus.blanks)
     settled, _ = first.settle(corpus.without_blanks(first.setting("unlabelled") or "skip"))
-    configs = [each.resolve(settled) for each in unresolved]
-    check_same_task(configs)
+    configs = resolve_alike(unresolved, settled)
     members = dict.fromkeys(member for config in configs for member in config.members)
 
     labelled = dataclasses.replace(
@@ -93,7 +92,7 @@ def predict_held_out(
     splits = example_folds(
         data.Y, data.split_keys, is_example, min(folds, distinct), configs[0].seed
     )
-    by_fold = runner.side_by_side(fit_fold, splits, "Folds")
+    by_fold = runner.map_folds(fit_fold, splits, "Folds")
     order, results = np.argsort(np.concatenate([split.held for split in splits])), []
     for head in heads:
         fits = [[fold[_job(head)][member] for fold in by_fold] for member in head.config.members]

@@ -70,11 +70,11 @@ class Evaluation:
                 f"Macro figures over labels cannot pass {data['macro_ceiling']:.2f}: "
                 "the other labels are absent from the test part."
             )
-        deep = [name for name in self.metrics if name.rpartition("/")[2] in _READ_WHOLE_RANKING]
-        if deep and 0 < (kept := self.config.shortlist or 0) < data["labels"]:
+        cut = [name for name in self.metrics if name.rpartition("/")[2] in _READ_WHOLE_RANKING]
+        if cut and 0 < (kept := self.config.shortlist or 0) < data["labels"]:
             found.append(
                 f"Computed on a list cut at {kept} labels a document, past which all tie at 0: "
-                f"{', '.join(deep)}. --shortlist keeps more."
+                f"{', '.join(cut)}. --shortlist keeps more."
             )
         found += filter(None, [self.shortfall()])
         if count := data["unlabelled_test_documents"]:
@@ -113,13 +113,9 @@ class Evaluation:
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A table with one row per metric, as `pandas.DataFrame` or `csv.DictWriter` take it."""
+        better = self.higher_is_better
         return [
-            {
-                "metric": name,
-                "mean": s["mean"],
-                "std": s["std"],
-                "higher_is_better": self.higher_is_better[name],
-            }
+            {"metric": name, "mean": s["mean"], "std": s["std"], "higher_is_better": better[name]}
             for name, s in _summaries(self.metrics).items()
         ]
 
@@ -187,20 +183,20 @@ def _by_level(outcome: Outcome, table: LabelTable, right: NDArray[np.bool_]) -> 
     if not table.parents or prediction.fallbacks is None:
         return {}
     depth = max(len(table.lineage(label)) for label in outcome.labels)
-    verdicts: dict[int, list[bool]] = {level: [] for level in range(depth, 0, -1)}
-    verdicts[depth] = right[prediction.accepted].tolist()
+    by_level: dict[int, list[bool]] = {level: [] for level in range(depth, 0, -1)}
+    by_level[depth] = right[prediction.accepted].tolist()
     for found, labels in zip(prediction.fallbacks, truth, strict=True):
         if found:
             is_right = any(found["label"] in table.lineage(label) for label in labels)
-            verdicts.setdefault(found["level"], []).append(is_right)
+            by_level.setdefault(found["level"], []).append(is_right)
 
-    def fared(rights: list[bool]) -> dict[str, Any]:
-        accuracy = statistics.fmean(rights) if rights else None
-        return {"coded": len(rights) / len(truth), "accuracy": accuracy}
+    def figures(answers: list[bool]) -> dict[str, Any]:
+        accuracy = statistics.fmean(answers) if answers else None
+        return {"coded": len(answers) / len(truth), "accuracy": accuracy}
 
     return {
-        "levels": [{"level": level, **fared(rights)} for level, rights in verdicts.items()],
-        "any_level": fared([each for rights in verdicts.values() for each in rights]),
+        "levels": [{"level": level, **figures(answers)} for level, answers in by_level.items()],
+        "any_level": figures([each for answers in by_level.values() for each in answers]),
     }
 
 

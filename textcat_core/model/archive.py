@@ -84,12 +84,10 @@ class Archive:
             major, _ = npy.read_magic(member)
             read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
             shape, _, dtype = read_header(member)
-            if (
-                math.prod(shape) * dtype.itemsize
-                != self._zip.getinfo(name).file_size - member.tell()
-            ):
+            size = math.prod(shape) * dtype.itemsize
+            if size != self._zip.getinfo(name).file_size - member.tell():
                 raise ModelError(f"{name} does not hold the array that it declares")
-            if max(shape, default=0) > max(_MOST_EMPTY, math.prod(shape) * dtype.itemsize):
+            if max(shape, default=0) > max(_MOST_EMPTY, size):
                 raise ModelError(f"it is damaged: {name} is empty, yet declares the shape {shape}")
             member.seek(0)
             return npy.read_array(member, allow_pickle=False)
@@ -99,10 +97,7 @@ def _csr(data: Any, indices: Any, indptr: Any, shape: list[int]) -> sparse.csr_m
     rows, columns = shape
     check_indices(indices, columns, "A matrix")
     check_indices(indptr, len(indices) + 1, "A matrix's row list")
-    if (
-        indptr.shape != (rows + 1,)
-        or (indptr[1:] < indptr[:-1]).any()
-        or data.shape != indices.shape
-    ):
+    sizes_agree = indptr.shape == (rows + 1,) and data.shape == indices.shape
+    if not sizes_agree or (indptr[1:] < indptr[:-1]).any():
         raise ModelError("a matrix does not match its declared shape")
     return sparse.csr_matrix((data, indices, indptr), shape=(rows, columns))

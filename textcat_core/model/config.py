@@ -38,6 +38,11 @@ class Member:
         """Members with the same key share one fitted representation."""
         return self.pre, self.rep, self.titles, self.parents, self.documents
 
+    def to_dict(self) -> dict[str, Any]:
+        """`parents` and `documents` are listed only where they differ from their defaults."""
+        rare = {"parents": self.parents or None, "documents": None if self.documents else False}
+        return _present(vars(self) | {"pre": list(self.pre)} | rare)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
@@ -78,15 +83,7 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values in the shape of a config file."""
-        members = [
-            _present(
-                vars(member)
-                | {"pre": list(member.pre), "parents": member.parents or None}
-                | {"documents": None if member.documents else False}
-            )
-            for member in self.members
-        ]
-        return _present(vars(self) | {"members": members})
+        return _present(vars(self) | {"members": [member.to_dict() for member in self.members]})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:

@@ -138,12 +138,12 @@ class TrainingSet(Documents):
     split_keys: Keys
     """Equal for documents that a split keeps on one side: near copies, and a group's."""
     wording: sparse.csr_matrix
-    """Of all the documents, for a model's memory: `take` leaves it whole."""
+    """`wording_of` all the documents, for a model's memory: `take` leaves it whole."""
     labels: LabelSpace
     chains: Chains
     titles: Titles
     about: dict[str, Any]
-    """Of the corpus: its name, reading, `has_ids`, and any ready features' count and names."""
+    """The corpus's name, reading and `has_ids`, and any ready features' count and names."""
     encodings: Encodings = dataclasses.field(default_factory=Encodings)
 
     @classmethod
@@ -197,7 +197,7 @@ class TrainingSet(Documents):
         return dataclasses.replace(super().take(rows), **own)
 
     def without(self, held: Rows) -> Self:
-        """What may be trained on while those rows are held out."""
+        """The other documents, with the synonyms that the `held` rows repeat left blank."""
         rest = self.take(np.delete(np.arange(len(self)), held))
         return rest._without_names(len(self.labels) + self.synonyms[held].indices)
 

@@ -1,13 +1,9 @@
-"""Which rows of a corpus are examples: not those of weight 0, nor the label table over again."""
+"""Dropping the rows that are no examples: those of weight 0, and copies of the label table."""
 
 import itertools
 import re
 
-import numpy as np
-from numpy.typing import NDArray
-
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelTable
 from textcat_core.errors import DataError, note
 from textcat_core.unicode import folded
 
@@ -22,31 +18,21 @@ def without_weightless(corpus: Corpus) -> Corpus:
     return corpus.take(row for row, weight in enumerate(corpus.weights) if weight)
 
 
-def _title_rows(corpus: Corpus) -> NDArray[np.bool_]:
-    """The documents whose text is a title in the table, but for case, accents and punctuation."""
-    table = corpus.table or LabelTable()
-    names = itertools.chain(table.titles.values(), *table.synonyms.values())
-    titles = set(map(_letters, names)) - {""}
-    if not (titles and corpus.texts):
-        return np.zeros(len(corpus), dtype=bool)
-    longest = 2 * max(map(len, titles))
-    return np.array([len(text) <= longest and _letters(text) in titles for text in corpus.texts])
-
-
 def without_code_list(corpus: Corpus) -> Corpus:
-    """Where the data repeats most of the table, those rows are no examples."""
+    """Drop the rows whose text is their label's title, if they are most of the data or table."""
     if not (corpus.table and corpus.texts):
         return corpus
-    titles, texts = corpus.table.titles, corpus.texts
+    titles = {label: _letters(title) for label, title in corpus.table.titles.items()}
+    synonyms = map(_letters, itertools.chain(*corpus.table.synonyms.values()))
+    longest = 2 * max(map(len, [*titles.values(), *synonyms]), default=0)
     own = {
-        row: corpus.labels[row][0]
-        for row in np.flatnonzero(_title_rows(corpus)).tolist()
-        if [_letters(titles.get(label, "")) for label in corpus.labels[row]]
-        == [_letters(texts[row])]
+        row: labels[0]
+        for row, (text, labels) in enumerate(zip(corpus.texts, corpus.labels, strict=True))
+        if len(labels) == 1 and len(text) <= longest
+        if (title := titles.get(labels[0])) and title == _letters(text)
     }
-    if len(own) < len(corpus) / 2 and len(set(own.values())) < max(
-        20, len(corpus.table.leaves) / 2
-    ):
+    few_labels = len(set(own.values())) < max(20, len(corpus.table.leaves) / 2)
+    if len(own) < len(corpus) / 2 and few_labels:
         return corpus
     note(f"{corpus.name}: {len(own):,} document(s) repeat their label's title, which counts once.")
     return corpus.take(row for row in range(len(corpus)) if row not in own)

@@ -46,21 +46,20 @@ def explain_pairs(
         context = model.context(runner, member)
         named: Iterable[Weights] = ()
         if member.clf.abilities.explain:
-            found = member.clf.call("explain", member.takes(X), pairs, context=context)
+            found = member.clf.call("explain", member.as_input(X), pairs, context=context)
             trained_on = len(model.ids) * member.config.documents
             for total, rows in zip(neighbours, found.rows, strict=True):
                 for place, row in enumerate(row for row in rows if row < trained_on):
                     total[model.ids[row]] += 1 / (place + 1)
             if member.rep is None:
-                named = _by_feature_name(
-                    sparse.csr_matrix(found.weights), model.data["feature_names"]
-                )
+                named = _by_feature_name(found.weights, model.data["feature_names"])
             elif member.config.feature_key not in by_encoder:
                 gives = featurize(member.rep, preprocessed[member.config.pre])
                 named = _by_word(sparse.csr_matrix(found.weights), pairs, typed, index, gives)
         if by_encoder.get(member.config.feature_key) is member and index:
             words = featurize(member.rep, preprocessed[member.config.pre], context)
-            named = _alone(member.score(words, len(model.labels), context)[0], pairs, typed, index)
+            scores, _ = member.score(words, len(model.labels), context)
+            named = _by_own_score(scores, pairs, typed, index)
         for total, own in zip(weights, named, strict=False):
             whole = sum(own.values())
             for word, weight in own.items():
@@ -72,7 +71,7 @@ def explain_pairs(
 
 
 def _words(text: str) -> list[str]:
-    """Its distinct words, each as it was first typed."""
+    """The text's distinct words, each as it was first typed."""
     typed = word_pattern().findall(cut_unspaced(normalized(text)))
     return list(reversed({word.casefold(): word for word in reversed(typed)}.values()))
 
@@ -84,7 +83,7 @@ def _by_word(
     index: dict[str, int],
     features: Features,
 ) -> Iterator[Weights]:
-    """A word weighs what the features that it gives rise to on its own weigh.
+    """A word's weight is the sum of the weights of the features that it has on its own.
 
     That serves lemmas and character n-grams alike, and shows users the word they typed.
     """
@@ -97,21 +96,20 @@ def _by_word(
             yield {words[at]: float(row[at]) for at in np.flatnonzero(row > 0)}
 
 
-def _alone(
+def _by_own_score(
     scores: Shortlist, pairs: NDArray[np.intp], typed: list[list[str]], index: dict[str, int]
 ) -> Iterator[Weights]:
-    """An encoder's features belong to no word: each weighs what it scores alone, over the mean."""
+    """For an encoder: a word's weight is its score on its own, less the words' mean score."""
     for document, label in pairs.tolist():
         words = typed[document]
-        own = scores.at(
-            np.array([index[word] for word in words], np.intp), np.full(len(words), label)
-        )
+        rows = np.array([index[word] for word in words], np.intp)
+        own = scores.at(rows, np.full(len(words), label))
         gains = own - own.sum() / (len(words) + 1)
         yield {words[at]: float(gains[at]) for at in np.flatnonzero(gains > 0)}
 
 
 def _by_feature_name(weights: sparse.csr_matrix, names: Sequence[str]) -> Iterator[Weights]:
-    for row in weights:
+    for row in sparse.csr_matrix(weights):
         pairs = zip(row.indices.tolist(), row.data.tolist(), strict=True)
         yield {names[i] if names else str(i): weight for i, weight in pairs if weight > 0}
 

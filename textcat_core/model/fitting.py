@@ -161,7 +161,7 @@ def _fit(runner: Runner, member: FittedMember, inputs: _Inputs) -> Fit:
         takes = member.clf.abilities.takes_weights
         context.weights = np.concatenate([context.weights, titles]) if takes else None
     start = time.perf_counter()
-    member.clf.call("fit", member.takes(inputs.X), inputs.Y, context=context)
+    member.clf.call("fit", member.as_input(inputs.X), inputs.Y, context=context)
     fitted = time.perf_counter()
     held, tested = (
         None if X is None else member.score(X, inputs.Y.shape[1], context)

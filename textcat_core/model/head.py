@@ -124,10 +124,11 @@ def cross_fit(
     for train, held in splits:
         # The counts would give away the labels of the documents that are to be scored.
         rest = None if counts is None else counts - Y[held].getnnz(axis=0)
-        unaware = dataclasses.replace(context, label_frequencies=rest, groups=None)
+        without_held = dataclasses.replace(context, label_frequencies=rest, groups=None)
         step = Step.create("combiner", combiner)
         if step.abilities.fit:
-            own = dataclasses.replace(unaware, groups=None if groups is None else groups[train])
+            own_groups = None if groups is None else groups[train]
+            own = dataclasses.replace(without_held, groups=own_groups)
             step.call("fit", members.take(train), Y[train], context=own)
-        parts.append(combine(step, members.take(held), unaware))
+        parts.append(combine(step, members.take(held), without_held))
     return Shortlist.stacked(parts)[np.argsort(np.concatenate([held for _, held in splits]))]

@@ -15,7 +15,7 @@ from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.examples import without_weightless
 from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
-from textcat_core.model.remembered import remembering, unlabelled_of
+from textcat_core.model.remembered import unlabelled_of, with_reading_rules
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 
@@ -39,7 +39,7 @@ def learn(
     dev = None if isinstance(config.dev, str) else config.dev
     [trained] = train([dataclasses.replace(config, refit=True, dev=dev)], data, runner)
     taught = dataclasses.replace(trained.model, config=config)
-    return remembering(taught, corpus, unlabelled_of(model))
+    return with_reading_rules(taught, corpus, unlabelled_of(model))
 
 
 def _joined(
@@ -50,8 +50,8 @@ def _joined(
     The corpus has blanks in place of the old texts.
     """
     if model.memory is None:
-        forgetful = (m.clf for m in model.members if not m.clf.abilities.keeps_documents)
-        names = some(dict.fromkeys(clf.entry.record.name for clf in forgetful))
+        others = (m.clf for m in model.members if not m.clf.abilities.keeps_documents)
+        names = some(dict.fromkeys(clf.entry.record.name for clf in others))
         raise ModelError(
             f"This model cannot learn, since {names} keeps no documents. "
             "Train it again on all the files: textcat train OLD NEW -o MODEL."
@@ -78,10 +78,8 @@ def _joined(
         reading=model.data["reading"],
         feature_names=() if grows else feature_names,
     )
-    prepared, wording = (
-        Documents.prepare(new, model.chains),
-        wording_of(new.texts or [""] * len(new)),
-    )
+    prepared = Documents.prepare(new, model.chains)
+    wording = wording_of(new.texts or [""] * len(new))
     added = Memory(prepared, memory.Y[:0], wording).concealed(model.members, model.confidence)
     corpus, kept = merge([old, new], [before.keys, prepared.keys], replace)
     documents = _concatenated(before, added.documents).take(kept)
@@ -90,7 +88,7 @@ def _joined(
 
 
 def _concatenated(old: Documents, new: Documents) -> Documents:
-    """Both, but for their features."""
+    """The old documents and then the new ones, without their features."""
 
     def joined(name: str, default: object = None) -> Any:
         found = [(getattr(part, name), len(part)) for part in (old, new)]

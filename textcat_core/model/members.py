@@ -1,4 +1,4 @@
-"""A member at work: from preprocessed texts to features, and from features to scores."""
+"""Applying a member: from preprocessed texts to features, and from features to scores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,15 +38,14 @@ class FittedMember:
     """The same for its features, which other members may share."""
 
     def score(self, X: Features, labels: int, context: Context) -> Scored:
-        n = X.shape[0]
+        shape = X.shape[0], labels
         scores = scores_of(
-            self.clf, "scores", lambda rows: self.takes(_part(X, rows)), (n, labels), context
+            self.clf, "scores", lambda rows: self.as_input(_part(X, rows)), shape, context
         )
         if self.config.rep is None:
-            return scores, np.ones(n, dtype=bool)
-        return scores, np.asarray(X.any(axis=1)) if isinstance(X, np.ndarray) else X.getnnz(
-            axis=1
-        ) > 0
+            return scores, np.ones(X.shape[0], dtype=bool)
+        known = X.any(axis=1) if isinstance(X, np.ndarray) else X.getnnz(axis=1) > 0
+        return scores, np.asarray(known)
 
     @property
     def encodes(self) -> bool:
@@ -56,13 +55,10 @@ class FittedMember:
     def explains(self) -> bool:
         return self.encodes or self.clf.abilities.explain
 
-    @property
-    def inputs(self) -> Sequence[str]:
-        return self.clf.abilities.inputs
-
-    def takes(self, X: Features) -> Features:
+    def as_input(self, X: Features) -> Features:
         """The features in a form that the classifier takes."""
-        return X if sparse.issparse(X) or {*self.inputs} - {"sparse"} else as_csr(X)
+        takes_dense = {*self.clf.abilities.inputs} - {"sparse"}
+        return X if sparse.issparse(X) or takes_dense else as_csr(X)
 
 
 def seconds_of(members: Sequence[FittedMember]) -> list[float]:
@@ -125,9 +121,8 @@ def featurize(
     if Y is not None:
         call("fit", documents, Y)
     if rep.abilities.encode:
-        return (encodings or Encodings()).of(
-            rep.spec, documents, lambda new: features("encode", new)
-        )
+        encodings = encodings or Encodings()
+        return encodings.of(rep.spec, documents, lambda new: features("encode", new))
     return features("transform", documents)
 
 
@@ -171,9 +166,8 @@ def _checked(step: Step, scores: Any, shape: tuple[int, int], is_sparse: bool) -
         if not sparse.issparse(scores) or scores.shape != shape:
             raise step.fault(f"must return a sparse matrix of shape {shape} from top_scores")
         matrix = sparse.csr_matrix(scores, dtype=np.float32)
-        return sparse.csr_matrix(
-            (_bounded(step, matrix.data), matrix.indices, matrix.indptr), shape
-        )
+        values = _bounded(step, matrix.data)
+        return sparse.csr_matrix((values, matrix.indices, matrix.indptr), shape)
     array = np.asarray(scores)
     if array.shape != shape or array.dtype.kind not in "biuf":
         got = f"shape {array.shape}" if array.ndim else type(scores).__name__

@@ -28,21 +28,17 @@ class Memory:
     """None in a file of release 0.1.0, which has the preprocessed texts in clear."""
 
     def concealed(self, members: Sequence[FittedMember], confidence: Step | None) -> Self:
-        """With each text as its reader conceals it. A representation that cannot gets it whole."""
+        """With each text concealed by the step that reads it, unless that has no `conceal`."""
         given, wording, preprocessed = self.documents, self.wording, Preprocessed()
         texts: Any = given.texts
         if wording is None:
-            texts = (
-                given.preprocessed[min(given.preprocessed, key=len)] if given.preprocessed else None
-            )
+            texts = given.preprocessed.get(min(given.preprocessed, key=len, default=()))
             wording = wording_of([""] * len(given) if texts is None else texts)
         for member in members:
+            key = *member.config.pre, str(member.config.rep)
             if member.rep and not member.rep.abilities.conceal:
                 preprocessed[member.config.pre] = given.input(member.config)
-            elif (
-                member.rep
-                and (key := (*member.config.pre, str(member.config.rep))) not in preprocessed
-            ):
+            elif member.rep and key not in preprocessed:
                 preprocessed[key] = _concealed(member.rep, given.input(member.config))
         if texts is not None and confidence and confidence.abilities.conceal:
             texts = np.array(_concealed(confidence, texts), dtype=object)
@@ -64,13 +60,9 @@ class Memory:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], labels: int, members: Sequence[Member]) -> Self:
-        ids, preprocessed = (
-            state["ids"],
-            {tuple(v["pre"]): _unpacked(v["texts"]) for v in state["views"]},
-        )
-        if not all(
-            m.pre in preprocessed or (*m.pre, m.rep) in preprocessed for m in members if m.rep
-        ):
+        ids = state["ids"]
+        preprocessed = {tuple(each["pre"]): _unpacked(each["texts"]) for each in state["views"]}
+        if any(preprocessed.keys().isdisjoint([m.pre, (*m.pre, m.rep)]) for m in members if m.rep):
             raise ModelError("it is damaged: its stored texts are not those that it reads")
         features = None if members[0].rep else state["features"]
         texts = None if state.get("texts") is None else np.array(_unpacked(state["texts"]), object)

@@ -36,7 +36,7 @@ class Model:
     labels: LabelSpace
     frequencies: NDArray[np.int64]
     data: dict[str, Any]
-    """Of the training data: its name, size, reading, and any ready features' count and names."""
+    """The training data's name, size and reading, and any ready features' count and names."""
     combiner: Step | None
     decision: Step
     confidence: Step | None
@@ -45,7 +45,7 @@ class Model:
     chains: Chains = dataclasses.field(default_factory=dict)
     members: Sequence[FittedMember] = ()
     ids: Sequence[str] = ()
-    """Of the members' training rows; rows past these are titles."""
+    """The ids of the members' training rows; rows past these are titles."""
     memory: Memory | None = None
 
     @property
@@ -82,7 +82,7 @@ class Model:
             prediction = decided_otherwise(prediction, other, self.config.accept_on)
         return prediction
 
-    def deciding(self, spec: str | None) -> "Model":
+    def with_decision(self, spec: str | None) -> "Model":
         """The model with another decision, which must need no training."""
         step = None if spec is None else Step.create("decision", spec)
         if step is None or step.spec == self.decision.spec:
@@ -113,7 +113,8 @@ class Model:
         distinct = {member.config.feature_key: member for member in self.members}
         context = runner.context(seed=self.config.seed)
         done = {
-            k: featurize(m.rep, documents.input(m.config), context) for k, m in distinct.items()
+            key: featurize(member.rep, documents.input(member.config), context)
+            for key, member in distinct.items()
         }
         return [done[member.config.feature_key] for member in self.members]
 

@@ -38,7 +38,7 @@ _SHAPE = {
     "config": {"members": [{"pre": [str], "clf": str, "titles": bool}], "decision": str},
     "steps": [{"kind": str, "name": str, "plugin": str, "distribution": str}],
 }
-"""What is only read later, and so would fail far from the file."""
+"""The types of what is used only after loading, where a fault would not name the file."""
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -95,7 +95,7 @@ def is_model_file(path: FilePath) -> bool:
 
 @contextlib.contextmanager
 def _opened(path: FilePath) -> Iterator[Archive]:
-    """The archive; whatever goes wrong while it is open is told as a fault of this file."""
+    """The checked archive. An error while it is open becomes a `ModelError` naming the file."""
     check_exists(path)
     with open(path, "rb") as file:
         try:
@@ -185,7 +185,7 @@ def load_model(path: FilePath, runner: Runner) -> Model:
     # the machine's, such as an OSError, is none of the file's.
     width = model.data.get("features")
     blank = Corpus(texts=[""]) if width is None else Corpus(features=sparse.csr_matrix((1, width)))
-    if width and not all("sparse" in member.inputs for member in model.members):
+    if width and not all("sparse" in m.clf.abilities.inputs for m in model.members):
         check_memory(8 * width, "One document's features")
         blank = Corpus(features=blank.features.toarray())
     try:
@@ -202,7 +202,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
 
     @functools.cache
     def step(number: int, kind: str, spec: str | None = None, columns: int = 0) -> Step:
-        """A saved size may be a mere claim, so nothing is built on one that disagrees."""
+        """A saved step, checked against the config and the sizes before its state is read."""
         saved = content["steps"][number]
 
         def check(new: Step) -> None:
@@ -226,7 +226,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
     preprocessors = {s: step(n, "preprocessor", s) for s, n in content["preprocessors"].items()}
     chains = chains_of(config.members, preprocessors)
     members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
-    table = content["table"]
+    table, combiner = content["table"], config.combiner
     synonyms = {label: tuple(others) for label, others in table.get("synonyms", {}).items()}
     table = LabelTable(table["titles"], table["parents"], synonyms)
     return Model(
@@ -234,9 +234,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
         labels=LabelSpace(names, table, config.seed),
         frequencies=np.array(content["label_frequencies"], dtype=np.int64),
         data=content["data"] | {"has_ids": memory and memory["has_ids"]},
-        combiner=step(content["combiner"], "combiner", config.combiner)
-        if config.combiner
-        else None,
+        combiner=step(content["combiner"], "combiner", combiner) if combiner else None,
         decision=step(content["decision"], "decision", config.decision),
         confidence=step(content["confidence"], "confidence") if config.accept else None,
         chains=chains,

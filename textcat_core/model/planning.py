@@ -26,7 +26,7 @@ MOST_HELD_OUT = 10_000
 MOST_HELD_OUT_CELLS = 50_000_000
 
 
-class Holding(NamedTuple):
+class HoldOutRule(NamedTuple):
     """How to hold documents out. Configs that agree in this share their parts."""
 
     folds: int
@@ -50,10 +50,10 @@ class Plan:
     """The documents that the model is not trained on, since it is not refitted."""
 
 
-def plan_fits(head: Model, data: TrainingSet, draw: Callable[[Holding], list[Rows]]) -> Plan:
+def plan_fits(head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list[Rows]]) -> Plan:
     """The fits for `head.config`. `draw` is `held_out_parts` on `data`."""
-    config, holding = head.config, _holding(head, data)
-    parts = draw(holding) if holding else []
+    config, rule = head.config, _hold_out_rule(head, data)
+    parts = draw(rule) if rule else []
     if not parts and any(step and step.abilities.fit for step in (head.combiner, head.decision)):
         one = "distinct document" if data.groups is None else "group (equal texts join groups)"
         raise DataError(
@@ -68,11 +68,11 @@ def plan_fits(head: Model, data: TrainingSet, draw: Callable[[Holding], list[Row
     slow = [m for m in config.members if Step.create("classifier", m.clf).abilities.trains_once]
     once: dict[Member, Job] = {}
     if slow and parts:
-        spared = _spared(parts, data)
-        once = dict.fromkeys(slow, fit_without(spared, is_final=True))
+        part = _slow_members_part(parts, data)
+        once = dict.fromkeys(slow, fit_without(part, is_final=True))
         takes_gaps = head.combiner and head.combiner.abilities.takes_gaps
         if not (takes_gaps and slow == [config.members[-1]]):
-            parts = [spared]  # the head can use only what every member has scored
+            parts = [part]  # the head can use only what every member has scored
 
     nothing = np.empty(0, np.intp)
     final = fit_without(parts[0] if parts and not config.refit else nothing, is_final=True)
@@ -88,7 +88,7 @@ def plan_fits(head: Model, data: TrainingSet, draw: Callable[[Holding], list[Row
     )
 
 
-def _holding(head: Model, data: TrainingSet) -> Holding | None:
+def _hold_out_rule(head: Model, data: TrainingSet) -> HoldOutRule | None:
     """None when nothing has to be held out."""
     config = head.config
     asked = config.dev or data.aside.any()
@@ -98,20 +98,20 @@ def _holding(head: Model, data: TrainingSet) -> Holding | None:
     # A tenth of a small corpus is too little for a threshold, and of most for a confidence.
     in_folds = config.refit and not asked and (len(data) < SMALL_DATA or config.accept)
     folds = config.inner_folds or (DEFAULT_INNER_FOLDS if in_folds else 0)
-    return Holding(folds, dev, config.seed, config.shortlist or len(data.labels))
+    return HoldOutRule(folds, dev, config.seed, config.shortlist or len(data.labels))
 
 
-def _spared(parts: list[Rows], data: TrainingSet) -> Rows:
-    """What a slow member is not trained on: the only part, or half of the first fold."""
+def _slow_members_part(parts: list[Rows], data: TrainingSet) -> Rows:
+    """The rows that slow members hold out: the only part, or half of the first fold."""
     keys = data.split_keys[parts[0]]
     return parts[0] if len(parts) == 1 else parts[0][np.isin(keys, np.unique(keys)[::2])]
 
 
-def held_out_parts(data: TrainingSet, holding: Holding) -> list[Rows]:
+def held_out_parts(data: TrainingSet, rule: HoldOutRule) -> list[Rows]:
     """Sets of rows, each to be scored by members that are fitted on all the other documents."""
     if len(np.unique(data.split_keys[~data.is_title])) < 2:
         return []
-    folds, dev, seed, width = holding
+    folds, dev, seed, width = rule
     most = min(MOST_HELD_OUT, MOST_HELD_OUT_CELLS // width)
     # Stratified, a rare label's count in training would tell whether it is still due in the part.
     is_random = width < len(data.labels) and len(data) > most

@@ -11,21 +11,21 @@ from textcat_core.model.config import checked_settings
 from textcat_core.model.model import Model
 
 
-def remembering(model: Model, corpus: Corpus, unlabelled: str | None) -> Model:
-    """The model that was fitted on `corpus`, with those facts in its `data`."""
+def with_reading_rules(model: Model, corpus: Corpus, unlabelled: str | None) -> Model:
+    """The model, with the label map, folding, ids and `unlabelled` of `corpus` in its `data`."""
     found = corpus.label_rules.label_map
-    facts = {
+    rules = {
         "label_map": found
         and {"name": found.name, "targets": found.targets, "numeric": sorted(found.numeric)},
         "fold_labels": corpus.label_rules.folds_accents,
         "original_ids": dict(corpus.original_ids) if model.memory else None,
         "unlabelled": unlabelled,
     }
-    return dataclasses.replace(model, data=model.data | {k: v for k, v in facts.items() if v})
+    return dataclasses.replace(model, data=model.data | {k: v for k, v in rules.items() if v})
 
 
 def unlabelled_of(model: Model) -> Literal["negative", "skip"] | None:
-    """What its user said that blank labels mean. Up to 0.1.0, a config said `negative` unasked."""
+    """The `unlabelled` that its user chose. Up to 0.1.0, `negative` was saved by default."""
     return "skip" if model.config.unlabelled == "skip" else model.data.get("unlabelled")
 
 

@@ -39,11 +39,8 @@ class UnresolvedConfig:
         self._table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
         self.dev = given["dev"] if isinstance(given.get("dev"), Corpus) else None
         given |= {} if self.dev is None else {"dev": self.dev.name}
-        given |= {
-            key: os.fspath(given[key])
-            for key in ("labels", "dev")
-            if isinstance(given.get(key), os.PathLike)
-        }
+        paths = [key for key in ("labels", "dev") if isinstance(given.get(key), os.PathLike)]
+        given |= {key: os.fspath(given[key]) for key in paths}
         self.pre, self.rep = _listed(given.pop("pre", ())), given.pop("rep", None)
         self.titles = given.pop("titles", None)
         classifiers = _listed(given.pop("clf", ()))
@@ -78,9 +75,8 @@ class UnresolvedConfig:
         dev, table, lang = self.dev, self.table(), self.setting("lang")
         corpus = self._examples(corpus, table)
         if dev is None and isinstance(path := self.setting("dev"), str):
-            dev = read_corpus(
-                path, hints=corpus.reading, lang=lang, fold_labels=corpus.label_rules.folds_accents
-            )
+            accents = corpus.label_rules.folds_accents
+            dev = read_corpus(path, hints=corpus.reading, lang=lang, fold_labels=accents)
             if label_map := corpus.label_rules.label_map:
                 dev = reconcile("recode", dev, label_map)
         if dev is not None:
@@ -112,30 +108,25 @@ class UnresolvedConfig:
         if shortlist is None and len(labels) > MANY_LABELS:
             shortlist = DEFAULT_SHORTLIST
         for source in self.sources:
-            is_preset = isinstance(source, Step)
-            part = (
-                _checked(
-                    source.call("config", preset_statistics(corpus, bool(shortlist)), _code(lang))
-                )
-                if is_preset
-                else source
-            )
+            if isinstance(source, Step):
+                counts = preset_statistics(corpus, bool(shortlist))
+                part = _checked(source.call("config", counts, _language_code(lang)))
+            else:
+                part = source
             parts.append(part)
             for member in part["members"]:
                 pre = _listed(member.get("pre", ()))
-                # A preset chooses its own lemmatizers, so --pre adds to its steps.
-                # A member that lists its steps, like --pre, gets no lemmatizer from a data set.
-                if is_preset:
+                if isinstance(source, Step):  # a preset has its own lemmatizers: --pre adds to it
                     members.append(self._member(member, pre + self.pre, None, corpus))
-                else:
+                else:  # a member that lists its steps gets no lemmatizer from a data set
                     own = self.setting("lang") if "pre" in member else lang
                     members.append(self._member(member, self.pre or pre, own, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in ("labels", "top_labels", "unlabelled")}
         values.setdefault("shortlist", shortlist)
-        name = values.get("combiner") or (
-            registry.default("combiner") if len(members) > 1 else None
-        )
+        name = values.get("combiner")
+        if not name and len(members) > 1:
+            name = registry.default("combiner")
         combiner = Step.create("combiner", name) if name else None
         if combiner and len(members) < (least := combiner.abilities.min_members):
             raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
@@ -207,7 +198,7 @@ class UnresolvedConfig:
 
 
 def language_of(config: Config) -> str | None:
-    """That of the first lemmatizer."""
+    """The language of the first lemmatizer."""
     specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
     languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
     return next(filter(None, languages), None)
@@ -289,7 +280,7 @@ def _settings(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_lemmatizer(pre: list[str], lang: str | None) -> list[str]:
     """`pre` behind the language's lemmatizer, unless it already has that."""
-    if not (code := _code(lang)):
+    if not (code := _language_code(lang)):
         return pre
     specs = map(Spec.parse, pre)
     if any(s.name == f"lemma-{code}" or s.parameters.get("lang") == code for s in specs):
@@ -298,7 +289,7 @@ def _with_lemmatizer(pre: list[str], lang: str | None) -> list[str]:
     return [f"lemma-{code}" if special else f"lemma:lang={code}", *pre]
 
 
-def _code(lang: str | None) -> str | None:
+def _language_code(lang: str | None) -> str | None:
     """`pt` for `pt-BR`."""
     return str(lang).lower().replace("_", "-").partition("-")[0] if lang else None
 

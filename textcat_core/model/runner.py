@@ -45,11 +45,11 @@ class Runner:
         return _results(self.executor.submit(task, there, *job) for job in jobs)
 
     def share(self, value: Any) -> Any:
-        """What stands for `value` in many jobs: an executor may send it to each worker once."""
+        """`value`, or an executor's handle to it, which sends it to each worker only once."""
         return getattr(self.executor, "share", lambda value: value)(value)
 
-    def side_by_side(self, work: Callable[[T], R], items: Sequence[T], task: str) -> list[R]:
-        """`work` for every item: in turn here, at once when it only waits on an executor."""
+    def map_folds(self, work: Callable[[T], R], items: Sequence[T], task: str) -> list[R]:
+        """`work` for every item: in turn or, with an executor, in threads that wait for it."""
         pool = ThreadPoolExecutor(_FOLDS_IN_FLIGHT)
         try:
             results = (pool.map if self.executor else map)(work, items)

@@ -131,7 +131,7 @@ def _joined(fits: list[Fit]) -> Scored:
 
 
 def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
-    """From the scores of some of the rows, those of all: zeros for the others."""
+    """The scores of the `own` rows, padded with zeros for the rest of `rows`."""
     if len(own) == len(rows):
         return scored
     has, (scores, known) = np.isin(rows, own), scored
@@ -140,29 +140,29 @@ def _with_gaps(scored: Scored, own: Rows, rows: Rows) -> Scored:
 
 
 def check_weights(configs: Sequence[Config], data: TrainingSet) -> None:
-    """Weights that no member would read are an error, and that some would not, a warning."""
+    """Refuse weights that no member takes, and warn if only some members take them."""
     if data.weights is None:
         return
     specs = dict.fromkeys(m.clf for config in configs for m in config.members if m.documents)
     steps = [Step.create("classifier", spec) for spec in specs]
-    deaf = [
-        # One that says no itself may take them with other parameters.
+    unweighted = [
+        # One that declares False may take them with other parameters, so those are shown.
         step.brief if step.abilities.takes_weights is False else step.entry.record.name
         for step in steps
         if not step.abilities.takes_weights
     ]
-    names = some(dict.fromkeys(deaf))
-    if deaf and len(deaf) == len(steps):
+    names = some(dict.fromkeys(unweighted))
+    if unweighted and len(unweighted) == len(steps):
         raise ConfigError(
             f"The documents have weights, which {names} cannot take. "
             "Leave the weights out, or use a classifier that takes them, such as linear."
         )
-    if deaf:
+    if unweighted:
         warnings.warn(f"{names} cannot take weights; the other classifiers do.", stacklevel=2)
 
 
 def check_dense_steps(head: Model, data: TrainingSet, held: int) -> None:
-    """Refuse now, and not after the others have trained, what works on every label at once."""
+    """Before any training, refuse a step whose documents × labels table would not fit."""
     members, labels, combiner = head.config.members, len(data.labels), head.combiner
     for member in members if labels > MOST_DENSE_LABELS else ():
         if not (clf := Step.create("classifier", member.clf)).abilities.top_scores:

@@ -1,4 +1,4 @@
-"""With `accept`: what a confidence's answers mean for each document, whoever wrote it."""
+"""With `accept`: from a confidence's values to each document's status and reason."""
 
 from collections import Counter
 
@@ -33,7 +33,7 @@ def judge(
 
 
 def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Prediction:
-    """The other decision's labels. What was promised of an answer holds only for that answer."""
+    """`judged` with the other decision's labels. A document whose answer changes is unsure."""
     if judged.confidence is None or judged.accepted is None or judged.reasons is None:
         return other
     old, new = (p.sets if on == "set" else p.first_labels() for p in (judged, other))
@@ -48,7 +48,7 @@ def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Predict
 
 
 def report_batch(step: Step, tally: Counter[str]) -> None:
-    """Note how a file fared, from the counts of its statuses, reasons and `fallback`."""
+    """Print a file's counts of statuses, reasons and fallbacks as a note."""
     accepted, review = tally["accept"], tally["review"]
     if not accepted + review:
         return

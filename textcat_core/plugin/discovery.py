@@ -25,14 +25,9 @@ def describe_error(error: BaseException) -> str:
 
 
 def discover() -> list[Plugin]:
-    plugins: list[Plugin] = []
-    seen = set()
-    for point in sorted(metadata.entry_points(group="textcat"), key=lambda p: (p.name, p.value)):
-        # A plugin that is both bundled and installed on its own is one plugin.
-        if (point.name, point.value) not in seen:
-            seen.add((point.name, point.value))
-            plugins.append(_load(point))
-    return plugins
+    # A plugin that is both bundled and installed on its own is one plugin: the first found.
+    points = {(p.name, p.value): p for p in reversed([*metadata.entry_points(group="textcat")])}
+    return [_load(points[key]) for key in sorted(points)]
 
 
 def _load(point: metadata.EntryPoint) -> Plugin:

@@ -52,13 +52,11 @@ class Parameter:
         return ", ".join([_describe(self.type), *bounds])
 
     def convert(self, value: Any, owner: str) -> Any:
-        try:
+        with contextlib.suppress(ValueError, TypeError):
             converted = _convert(value, self.type)
             items = converted if isinstance(converted, list | tuple) else [converted]
             if all(self._within_bounds(item) for item in items):
                 return converted
-        except (ValueError, TypeError):
-            pass
         raise ConfigError(
             f"Parameter '{self.name.replace('_', '-')}' of {owner} must be {self.allowed}; "
             f"got {value!r}."
@@ -126,19 +124,16 @@ def _convert(value: Any, hint: Any) -> Any:
         if type(None) in arguments and value in (None, "none", "None", "null"):
             return None
         for option in arguments:
-            try:
+            with contextlib.suppress(ValueError, TypeError):
                 return _convert(value, option)
-            except (ValueError, TypeError):
-                continue
         raise ValueError(value)
     if isinstance(value, str) and value.startswith('"'):
         value = json.loads(value)
     if origin is Literal:
         return arguments[[write_value(choice) for choice in arguments].index(write_value(value))]
     if (container := origin or hint) in (list, tuple):
-        return container(
-            _convert(item, arguments[0] if arguments else Any) for item in _items(value)
-        )
+        item_type = arguments[0] if arguments else Any
+        return container(_convert(item, item_type) for item in _items(value))
     if hint in _WORDS:
         return _convert_scalar(value, hint)
     if hint is type(None):

@@ -50,10 +50,10 @@ class Spec:
         return cls(name, write_values(values))
 
     def __str__(self) -> str:
-        written = {
-            k: v if isinstance(v, str) else write_value(v) for k, v in self.parameters.items()
-        }
-        pairs = (f"{key.replace('_', '-')}={value}" for key, value in written.items())
+        pairs = (
+            f"{key.replace('_', '-')}={value if isinstance(value, str) else write_value(value)}"
+            for key, value in self.parameters.items()
+        )
         return f"{self.name}:{','.join(pairs)}" if self.parameters else self.name
 
 

@@ -17,6 +17,7 @@ from textcat_core.plugin.spec import Spec, write_values
 
 @contextlib.contextmanager
 def blame(entry: Entry, action: str) -> Iterator[None]:
+    """Turn an unexpected error in the block into a `PluginError` that names the component."""
     try:
         yield
     except (TextcatError, MemoryError, OSError, Warning):

@@ -5,8 +5,7 @@ from typing import Any
 from textcat_core.errors import ConfigError
 from textcat_core.testing import general, special  # noqa: F401 (they fill CHECKS)
 from textcat_core.testing.check import CHECKS
-from textcat_core.testing.subject import Subject
-from textcat_core.testing.trials import TRIALS
+from textcat_core.testing.trials import TRIALS, Subject
 
 __all__ = ["KINDS", "check_component", "run_checks"]
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from textcat_core.plugin.discovery import describe_error
 from textcat_core.testing.comparing import Fault
-from textcat_core.testing.subject import Subject
-from textcat_core.testing.trials import Trial
+from textcat_core.testing.trials import Subject, Trial
 
 
 @dataclass(frozen=True)

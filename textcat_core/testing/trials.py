@@ -1,8 +1,11 @@
 """How each kind of component is fitted and applied, and what it must declare and return."""
 
+import copy
+import dataclasses
 import functools
 import math
 import numbers
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,13 +15,42 @@ from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.identity import hash_texts
+from textcat_core.plugin.parameters import parameters_of
+from textcat_core.plugin.step import Step
 from textcat_core.testing.comparing import require
 from textcat_core.testing.samples import TEST, TOPICS, TRAIN, Sample, features
-from textcat_core.testing.subject import Subject
 
 FORMS = ("sparse", "dense", "sequence", "bytes")
 SEED = 7
 ROUNDING = 1e-5
+
+
+@dataclasses.dataclass(frozen=True)
+class Subject:
+    """The component under test."""
+
+    cls: type
+    make: Callable[[], Any]
+    """A new component that is not fitted."""
+
+    @classmethod
+    def of(cls, component: Any, kind: str) -> Self:
+        if isinstance(component, str):
+            step = Step.create(kind, component)
+            return cls(step.entry.load(), lambda: step.fresh().component)
+        if isinstance(component, type):
+            return cls(component, component)
+        own: type = type(component)
+        if dataclasses.is_dataclass(component):
+            values = {name: getattr(component, name) for name in parameters_of(own)}
+            return cls(own, functools.partial(own, **values))
+        return cls(own, functools.partial(copy.deepcopy, component))
+
+    def has(self, method: str) -> bool:
+        return method in dir(self.cls) and callable(getattr(self.cls, method))
+
+    def declares(self, name: str, default: Any = None) -> Any:
+        return getattr(self.make(), name, default)
 
 
 class Trial:
@@ -87,7 +119,7 @@ class Trial:
             require(self.subject.has(method), f"it has no method {method}")
 
     def check_output(self, output: Any, sample: Sample, component: Any) -> None:
-        """Scores, unless the kind returns something else."""
+        """Check scores. A kind that returns something else overrides this."""
         shape, method = sample.truth.shape, self.methods[0]
         require(
             isinstance(output, np.ndarray) and output.shape == shape,
