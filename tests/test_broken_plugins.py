@@ -1,11 +1,10 @@
 """A broken plugin is named in the message, and everything else keeps working."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
+
+from tests.processes import Site
 
 HEADER = "import sys\nfrom textcat_core import Component, hookimpl\n"
 HOOK = """
@@ -59,24 +58,14 @@ QUICK = ["pipeline", "demo", "--folds", "2", "--clf"]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """The command line in a process that has all of those plugins installed."""
-    site, home = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("home")
-    (site / "trap.py").write_text("raise ImportError('the trap was imported')")
+    site = Site(tmp_path_factory.mktemp("site"))
+    (site.folder / "trap.py").write_text("raise ImportError('the trap was imported')")
     for name, source in PLUGINS.items():
-        (site / f"plug_{name}.py").write_text(HEADER + source)
-        info = site / f"dist_{name}-1.0.dist-info"
-        info.mkdir()
-        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: dist-{name}\nVersion: 1.0\n")
-        (info / "entry_points.txt").write_text(f"[textcat]\n{name} = plug_{name}\n")
+        (site.folder / f"plug_{name}.py").write_text(HEADER + source)
+        site.declare(f"dist-{name}", "1.0", {name: f"plug_{name}"})
 
     def run(*arguments, status=0):
-        done = subprocess.run(
-            [sys.executable, "-m", "textcat_core", *arguments],
-            env=os.environ | {"PYTHONPATH": str(site)},
-            cwd=home,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
+        done = site.run("textcat_core", *arguments, status=status)
         assert "Traceback" not in done.stderr
         return done.stderr if status == 2 else done.stdout
 

@@ -111,9 +111,10 @@ def test_learn_needs_no_original_file(textcat, model):
 
 
 def test_a_model_that_cannot_learn_is_left_untouched(textcat, model):
-    textcat("train", "data.csv", "--clf", "linear", "-o", model)
+    textcat("train", "data.csv", "--clf", VGRAM, "--clf", "linear", "-o", model)
     before = Path(model).read_bytes()
-    assert "cannot learn" in textcat("learn", model, "data.csv", status=2).stderr
+    said = textcat("learn", model, "data.csv", status=2).stderr
+    assert "cannot learn, since linear keeps no documents" in said
     assert Path(model).read_bytes() == before
 
 
@@ -163,7 +164,6 @@ def test_plugins_lists_components_and_their_parameters(textcat):
     listed = json.loads(textcat("plugins", "--json").stdout)
     assert listed["broken"] == []
     assert ("classifier", "vgram-cor") in {(c["kind"], c["name"]) for c in listed["components"]}
-    [line] = [
-        x for x in textcat("plugins", "vgram-cor").stdout.splitlines() if x.startswith("votes")
-    ]
+    lines = textcat("plugins", "vgram-cor").stdout.splitlines()
+    [line] = [line for line in lines if line.startswith("votes")]
     assert "equal or weighted" in line

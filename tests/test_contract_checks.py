@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from tests.processes import python
 from textcat_core import ConfigError, Context, Explanation, param, registry
 from textcat_core.testing import CHECKS, KINDS, check_component, run_checks
 
@@ -372,8 +372,7 @@ def test_an_unknown_kind_or_name_is_the_callers_mistake():
         run_checks("classifier", "vgarm")
 
 
-def test_the_command_exits_with_1_on_a_fault(textcat, monkeypatch):
-    monkeypatch.setattr(registry, "_local", {})
+def test_the_command_exits_with_1_on_a_fault(textcat):
     registry.register("classifier", "sound", Classifier)
     registry.register("classifier", "faulty", Accumulates)
     assert "FAILED" not in textcat("plugins", "--check", "sound:scale=2").stdout
@@ -383,4 +382,4 @@ def test_the_command_exits_with_1_on_a_fault(textcat, monkeypatch):
 
 def test_the_kit_needs_no_pytest():
     code = "import sys, textcat_core.testing; print('pytest' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    assert python("-c", code).stdout.strip() == "False"

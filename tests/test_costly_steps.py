@@ -22,8 +22,7 @@ class Stateless:
 
 
 @pytest.fixture
-def encoded(monkeypatch):
-    monkeypatch.setattr(registry, "_local", {})
+def encoded():
     counts = Counter()
 
     @registry.register("representation", "counting")

@@ -12,7 +12,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -20,6 +19,7 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+from tests.processes import python
 from textcat_core import Pipeline
 
 ROOT = Path(__file__).parent.parent
@@ -87,16 +87,16 @@ def check_file(path):
         assert len(path.read_text(encoding="utf-8").splitlines()) > 1
 
 
+def run_program(program, folder):
+    (folder / "examples.py").write_text(program, encoding="utf-8")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return python("examples.py", cwd=folder, PATH=path)
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if script(p)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
-    (tmp_path / "examples.py").write_text(script(page), encoding="utf-8")
     (log := tmp_path / ".commands.jsonl").touch()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "stdin": subprocess.DEVNULL}
-    result = subprocess.run(
-        [sys.executable, "examples.py"], capture_output=True, text=True, **options
-    )
-    assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
+    result = run_program(script(page), tmp_path)
     assert not re.search(r"\bnan\b|^(\[\]|None|Empty DataFrame)$", result.stdout, re.MULTILINE)
     for line in log.read_text().splitlines():
         check_command(*json.loads(line), tmp_path)

@@ -1,9 +1,6 @@
 """Library use: the scikit-learn estimator, a notebook's class, and the forms of input."""
 
 import pickle
-import subprocess
-import sys
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -25,13 +22,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from tests.processes import python
+from tests.test_contract_checks import Classifier as Overlap
 from textcat_core import (
     ConfigError,
     DataError,
     ModelError,
     Pipeline,
     cross_validate,
-    param,
     read_corpus,
     registry,
 )
@@ -255,7 +253,7 @@ def test_refuses_bad_labels_and_metrics():
 
 def test_without_scikit_learn_the_import_gives_the_install_command():
     code = "import sys; sys.modules['sklearn'] = None; import textcat_core.estimator"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = python("-c", code, status=1)
     assert done.stderr.strip().endswith("install with: pip install scikit-learn")
 
 
@@ -276,35 +274,8 @@ def test_the_pipeline_reads_a_series_by_position_and_takes_missing_values():
     assert [(r["id"], r["labels"]) for r in records] == [("24", []), ("23", ["vehicle"])]
 
 
-@dataclass(kw_only=True)
-class Overlap:
-    """Shared words with a label's documents."""
-
-    scale: float = param(1.0, "the overlap that scores one half", above=0)
-
-    def fit(self, X, Y, context=None):
-        self.totals = X.T @ Y
-        return self
-
-    def scores(self, X, context=None):
-        overlap = (X @ self.totals).toarray()
-        return overlap / (overlap + self.scale)
-
-    def get_state(self):
-        return {"totals": self.totals}
-
-    def set_state(self, state, version):
-        self.totals = state["totals"]
-
-
-@pytest.fixture
-def notebook(monkeypatch):
-    monkeypatch.setattr(registry, "_local", {})
-    registry.register("classifier", "overlap")(Overlap)
-
-
-@pytest.mark.usefixtures("notebook")
 def test_a_registered_class_runs_wherever_a_name_does():
+    registry.register("classifier", "overlap")(Overlap)
     assert "overlap" in registry.names("classifier")
     [result] = cross_validate(DEMO, "overlap:scale=2", folds=2)
     table = pd.DataFrame(result.to_rows()).set_index("metric")
@@ -313,8 +284,8 @@ def test_a_registered_class_runs_wherever_a_name_does():
     assert model.pipeline_.config.members[0].clf == "overlap:scale=3.0"
 
 
-@pytest.mark.usefixtures("notebook")
 def test_a_registered_class_saves_and_must_be_registered_to_load(tmp_path, monkeypatch):
+    registry.register("classifier", "overlap", Overlap)
     model = Pipeline("overlap").fit(TEXTS, LISTS)
     model.save(tmp_path / "m.textcat")
     assert Pipeline.load(tmp_path / "m.textcat").predict(TEXTS) == model.predict(TEXTS)
@@ -323,7 +294,7 @@ def test_a_registered_class_saves_and_must_be_registered_to_load(tmp_path, monke
         Pipeline.load(tmp_path / "m.textcat")
 
 
-@pytest.mark.usefixtures("notebook")
 def test_registering_again_replaces_the_class():
+    registry.register("classifier", "overlap", Overlap)
     edited = registry.register("classifier", "overlap", type("Edited", (Overlap,), {}))
     assert registry.get("classifier", "overlap") is edited

@@ -31,7 +31,6 @@ def numbered(n):
 @pytest.fixture
 def calls(monkeypatch):
     """Registers components that record what they are given."""
-    monkeypatch.setattr(registry, "_local", {})
     monkeypatch.setattr("textcat_core.model.training.check_model", lambda *_: None)  # fits nothing
     seen = {"pre": [], "rep": [], "clf": [], "combiner": []}
 

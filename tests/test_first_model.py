@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from textcat_core import Corpus, LabelTable, Pipeline, read_corpus
+from textcat_core import Corpus, LabelTable, Pipeline
 
 
 @pytest.fixture(scope="module")
-def demo():
-    corpus = read_corpus("demo")
-    return corpus.take(np.random.default_rng(0).permutation(len(corpus)).tolist())
+def demo(demo):
+    return demo.take(np.random.default_rng(0).permutation(len(demo)).tolist())
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 """Data frames are read as the command line reads a table, and predictions come back in one."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.processes import python
 from textcat_core import ConfigError, DataError, Pipeline, cross_validate, evaluate, read_corpus
 
 TEXTS = ["red apple", "green apple", "fast car", "slow car", "apple car", "red bus"]
@@ -136,8 +134,7 @@ def test_a_frame_of_numbers_is_still_ready_features():
         model().fit(features, LISTS, text_column="0")
 
 
-def test_a_frame_becomes_a_corpus_for_evaluation():
-    demo = read_corpus("demo")
+def test_a_frame_becomes_a_corpus_for_evaluation(demo):
     data = pd.DataFrame({"id": demo.ids, "text": demo.texts, "labels": demo.labels})
     [result] = cross_validate(data, "knn", folds=2)
     assert result.mean("r-precision") > 0.5
@@ -190,6 +187,6 @@ def test_no_frame_library_is_needed():
         "model = Pipeline('knn', decision='top').fit(['a b', 'c d'], [\"['x']\", 'y'])\n"
         "print(model.label_names); model.predict_frame(['a'])"
     )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = python("-c", code, status=1)
     assert done.stdout.strip() == "['x', 'y']"
     assert done.stderr.strip().endswith("needs pandas: pip install pandas")

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from textcat_audit import audit
 from textcat_core import (
     ConfigError,
     Corpus,
@@ -22,6 +23,7 @@ from textcat_core import (
     registry,
 )
 from textcat_core.splits import linked
+from textcat_experiments import tune
 
 ROWS = np.arange(120)
 GROUPS = ROWS // 6
@@ -42,7 +44,6 @@ def groups_of(column):
 @pytest.fixture
 def met(monkeypatch):
     """Registers spies, and lists the (groups fitted on, groups held out) that they meet."""
-    monkeypatch.setattr(registry, "_local", {})
     monkeypatch.setattr("textcat_core.model.training.check_model", lambda *_: None)  # fits nothing
     pairs = []
 
@@ -73,21 +74,7 @@ def met(monkeypatch):
     return pairs
 
 
-def tuning(corpus):
-    from textcat_experiments import tune
-
-    tune(corpus, {"clf.twin": [0, 1]}, clf="spy")
-
-
-def auditing(corpus):
-    from textcat_audit import audit
-
-    audit(corpus, clf=["spy", "spy:twin=1"], combiner="spy", folds=3)
-
-
 def auditing_blanks(corpus):
-    from textcat_audit import audit
-
     labels = [own if row % 6 else [] for row, own in enumerate(corpus.labels)]
     audit(Corpus.of(corpus, labels), clf="spy", unlabelled="skip", folds=3)
 
@@ -101,8 +88,8 @@ def auditing_blanks(corpus):
         lambda corpus: Pipeline("spy", inner_folds=3).fit(corpus),
         lambda corpus: Pipeline("spy", dev=corpus.take(range(99, 120))).fit(corpus.take(range(99))),
         lambda corpus: Pipeline(["spy", "spy:twin=1"], combiner="spy").fit(corpus),
-        tuning,
-        auditing,
+        lambda corpus: tune(corpus, {"clf.twin": [0, 1]}, clf="spy"),
+        lambda corpus: audit(corpus, clf=["spy", "spy:twin=1"], combiner="spy", folds=3),
         auditing_blanks,
     ],
     ids=["folds", "count", "share", "inner", "dev-file", "combiner", "tune", "audit", "blanks"],
@@ -148,9 +135,8 @@ def test_a_test_file_that_shares_groups_gets_a_warning():
 
 
 @pytest.fixture
-def weighed(monkeypatch):
+def weighed():
     """Registers a classifier that takes weights, and lists those of each fit."""
-    monkeypatch.setattr(registry, "_local", {})
     seen = []
 
     @registry.register("classifier", "scales")
@@ -191,8 +177,6 @@ def test_a_classifier_that_cannot_take_weights_says_so(weighed):
 
 
 def test_methods_that_take_no_weights_can_be_compared_and_audited_beside_one_that_does():
-    from textcat_audit import audit
-
     corpus, methods = Corpus.of(GROUPED, weights=ROWS % 4), ["linear", "knn:k=1", "knn:k=3"]
     with pytest.warns(UserWarning, match="^knn cannot take weights"):
         cross_validate(corpus, methods, folds=2)

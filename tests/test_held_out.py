@@ -13,7 +13,6 @@ from textcat_core import (
     Pipeline,
     cross_fit,
     cross_predict,
-    read_corpus,
     registry,
 )
 
@@ -22,9 +21,8 @@ LABELS = [[str(row % 3)] for row in ROWS]
 
 
 @pytest.fixture
-def fits(monkeypatch):
+def fits():
     """Registers spies whose scores are 1 for a document they saw, and else its feature / 100."""
-    monkeypatch.setattr(registry, "_local", {})
     seen = []
 
     @registry.register("classifier", "spy")
@@ -70,8 +68,7 @@ def test_methods_share_their_fits_and_no_fold_is_nested(fits):
     assert len(fits) == 5
 
 
-def test_held_out_labels_are_mostly_right():
-    demo = read_corpus("demo")
+def test_held_out_labels_are_mostly_right(demo):
     [held] = cross_predict(demo, "linear", folds=3)
     assert held.labels.names == demo.label_names()
     assert 0.3 < held.prediction.is_right(held.truth).mean() < 0.9
@@ -84,8 +81,8 @@ def test_cross_fit_scores_only_the_held_rows(fits):
     assert scores.values[:, 0] == pytest.approx([0.01, 0.02])
 
 
-def test_bad_input():
+def test_bad_input(demo):
     with pytest.raises(ConfigError, match="at least 2 folds"):
-        cross_predict(read_corpus("demo"), "knn", folds=1)
+        cross_predict(demo, "knn", folds=1)
     with pytest.raises(DataError, match="two groups or more"):
         cross_predict(Corpus(texts=["a", "b"], labels=["x", "y"], groups=["g", "g"]), "knn")

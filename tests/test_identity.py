@@ -1,7 +1,6 @@
 """Documents keep their identity: none is lost, and none gets another's labels."""
 
 import json
-import logging
 import random
 import subprocess
 import sys
@@ -17,15 +16,9 @@ from textcat_core.data.labels import to_label_sets
 KNN = ["--clf", "knn:k=1", "--decision", "top"]
 
 
-@pytest.fixture(scope="module")
-def demo():
-    return read_corpus("demo")
-
-
 @pytest.fixture(autouse=True)
-def notes(caplog, tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    caplog.set_level(logging.INFO, "textcat")
 
 
 def write(name, rows, **more):

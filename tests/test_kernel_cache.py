@@ -6,7 +6,6 @@ import os
 import re
 import runpy
 import shutil
-import subprocess
 import sys
 import tempfile
 import types
@@ -16,6 +15,7 @@ import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
+from tests.processes import python
 from textcat_core import compute, kernel_cache
 
 SOURCE = """
@@ -135,24 +135,6 @@ def test_this_numba_has_the_private_names_that_save_time():
     assert any(map(compute.compiles_for, ["sse2", "neon"])) or sys.platform != "linux"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
-def test_a_model_predicts_when_the_cache_is_on_a_full_disk(textcat, tmp_path):
-    Path("data.csv").write_text("text,labels\npão doce,a\ncarro novo,b\n", encoding="utf-8")
-    Path("new.txt").write_text("carro\n")
-    textcat("train", "data.csv", "--clf", "knn", "-o", "m.textcat")
-    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
-    script = f"{full_disk}\nfrom textcat_core.cli.main import main\nmain()"
-    result = subprocess.run(
-        [sys.executable, "-B", "-c", script, "predict", "m.textcat", "new.txt"],
-        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
-    assert '"labels": ["b"]' in result.stdout
-    assert not list(tmp_path.rglob("*.tmp*"))
-
-
 def test_the_compiler_is_set_up_only_for_cached_code_that_needs_its_symbols(cache):
     Path("hashing.py").write_text(SOURCE.replace("x * {factor}", "hash('a' * x)"))
     script = """
@@ -163,6 +145,5 @@ import hashing
 assert hashing.inner(3) == hash("aaa")
 print(is_set_up, hashing.inner.stats.cache_hits.total())
 """
-    env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
-    said = [subprocess.check_output([sys.executable, "-c", script], env=env) for _ in range(2)]
-    assert [line.split() for line in said] == [[b"True", b"0"], [b"False", b"1"]]
+    said = [python("-c", script, NUMBA_CACHE_DIR=str(cache)).stdout for _ in range(2)]
+    assert said == ["True 0\n", "False 1\n"]

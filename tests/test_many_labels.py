@@ -3,12 +3,13 @@
 import csv
 import json
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.released.driving import read
 from textcat_core import ConfigError, Corpus, LabelTable, Pipeline, Shortlist, cross_validate
-from textcat_core.testing import check_component
 
 LABELS, TAUGHT = 12_000, 150
 
@@ -99,11 +100,9 @@ def test_compare_and_audit_keep_to_shortlists(textcat, files, never_dense):
     how = "--labels", "labels.csv", "--clf", "linear", "--clf", "title-match"
     compared = textcat("compare", "train.jsonl", "--test", "test.jsonl", *how, "--report", "r.html")
     assert "title-match" in compared.stdout
-    lines = open("train.jsonl").read().splitlines()  # noqa: SIM115
-    lines[7] = json.dumps(json.loads(lines[7]) | {"labels": ["s149", "s11999"], "id": "wrong"})
-    lines = [json.dumps({"id": f"d{n}"} | json.loads(line)) for n, line in enumerate(lines)]
-    with open("train.jsonl", "w") as file:
-        file.write("\n".join(lines))
+    records = [{"id": f"d{n}"} | record for n, record in enumerate(read("train.jsonl"))]
+    records[7] |= {"labels": ["s149", "s11999"], "id": "wrong"}
+    Path("train.jsonl").write_text("\n".join(map(json.dumps, records)))
     textcat("audit", "train.jsonl", *how, "--folds", 3, "-o", "audit.csv")
     with open("audit.csv", encoding="utf-8-sig", newline="") as file:
         assert "wrong" in [row["id"] for row in csv.DictReader(file)][:10]
@@ -148,8 +147,3 @@ def test_synonyms_go_through_folds(library):
     assert score(library, "title-match", table=table) == pytest.approx(
         score(library, "title-match")
     )
-
-
-@pytest.mark.parametrize("clf", ["linear:negatives=hard", "title-match:score=share"])
-def test_contracts(clf):
-    check_component("classifier", clf)

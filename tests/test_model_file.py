@@ -14,14 +14,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat_core import ModelError, Pipeline, evaluate, read_corpus, registry
+from textcat_core import ModelError, Pipeline, registry
 from textcat_core.model import archive
 from textcat_core.model.modelfile import describe_model
 
 
 @pytest.fixture(scope="module")
-def demo():
-    return read_corpus("demo").take(range(120))
+def demo(demo):
+    return demo.take(range(120))
 
 
 @pytest.fixture(scope="module")
@@ -57,15 +57,12 @@ def indices_of(manifest):
     return step(manifest, "vgram-cor")["state"]["features"]["$csr"][1]["$array"]
 
 
-def test_a_loaded_model_predicts_and_evaluates_the_same(saved, demo):
+def test_a_loaded_model_predicts_the_same(saved, demo):
     pipeline, path = saved
     loaded = Pipeline.load(path)
     records = loaded.predict(demo.texts, explain=True)
     assert records == pipeline.predict(demo.texts, explain=True)
     assert loaded.info() == pipeline.info()
-    outcome = evaluate(loaded, demo).outcome
-    evaluated = [{outcome.labels[i] for i in row.indices} for row in outcome.prediction.sets]
-    assert evaluated == [set(record["labels"]) for record in records]
 
 
 def test_the_file_holds_only_the_manifest_and_arrays(saved):
@@ -76,12 +73,8 @@ def test_the_file_holds_only_the_manifest_and_arrays(saved):
 
 def test_state_values_round_trip_even_with_keys_like_our_markers():
     file = io.BytesIO()
-    state = {
-        "$array": "text",
-        "a": [np.arange(3), {"m": sparse.eye(2, format="csr")}],
-        "s": "\ud800é",
-    }
-    archive.write_archive(file, state)
+    nested = [np.arange(3), {"m": sparse.eye(2, format="csr")}]
+    archive.write_archive(file, {"$array": "text", "a": nested, "s": "\ud800é"})
     opened = archive.Archive(file)
     back = opened.unpack(opened.manifest)
     assert (back["$array"], back["s"], back["a"][0].tolist()) == ("text", "\ud800é", [0, 1, 2])

@@ -30,16 +30,6 @@ OPTIONS = {
 }
 
 
-@pytest.fixture(scope="module")
-def demo():
-    return read_corpus("demo")
-
-
-@pytest.fixture
-def local(monkeypatch):
-    monkeypatch.setattr(registry, "_local", {})
-
-
 def test_a_fold_predicts_what_train_and_predict_do_on_the_same_split(demo, tmp_path):
     [result] = cross_validate(demo, Pipeline(**OPTIONS), folds=2)
     fold = result.outcome.prediction.take(slice(result.data["test_documents"][0]))
@@ -97,7 +87,7 @@ def test_a_stream_reads_no_further_than_it_is_read(demo):
     assert len(list(batches)) == 2
 
 
-def test_components_reach_the_labels_through_the_context(local, demo):
+def test_components_reach_the_labels_through_the_context(demo):
     seen = []
 
     @registry.register("classifier", "spy")
@@ -116,7 +106,7 @@ def test_components_reach_the_labels_through_the_context(local, demo):
 
 
 @pytest.mark.parametrize("fault", ["raises", "returns"])
-def test_a_readers_fault_names_its_plugin(local, textcat, fault):
+def test_a_readers_fault_names_its_plugin(textcat, fault):
     @registry.register("reader", "broken")
     @dataclass
     class Broken:

@@ -9,21 +9,14 @@ from textcat_core import (
     Corpus,
     DataError,
     LabelTable,
-    ModelError,
     Pipeline,
     evaluate,
     merge_corpora,
-    read_corpus,
 )
 
 VGRAM = "vgram-cor:neurons=64"
 TEXTS = ["pão e bolo", "padaria de pão", "oficina de carros", "pneus de carros", "nada a ver"]
 LABELS = [["food"], ["food"], ["cars"], ["cars"], []]
-
-
-@pytest.fixture(scope="module")
-def demo():
-    return read_corpus("demo")
 
 
 def fitted(clf=VGRAM, ids=None, **options):
@@ -36,12 +29,8 @@ def labels_of(pipeline, *texts):
 
 def test_one_record_per_text_and_no_label_without_a_known_word():
     records = fitted().predict(["pão", "", "???", "xyzzy"])
-    assert [(r["id"], r["labels"]) for r in records] == [
-        ("1", ["food"]),
-        ("2", []),
-        ("3", []),
-        ("4", []),
-    ]
+    assert [record["id"] for record in records] == ["1", "2", "3", "4"]
+    assert [record["labels"] for record in records] == [["food"], [], [], []]
     assert records[3]["suggestions"] == []
 
 
@@ -120,11 +109,6 @@ def test_row_numbers_never_replace_documents():
     whole = merge_corpora(parts)
     assert whole.texts == ["a", "b", "c"]
     assert len(set(whole.ids)) == 3
-
-
-def test_a_pipeline_that_cannot_learn_says_so():
-    with pytest.raises(ModelError, match="linear keeps no documents"):
-        fitted([VGRAM, "linear"]).learn(["x"], [["y"]])
 
 
 @pytest.mark.parametrize("clf", [VGRAM, "vgram:neurons=64", "linear", "knn:k=2", "mlknn:k=1"])

@@ -9,20 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.processes import MAIN, python
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and /proc")
 
 VGRAM = ["--clf", "vgram-cor:neurons=32"]
-MAIN = "from textcat_core.cli.main import main\nmain()"
-
-
-def command(*arguments, before=""):
-    return [sys.executable, "-c", f"{before}\n{MAIN}", *arguments]
 
 
 def run(*arguments, before="", **options):
-    return subprocess.run(
-        command(*arguments, before=before), capture_output=True, text=True, **options
-    )
+    return python("-c", f"{before}\n{MAIN}", *arguments, **options)
 
 
 @pytest.fixture
@@ -40,7 +35,6 @@ def test_help_and_plugins_import_no_numerical_library(arguments):
         *arguments, before="import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     )
     imported = set(result.stdout.splitlines()[-1].split())
-    assert result.returncode == 0
     assert "click" in imported
     assert not imported & {"numpy", "scipy", "numba", "sklearn", "torch", "lightgbm"}
 
@@ -48,9 +42,7 @@ def test_help_and_plugins_import_no_numerical_library(arguments):
 def test_the_same_seed_gives_the_same_result_in_two_processes():
     def figures(jobs):
         options = "pipeline", *VGRAM, "--clf", "linear", "--folds", "2", "--json", "--jobs", jobs
-        return json.loads(run(*options, env=os.environ | {"PYTHONHASHSEED": jobs}).stdout)[
-            "metrics"
-        ]
+        return json.loads(run(*options, PYTHONHASHSEED=jobs).stdout)["metrics"]
 
     assert figures("1") == figures("2")
 
@@ -78,8 +70,7 @@ def test_a_failed_write_leaves_the_earlier_file_whole(
     if target != model:
         Path(target).write_text("earlier")
     before, files = Path(target).read_bytes(), set(os.listdir())
-    result = run(*arguments, before=fault)
-    assert result.returncode == status, result.stderr
+    result = run(*arguments, before=fault, status=status)
     assert "Traceback" not in result.stderr
     assert Path(target).read_bytes() == before
     if status == 2:
@@ -87,13 +78,20 @@ def test_a_failed_write_leaves_the_earlier_file_whole(
         assert set(os.listdir()) == files
 
 
+def test_a_model_predicts_when_the_kernel_cache_is_on_a_full_disk(textcat, model, tmp_path):
+    textcat("train", "data.csv", "--clf", "knn", "-o", model)
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    result = run("predict", model, "--text", "carro", before=FULL_DISK, **variables)
+    assert '"labels": ["b"]' in result.stdout
+    assert not list(tmp_path.rglob("*.tmp*"))
+
+
 @pytest.mark.parametrize(("how", "status"), [("close", 0), ("interrupt", 130)])
 def test_a_closed_pipe_and_ctrl_c_end_quietly(model, how, status):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     allow_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    with subprocess.Popen(
-        command("predict", model, "many.txt", before=allow_ctrl_c), **pipes
-    ) as process:
+    command = [sys.executable, "-c", f"{allow_ctrl_c}\n{MAIN}", "predict", model, "many.txt"]
+    with subprocess.Popen(command, **pipes) as process:
         assert json.loads(process.stdout.readline())["labels"] == ["a"]
         if how == "close":
             process.stdout.close()
@@ -117,5 +115,5 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 
 
 def test_wide_sparse_features_are_never_made_dense():
-    kilobytes = subprocess.check_output([sys.executable, "-c", WIDE_SPARSE])
+    kilobytes = python("-c", WIDE_SPARSE).stdout
     assert int(kilobytes) < 1_000_000

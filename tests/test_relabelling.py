@@ -39,23 +39,8 @@ def counts(textcat, model):
 
 
 def test_only_case_accents_and_spaces_are_folded(tmp_path):
-    apart = [
-        "C",
-        "C++",
-        "C#",
-        "06.1",
-        "06.10",
-        "061",
-        "m2",
-        "m²",
-        "=",
-        "≠",
-        "1 11",
-        "11 1",
-        "111",
-        "कल",
-        "कुल",
-    ]
+    signs = ["C", "C++", "C#", "m2", "m²", "=", "≠", "कल", "कुल"]
+    apart = [*signs, "06.1", "06.10", "061", "1 11", "11 1", "111"]
     alike = ["SAUDE  publica", "Saúde pública", "saúdepública", "Saúde pública", "b", "B", "\uff42"]
     (path := tmp_path / "a.jsonl").write_text(
         "\n".join(json.dumps({"text": "x", "labels": [label]}) for label in apart + alike)
@@ -85,11 +70,8 @@ def test_case_and_spacing_make_no_label_of_their_own(textcat):
     assert counts(textcat, "m") == {"pet Shop": 4, "x": 1}
     textcat("train", old, *KNN, "-o", "m")
     test = save("c.csv", "PET SHOP")
-    assert (
-        f1(textcat, "evaluate", "m", test)
-        == f1(textcat, "pipeline", old, "--test", test, *KNN)
-        == 1
-    )
+    assert f1(textcat, "evaluate", "m", test) == 1
+    assert f1(textcat, "pipeline", old, "--test", test, *KNN) == 1
     textcat("learn", "m", new, "--labels", "t.csv")
     assert counts(textcat, "m") == {"Pet shop": 4, "x": 1}
     assert Pipeline.load("m").table.titles["Pet shop"] == "Pets"
@@ -110,9 +92,8 @@ def test_spellings_that_a_table_or_a_model_lists_both_stay(textcat, flags):
     assert counts(textcat, "m") == {"US": 1, "us": 1, "x": 1}
     textcat("audit", "a.csv", *KNN, "--labels", "t.csv", "-o", "out.jsonl")
     table = LabelTable({"US": "", "us": "", "x": ""})
-    assert read_corpus("out.jsonl").take(range(4)).with_table(table).label_names() == [
-        *table.titles
-    ]
+    audited = read_corpus("out.jsonl").take(range(4))
+    assert audited.with_table(table).label_names() == [*table.titles]
     own = Corpus(texts=[*"ab"], labels=["US", "us"], table=table)
     assert own.match_labels().labels == [["US"], ["us"]]
 

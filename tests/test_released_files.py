@@ -8,12 +8,14 @@ import pytest
 
 from tests.released.driving import (
     RELEASES,
+    cut_to,
     has_early_cutoff,
     having,
     in_review,
     json_lines,
     project_answers,
     read,
+    release_name,
     retrain,
     serving,
     textcat,
@@ -23,20 +25,11 @@ from textcat_core import Pipeline, Spec, read_corpus, read_label_table
 pytestmark = pytest.mark.filterwarnings("ignore:The model was made with")
 
 
-@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+@pytest.fixture(params=RELEASES, ids=release_name)
 def expected(request, tmp_path, monkeypatch):
     """What the release made of its stored files, in a copy of which the test runs."""
     monkeypatch.chdir(shutil.copytree(request.param / "stored", tmp_path / "stored"))
     return read(request.param / "stored.json")
-
-
-def cut_to(old, new):
-    """`new` without the keys that it has gained, and with numbers that may differ by rounding."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: cut_to(old[key], new[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(cut_to, old, new))
-    return pytest.approx(new, abs=1e-4) if isinstance(new, float) else new
 
 
 def parsed(config):
@@ -87,7 +80,7 @@ def test_the_service_finds_what_was_confirmed(expected):
     assert Path("feedback.jsonl").read_bytes() == before
 
 
-@pytest.mark.parametrize("expected", having("stored/project"), ids=lambda r: r.name, indirect=True)
+@pytest.mark.parametrize("expected", having("stored/project"), ids=release_name, indirect=True)
 def test_a_project_opens_whole_and_work_goes_on(expected):
     pytest.importorskip("fastapi")
     with serving("review project") as client:
@@ -125,10 +118,8 @@ def check_that_work_goes_on(client):
     post(f"uploads/{sent.json()['upload']}/confirm", kind="batch")
     retrain(client)
     after = project_answers(client)
-    assert (after["rows"][-1]["source"], after["rows"][-1]["labels"]) == (
-        "person",
-        decided["labels"],
-    )
+    added = after["rows"][-1]
+    assert (added["source"], added["labels"]) == ("person", decided["labels"])
     examples = sum(file["rows"] for file in before["files"] if file["kind"] == "examples")
     decisions = {row["document"] for row in before["rows"] if row["source"] == "person"}
     assert after["models"][0]["documents"] == examples + len(decisions)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.driving import has_early_cutoff, in_review
+from tests.released.driving import cut_to, has_early_cutoff, in_review, read
 from textcat_core import Corpus, Pipeline, read_corpus, registry
 from textcat_core.model.modelfile import FORMAT_VERSION, describe_model
 
@@ -49,23 +49,6 @@ def predictions(model):
     return model.predict(TEXTS, top=3, explain=model.info()["can_explain"])
 
 
-def nearly(value):
-    if isinstance(value, dict):
-        return {key: nearly(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [nearly(item) for item in value]
-    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
-
-
-def known_part(value, expected):
-    """`value` without the keys that `expected` lacks, at any depth: records may gain keys."""
-    if isinstance(value, dict) and isinstance(expected, dict):
-        return {key: known_part(value[key], expected[key]) for key in value if key in expected}
-    if isinstance(value, list) and isinstance(expected, list) and len(value) == len(expected):
-        return list(map(known_part, value, expected))
-    return value
-
-
 @pytest.mark.filterwarnings("ignore:The model was made with")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_model_predicts_as_it_did(path, tmp_path, monkeypatch):
@@ -73,12 +56,12 @@ def test_a_released_model_predicts_as_it_did(path, tmp_path, monkeypatch):
     for step in describe_model(path)["steps"]:
         if module := NEEDS.get(step["plugin"]):
             pytest.importorskip(module)
-    expected = nearly(json.loads(path.with_suffix(".json").read_text(encoding="utf-8")))
+    expected = read(path.with_suffix(".json"))
     model = Pipeline.load(path)
     expected = in_review(expected) if has_early_cutoff(path) else expected
-    assert known_part(predictions(model), expected) == expected
+    assert cut_to(expected, predictions(model)) == expected
     model.save(tmp_path / "again")
-    assert known_part(predictions(Pipeline.load(tmp_path / "again")), expected) == expected
+    assert cut_to(expected, predictions(Pipeline.load(tmp_path / "again"))) == expected
     if model.info()["can_learn"]:
         assert "boats" in model.learn(["aluguel de lanchas"], [["boats"]]).label_names
 

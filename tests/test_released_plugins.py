@@ -1,43 +1,19 @@
 """Plugins written for a release run unchanged: its scaffolds, and one on its provisional hooks."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
-import tomllib
 from importlib import metadata
 
 import pytest
 
-from tests.released.driving import distinct, having, json_lines, read
+from tests.processes import Site
+from tests.released.driving import distinct, having, json_lines, read, release_name
 
 SCAFFOLDING = sorted({path.parents[1] for path in distinct("plugins/my-*")})
 
 
-def name_of(release):
-    return release.name
-
-
-class Site:
-    """A folder on the path of other processes, which looks as if pip had installed into it."""
-
-    def __init__(self, folder):
-        self.folder = folder
-
-    def install(self, source):
-        project = tomllib.loads((source / "pyproject.toml").read_text("utf-8"))["project"]
-        shutil.copytree(source / "src", self.folder, dirs_exist_ok=True)
-        self.declare(project["name"], project["version"], project["entry-points"]["textcat"])
-
-    def declare(self, name, version, points):
-        info = self.folder / f"{name.replace('-', '_')}-{version}.dist-info"
-        info.mkdir()
-        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-        lines = [f"{point} = {module}\n" for point, module in points.items()]
-        (info / "entry_points.txt").write_text("".join(["[textcat]\n", *lines]))
-
+class PluginSite(Site):
     def leave_out(self, *plugins):
         """Hide bundled plugins, by a record of the core that is found before the real one."""
         core = metadata.distribution("textcat-core")
@@ -46,22 +22,10 @@ class Site:
             core.name, core.version, {p.name: p.value for p in points if p.name not in plugins}
         )
 
-    def run(self, module, arguments):
-        path = os.pathsep.join(filter(None, [str(self.folder), os.environ.get("PYTHONPATH")]))
-        result = subprocess.run(
-            [sys.executable, "-m", module, *arguments.split()],
-            cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": path},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
-        self.notes = result.stderr
-        return result.stdout
-
     def textcat(self, arguments):
-        return json.loads(self.run("textcat_core", arguments) or "null")
+        done = self.run("textcat_core", *arguments.split())
+        self.notes = done.stderr
+        return json.loads(done.stdout or "null")
 
     def noted(self, word):
         """The JSON values that the last command's components noted after that word."""
@@ -70,16 +34,16 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path):
-    return Site(tmp_path)
+    return PluginSite(tmp_path)
 
 
-@pytest.fixture(params=having("plugins/provisional"), ids=name_of)
+@pytest.fixture(params=having("plugins/provisional"), ids=release_name)
 def provisional(site, request):
     site.install(request.param / "plugins/provisional")
     return site
 
 
-@pytest.mark.parametrize("release", having("hooks.json"), ids=name_of)
+@pytest.mark.parametrize("release", having("hooks.json"), ids=release_name)
 def test_every_hook_is_still_called(site, release):
     hooks = read(release / "hooks.json")
     record = "Component(name='any', summary='Any', target='builtins:object')"
@@ -93,16 +57,16 @@ def test_every_hook_is_still_called(site, release):
     assert kinds == set(hooks.values())
 
 
-@pytest.mark.parametrize("release", SCAFFOLDING, ids=name_of)
+@pytest.mark.parametrize("release", SCAFFOLDING, ids=release_name)
 def test_the_scaffolds_pass_their_own_tests(site, release):
     scaffolds = list(release.glob("plugins/my-*"))
     for scaffold in scaffolds:
         site.install(scaffold)
         shutil.copytree(scaffold / "tests", site.folder / "tests", dirs_exist_ok=True)
-    assert f"{2 * len(scaffolds)} passed" in site.run("pytest", "-q tests")
+    assert f"{2 * len(scaffolds)} passed" in site.run("pytest", "-q", "tests").stdout
 
 
-@pytest.mark.parametrize("release", SCAFFOLDING, ids=name_of)
+@pytest.mark.parametrize("release", SCAFFOLDING, ids=release_name)
 def test_the_scaffolds_run_in_a_pipeline(site, release):
     for scaffold in release.glob("plugins/my-*"):
         site.install(scaffold)
@@ -148,10 +112,8 @@ def test_commands(provisional):
     printed = provisional.textcat(f"measure fruit {options} -o a.means")
     assert printed == {"documents": 30, "clf": ["centroids"]}
     provisional.textcat("train fruit --clf simple -o my.textcat")
-    assert provisional.textcat("retest my.textcat b.means --jobs 1") == {
-        "jobs": 1,
-        "device": "auto",
-    }
+    running = provisional.textcat("retest my.textcat b.means --jobs 1")
+    assert running == {"jobs": 1, "device": "auto"}
     for name in "a.means", "b.means":
         assert read(provisional.folder / name) == {"micro-f1": 1}
 
@@ -160,6 +122,7 @@ def test_a_confidence_and_an_executor_in_place_of_ours(provisional):
     provisional.leave_out("decisions", "cluster")
     provisional.textcat("train fruit --clf simple --accept 0.8 --scheduler threads -o my.textcat")
     assert provisional.noted("connected") == ["threads"]
-    printed = provisional.run("textcat_core", "predict my.textcat --text citrus --text xyzzy")
+    command = "predict my.textcat --text citrus --text xyzzy"
+    printed = provisional.run("textcat_core", *command.split()).stdout
     found = [(r["labels"], r["confidence"], r["status"]) for r in json_lines(printed)]
     assert found == [(["lemon"], 0.75, "accept"), ([], 0, "review")]

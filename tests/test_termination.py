@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.processes import MAIN
 from textcat_core.files import atomic_write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -25,7 +26,6 @@ def stall(*_):
     print("stalled", flush=True)
     threading.Event().wait()
 """
-MAIN = "from textcat_core.cli.main import main; main()"
 TRAIN = ["train", "data.csv", "--clf", "knn", "-o", "m.textcat"]
 
 

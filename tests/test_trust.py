@@ -16,7 +16,6 @@ from textcat_core import (
     Pipeline,
     cross_validate,
     evaluate,
-    read_corpus,
     registry,
 )
 
@@ -25,11 +24,6 @@ FOREIGN = [
     "Segundo testemunhas, ninguém ouviu quando o motorista perdeu os sentidos junto à farmácia",
     "A seleção venceu o amistoso após dois pênaltis duvidosos, e o técnico fugiu num táxi",
 ]
-
-
-@pytest.fixture(scope="module")
-def demo():
-    return read_corpus("demo")
 
 
 @pytest.fixture(scope="module")
@@ -104,8 +98,7 @@ def test_titles_given_as_data_promise_nothing(demo):
 
 
 @pytest.mark.parametrize("options", [{}, {"dev": 0.5}, {"dev": "file"}])
-def test_no_text_is_on_both_sides_of_a_split(monkeypatch, demo, options):
-    monkeypatch.setattr(registry, "_local", {})
+def test_no_text_is_on_both_sides_of_a_split(demo, options):
     overlaps = []
 
     @registry.register("representation", "spy")

@@ -17,7 +17,7 @@ def work():
 
 
 @pytest.fixture
-def said(textcat, tmp_path, monkeypatch):
+def said(textcat):
     """Standard error of a run with a classifier that warns, as do the libraries that it calls."""
     library = types.ModuleType("library")
     exec(LIBRARY, vars(library))
@@ -33,7 +33,6 @@ def said(textcat, tmp_path, monkeypatch):
         def scores(self, X, context=None):
             return np.zeros((X.shape[0], self.labels), np.float32)
 
-    monkeypatch.setattr(registry, "_local", {})
     registry.register("classifier", "noisy", Noisy)
     job = "pipeline", "--clf", "noisy", "--folds", 2, "--decision", "top"
     return lambda *flags: textcat(*job, *flags).stderr

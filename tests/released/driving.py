@@ -1,4 +1,4 @@
-"""Where the pins are, and how to drive textcat from outside, whatever its inner layout."""
+"""Finding the pinned releases, driving textcat, and comparing with what a release gave."""
 
 import contextlib
 import csv
@@ -9,13 +9,12 @@ import signal
 import subprocess
 import sys
 import time
-from importlib import metadata
 from pathlib import Path
-from unittest import mock
 
-import click
+import pytest
 from click.testing import CliRunner
 
+from textcat_core.cli.main import cli
 from textcat_core.model.modelfile import describe_model
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/stored.json"))
@@ -28,6 +27,10 @@ def read(path):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def release_name(release):
+    return release.name
 
 
 def having(path):
@@ -46,17 +49,9 @@ def distinct(pattern):
     return list({content(path): path for path in paths}.values())
 
 
-def command_group():
-    """The click group that the console script starts."""
-    [script] = metadata.entry_points(group="console_scripts", name="textcat")
-    with mock.patch.object(click.Command, "main", autospec=True) as started:
-        script.load()()
-    return started.call_args.args[0]
-
-
 def textcat(command):
     """Run a command line in this process, and give its standard output."""
-    result = CliRunner().invoke(command_group(), command, catch_exceptions=False)
+    result = CliRunner().invoke(cli, command, catch_exceptions=False)
     assert result.exit_code == 0, f"textcat {command}\n{result.output}"
     return result.stdout
 
@@ -104,3 +99,12 @@ def has_early_cutoff(model):
 
 def in_review(records):
     return [record | {"status": "review"} for record in records]
+
+
+def cut_to(old, new):
+    """`new` without the keys that it has gained, and with numbers that may differ by rounding."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(cut_to, old, new))
+    return pytest.approx(new, abs=1e-4) if isinstance(new, float) else new

@@ -37,7 +37,7 @@ def pin(folder):
         write_data()
         expected = {"records": store_models(), "configs": store_configs()}
         expected |= {"feedback": store_feedback(), "project": store_project()}
-    write(folder / "stored.json", expected, depth=3)
+    (folder / "stored.json").write_text(_layout(expected, depth=3) + "\n", encoding="utf-8")
 
 
 def write_data():
@@ -77,17 +77,10 @@ def store_models():
 
 def store_configs():
     """Two, since a config has either a development share or inner folds."""
-    found = {}
-    for name, holding_out in (
-        ("dev.toml", "--dev 0.3 --no-refit"),
-        ("folds.toml", "--inner-folds 2"),
-    ):
-        textcat(
-            f"tune companies.jsonl {EVERY_SETTING} {holding_out} --grid decision.k=2,3 -o {name}"
-        )
-        found[name] = (
-            core.Pipeline(config=name).resolve(core.read_corpus("companies.jsonl")).to_dict()
-        )
+    corpus, found = core.read_corpus("companies.jsonl"), {}
+    for name, flags in ("dev.toml", "--dev 0.3 --no-refit"), ("folds.toml", "--inner-folds 2"):
+        textcat(f"tune companies.jsonl {EVERY_SETTING} {flags} --grid decision.k=2,3 -o {name}")
+        found[name] = core.Pipeline(config=name).resolve(corpus).to_dict()
     return found
 
 
@@ -123,10 +116,6 @@ def store_project():
             client.post(f"/v1/project/documents/{document}/{action}", json=body).raise_for_status()
         retrain(client)
         return project_answers(client)
-
-
-def write(path, value, depth):
-    path.write_text(_layout(value, depth) + "\n", encoding="utf-8")
 
 
 def _layout(value, depth, indent="\n"):
