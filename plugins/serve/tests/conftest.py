@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 
@@ -38,6 +39,9 @@ class Server:
 
         return httpx.Client(base_url=self.url, timeout=DEADLINE, trust_env=False)
 
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=DEADLINE)
+
     def kill(self):
         self.process.kill()
         self.process.wait()
@@ -56,6 +60,7 @@ def starting_servers(folder, name="serve"):
     yield start
     for server in servers:
         server.kill()
+    assert not [server.log for server in servers if "Traceback" in server.log.read_text()]
 
 
 @pytest.fixture
@@ -66,6 +71,21 @@ def serve(tmp_path):
 @pytest.fixture(scope="module")
 def serve_for_module(tmp_path_factory):
     yield from starting_servers(tmp_path_factory.mktemp("servers"))
+
+
+@pytest.fixture
+def refusal(textcat, monkeypatch):
+    """The message with which a command stops; it never gets as far as serving."""
+    uvicorn = pytest.importorskip("uvicorn")
+    pytest.importorskip("fastapi")
+    monkeypatch.delenv("TEXTCAT_TOKEN", raising=False)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
+
+    def run(command, *arguments):
+        port = [] if command == "export" else ["--port", 0]
+        return " ".join(textcat(command, *port, *arguments, status=2).stderr.split())
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The API of a real server: answers, errors, limits, and who may ask."""
 
 import json
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,9 +19,7 @@ def feedback(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(serve_for_module, model, feedback):
     proxied = "--allow-host", "codes.test", "--no-token"
-    server = serve_for_module(model, "--feedback", feedback, *proxied)
-    yield server
-    assert "Traceback" not in server.log.read_text()
+    return serve_for_module(model, "--feedback", feedback, *proxied)
 
 
 @pytest.fixture
@@ -48,9 +45,8 @@ def test_eight_clients_get_the_answers_of_predict(server, model, demo, textcat):
             rows = [n % len(demo) for n in range(first, 5000, CLIENTS)]
             for row in rows:
                 body = {"texts": [demo.texts[row]], "ids": [demo.ids[row]]}
-                assert client.post("/v1/predict", json=body).json() == {
-                    "predictions": [expected[row]]
-                }
+                answer = client.post("/v1/predict", json=body).json()
+                assert answer == {"predictions": [expected[row]]}
         return len(rows)
 
     with ThreadPoolExecutor(CLIENTS) as pool:
@@ -125,7 +121,7 @@ def test_the_limits_are_exact(client):
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(server):
     head = "POST /v1/predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    with socket.create_connection(("127.0.0.1", server.port), timeout=180) as connection:
+    with server.connect() as connection:
         connection.sendall(f"{head}Content-Length: 10000001\r\n\r\n".encode())
         assert connection.recv(12) == b"HTTP/1.1 413"
 
@@ -162,10 +158,8 @@ def test_own_names_may_post(client):
 
 
 def test_no_preflight_is_granted_and_the_page_is_confined(client):
-    asking = {"origin": "http://other.test", "access-control-request-method": "POST"}
-    assert (
-        "access-control-allow-origin" not in client.options("/v1/feedback", headers=asking).headers
-    )
+    ask = {"origin": "http://other.test", "access-control-request-method": "POST"}
+    assert "access-control-allow-origin" not in client.options("/v1/feedback", headers=ask).headers
     policy = client.get("/").headers["content-security-policy"]
     assert "default-src 'none'" in policy
     assert "frame-ancestors 'none'" in policy
@@ -206,17 +200,13 @@ def test_the_token_guards_all_data(serve, model):
 
 
 def test_a_killed_server_loses_no_acknowledged_correction(serve, model, demo, tmp_path, jsonl):
-    path, acknowledged = tmp_path / "feedback.jsonl", []
+    path, labels, acknowledged = tmp_path / "feedback.jsonl", demo.labels[0], []
     server = serve(model, "--feedback", path)
 
     def correct(who):
         with server.client() as client:
             for n in range(1000):
-                body = {
-                    "id": f"{who}-{n}",
-                    "text": demo.texts[n % 9] * 90,
-                    "labels": demo.labels[0],
-                }
+                body = {"id": f"{who}-{n}", "text": demo.texts[n % 9] * 90, "labels": labels}
                 try:
                     assert client.post("/v1/feedback", json=body).status_code == 200
                 except httpx.TransportError:

@@ -23,16 +23,6 @@ def path(tmp_path):
     return tmp_path / "feedback.jsonl"
 
 
-@pytest.fixture
-def refusal(textcat, monkeypatch):
-    """The message with which `serve` stops; it never gets as far as serving."""
-    uvicorn = pytest.importorskip("uvicorn")
-    pytest.importorskip("fastapi")
-    monkeypatch.delenv("TEXTCAT_TOKEN", raising=False)
-    monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
-    return lambda *arguments: textcat("serve", "--port", "0", *arguments, status=2).stderr
-
-
 def test_a_later_line_wins(path):
     feedback = Feedback(path)
     feedback.append("7", "pão\u2028doce\n", ["A"])
@@ -161,12 +151,8 @@ def test_a_correction_reaches_every_id_of_its_text(path):
     feedback.append("1", "pão", ["A"])
     feedback.append("2", "bolo", ["A"])
     feedback.append("77", "Pão", ["B"])
-    corpus = read_corpus(path)
-    assert dict(zip(corpus.ids, corpus.labels, strict=True)) == {
-        "1": ["B"],
-        "2": ["A"],
-        "77": ["B"],
-    }
+    corpus, expected = read_corpus(path), [("1", ["B"]), ("2", ["A"]), ("77", ["B"])]
+    assert sorted(zip(corpus.ids, corpus.labels, strict=True)) == expected
     feedback.append("78", "pão", ["B"])
     assert len(path.read_bytes().splitlines()) == 5
 
@@ -181,9 +167,9 @@ def test_a_file_of_something_else_is_left_alone(path, content):
 
 def test_feedback_cannot_be_an_input_or_unwritable(refusal, model):
     Path("link.jsonl").symlink_to(model)
-    assert "it is the model" in refusal(model, "--feedback", "link.jsonl")
-    assert "with .jsonl" in refusal(model, "--feedback", "f.csv")
-    assert "no writable folder" in refusal(model, "--feedback", "absent/f.jsonl")
+    assert "it is the model" in refusal("serve", model, "--feedback", "link.jsonl")
+    assert "with .jsonl" in refusal("serve", model, "--feedback", "f.csv")
+    assert "no writable folder" in refusal("serve", model, "--feedback", "absent/f.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -198,19 +184,19 @@ def test_other_machines_need_the_token_or_the_flag(refusal, model, monkeypatch, 
         raise ConfigError("It would listen.")
 
     monkeypatch.setattr("textcat_serve.listening.listen", listen)  # so nothing is ever bound
-    assert "--no-token" in refusal(model, *flags)
-    assert "A token is made of" in refusal(model, *flags, "--token", "")
-    assert "would listen" in refusal(model, *flags, "--token", "s3cret")
-    assert "would listen" in refusal(model, *flags, "--no-token")
-    assert "Give either" in refusal(model, *flags, "--token", "s3cret", "--no-token")
+    assert "--no-token" in refusal("serve", model, *flags)
+    assert "A token is made of" in refusal("serve", model, *flags, "--token", "")
+    assert "would listen" in refusal("serve", model, *flags, "--token", "s3cret")
+    assert "would listen" in refusal("serve", model, *flags, "--no-token")
+    assert "Give either" in refusal("serve", model, *flags, "--token", "s3cret", "--no-token")
 
 
 def test_a_port_in_use(refusal, model):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"Port {port} is in use" in refusal(model, "--port", port)
+        assert f"Port {port} is in use" in refusal("serve", model, "--port", port)
 
 
 def test_a_model_of_ready_features(refusal):
     Pipeline("knn:k=1", decision="top").fit(np.eye(3), [["A"], ["B"], ["C"]]).save("m")
-    assert "only a model of texts" in refusal("m")
+    assert "only a model of texts" in refusal("serve", "m")

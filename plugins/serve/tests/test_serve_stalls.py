@@ -1,7 +1,6 @@
 """A client that stops in the middle of a request is let go."""
 
 import asyncio
-import socket
 
 import pytest
 
@@ -15,14 +14,12 @@ JSON = b"Content-Type: application/json\r\n\r\n"
 
 @pytest.fixture(scope="module")
 def server(serve_for_module, model):
-    server = serve_for_module(model, TEXTCAT_STALL_SECONDS="2")
-    yield server
-    assert "Traceback" not in server.log.read_text()
+    return serve_for_module(model, TEXTCAT_STALL_SECONDS="2")
 
 
 @pytest.fixture
 def connection(server):
-    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+    with server.connect() as connection:
         yield connection
 
 

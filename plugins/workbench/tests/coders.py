@@ -6,6 +6,10 @@ import time
 
 DEADLINE = 180
 BAKERY = "4721102"
+HALF_AN_UPLOAD = (
+    b"POST /v1/project/uploads?name=half.csv HTTP/1.1\r\nHost: localhost\r\n"
+    b"Content-Type: application/octet-stream\r\nContent-Length: 999\r\n\r\ntext\n"
+)
 
 
 def until(condition):
@@ -54,6 +58,13 @@ class Coder:
         self.wait()
         return added
 
+    def retrain(self):
+        self.post("models", who=self.who)
+        return self.wait()
+
+    def models(self):
+        return self.get("/models")["models"]
+
     def wait(self):
         project = until(lambda: (now := self.get())["job"] is None and now)
         assert project["problem"] is None
@@ -61,9 +72,8 @@ class Coder:
 
     def export(self, **query):
         reply = self.client.get("/v1/project/export", params={"format": "csv"} | query)
-        return list(
-            csv.DictReader(io.StringIO(reply.raise_for_status().content.decode("utf-8-sig")))
-        )
+        text = reply.raise_for_status().content.decode("utf-8-sig")
+        return list(csv.DictReader(io.StringIO(text)))
 
 
 def table(header, rows):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from plugins.serve.tests.conftest import demo, model, starting_servers  # noqa: F401
-from plugins.workbench.tests.coders import table
+from plugins.serve.tests.conftest import demo, model, refusal, starting_servers  # noqa: F401
+from plugins.workbench.tests.coders import examples_of, table
 from textcat_core import Pipeline
 
 
@@ -31,3 +31,10 @@ def start(review, sure, parts, tmp_path):
     return lambda *more, **env: review(
         tmp_path / "project", "--model", sure, "--add", tmp_path / "new.csv", *more, **env
     )
+
+
+@pytest.fixture
+def start_trainable(start, parts, tmp_path):
+    """The same, with the model's training documents as old.csv, and a quick classifier."""
+    (tmp_path / "old.csv").write_text(examples_of(parts[0]), "utf-8")
+    return lambda: start("--train", tmp_path / "old.csv", "--clf", "knn:k=1")

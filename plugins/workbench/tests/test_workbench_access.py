@@ -3,14 +3,13 @@
 import asyncio
 import contextlib
 import re
-import socket
 import ssl
 import threading
 
 import httpx
 import pytest
 
-from plugins.workbench.tests.coders import BAKERY, Coder, table
+from plugins.workbench.tests.coders import BAKERY, HALF_AN_UPLOAD, Coder, table
 
 pytest.importorskip("fastapi")
 
@@ -83,21 +82,14 @@ def test_an_upload_over_the_stated_limit_is_refused_and_not_kept(app, tmp_path, 
 
 
 def test_a_stalled_upload_is_timed_out_and_not_kept(review, tmp_path):
-    server = review(tmp_path / "project", TEXTCAT_STALL_SECONDS="2")
-    with socket.create_connection(("127.0.0.1", server.port), timeout=180) as connection:
-        connection.sendall(
-            b"POST /v1/project/uploads?name=a.csv HTTP/1.1\r\nHost: localhost\r\n"
-            b"Content-Type: application/octet-stream\r\nContent-Length: 999\r\n\r\ntext\n"
-        )
+    with review(tmp_path / "project", TEXTCAT_STALL_SECONDS="2").connect() as connection:
+        connection.sendall(HALF_AN_UPLOAD)
         assert connection.recv(12) == b"HTTP/1.1 408"
-    assert list(tmp_path.rglob("a.csv")) == []
+    assert list(tmp_path.rglob("half.csv")) == []
 
 
-def test_a_project_behind_a_proxy_needs_the_token_or_the_flag(textcat, monkeypatch):
-    monkeypatch.delenv("TEXTCAT_TOKEN", raising=False)
-    monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: pytest.fail("it served"))
-    refusal = textcat("review", "project", "--port", 0, "--allow-host", PUBLIC_NAME, status=2)
-    assert "--no-token" in refusal.stderr
+def test_a_project_behind_a_proxy_needs_the_token_or_the_flag(refusal):
+    assert "--no-token" in refusal("review", "project", "--allow-host", PUBLIC_NAME)
 
 
 class Proxy:

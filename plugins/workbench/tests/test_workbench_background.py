@@ -29,11 +29,15 @@ def raising(error):
     return fail
 
 
+def set_options(store, **options):
+    with store.writing() as db:
+        put_setting(db, "options", options)
+
+
 @pytest.fixture
 def store(tmp_path):
     store = Store(tmp_path / "project", create=True)
-    with store.writing() as db:
-        put_setting(db, "options", {"clf": ["knn"], "accept": 0.7, "accept_on": "top"})
+    set_options(store, clf=["knn"], accept=0.7, accept_on="top")
     yield store
     store.close()
 
@@ -51,6 +55,14 @@ def add(store, tmp_path):
 def untrained(add, parts):
     add("examples", examples_of(parts[0]))
     add("batch", table(["text"], zip(parts[1].texts)))
+
+
+@pytest.fixture
+def bench(store, untrained):
+    """The project after its first training."""
+    bench = opened(store)
+    assert bench.worker.run()
+    return bench
 
 
 def opened(store):
@@ -80,10 +92,7 @@ def test_a_given_model_is_in_use_after_a_kill(store, model):
     assert opened(store).overview()["ready"]
 
 
-@pytest.mark.usefixtures("untrained")
-def test_a_request_to_retrain_outlives_the_server(store):
-    bench = opened(store)
-    bench.do_pending_work()
+def test_a_request_to_retrain_outlives_the_server(store, bench):
     bench.retrain("Bia")
     with pytest.raises(Conflict):
         bench.retrain("Ana")
@@ -132,11 +141,8 @@ def test_a_training_that_cannot_succeed_is_told_and_not_repeated(store, add, dem
     assert (bench.overview()["ready"], bench.overview()["problem"]) == (True, None)
 
 
-@pytest.mark.usefixtures("untrained")
-def test_a_model_that_fails_its_last_check_leaves_the_one_in_use(store, monkeypatch):
-    bench, message = opened(store), "The trained model failed its last check, and is not kept."
-    bench.worker.run()
-    before = bench.overview()
+def test_a_model_that_fails_its_last_check_leaves_the_one_in_use(store, bench, monkeypatch):
+    before, message = bench.overview(), "The trained model failed its last check, and is not kept."
     monkeypatch.setattr(Pipeline, "fit", raising(ModelError(message)))
     bench.retrain("Bia")
     bench.worker.run()
@@ -176,10 +182,7 @@ def test_neither_compared_model_trains_on_near_copies_of_held_out_texts(store, a
     assert overlaps == [(20, set())] * 2
 
 
-@pytest.mark.usefixtures("untrained")
-def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, sure):
-    bench = opened(store)
-    bench.do_pending_work()
+def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, bench, sure):
     with store.reading() as db:
         doubted = {id_ for [id_] in db.execute("SELECT id FROM texts WHERE NOT accepted")}
     assert 0 < len(doubted) < 150
@@ -187,9 +190,8 @@ def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, sur
     assert {bench.queue.next("Ana", str(n))["document"]["id"] for n in doubted} == doubted
 
 
-@pytest.mark.usefixtures("untrained")
+@pytest.mark.usefixtures("bench")
 def test_a_project_whose_model_is_damaged_opens_and_can_be_retrained(store):
-    opened(store).do_pending_work()
     [path] = store.folder.glob("models/*/*")
     path.write_bytes(b"")
     bench = opened(store)
@@ -229,8 +231,7 @@ def test_the_first_search_finds_its_index_built(store, add, demo, monkeypatch):
 def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, add, tmp_path):
     given = LabelTable({"a": "padaria", "b": "oficina"}, synonyms={"b": ("garage", "autoservis")})
     Pipeline(labels=given).fit([], []).save(tmp_path / "first.textcat")
-    with store.writing() as db:
-        put_setting(db, "options", {})
+    set_options(store)
     opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
     add("labels", table(["label", "title"], [("b", "mecânica"), ("c", "farmácia")]))
     bench = opened(store)
@@ -241,10 +242,7 @@ def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, ad
 
 
 @pytest.mark.filterwarnings("ignore:An accuracy of")
-@pytest.mark.usefixtures("untrained")
-def test_options_given_with_a_retraining_are_used_and_remembered(store):
-    bench = opened(store)
-    bench.do_pending_work()
+def test_options_given_with_a_retraining_are_used_and_remembered(store, bench):
     bench.retrain("Ana", accept=None, accept_on="set")
     bench.do_pending_work()
     config = bench.service.predictor.pipeline.config
@@ -256,8 +254,7 @@ def test_options_given_with_a_retraining_are_used_and_remembered(store):
 @pytest.mark.filterwarnings("ignore:With no examples to hold out")
 @pytest.mark.parametrize("with_examples", [False, True])
 def test_only_a_project_without_examples_asks_in_the_teaching_order(store, add, with_examples):
-    with store.writing() as db:
-        put_setting(db, "options", {})
+    set_options(store)
     add("labels", table(["label", "title"], [("a", "padaria"), ("b", "oficina")]))
     bench = opened(store)
     bench.do_pending_work()
@@ -271,8 +268,7 @@ def test_only_a_project_without_examples_asks_in_the_teaching_order(store, add, 
 @pytest.mark.filterwarnings("ignore:An accuracy of")
 @pytest.mark.parametrize(("unlabelled", "documents"), [(None, 4), ("negative", 7)])
 def test_blank_labels_are_skipped_and_a_person_s_none_is_learnt(store, add, unlabelled, documents):
-    with store.writing() as db:
-        put_setting(db, "options", {"clf": ["knn"], "unlabelled": unlabelled})
+    set_options(store, clf=["knn"], unlabelled=unlabelled)
     rows = [("padaria", "a"), ("oficina", "b"), ("bolos", "a"), *((t, "") for t in "xyz")]
     add("examples", table(["text", "labels"], rows))
     add("batch", "text\nnada\n")
@@ -308,8 +304,7 @@ def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
 
 
 def test_a_wrong_code_list_is_removed_with_its_codes_and_titles(store, add, tmp_path):
-    with store.writing() as db:
-        put_setting(db, "options", {})
+    set_options(store)
     Pipeline(labels=LabelTable({"a": "padaria"})).fit([], []).save(tmp_path / "first.textcat")
     opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
     add("labels", table(["label", "title"], [("b", "oficina")]))

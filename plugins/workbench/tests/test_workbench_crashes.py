@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import socket
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from plugins.workbench.tests.coders import BAKERY, Coder, examples_of, table, until
+from plugins.workbench.tests.coders import BAKERY, HALF_AN_UPLOAD, Coder, table, until
 
 
 def many_rows(count):
@@ -69,11 +68,8 @@ def test_a_kill_in_an_upload_adds_the_file_whole_or_not_at_all(start, tmp_path):
     ana = Coder(server, "Ana")
     first = ana.act("decide", ana.next(), labels=[BAKERY])
     upload = ana.upload("many.csv", content)
-    with socket.create_connection(("127.0.0.1", server.port)) as half, ThreadPoolExecutor() as pool:
-        half.sendall(
-            b"POST /v1/project/uploads?name=half.csv HTTP/1.1\r\nHost: localhost\r\n"
-            b"Content-Type: application/octet-stream\r\nContent-Length: 999\r\n\r\ntext\n"
-        )
+    with server.connect() as half, ThreadPoolExecutor() as pool:
+        half.sendall(HALF_AN_UPLOAD)
         until(lambda: list(project.glob("incoming/*/*/half.csv")))
         confirming = pool.submit(ana.post, f"{upload}/confirm", who="Ana", kind="batch")
         until(lambda: confirming.done() or is_being_written(project))
@@ -88,10 +84,8 @@ def test_a_kill_in_an_upload_adds_the_file_whole_or_not_at_all(start, tmp_path):
     assert ana.open(first["id"])["decided_by"] == "Ana"
 
 
-def test_a_retraining_that_is_killed_is_taken_up_again(start, parts, tmp_path):
-    (tmp_path / "old.csv").write_text(examples_of(parts[0]), "utf-8")
-    command, project = ["--train", tmp_path / "old.csv", "--clf", "knn"], tmp_path / "project"
-    server = start(*command)
+def test_a_retraining_that_is_killed_is_taken_up_again(start_trainable, tmp_path):
+    server, project = start_trainable(), tmp_path / "project"
     ana = Coder(server, "Ana")
     document = ana.next()
     ana.post("models", who="Ana")
@@ -99,20 +93,19 @@ def test_a_retraining_that_is_killed_is_taken_up_again(start, parts, tmp_path):
     with contextlib.closing(sqlite3.connect(project / "project.sqlite")) as db:
         until(lambda: db.execute("SELECT max(starts) FROM trainings").fetchone()[0])
     server.kill()
-    ana = Coder(start(*command), "Ana")
+    ana = Coder(start_trainable(), "Ana")
     ana.wait()
-    assert [model["in_use"] for model in ana.get("/models")["models"]] == [True, False]
+    assert [model["in_use"] for model in ana.models()] == [True, False]
     assert (document["text"], "Ana") in decided(ana)
     assert ana.next()["suggestions"]
     check_sound(project)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the size of another process's files")
-def test_a_full_disk_is_an_error_and_work_goes_on_once_there_is_room(start, parts, tmp_path):
+def test_a_full_disk_is_an_error_and_work_goes_on_once_there_is_room(start_trainable, tmp_path):
     import resource
 
-    (tmp_path / "old.csv").write_text(examples_of(parts[0]), "utf-8")
-    server = start("--train", tmp_path / "old.csv", "--clf", "knn")
+    server = start_trainable()
     ana, project = Coder(server, "Ana"), tmp_path / "project"
     document, upload = ana.next(), ana.upload("more.csv", many_rows(10))
     before = ana.export()
@@ -149,7 +142,7 @@ def test_a_full_disk_is_an_error_and_work_goes_on_once_there_is_room(start, part
             break
         saved.add((reply.raise_for_status().json()["document"]["text"], "Ana"))
     leave(resource.RLIM_INFINITY)
-    until(lambda: len(ana.get("/models")["models"]) == 2 and not ana.get()["problem"])
+    until(lambda: len(ana.models()) == 2 and not ana.get()["problem"])
     ana.post(f"{upload}/confirm", who="Ana", kind="batch")
     assert {each for each in decided(ana) if each[1]} == saved
     assert ana.wait()["rows"]["total"] == 160

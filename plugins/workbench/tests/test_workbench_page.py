@@ -10,11 +10,12 @@ import openpyxl
 import pytest
 
 from plugins.serve.tests.browsing import MARKUP, browser, expect, visit  # noqa: F401
+from plugins.workbench.tests.coders import BAKERY, codes_of
 from textcat_core import Pipeline
 
 # ruff: noqa: F811
 
-BAKERY, GARAGE = "4721102", "4520001"
+GARAGE = "4520001"
 SMALL = {BAKERY: "padaria", GARAGE: "oficina"}
 HEADER = ["nº", "firma", "o que faz", "aberta em", "capital"]
 
@@ -51,12 +52,9 @@ def code(person, label):
 
 
 def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
-    titles = demo.table.titles
     single = demo.take(row for row, labels in enumerate(demo.labels) if len(labels) == 1)
     known, new = single.split(0.15)
-    parents = sorted({(label[:2], f"divisão {label[:2]}", "") for label in titles})
-    leaves = [(label, title, label[:2]) for label, title in titles.items()]
-    codes = write_csv(tmp_path / "codes.csv", [("label", "title", "parent"), *parents, *leaves])
+    (codes := tmp_path / "codes.csv").write_bytes(codes_of(demo).encode())
     coded = [(text, label) for text, [label] in zip(known.texts, known.labels, strict=True)]
     examples = write_csv(tmp_path / "old.csv", [("text", "label"), *coded], "cp1252")
     truth = {text: label for text, [label] in zip(new.texts, new.labels, strict=True)}

@@ -6,6 +6,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 
 from plugins.workbench.tests.coders import BAKERY, Coder, codes_of, examples_of, table
@@ -27,12 +28,8 @@ def test_the_queue_is_what_was_not_accepted_and_a_sample_of_the_rest(start, sure
     right = sum(records[text]["main"] in truth[text] for text in checked)
     assert [project["checks"][key] for key in ("checked", "right", "target")] == [20, right, 0.85]
     assert project["checks"]["low"] < right / 20 <= project["checks"]["high"]
-    assert project["rows"] == {
-        "total": 150,
-        "person": len(seen),
-        "model": 150 - len(seen),
-        "open": 0,
-    }
+    decided = len(seen)
+    assert project["rows"] == {"total": 150, "person": decided, "model": 150 - decided, "open": 0}
     assert [(r["text"], r["source"], r["final_labels"]) for r in ana.export()] == [
         (text, "person", ";".join(truth[text]))
         if text in seen
@@ -85,13 +82,8 @@ def test_a_stale_save_is_a_conflict_and_every_step_can_be_undone(start, demo):
         states.append(document["decided_by"])
     assert states == ["Ana", "Bia", None]
     ana.act("undo", document, 422)
-    history = [(each["action"], each["who"]) for each in document["history"]]
-    assert history == [
-        *[("undo", "Ana")] * 3,
-        ("reopen", "Ana"),
-        ("decide", "Ana"),
-        ("decide", "Bia"),
-    ]
+    history = [f"{each['who']}: {each['action']}" for each in document["history"]]
+    assert history == [*["Ana: undo"] * 3, "Ana: reopen", "Ana: decide", "Bia: decide"]
 
 
 def test_equal_texts_are_decided_once_in_later_batches_too(start, parts):
@@ -109,25 +101,20 @@ def test_equal_texts_are_decided_once_in_later_batches_too(start, parts):
         ("xyzzy", "open", "", ""),
         (" XYZZY", "open", "", ""),
     ]
-    assert [(r["n"], r["ramo"]) for r in ana.export()[149:]] == [
-        ("149", ""),
-        *(("", k) for k in "abc"),
-    ]
+    joined = [(r["n"], r["ramo"]) for r in ana.export()[149:]]
+    assert joined == [("149", ""), ("", "a"), ("", "b"), ("", "c")]
     ana.post(f"files/{file['id']}/remove", who="Ana")
     assert (ana.get()["queue"], ana.get()["rows"]["total"], len(ana.export())) == (before, 150, 150)
 
 
 def test_rows_are_found_by_any_cell_and_filtered(start, parts):
     ana = Coder(start(), "Ana")
-    ana.add(
-        "b.csv", table(["cnpj", "text"], [("12.345/0001", "Pão 100% CASEIRO"), ("9", "100 pães")])
-    )
+    ana.add("b.csv", "cnpj,text\n12.345/0001,Pão 100% CASEIRO\n9,100 pães\n")
     [row] = ana.get("/rows", q="caseiro PAO 345/ 0%")["rows"]
     ana.act("decide", ana.open(row["document"]), labels=[BAKERY])
     assert [r["row"] for r in ana.get("/rows", by="Ana", label=BAKERY, file=2)["rows"]] == [1]
-    assert (
-        ana.get("/rows", by="Bia")["rows"] == ana.get("/rows", by="Ana", label="47")["rows"] == []
-    )
+    assert ana.get("/rows", by="Bia")["rows"] == []
+    assert ana.get("/rows", by="Ana", label="47")["rows"] == []
     page, texts = {"next": 0}, []
     while page["next"] is not None:
         page = ana.get("/rows", file=1, limit=40, after=page["next"])
@@ -138,16 +125,11 @@ def test_rows_are_found_by_any_cell_and_filtered(start, parts):
 def test_a_bad_file_gets_the_readers_message_and_adds_nothing(start, tmp_path):
     ana = Coder(start(), "Ana")
     before = ana.get("/files"), ana.get()["rows"]
-    torn = "text,n\n" + "padaria,1\n" * 3000 + "a,b,c\n"
-    assert ana.add("../torn.csv", torn, status=422)["error"].startswith(
-        "torn.csv, line 3002: 3 cell"
-    )
+    torn, again = "text,n\n" + "padaria,1\n" * 3000 + "a,b,c\n", (tmp_path / "new.csv").read_bytes()
+    assert ana.add("../torn.csv", torn, status=422)["error"].startswith("torn.csv, line 3002: 3 c")
     assert "spreadsheet" in ana.add("a.xlsx", b"PK\x03\x04 no", status=422)["error"]
     assert "another edition" in ana.add("e.csv", "text,label\na,x\n", "examples", 422)["error"]
-    assert (
-        "as new.csv"
-        in ana.add("again.csv", (tmp_path / "new.csv").read_bytes(), status=409)["error"]
-    )
+    assert "as new.csv" in ana.add("again.csv", again, status=409)["error"]
     assert (ana.get("/files"), ana.get()["rows"]) == before
     assert len(list((tmp_path / "project/files").iterdir())) == 1
 
@@ -176,10 +158,8 @@ def test_the_preview_shows_the_columns_that_the_reader_cannot_tell_apart(start):
     book.save(saved)
     upload = ana.upload("c.xlsx", saved.getvalue())
     shown = ana.post(f"{upload}/preview", kind="batch")
-    assert (shown["sheets"], "several sheets" in shown["problem"]) == (
-        ["Sheet", "maio", "junho"],
-        True,
-    )
+    assert shown["sheets"] == ["Sheet", "maio", "junho"]
+    assert "several sheets" in shown["problem"]
     shown = ana.post(f"{upload}/preview", kind="batch", reading={"sheet": "junho"})
     assert shown["rows"] == [["padaria de junho"]]
 
@@ -197,9 +177,8 @@ def test_from_a_code_list_through_retraining_and_back(review, demo, tmp_path):
         document = ana.next()
         ana.act("decide", document, labels=truth[document["text"]])
     assert ana.get()["new_decisions"] == 241
-    ana.post("models", who="Ana")
-    project = ana.wait()
-    new, old = ana.get("/models")["models"]
+    project = ana.retrain()
+    new, old = ana.models()
     assert (new["in_use"], new["documents"], old["origin"]) == (True, 240, "titles")
     figures = new["figures"]
     assert figures["documents"] == 80
@@ -207,41 +186,45 @@ def test_from_a_code_list_through_retraining_and_back(review, demo, tmp_path):
     assert (project["rows"]["person"], project["new_decisions"]) == (241, 0)
     assert project["rows"]["model"] > 0
     ana.post(f"models/{old['id']}/use", who="Ana")
-    assert ana.wait()["rows"] == {
-        "total": len(truth),
-        "person": 241,
-        "model": 0,
-        "open": len(truth) - 241,
-    }
+    total = len(truth)
+    assert ana.wait()["rows"] == {"total": total, "person": 241, "model": 0, "open": total - 241}
 
 
-def test_retraining_uses_the_training_files_under_peoples_decisions(start, parts, tmp_path):
-    train = parts[0]
-    (tmp_path / "old.csv").write_text(examples_of(train), "utf-8")
-    ana = Coder(start("--train", tmp_path / "old.csv", "--clf", "knn:k=1"), "Ana")
+def test_retraining_uses_the_training_files_under_decisions(start_trainable, parts, tmp_path):
+    ana, train = Coder(start_trainable(), "Ana"), parts[0]
     (tmp_path / "old.csv").unlink()
     other = next(label for label in train.label_names() if label not in train.labels[0])
     ana.add("b.csv", table(["text", "code"], [(train.texts[0], other)]), label_columns=["code"])
-    ana.post("models", who="Ana")
-    ana.wait()
-    new, _ = ana.get("/models")["models"]
+    ana.retrain()
+    new, _ = ana.models()
     assert (new["documents"], new["in_use"], new["figures"]) == (len(train), True, None)
     reply = ana.client.post("/v1/predict", json={"texts": train.texts[:1]}).json()
     assert reply["predictions"][0]["labels"] == [other]
+
+
+def test_a_project_trains_with_the_groups_and_weights_of_its_files(review, demo, tmp_path):
+    rows = zip(demo.texts, map(";".join, demo.labels), strict=True)
+    rows = [(*row, f"firm {n // 50}", n % 3) for n, row in enumerate(rows)]
+    (path := tmp_path / "old.csv").write_text(table(["text", "labels", "firm", "w"], rows), "utf-8")
+    flags = "--clf", "linear", "--group-column", "firm", "--weight-column", "w"
+    Coder(review(tmp_path / "project", "--train", path, *flags), "Ana").wait()
+    [model] = map(Pipeline.load, (tmp_path / "project").rglob("*.textcat"))
+    corpus = model.read(path, group_column="firm", weight_column="w")
+    expected = Pipeline(config=model.config).fit(corpus)
+    assert model.info()["documents"] == 400
+    assert model.info()["acceptance"] == expected.info()["acceptance"]
+    np.testing.assert_array_equal(*(m.prediction(demo).scores for m in (model, expected)))
 
 
 def test_a_model_that_forgets_or_is_clearly_worse_is_not_put_in_use(start, parts):
     ana = Coder(start("--clf", "vgram:neurons=2,synapses=4"), "Ana")
     for _ in range(5):
         ana.act("decide", ana.next(), labels=[BAKERY])
-    ana.post("models", who="Ana")
-    ana.wait()
+    ana.retrain()
     ana.add("few.csv", examples_of(parts[0]), "examples")
-    _, *models = reversed(ana.get("/models")["models"])
-    assert [(model["in_use"], bool(model["figures"])) for model in models] == [
-        (False, False),
-        (False, True),
-    ]
+    worse, forgetful, _ = ana.models()
+    assert (forgetful["in_use"], forgetful["figures"]) == (False, None)
+    assert (worse["in_use"], bool(worse["figures"])) == (False, True)
 
 
 def test_a_given_model_that_can_learn_keeps_what_it_knew(review, model, tmp_path):
@@ -250,13 +233,10 @@ def test_a_given_model_that_can_learn_keeps_what_it_knew(review, model, tmp_path
     ana.add("c.csv", "text\nnada\n")
     ana.act("decide", ana.next(), labels=[])
     ana.add("e.csv", f"text,label\nfrete de balsas,{BAKERY}\nsem código,\n", "examples")
-    assert [(m["documents"], m["in_use"]) for m in ana.get("/models")["models"]] == [
-        (603, True),
-        (600, False),
-    ]
+    assert [(m["documents"], m["in_use"]) for m in ana.models()] == [(603, True), (600, False)]
 
 
-def test_export_gives_a_workbook_its_own_cells_back(review, sure, textcat):
+def test_export_gives_a_workbook_its_own_cells_back(review, sure, textcat, refusal):
     rows = [
         ["007", "=1+1", 1.5, datetime.datetime(2026, 1, 2, 3, 4), True],
         [8, "<script>padaria</script>", None, datetime.time(3, 4), "x"],
@@ -275,35 +255,31 @@ def test_export_gives_a_workbook_its_own_cells_back(review, sure, textcat):
     assert [cell.value for cell in header] == ["id", "text", "source", None, "source", *added]
     assert [[cell.value for cell in row[:5]] for row in written] == rows
     assert "f" not in {cell.data_type for row in written for cell in row}
-    assert [path.read_bytes() for path in Path("project/files").glob("*/*")] == [
-        Path("in.xlsx").read_bytes()
-    ]
-    assert (
-        "There are: in.xlsx"
-        in textcat("export", "project", "--batch", "x", "-o", "o.csv", status=2).stderr
-    )
+    [kept] = Path("project/files").glob("*/*")
+    assert kept.read_bytes() == Path("in.xlsx").read_bytes()
+    assert "There are: in.xlsx" in refusal("export", "project", "--batch", "x", "-o", "o.csv")
 
 
-def test_the_same_command_starts_the_project_again_but_not_twice(start, textcat, tmp_path):
+def test_the_same_command_starts_the_project_again_but_not_twice(start, refusal):
     server = start()
     ana = Coder(server, "Ana")
     ana.act("decide", ana.next(), labels=[BAKERY])
     before = ana.export(), ana.get("/models"), ana.get("/files")
-    assert "served already" in textcat("review", "project", "--port", 0, status=2).stderr
+    assert "served already" in refusal("review", "project")
     server.kill()
     ana = Coder(start(), "Ana")
     assert (ana.export(), ana.get("/models"), ana.get("/files")) == before
 
 
-def test_what_is_no_project_of_this_version_is_left_alone(textcat):
+def test_what_is_no_project_of_this_version_is_left_alone(refusal):
     Path("work/files").mkdir(parents=True)
-    assert "nor empty" in textcat("review", "work", "--port", 0, status=2).stderr
-    assert "not a project" in textcat("export", "absent", "-o", "o.csv", status=2).stderr
+    assert "nor empty" in refusal("review", "work")
+    assert "not a project" in refusal("export", "absent", "-o", "o.csv")
     Path("work/project.sqlite").write_text("no database " * 99)
-    assert "not a database" in textcat("export", "work", "-o", "o.csv", status=2).stderr
+    assert "not a database" in refusal("export", "work", "-o", "o.csv")
     Path("work/project.sqlite").unlink()
     sqlite3.connect("work/project.sqlite").execute("PRAGMA user_version = 99")
-    assert "Upgrade textcat" in textcat("export", "work", "-o", "o.csv", status=2).stderr
+    assert "Upgrade textcat" in refusal("export", "work", "-o", "o.csv")
     assert {path.name for path in Path().iterdir()} == {"work"}
 
 

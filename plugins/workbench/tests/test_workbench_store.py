@@ -17,7 +17,7 @@ from textcat_workbench.cells import pack, search_form
 from textcat_workbench.store import Store, setting, text_key
 
 RELEASED = Path(__file__).parents[3] / "tests/released/d463a5a/stored/project"
-COMMANDS = [("review", "copy", "--port", 0), ("export", "copy", "-o", "out.csv")]
+COMMANDS = [("review", "copy"), ("export", "copy", "-o", "out.csv")]
 
 
 def contents(folder):
@@ -26,19 +26,12 @@ def contents(folder):
     return {path: path.read_bytes() for path in files if not path.name.endswith("-shm")}
 
 
-@pytest.fixture
-def refusals(textcat, monkeypatch):
+def refusals(refusal):
     """What each command says of the project `copy`, none of whose files it may change."""
-    uvicorn = pytest.importorskip("uvicorn")
-    monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
-
-    def run_each():
-        before = contents("copy")
-        for command in COMMANDS:
-            yield " ".join(textcat(*command, status=2).stderr.split())
-            assert contents("copy") == before
-
-    return run_each
+    before = contents("copy")
+    for command in COMMANDS:
+        yield refusal(*command)
+        assert contents("copy") == before
 
 
 @pytest.mark.parametrize(
@@ -51,20 +44,20 @@ def refusals(textcat, monkeypatch):
         (-99, "is damaged"),
     ],
 )
-def test_a_lost_database_stops_every_command_and_costs_no_file(refusals, size, cause):
+def test_a_lost_database_stops_every_command_and_costs_no_file(refusal, size, cause):
     database = shutil.copytree(RELEASED, Path("copy")) / "project.sqlite"
     if size is None:
         database.unlink()
     else:
         database.write_bytes(database.read_bytes()[:size])
     Path("copy/project.sqlite-wal").write_text("the latest changes")
-    for message in refusals():
+    for message in refusals(refusal):
         assert f"project.sqlite {cause}" in message
         assert "Nothing was deleted" in message
 
 
 @pytest.mark.parametrize("is_young", [True, False])
-def test_a_copy_without_its_log_is_refused_until_the_log_is_back(refusals, textcat, is_young):
+def test_a_copy_without_its_log_is_refused_until_the_log_is_back(refusal, textcat, is_young):
     if not is_young:
         shutil.copytree(RELEASED, "project")
     Path("more.csv").write_text("text\nxyzzy 2\n")
@@ -72,7 +65,7 @@ def test_a_copy_without_its_log_is_refused_until_the_log_is_back(refusals, textc
         importing.add_file(store, Path("more.csv"), "batch", {}, "Ana")
         shutil.copytree("project", "copy", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
         [added] = Path("copy").glob("files/*/more.csv")
-        for message in refusals():
+        for message in refusals(refusal):
             assert f"no record of {added.parent.relative_to('copy')}." in message
         shutil.copy("project/project.sqlite-wal", "copy")
     textcat(*COMMANDS[1])

@@ -1,6 +1,6 @@
 """Which documents to ask about first, in a project that began with no examples.
 
-A decision learns the model about the texts that are worded like it. So the first document is a
+A decision tells the model about the texts that are worded like it. So the first document is a
 doubtful one that is like many other doubtful rows, which no decision is like yet. This is the
 greedy solution of facility location, with decisions as the facilities.
 """
