@@ -63,7 +63,7 @@ class Cluster:
                 self.workers[name] = self._start(
                     *("worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny"),
                     *("--local-directory", self.folder, "--memory-limit", "0"),
-                    path=[self.site] * probe,
+                    path=[self.site] if probe else [],
                     prelude=prelude,
                 )
             self._wait(lambda: present() == set(names))

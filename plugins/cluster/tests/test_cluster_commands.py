@@ -72,7 +72,7 @@ def test_compare_gives_the_same_results(textcat, cluster, kill):
     there = textcat(*compare, "--scheduler", cluster.address)
     assert without_times(json.loads(there.stdout)) == without_times(here)
     assert len(cluster.events("fit")) >= 6
-    assert exit_codes(cluster) == [-signal.SIGKILL * kill, 0]
+    assert exit_codes(cluster) == [-signal.SIGKILL if kill else 0, 0]
 
 
 @pytest.mark.parametrize("kill", [False, True])
@@ -89,7 +89,7 @@ def test_predict_gives_the_same_records_and_sends_the_model_once(textcat, cluste
     assert there.stdout.splitlines() == here
     assert "Warning" not in there.stderr
     assert sorted(cluster.events("load")) == sorted(str(p.pid) for p in cluster.workers.values())
-    assert exit_codes(cluster) == [-signal.SIGKILL * kill, 0]
+    assert exit_codes(cluster) == [-signal.SIGKILL if kill else 0, 0]
 
 
 def test_a_plugin_missing_on_a_worker_is_named(textcat, bare_cluster):

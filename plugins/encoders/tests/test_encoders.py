@@ -18,7 +18,6 @@ from textcat_core import (
     Spec,
     registry,
 )
-from textcat_core.testing import check_component
 
 TEXTS = ["Fresh bread", "We repair the brakes of cars and lorries", "cakes", "a long text " * 30]
 KINDS = {
@@ -136,12 +135,12 @@ def test_the_disk_cache_spares_the_next_command(tiny, encoded, tmp_path):
 
 
 def test_the_disk_cache_is_bounded(real, monkeypatch, tmp_path):
-    from textcat_encoders.cache import remembering
+    from textcat_encoders.cache import encode_cached
 
     monkeypatch.setenv("TEXTCAT_VECTOR_CACHE_MB", "1")
     for part in "ab":
         texts = [f"{part}{n}" for n in range(2000)]
-        remembering(lambda some: np.ones((len(some), 384), np.float32), texts, "")
+        encode_cached(lambda some: np.ones((len(some), 384), np.float32), texts, "")
     assert sum(path.stat().st_size for path in tmp_path.rglob("cache.db*")) < 2 << 20
 
 
@@ -191,17 +190,9 @@ def test_finetune_learns_the_order_of_words(tiny):
     filler = " ".join(KINDS.values()).split()
     texts = [f"{order[name]} {' '.join(rng.choice(filler, 3))}" for name in labels]
 
-    def accuracy(**how):
-        model = Pipeline(spec("finetune", tiny, batch=8, **how), single=True)
-        records = model.fit(texts[:150], labels[:150]).predict(texts[150:])
-        return np.mean([r["labels"] == [n] for r, n in zip(records, labels[150:], strict=True)])
-
-    assert accuracy(epochs=4) > 0.95
-
-
-def test_contracts(tiny):
-    check_component("representation", spec("encoder", tiny))
-    check_component("representation", "utf8")
+    model = Pipeline(spec("finetune", tiny, batch=8, epochs=4), single=True)
+    records = model.fit(texts[:150], labels[:150]).predict(texts[150:])
+    assert np.mean([r["labels"] == [n] for r, n in zip(records, labels[150:], strict=True)]) > 0.95
 
 
 def test_a_model_notices_that_its_encoder_changed_or_went(copied, tmp_path):

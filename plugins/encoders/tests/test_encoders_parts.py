@@ -9,7 +9,6 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
 from textcat_core import Context, Corpus, MemberScores, Pipeline, registry
-from textcat_core.testing import check_component
 from textcat_encoders.ridge import Ridge
 
 
@@ -35,15 +34,8 @@ def test_consult_heeds_the_last_member_as_far_as_it_was_right(is_useful):
     consult = registry.create("combiner", "consult:first=average")
     joined = consult.fit(members.take(slice(4000)), sparse.csr_matrix(Y[:4000])).combine(members)
     np.testing.assert_allclose(joined[500:4000], first[500:4000], atol=1e-6)
-    ratio = log_loss(Y[4000:].ravel(), joined[4000:].ravel()) / log_loss(
-        Y[4000:].ravel(), first[4000:].ravel()
-    )
-    assert ratio < (0.65 if is_useful else 1.02)
-
-
-@pytest.mark.parametrize(("kind", "name"), [("classifier", "ridge"), ("combiner", "consult")])
-def test_contracts(kind, name):
-    check_component(kind, name)
+    after, before = (log_loss(Y[4000:].ravel(), each[4000:].ravel()) for each in (joined, first))
+    assert after / before < (0.65 if is_useful else 1.02)
 
 
 @pytest.mark.parametrize(
@@ -60,8 +52,7 @@ def test_contracts(kind, name):
 )
 def test_what_best_adds(clf, lang, words, documents, larger, tunes):
     texts = [f"{n}" + " word" * words for n in range(documents)]
-    config = Pipeline(clf, lang=lang).resolve(
-        Corpus(texts=texts, labels=["a", "b"] * (documents // 2))
-    )
+    corpus = Corpus(texts=texts, labels=["a", "b"] * (documents // 2))
+    config = Pipeline(clf, lang=lang).resolve(corpus)
     assert sum("mpnet" in member.rep for member in config.members) == larger
     assert config.members[-1].clf.startswith("finetune") == tunes

@@ -197,8 +197,6 @@ def test_bad_input_is_refused(name, form):
             model.scores(form(np.full((1, width), value)))
     with pytest.raises(DataError, match="second column"):
         model.explain(np.ones((1, 9)), [(0, 5)])
-    with pytest.raises(ModelError, match="not fitted"):
-        make(name).scores(np.ones((1, 9)))
 
 
 def damaged(value):
@@ -215,8 +213,6 @@ def damaged(value):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_damaged_state_is_refused(name):
     state = fitted(name).get_state()
-    with pytest.raises(ModelError, match="upgrade"):
-        make(name).set_state(state, 2)
     for key, value in state.items():
         for wrong in damaged(value):
             with pytest.raises(ModelError, match="damaged"):

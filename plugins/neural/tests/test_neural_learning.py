@@ -210,7 +210,7 @@ def test_off_the_cpu_one_thread_at_a_time_calls_torch(name, monkeypatch):
             assert np.array_equal(together, alone)
 
 
-@pytest.mark.parametrize("output", ["sigmoid", "softmax"])
+@every_output
 @pytest.mark.parametrize("name", ["fdnn", "cnn"])
 def test_the_heavier_of_two_contradicting_copies_wins(name, output):
     X, _ = sample(name)
