@@ -22,7 +22,7 @@ FEWEST_TEXTS = 50
 _FAULTS = OSError, sqlite3.Error, diskcache.Timeout
 
 
-def remembering(
+def encode_cached(
     encode: Callable[[Sequence[str]], Vectors], texts: Sequence[str], settings: str
 ) -> Vectors:
     """`encode(texts)`, asked only for those that were not encoded with these `settings` before."""

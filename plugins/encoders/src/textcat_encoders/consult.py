@@ -25,12 +25,12 @@ from textcat_core.regression import fit_logistic
 Floats = NDArray[np.float32]
 
 _START = 0.8, 0.2, 0.0, 0.0
-"""The weights of the first opinion, of the second, of the second's best, and a bias."""
-_PULL = 100.0, 100.0, 100.0, 10.0
-"""Towards those, which is all that a few documents allow."""
+"""The weights of `first`'s log-odds, of the last member's, of its highest, and a bias."""
+_RIDGE = 100.0, 100.0, 100.0, 10.0
+"""Penalties that hold the weights near `_START`, since few documents fit them."""
 _LOWEST = 0.05, 0.0, -np.inf, -np.inf
 _EDGE = 1e-5
-_IN_THE_RUNNING = 1e-3
+_LEAST_SCORE = 1e-3
 
 
 @dataclass(kw_only=True)
@@ -45,30 +45,30 @@ class Consult:
 
     def fit(self, members: MemberScores, Y: Any, context: Context | None = None) -> Self:
         check_parameters(self)
-        context, (others, last) = context or Context(), _parted(members)
-        Y, heard = as_indicator(Y, rows=len(last)), last.any(axis=1)
+        context, (others, last) = context or Context(), _split_last(members)
+        Y, scored = as_indicator(Y, rows=len(last)), last.any(axis=1)
         groups: Any = np.arange(len(last)) if context.groups is None else context.groups
-        if heard.mean() > 0.5:  # the first combiner needs documents too
-            heard &= np.isin(groups, np.unique(groups)[3::4])
+        if scored.mean() > 0.5:  # the first combiner needs documents too
+            scored &= np.isin(groups, np.unique(groups)[3::4])
 
         context = dataclasses.replace(context, groups=groups)
         self._first, self._weights = registry.create("combiner", self.first), np.array(_START)
         if hasattr(self._first, "fit"):
             self._first.fit(others, Y, context=context)
-        if len(rows := np.flatnonzero(heard)):
-            split = np.flatnonzero(~heard), rows
+        if len(rows := np.flatnonzero(scored)):
+            split = np.flatnonzero(~scored), rows
             first = cross_fit(self.first, others, Y, [split], context).dense
-            counts = np.maximum(first, last[rows]) > _IN_THE_RUNNING
+            counts = np.maximum(first, last[rows]) > _LEAST_SCORE
             X = np.array(
                 [np.broadcast_to(x, counts.shape)[counts] for x in _terms(first, last[rows])]
             )
             truth = Y[rows].toarray()[counts]
-            self._weights = fit_logistic(X.T, truth, penalty=_PULL, prior=_START, lowest=_LOWEST)
+            self._weights = fit_logistic(X.T, truth, penalty=_RIDGE, prior=_START, lowest=_LOWEST)
         return self
 
     def combine(self, members: MemberScores, context: Context | None = None) -> Floats:
         check_fitted(self, "_weights")
-        others, last = _parted(members)
+        others, last = _split_last(members)
         first = self._first.combine(others, context=context)
         terms = zip(self._weights.tolist(), _terms(first, last), strict=True)
         joined = expit(sum(weight * term for weight, term in terms)) * (first > 0)
@@ -89,7 +89,7 @@ class Consult:
             self._weights = saved_array(state, "weights", np.float64, (len(_START),), below=1e6)
 
 
-def _parted(members: MemberScores) -> tuple[MemberScores, Floats]:
+def _split_last(members: MemberScores) -> tuple[MemberScores, Floats]:
     if len(members.shortlists) < 2:
         raise DataError("consult needs two members or more.")
     *others, last = members.shortlists

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textcat_core import Context, DataError, check_parameters
 from textcat_core.checks import check_fitted, reading_state
-from textcat_encoders.cache import remembering
+from textcat_encoders.cache import encode_cached
 from textcat_encoders.pretrained import Pretrained
 
 _MOST_DIMENSIONS = 1 << 16
@@ -73,7 +73,7 @@ class Encoder(Pretrained):
         network = load(self._source, context)
         files = self._source.checksum, self._source.settings
         settings = files, self.tokens, self._prompt, network.precision
-        return remembering(
+        return encode_cached(
             lambda some: network.vectors(some, self.tokens, self._prompt, context),
             texts,
             repr(settings),

@@ -42,7 +42,7 @@ class Finetune(Pretrained):
         from textcat_core.devices import serial_torch, sole_use
         from textcat_encoders.layers import Tuned
         from textcat_encoders.network import load
-        from textcat_encoders.tuning import Lessons, tune
+        from textcat_encoders.tuning import Examples, tune
 
         check_parameters(self)
         context, texts, Y = context or Context(), texts_of(X), as_indicator(Y, rows=len(X))
@@ -59,8 +59,8 @@ class Finetune(Pretrained):
         hidden = network.each(lower, texts, self.tokens, self._prompt, context, "Frozen layers")
         weights = np.ones(len(texts)) if context.weights is None else context.weights
         with serial_torch(context.threads), sole_use(network.device):
-            lessons = Lessons(hidden, Y, weights / weights.mean())
-            tune(model, lessons, self.epochs, self.rate, self.batch, context)
+            examples = Examples(hidden, Y, weights / weights.mean())
+            tune(model, examples, self.epochs, self.rate, self.batch, context)
         # Rounded as they are saved, so that a model scores the same before and after.
         self._tuned = {k: v.cpu().half().numpy() for k, v in model.state_dict().items()}
         self._is_trained = Y.getnnz(axis=0) > 0

@@ -13,7 +13,7 @@ SCALE = 12.0
 """From the head's products with unit vectors to log-odds."""
 
 
-class _Given(nn.Module):
+class _PassThrough(nn.Module):
     """Stands in for the embeddings, and passes on the lower layers' output."""
 
     def forward(self, *values: Any, **named: Any) -> Tensor:
@@ -28,13 +28,13 @@ class Tuned(nn.Module):
         super().__init__()
         whole = getattr(network.model[0], "auto_model", None)
         count = getattr(getattr(whole, "config", None), "num_hidden_layers", 0)
-        if not (whole and count and hasattr(whole, "embeddings") and _stack(whole, count)):
-            raise _unfit()
+        if not (whole and count and hasattr(whole, "embeddings") and _layer_list(whole, count)):
+            raise _cannot_split()
         frozen, self.dtype = max(0, count - layers), network.dtype
         shared = {id(tensor): tensor for tensor in whole.parameters()}
         lower, upper = (copy.deepcopy(whole, dict(shared)) for _ in range(2))
-        del _stack(lower, count)[frozen:], _stack(upper, count)[:frozen]
-        lower.pooler, upper.pooler, upper.embeddings = None, None, _Given()
+        del _layer_list(lower, count)[frozen:], _layer_list(upper, count)[:frozen]
+        lower.pooler, upper.pooler, upper.embeddings = None, None, _PassThrough()
         self.upper = copy.deepcopy(upper).float().requires_grad_(True)
         self._lower = (network.quickened(lower),)  # in a tuple, it is no part of the state
         width = 2 * whole.config.hidden_size
@@ -77,17 +77,17 @@ class Tuned(nn.Module):
         try:
             parts, one = self._tokens(self.lower(probe), None), whole(**probe).last_hidden_state
         except (TypeError, ValueError, AttributeError, RuntimeError, StopIteration) as error:
-            raise _unfit() from error
+            raise _cannot_split() from error
         if torch.cosine_similarity(parts.float().flatten(), one.float().flatten(), 0) < 0.99:
-            raise _unfit()
+            raise _cannot_split()
 
 
-def _stack(model: Any, count: int) -> Any:
+def _layer_list(model: Any, count: int) -> Any:
     lists = (part for part in model.modules() if isinstance(part, nn.ModuleList))
     return next((part for part in lists if len(part) == count), None)
 
 
-def _unfit() -> ConfigError:
+def _cannot_split() -> ConfigError:
     return ConfigError(
         "finetune cannot part this encoder's layers. Use one built like BERT, RoBERTa or MPNet, "
         "or keep it frozen with --clf semantic."

@@ -1,4 +1,4 @@
-"""A pretrained encoder at work, on batches of texts that have equally many tokens.
+"""Running a pretrained encoder on batches of texts that have equally many tokens.
 
 Nothing is padded, so no work is wasted and a text's vector does not depend on its batch.
 """
@@ -61,7 +61,7 @@ class Network:
     def vectors(
         self, texts: Sequence[str], tokens: int, prompt: str, context: Context
     ) -> NDArray[np.float32]:
-        """Of length 1, by the model's own pooling."""
+        """Texts × dimensions: unit vectors, by the model's own pooling."""
 
         def pooled(features: Features) -> torch.Tensor:
             vectors = self._quick(features)["sentence_embedding"].float()
@@ -79,7 +79,7 @@ class Network:
         context: Context,
         task: str,
     ) -> list[torch.Tensor]:
-        """For every text, its row of what `work` makes of a batch."""
+        """Run `work` on batches of the tokenized texts, and give each text's row of the result."""
         results: list[Any] = [None] * len(texts)
         threads = context.threads if self.device.type == "cpu" else 1
         done, reporting = 0, threading.Lock()

@@ -1,12 +1,12 @@
 """Training the top layers and the head, on the frozen layers' output."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
@@ -21,14 +21,16 @@ _WARM_UP = 0.1
 _HEAD_RATE = 3e-3
 _DROPOUT = 0.1
 _BATCHES_SORTED = 20
-"""Together, by length: batches then hold little padding, and still differ between epochs."""
+"""So many batches are sorted by length together: little padding, yet each epoch differs."""
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Examples:
+    """Each training text's output of the frozen layers (tokens × width), labels and weight."""
+
     hidden: Sequence[Tensor]
     Y: sparse.csr_matrix
-    weights: Any
+    weights: NDArray[np.floating]
 
     def batches(self, size: int, rng: np.random.Generator) -> Iterator[list[int]]:
         order, batches = rng.permutation(len(self.hidden)).tolist(), []
@@ -46,23 +48,23 @@ class Lessons:
 
 
 def tune(
-    model: Tuned, lessons: Lessons, epochs: int | None, rate: float, batch: int, context: Context
+    model: Tuned, examples: Examples, epochs: int | None, rate: float, batch: int, context: Context
 ) -> None:
     rng, device = np.random.default_rng(context.seed), model.head.device
-    per_epoch, tokens = -(-len(lessons.hidden) // batch), sum(map(len, lessons.hidden))
+    per_epoch, tokens = -(-len(examples.hidden) // batch), sum(map(len, examples.hidden))
     usual = int(np.clip(round(_TOKENS / tokens), *_EPOCHS))
     epochs = epochs or max(usual, min(20, _FEWEST_STEPS // per_epoch))
-    plan = [rows for _ in range(epochs) for rows in lessons.batches(batch, rng)]
+    plan = [rows for _ in range(epochs) for rows in examples.batches(batch, rng)]
 
     def loss(rows: list[int]) -> Tensor:
-        features = model.features(model.pooled(*lessons.padded(rows, device)))
+        features = model.features(model.pooled(*examples.padded(rows, device)))
         kept = torch.from_numpy(rng.random(features.shape) > _DROPOUT).to(device)
         logits = model.logits(features * kept / (1 - _DROPOUT))
-        truth = torch.from_numpy(lessons.Y[rows].toarray() > 0).to(device)
-        return (_ranking_loss(logits, truth) * logits.new_tensor(lessons.weights[rows])).mean()
+        truth = torch.from_numpy(examples.Y[rows].toarray() > 0).to(device)
+        return (_ranking_loss(logits, truth) * logits.new_tensor(examples.weights[rows])).mean()
 
-    _say_how_long(loss, plan, lessons, epochs)
-    _start_from_centroids(model, lessons, rng)
+    _note_duration(loss, plan, examples, epochs)
+    _start_from_centroids(model, examples, rng)
     head = {"params": [model.head, model.bias], "lr": _HEAD_RATE, "weight_decay": 0}
     optimizer = torch.optim.AdamW([{"params": model.upper.parameters()}, head], rate, fused=True)
     warm = max(1, round(_WARM_UP * len(plan)))
@@ -89,20 +91,22 @@ def _ranking_loss(logits: Tensor, truth: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _start_from_centroids(model: Tuned, lessons: Lessons, rng: np.random.Generator) -> None:
-    """A random head would spend its first epochs undoing what the layers know."""
-    device, pooled = model.head.device, torch.empty(len(lessons.hidden), len(model.centre))
-    for rows in lessons.batches(32, rng):
-        pooled[rows] = model.pooled(*lessons.padded(rows, device)).cpu()
+def _start_from_centroids(model: Tuned, examples: Examples, rng: np.random.Generator) -> None:
+    """Start the head at the labels' centroids; a random one would first undo the pretraining."""
+    device, pooled = model.head.device, torch.empty(len(examples.hidden), len(model.centre))
+    for rows in examples.batches(32, rng):
+        pooled[rows] = model.pooled(*examples.padded(rows, device)).cpu()
     model.centre.copy_(pooled.mean(0))
     means = model.features(pooled.to(device))[:, : len(model.centre) // 2].cpu().numpy()
-    model.head[:, : means.shape[1]] = nn.functional.normalize(torch.tensor(lessons.Y.T @ means))
+    model.head[:, : means.shape[1]] = nn.functional.normalize(torch.tensor(examples.Y.T @ means))
     model.bias.fill_(-SCALE / 2)
 
 
-def _say_how_long(loss: Any, plan: list[list[int]], lessons: Lessons, epochs: int) -> None:
-    """From the quickest of a few steps that change nothing."""
-    sizes = [len(rows) * len(lessons.hidden[rows[-1]]) for rows in plan]
+def _note_duration(
+    loss: Callable[[list[int]], Tensor], plan: list[list[int]], examples: Examples, epochs: int
+) -> None:
+    """Tell the user how long training will take, from timing a typical batch."""
+    sizes = [len(rows) * len(examples.hidden[rows[-1]]) for rows in plan]
     typical = int(np.abs(np.array(sizes) - np.mean(sizes)).argmin())
     seconds = []
     for _ in range(3):
@@ -112,4 +116,4 @@ def _say_how_long(loss: Any, plan: list[list[int]], lessons: Lessons, epochs: in
         seconds.append(time.perf_counter() - start)
     minutes = 1.5 * min(seconds) * len(plan) / 60  # the optimizer and new shapes cost the rest
     duration = f"about {minutes:.0f} minutes" if minutes >= 1.5 else "about a minute or less"
-    note(f"Fine-tuning on {len(lessons.hidden):,} rows for {epochs} epochs will take {duration}.")
+    note(f"Fine-tuning on {len(examples.hidden):,} rows for {epochs} epochs will take {duration}.")

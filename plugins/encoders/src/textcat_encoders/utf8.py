@@ -23,7 +23,7 @@ class Utf8:
 
     def encode(self, texts: Sequence[str], context: Context | None = None) -> NDArray[np.uint8]:
         """Padded with zeros. A text without a letter or digit is all zeros."""
-        kept = (text[: self.length] * any(map(str.isalnum, text)) for text in texts)
+        kept = (text[: self.length] if any(map(str.isalnum, text)) else "" for text in texts)
         rows = np.array([text.encode(errors="replace") for text in kept], f"S{self.length}")
         return rows.view(np.uint8).reshape(len(texts), self.length)
 

@@ -57,7 +57,7 @@ class Dictionary(Mapping[str, str]):
                 accented[unaccented(own)].append(own)
             self._spellings[heading] = accented
         alike = self._spellings[heading].get(plain, ())
-        return [plain] * (plain in page) + [own for own in alike if len(own) == len(plain)]
+        return [own for own in (plain, *alike) if own in page and len(own) == len(plain)]
 
     def _page(self, heading: str) -> dict[str, str]:
         if heading not in self._pages and (at := self._numbers.get(heading)) is not None:

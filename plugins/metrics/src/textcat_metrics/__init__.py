@@ -43,7 +43,7 @@ def textcat_metrics() -> list[Component]:
             name=name,
             summary=summary,
             target=f"textcat_metrics.{target}",
-            tags=tags + ("default",) * (name in _DEFAULT),
+            tags=(*tags, "default") if name in _DEFAULT else tags,
         )
         for group, tags in ((_PAPER, ("all",)), (_AT_K, ()))
         for name, target, summary in group

@@ -13,7 +13,7 @@ from textcat_core.compute import kernel
 from textcat_core.retrieval import largest
 from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import NeighbourClassifier
-from textcat_mlknn.search import Measure
+from textcat_mlknn.search import Distance
 from textcat_mlknn.sharing import shared_nearest
 
 
@@ -32,7 +32,7 @@ class KNN(NeighbourClassifier):
     )
 
     _name: ClassVar[str] = "knn"
-    _measure: ClassVar[Measure] = "cosine"
+    _distance: ClassVar[Distance] = "cosine"
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         check_parameters(self)

@@ -1,4 +1,4 @@
-"""What both kinds of kNN do with their training documents: keep them, and point to them."""
+"""The base of `knn` and `mlknn`: storing the training rows, and explaining by the nearest."""
 
 import functools
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from textcat_core import Context, DataError, Explanation
 from textcat_core.checks import as_pairs, check_fitted, saved_array, saved_matrix
 from textcat_core.compute import as_indicator
 from textcat_mlknn.features import as_features, digest_of, positive_products
-from textcat_mlknn.search import Index, Measure
+from textcat_mlknn.search import Distance, Index
 
 _ROWS_SHOWN = 5
 
@@ -35,7 +35,7 @@ class NeighbourClassifier:
     state_version: ClassVar[int] = 1
 
     _name: ClassVar[str]
-    _measure: ClassVar[Measure]
+    _distance: ClassVar[Distance]
     _memory: Memory
 
     def explain(self, X: Any, pairs: Any, context: Context | None = None) -> Explanation:
@@ -49,7 +49,7 @@ class NeighbourClassifier:
         for label in np.unique(pairs[:, 1]):
             asked, rows = np.flatnonzero(pairs[:, 1] == label), holders[:, label].indices
             if len(rows):
-                index = Index(memory.X[rows], self._measure)
+                index = Index(memory.X[rows], self._distance)
                 near, keys = index.nearest(queries[asked], _ROWS_SHOWN, context.threads)
                 near = np.take_along_axis(near, np.argsort(-keys, axis=1, kind="stable"), 1)
                 shown[asked, : near.shape[1]] = np.where(near >= 0, rows[near], -1)
@@ -70,7 +70,7 @@ class NeighbourClassifier:
         X = as_features(X).copy()
         if not all(X.shape):
             raise DataError(f"{self._name} needs documents and features; got shape {X.shape}.")
-        return Memory(X, as_indicator(Y, rows=X.shape[0]), Index(X, self._measure))
+        return Memory(X, as_indicator(Y, rows=X.shape[0]), Index(X, self._distance))
 
     def _recall(self, state: dict[str, Any]) -> Memory:
         read = saved_matrix if sparse.issparse(state["features"]) else saved_array

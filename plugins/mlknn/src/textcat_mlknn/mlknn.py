@@ -13,7 +13,7 @@ from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import check_indices, check_memory, kernel
 from textcat_mlknn.features import as_features
 from textcat_mlknn.memory import Memory, NeighbourClassifier
-from textcat_mlknn.search import Measure
+from textcat_mlknn.search import Distance
 
 
 @dataclass(kw_only=True)
@@ -24,7 +24,7 @@ class MLkNN(NeighbourClassifier):
     s: float = param(1.0, "smoothing added to every count; 1 is Laplace's", min=1e-9, max=1e9)
 
     _name: ClassVar[str] = "mlknn"
-    _measure: ClassVar[Measure] = "euclidean"
+    _distance: ClassVar[Distance] = "euclidean"
 
     def fit(self, X: Any, Y: sparse.csr_matrix, context: Context | None = None) -> Self:
         check_parameters(self)

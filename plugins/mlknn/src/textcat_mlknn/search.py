@@ -11,7 +11,7 @@ from textcat_mlknn import search_kernels as kernels
 from textcat_mlknn.features import squared_norms, unit_rows
 from textcat_mlknn.search_kernels import STRIDE, TILE, Floats, Postings, Shortlists
 
-Measure = Literal["euclidean", "cosine"]
+Distance = Literal["euclidean", "cosine"]
 
 _QUERIES_PER_CHUNK = 256
 _FREQUENT = 1 / 12
@@ -35,8 +35,8 @@ class Index:
     By cosine, only rows with a similarity above 0 are neighbours.
     """
 
-    def __init__(self, X: Any, measure: Measure) -> None:
-        self._count, self._cosine = X.shape[0], measure == "cosine"
+    def __init__(self, X: Any, distance: Distance) -> None:
+        self._count, self._cosine = X.shape[0], distance == "cosine"
         self._rounding = _INPUT_ROUNDING[X.dtype.name]
         self._sparse = sparse.issparse(X)
         # Distances ignore a shift, and it keeps a feature such as a date from using up the digits.
