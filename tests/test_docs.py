@@ -80,7 +80,11 @@ def check_file(path):
     elif path.suffix == ".toml":
         assert tomllib.loads(path.read_text(encoding="utf-8"))["members"]
     elif path.suffix == ".xlsx":
-        _, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        _, *rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
         assert rows
         assert all(map(any, rows))
     else:

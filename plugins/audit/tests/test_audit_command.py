@@ -36,7 +36,11 @@ def save(name, rows, sheet="Data"):
 
 def load(name):
     if name.endswith(".xlsx"):
-        return CalamineWorkbook.from_path(name).get_sheet_by_index(0).to_python()
+        return (
+            CalamineWorkbook.from_path(name)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
     with open(name, newline="", encoding="utf-8-sig") as file:
         return list(csv.reader(file))
 
