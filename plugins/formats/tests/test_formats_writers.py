@@ -42,7 +42,10 @@ def csv_rows(data):
 
 def sheets(data):
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    return [
+        book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    ]
 
 
 def test_a_record_is_one_json_line_to_any_reader():
