@@ -9,6 +9,7 @@ from .contracts.context import Context as Context
 from .contracts.formats import FormattedNumber as FormattedNumber
 from .contracts.formats import PredictedBatches as PredictedBatches
 from .contracts.formats import ReadOptions as ReadOptions
+from .contracts.formats import TableOrigin as TableOrigin
 from .contracts.prediction import Prediction as Prediction
 from .contracts.shortlist import Shortlist as Shortlist
 from .data.corpus import Corpus as Corpus
@@ -26,6 +27,7 @@ from .errors import ConfigError as ConfigError
 from .errors import DataError as DataError
 from .errors import ModelError as ModelError
 from .errors import PluginError as PluginError
+from .errors import ReadingError as ReadingError
 from .errors import TextcatError as TextcatError
 from .errors import note as note
 from .errors import some as some

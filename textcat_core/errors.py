@@ -2,7 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 
 
 class TextcatError(Exception):
@@ -15,6 +16,34 @@ class ConfigError(TextcatError, ValueError):
 
 class DataError(TextcatError, ValueError):
     """Input that is missing, malformed, ambiguous or beyond a limit."""
+
+
+class ReadingError(DataError):
+    """A file that reading options would settle. Its message ends with their flags.
+
+    Args:
+        problem: What is unclear, in words that name no flag, for a page to show.
+        choices: Each way to go on: fields of `ReadOptions`, and when they are the right ones. A
+            value of None is the user's to give, as a column's name is.
+    """
+
+    def __init__(self, problem: str, *choices: tuple[Mapping[str, object], str]) -> None:
+        super().__init__(problem, *choices)
+        self.problem, self.choices = problem, choices
+
+    def __str__(self) -> str:
+        ways = (f"{_flags(options)} {purpose}".strip() for options, purpose in self.choices)
+        return f"{self.problem} Pass {', or '.join(ways)}."
+
+
+def _flags(options: Mapping[str, object]) -> str:
+    words = []
+    for key, given in options.items():
+        flag = "--" + key.replace("_columns", "_column").replace("_", "-")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            text = "NAME" if value is None else str(value)
+            words += [flag, text if re.fullmatch(r"[\w.=-]+", text) else repr(text)]
+    return " ".join(words)
 
 
 class ModelError(TextcatError):

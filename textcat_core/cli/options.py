@@ -139,6 +139,18 @@ reading_options = option_group(
     ),
     click.option("--encoding", metavar="E", help="Text encoding.  [default: guessed]"),
     click.option("--sheet", metavar="S", help="Sheet of a workbook."),
+    click.option(
+        "--header-rows",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Rows above the first document.  [default: guessed]",
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="WORD",
+        help="Stands in a label cell for no value, or `none`; repeatable.",
+    ),
     click.option("--label-map", metavar="TABLE", help="Recode labels by a table of old and new."),
     click.option(
         "--fold-labels",

@@ -1,6 +1,6 @@
 """What readers and writers are given; docs/hooks.md has what they must do."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +26,12 @@ class ReadOptions:
     quoting: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    header_rows: int | None = None
+    """How many rows stand above the first document; 0 for a table with no header."""
+    missing: tuple[str, ...] = ()
+    """What a label cell holds in place of a label, such as NA; `none` for nothing."""
+    known_labels: Collection[str] = ()
+    """The labels of the label table or the model, as evidence of how to read label cells."""
     lang: str | None = None
     replace: bool = False
     """Whether only the last of an id's texts is kept."""
@@ -50,6 +56,24 @@ class FormattedNumber(float):
 
     def __getnewargs__(self) -> tuple[float, str, str]:  # type: ignore[override]
         return float(self), self.format, self.shown
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOrigin:
+    """Where a streamed batch stands in the user's table, for the output to give that back whole."""
+
+    path: str | None = None
+    """The file, if it can be opened again."""
+    top: Sequence[Sequence[Any]] = ()
+    """Every row above the first document, as it was: title lines and header rows."""
+    names_at: int | None = None
+    """The position in `top` of the row that names the columns, if there is one."""
+    margin: int = 0
+    """How many empty columns of a sheet stand to the left of the cells."""
+    lines: Sequence[int] = ()
+    """Each row's line in the file, or its number in the sheet, from 1."""
+    not_documents: Sequence[int] = ()
+    """The positions in the batch of totals, notes and repeated headers, which get no label."""
 
 
 @dataclass(frozen=True)

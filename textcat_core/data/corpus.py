@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.compute import as_csr
+from textcat_core.contracts.formats import TableOrigin
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts
 from textcat_core.data.labels import (
     LabelRules,
@@ -69,7 +70,8 @@ class Corpus:
     """How the file was read, as JSON values: format, encoding, text_columns, id_column, …"""
     header: Sequence[str] = ()
     cells: Sequence[Sequence[Any]] = ()
-    """When a table is streamed: its own header and rows, for the output to keep."""
+    origin: TableOrigin | None = None
+    """When a table is streamed: its own header, its rows, and their place in the file."""
     test: "Corpus | None" = None
     """The test part of a data set with a fixed split."""
     lang: str | None = None

@@ -158,6 +158,8 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
     for plural in "text_columns", "label_columns":
         columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
         options[plural] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+    missing = options.get("missing") or ()
+    options["missing"] = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
     if options.get("label_map"):
         options["label_map"] = os.fspath(options["label_map"])
     return ReadOptions(**options)
