@@ -31,7 +31,7 @@ nav:
   - Index with many labels: [many-labels.md]
   - Compare methods: [experiments.md, pipelines.md, groups.md, papers.md, benchmarks.md]
   - Write a plugin: [plugins.md, hooks.md, architecture.md]
-  - Files: [data.md, output.md, labels.md]
+  - Files: [data.md, documents.md, output.md, labels.md]
   - Methods:
       [auto.md, encoders.md, ensembles.md, text.md, linear.md, neighbours.md, vgram.md, neural.md, sklearn.md]
   - Python and services: [library.md, api.md, serving.md, cluster.md]
