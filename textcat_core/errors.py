@@ -40,6 +40,12 @@ def _flags(options: Mapping[str, object]) -> str:
     words = []
     for key, given in options.items():
         flag = "--" + key.replace("_columns", "_column").replace("_", "-")
+        if isinstance(given, Mapping):
+            given = [
+                f"{role}={name or 'NAME'}"
+                for role, names in given.items()
+                for name in ([None] if names is None else names or ["none"])
+            ]
         for value in given if isinstance(given, list | tuple) else [given]:
             text = "NAME" if value is None else str(value)
             words += [flag, text if re.fullmatch(r"[\w.=-]+", text) else repr(text)]

@@ -126,7 +126,7 @@ class Pipeline:
         """
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         documents = Corpus(texts=[], name="titles") if texts is None else texts
-        given = as_corpus(documents, beside, reading, {"lang": self._unresolved.setting("lang")})
+        given = as_corpus(documents, beside, reading, self._unresolved.reading())
         corpus, aside = self._unresolved.settle(given)
         config = self._unresolved.resolve(corpus)
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
@@ -316,7 +316,8 @@ class Pipeline:
 
     @property
     def _reading(self) -> dict[str, Any]:
-        return {"hints": self._fitted.data["reading"], "lang": language_of(self.config)}
+        hints, known = self._fitted.data["reading"], self._fitted.labels.known
+        return {"hints": hints, "lang": language_of(self.config), "known_labels": known}
 
 
 Method = Pipeline | Config | str

@@ -1,42 +1,58 @@
 """`textcat inspect`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from textcat_core.cli import options
 from textcat_core.cli.output import print_fields, print_json, print_table, print_text
-from textcat_core.errors import some
+from textcat_core.data.label_file import LabelFile
+from textcat_core.errors import ConfigError, some
+
+if TYPE_CHECKING:
+    from textcat_core.data.labels import LabelTable
 
 _LABELS_SHOWN = 15
 
 
 @click.command()
-@click.argument("source", metavar="DATA|MODEL")
-@click.option("--labels", metavar="TABLE", help="Check the labels against this table.")
+@click.argument("source", metavar="[DATA|MODEL]", required=False)
+@options.labels_options("labels", "Check the labels against this table, or show it alone.")
 @click.option("--lang", metavar="XX", help="Language; helps to guess the encoding.")
 @options.json_option
 @options.reading_options
 def inspect(
-    source: str, labels: str | None, lang: str | None, as_json: bool, reading: dict[str, Any]
+    source: str | None,
+    labels: LabelFile | None,
+    lang: str | None,
+    as_json: bool,
+    reading: dict[str, Any],
 ) -> None:
-    """Show how a data file is read, or what a model holds."""
+    """Show how a data file or a label table is read, or what a model holds."""
     from textcat_core.data.reading import read_corpus, read_label_table
     from textcat_core.data.summary import describe
     from textcat_core.model.modelfile import describe_model, is_model_file
 
+    if source is None:
+        if labels is None:
+            raise ConfigError("Give DATA, a MODEL or --labels TABLE.")
+        options.read_as_only_file(labels, reading)
+        _show_table(read_label_table(labels, lang=lang), as_json)
+        return
     titles: dict[str, str] = {}
     if is_model_file(source):
         summary = describe_model(source)
         fields = _model_fields(summary)
     else:
-        corpus = read_corpus(source, **reading, lang=lang)
-        table = read_label_table(labels, lang=lang) if labels else corpus.table
-        if labels and table:
-            corpus = corpus.with_table(table)
+        given = read_label_table(labels, lang=lang) if labels else None
+        known = given.titles if given else ()
+        corpus = read_corpus(source, **reading, lang=lang, known_labels=known)
+        table = given or corpus.table
+        if given:
+            corpus = corpus.with_table(given)
         summary = describe(corpus)
         if table:
-            summary["table"] = table.counts()
+            summary |= {"table": table.counts(), "table_reading": table.reading}
         if corpus.table:
             titles = corpus.table.titles
             summary["labels_not_in_table"] = [k for k in summary["label_counts"] if k not in titles]
@@ -55,6 +71,31 @@ def inspect(
         print_text(f"… and {len(counts) - _LABELS_SHOWN:,} more; --json lists them all.")
 
 
+def _show_table(table: "LabelTable", as_json: bool) -> None:
+    texts = {"synonyms": table.synonyms, "notes": table.notes, "excludes": table.excludes}
+    counts = {f"labels_with_{key}": len(each) for key, each in texts.items()}
+    summary = {"table": table.counts(), "table_reading": table.reading, **counts}
+    if as_json:
+        print_json(summary)
+        return
+    with_texts = [(f"With {key}", f"{len(each):,} labels") for key, each in texts.items() if each]
+    print_fields(_table_fields(summary) + with_texts)
+    print_text()
+    first = list(table.titles.items())[:_LABELS_SHOWN]
+    rows = [[label, table.parents.get(label, ""), title] for label, title in first]
+    print_table(["label", "parent" if table.parents else "", "title"], rows)
+    if len(table.titles) > _LABELS_SHOWN:
+        print_text(f"… and {len(table.titles) - _LABELS_SHOWN:,} more.")
+
+
+def _table_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
+    from textcat_core.data.reading import describe_counts, describe_reading
+
+    fields = [("Label table", describe_counts(summary["table"]))] if "table" in summary else []
+    reading = summary.get("table_reading")
+    return fields + ([("Table read as", describe_reading(reading))] if reading else [])
+
+
 def _data_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     from textcat_core.data.reading import describe_reading
 
@@ -66,9 +107,7 @@ def _data_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
         ("Labels", f"{summary['labels']:,}; {summary['labels_per_document']:.2f} per document"),
         ("Rare labels", f"{len(rare):,} with one or two documents{examples}"),
     ]
-    if "table" in summary:
-        sizes = "{labels:,} labels, {leaves:,} leaves, {levels} level(s)"
-        fields.append(("Label table", sizes.format(**summary["table"])))
+    fields += _table_fields(summary)
     counts = ("unlabelled_documents", "blank_labels", "duplicate_texts", "empty_texts", "features")
     return fields + [
         (k.replace("_", " ").capitalize(), f"{summary[k]:,}") for k in counts if k in summary
@@ -85,6 +124,7 @@ def _model_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
         ("Can learn", "yes" if summary["can_learn"] else "no"),
         ("Plugins", ", ".join(plugins)),
     ]
+    fields += _table_fields(summary)
     fields += [("Label map", summary["label_map"])] if summary["label_map"] else []
     fields += [("Folds labels", "yes")] if summary["fold_labels"] else []
     fields += [("Recipe", config["recipe"])] if "recipe" in config else []

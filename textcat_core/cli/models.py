@@ -36,6 +36,8 @@ def train(data: tuple[str, ...], output: str, replace: bool, training: Training)
     check_output(output, [*data, *training.inputs])
     if is_data_file(output):
         raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")
+    if not data and training.model["labels"]:
+        options.read_as_only_file(training.model["labels"], training.reading)
     pipeline = training.pipeline()
     corpus = training.merged(data, replace)
     decision = Step.create("decision", pipeline.resolve(corpus).decision)
@@ -116,7 +118,7 @@ def predict(
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option("--labels", "table", metavar="TABLE", help="A table with new or changed titles.")
+@options.labels_options("table", "A table with new or changed titles.")
 @options.unlabelled_option
 @options.label_edition_option
 @options.replace_option
@@ -128,6 +130,10 @@ def learn(
     """Add documents to a saved model that keeps them, such as a VG-RAM, in place."""
     with textcat_core.Pipeline.updating(model, jobs=running.jobs, device=running.device) as fitted:
         before = _size(fitted)
+        if learning["table"]:
+            table = textcat_core.read_label_table(learning["table"], lang=fitted.info()["lang"])
+            learning["table"] = table
+            reading["known_labels"] = {*table.titles, *fitted.table.titles, *fitted.label_names}
         fitted.learn(fitted.read(data, **reading, replace=learning["replace"]), **learning)
     note(f"Saved {model}: {_size(fitted)} (before: {before}).")
     for sentence in fitted.promises():

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from textcat_core.data.label_file import LabelFile, columns_by_role
+from textcat_core.errors import ConfigError
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -41,6 +44,48 @@ def _number_or_file(_: click.Context, __: click.Parameter, value: str | None) ->
     return value
 
 
+labels_reading_options = option_group(
+    "labels_reading",
+    dict,
+    click.option(
+        "--labels-column",
+        "labels_columns",
+        multiple=True,
+        metavar="ROLE=C",
+        help="The label table's label, title, parent, synonyms, notes or excludes: a name, a "
+        "number or `none`; repeatable.",
+    ),
+    click.option("--labels-sheet", metavar="S", help="The label table's sheet."),
+    click.option(
+        "--labels-header-rows",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Rows above the label table's first label.",
+    ),
+)
+
+
+def labels_options(name: str, help: str) -> Decorator:
+    """--labels and the flags that say how it is read; the command gets a `LabelFile` as `name`."""
+
+    def build(labels_path: str | None, labels_reading: dict[str, Any]) -> LabelFile | None:
+        columns_by_role(labels_reading["labels_columns"])
+        if not labels_path and any(value not in (None, ()) for value in labels_reading.values()):
+            raise ConfigError("The flags that start with --labels- need --labels TABLE.")
+        return LabelFile.of({"labels": labels_path} | labels_reading)
+
+    path = click.option("--labels", "labels_path", metavar="TABLE", help=help)
+    return option_group(name, build, path, labels_reading_options)
+
+
+def read_as_only_file(file: LabelFile, reading: dict[str, Any]) -> None:
+    """Where a command has no DATA, the flags that say how to read a file are the label table's."""
+    for key in "sheet", "header_rows", "encoding", "delimiter", "quoting":
+        if reading[key] is not None:
+            own = f"labels_{key}" if key in ("sheet", "header_rows") else key
+            file.options.setdefault(own, reading[key])
+
+
 unlabelled_option = click.option(
     "--unlabelled",
     type=click.Choice(["negative", "skip"]),
@@ -65,7 +110,7 @@ model_options = option_group(
     click.option("--decision", metavar="SPEC", help="From scores to labels.  [default: tuned]"),
     click.option("--single", is_flag=True, default=None, help="Exactly one label a document."),
     unlabelled_option,
-    click.option("--labels", metavar="TABLE", help="Table of label, title and optional parent."),
+    labels_options("labels", "Table of label, title and optional parent."),
     click.option(
         "--titles/--no-titles",
         default=None,

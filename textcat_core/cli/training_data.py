@@ -2,11 +2,13 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from textcat_core.cli.running import Running
+from textcat_core.data.label_file import LabelFile
 from textcat_core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -17,16 +19,27 @@ if TYPE_CHECKING:
 @dataclass
 class Training:
     model: dict[str, Any]
-    """The model options as given; `clf`, `pre` and `combiner` are tuples."""
+    """The model options; `clf`, `pre` and `combiner` are tuples, and `labels` a `LabelFile`."""
     reading: dict[str, Any]
     running: Running
 
+    def __post_init__(self) -> None:
+        """The one label table that the configs name is shared, so that it is read once."""
+        if not self.model["labels"]:
+            files = [LabelFile.of(values) for values in self._settings[1:]]
+            only_configs = all(clf.endswith(".toml") for clf in self.model["clf"])
+            is_shared = self.model["config"] or (only_configs and all(f == files[0] for f in files))
+            self.model["labels"] = files[0] if files and is_shared else None
+
     def read(self, source: str, like: "Corpus | None" = None, replace: bool = False) -> "Corpus":
         """Read a file with the reading flags; the columns of `like` beat a guess."""
-        from textcat_core.data.reading import read_corpus
+        from textcat_core.data.reading import read_corpus, read_label_table
 
-        hints, lang = like.reading if like else {}, self.model["lang"]
-        return read_corpus(source, **self.reading, lang=lang, hints=hints, replace=replace)
+        options = {"hints": like.reading if like else {}, "lang": self.model["lang"]}
+        if file := self.model["labels"]:
+            lang = next(filter(None, (values.get("lang") for values in self._settings)), None)
+            options["known_labels"] = read_label_table(file, lang=lang).titles
+        return read_corpus(source, **self.reading, **options, replace=replace)
 
     def examples(self, corpus: "Corpus") -> "Corpus":
         """The corpus with --unlabelled applied, before it is merged with others or split."""
@@ -65,7 +78,7 @@ class Training:
         """The files that the options name, directly or through a config."""
         named = [values.get(key) for values in self._settings for key in ("labels", "dev")]
         paths = *self._configs, *named, self.reading.get("label_map")
-        return [path for path in paths if isinstance(path, str)]
+        return [os.fspath(path) for path in paths if isinstance(path, str | LabelFile)]
 
     @property
     def _configs(self) -> list[str]:

@@ -32,6 +32,11 @@ class ReadOptions:
     """What a label cell holds in place of a label, such as NA; `none` for nothing."""
     known_labels: Collection[str] = ()
     """The labels of the label table or the model, as evidence of how to read label cells."""
+    labels_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a label table: a role's columns, by name or by number from 1; empty for none."""
+    labels_sheet: str | None = None
+    labels_header_rows: int | None = None
+    """For a label table, these two take the place of `sheet` and `header_rows`."""
     lang: str | None = None
     replace: bool = False
     """Whether only the last of an id's texts is kept."""

@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,8 @@ from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.errors import DataError
 
 MAX_LABELS = 1_000_000
+TEXT_FIELDS = "synonyms", "notes", "excludes"
+"""The fields of `LabelTable` that give a label several texts."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class LabelTable:
     parents: dict[str, str] = field(default_factory=dict)
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """A label's other names, in any language. Each is matched as its title is."""
+    notes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What a label covers: its definition, inclusions and examples."""
+    excludes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What belongs under other labels."""
+    reading: dict[str, Any] = field(default_factory=dict, compare=False)
+    """How the file was read, as JSON values: format, sheet, header_rows, labels_columns, …"""
 
     def __post_init__(self) -> None:
         check_label_count(len(self.titles))
@@ -51,8 +60,11 @@ class LabelTable:
     def only(self, labels: Container[str]) -> "LabelTable":
         """The names of those labels alone; the hierarchy stays whole."""
         titles = {label: title for label, title in self.titles.items() if label in labels}
-        synonyms = {label: names for label, names in self.synonyms.items() if label in labels}
-        return LabelTable(titles, self.parents, synonyms)
+        texts = {
+            key: {label: own for label, own in getattr(self, key).items() if label in labels}
+            for key in TEXT_FIELDS
+        }
+        return LabelTable(titles, self.parents, **texts, reading=self.reading)
 
     def __or__(self, other: "LabelTable") -> "LabelTable":
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
@@ -60,7 +72,14 @@ class LabelTable:
             label: tuple(dict.fromkeys([*self.synonyms.get(label, ()), *names]))
             for label, names in other.synonyms.items()
         }
-        return LabelTable(self.titles | titles, self.parents | other.parents, synonyms)
+        return LabelTable(
+            self.titles | titles,
+            self.parents | other.parents,
+            synonyms,
+            self.notes | other.notes,
+            self.excludes | other.excludes,
+            other.reading or self.reading,
+        )
 
 
 @dataclass
@@ -111,6 +130,11 @@ class LabelSpace:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @functools.cached_property
+    def known(self) -> frozenset[str]:
+        """The names, and the table's other labels."""
+        return frozenset([*self.names, *self.table.titles])
 
     @functools.cached_property
     def titles(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from textcat_core.contracts.formats import ReadOptions
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.label_file import LabelFile, columns_by_role
 from textcat_core.data.labels import LabelTable
 from textcat_core.errors import ConfigError, DataError, note, suggest
 from textcat_core.plugin.registry import Entry, registry
@@ -104,12 +105,29 @@ def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:
 
 
 def read_label_table(source: Source, **options: Any) -> LabelTable:
-    """Read a table with the columns label, title and, optionally, parent."""
+    """Read a code list: labels with their titles and, optionally, parents, synonyms and notes.
+
+    The options are the fields of `ReadOptions`, such as `labels_columns={"title": "Name"}`.
+    """
+    if isinstance(source, LabelFile):
+        if (lang := options.get("lang")) not in source.tables:
+            source.tables[lang] = read_label_table(source.path, **source.options | options)
+        return source.tables[lang]
+    for key in "sheet", "header_rows":
+        if (value := options.get(f"labels_{key}")) is not None:
+            options[key] = value
     source, settings = os.fspath(source), _settings(options)
     reader = _reader(source, settings)
     if not reader.abilities.read_labels:
         raise DataError(f"{source} cannot be a label table: use CSV or a spreadsheet.")
-    return _expect(LabelTable, reader, reader.call("read_labels", source, settings))
+    table = _expect(LabelTable, reader, reader.call("read_labels", source, settings))
+    parts = filter(None, [describe_counts(table.counts()), describe_reading(table.reading)])
+    note(f"Read {_name(source)}: {'; '.join(parts)}.")
+    return table
+
+
+def describe_counts(counts: dict[str, int]) -> str:
+    return "{labels:,} labels, {leaves:,} leaves, {levels} level(s)".format(**counts)
 
 
 def is_dataset(source: str) -> bool:
@@ -127,7 +145,10 @@ def describe_reading(reading: dict[str, Any]) -> str:
             return " + ".join(map(show, value[:4])) + (" + …" if len(value) > 4 else "")
         return str(value) if str(value).replace("-", "").isalnum() else repr(value)
 
-    known = {key: value for key, value in reading.items() if value not in (None, [], ())}
+    known: dict[str, Any] = {}
+    for key, value in reading.items():
+        known |= value if key == "labels_columns" else {key: value}
+    known = {key: value for key, value in known.items() if value not in (None, [], ())}
     return ", ".join(f"{key.replace('_', ' ')} {show(value)}" for key, value in known.items())
 
 
@@ -160,6 +181,7 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
         options[plural] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
     missing = options.get("missing") or ()
     options["missing"] = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
+    options["labels_columns"] = columns_by_role(options.get("labels_columns") or ())
     if options.get("label_map"):
         options["label_map"] = os.fspath(options["label_map"])
     return ReadOptions(**options)

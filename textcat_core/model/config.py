@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 import tomli_w
 
+from textcat_core.data.label_file import LabelFile
 from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath
 from textcat_core.plugin.parameters import param, parameters_of
@@ -57,6 +58,10 @@ class Config:
     single: bool = False
     unlabelled: Literal["negative", "skip"] | None = None
     labels: str | None = None
+    labels_columns: tuple[str, ...] | None = None
+    """How `labels` is read, as `ROLE=COLUMN`; and so the next two."""
+    labels_sheet: str | None = None
+    labels_header_rows: int | None = param(None, "rows above the first label", min=0)
     top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
     dev: int | float | str | None = param(None, "held-out count, share or file", above=0)
     inner_folds: int | None = param(None, "folds for held-out scores", min=2)
@@ -67,6 +72,11 @@ class Config:
     seed: int = param(0, "seed of every random choice", min=0, below=2**32)
     recipe: str | None = None
     """Which recipe a preset chose, and why. It changes nothing."""
+
+    @property
+    def label_file(self) -> LabelFile | None:
+        """The label table's file, for `read_label_table`."""
+        return LabelFile.of(vars(self))
 
     def describe(self) -> list[tuple[str, list[str]]]:
         """Each member's steps, the combiner and the decision, with default parameters left out."""
@@ -83,12 +93,15 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values in the shape of a config file."""
-        return _present(vars(self) | {"members": [member.to_dict() for member in self.members]})
+        members = [member.to_dict() for member in self.members]
+        columns = list(self.labels_columns or ()) or None
+        return _present(vars(self) | {"members": members, "labels_columns": columns})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
         members = tuple(Member(**m | {"pre": tuple(m["pre"])}) for m in values["members"])
-        return cls(**{**values, "members": members})
+        columns = tuple(values.get("labels_columns") or ()) or None
+        return cls(**{**values, "members": members, "labels_columns": columns})
 
     def to_toml(self, folder: FilePath = ".") -> str:
         """The text of a config file kept in `folder`, to which its paths are relative."""

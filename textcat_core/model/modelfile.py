@@ -13,7 +13,7 @@ from scipy import sparse
 
 from textcat_core.compute import check_memory
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import LabelSpace, LabelTable, check_label_count
+from textcat_core.data.labels import TEXT_FIELDS, LabelSpace, LabelTable, check_label_count
 from textcat_core.errors import DataError, ModelError, PluginError, TextcatError
 from textcat_core.files import FilePath, atomic_write
 from textcat_core.model.archive import MANIFEST, Archive, write_archive
@@ -64,7 +64,7 @@ def save_model(model: Model, path: FilePath) -> None:
         "labels": model.labels.names,
         "label_frequencies": model.frequencies.tolist(),
         "table": {"titles": table.titles, "parents": table.parents}
-        | ({"synonyms": table.synonyms} if table.synonyms else {}),
+        | {key: value for key in (*TEXT_FIELDS, "reading") if (value := getattr(table, key))},
         "ids": model.ids,
         "preprocessors": preprocessors,
         "members": [{"rep": number(m.rep), "clf": number(m.clf)} for m in model.members],
@@ -124,8 +124,10 @@ def _check_manifest(manifest: dict[str, Any]) -> None:
     _check_shape(manifest, _SHAPE, "manifest")
     _check_shape([*manifest["table"]["titles"].values()], [str], "manifest.table.titles")
     _check_shape([*manifest["table"]["parents"].values()], [str], "manifest.table.parents")
-    synonyms = manifest["table"].get("synonyms", {})
-    _check_shape([*synonyms.values()], [[str]], "manifest.table.synonyms")
+    for key in TEXT_FIELDS:
+        _check_shape([*manifest["table"].get(key, {}).values()], [[str]], f"manifest.table.{key}")
+    columns = manifest["table"].get("reading", {}).get("labels_columns", {})
+    _check_shape([*columns.values()], [[str]], "manifest.table.reading")
     if "features" in manifest["data"]:
         _check_shape(manifest["data"], {"features": int, "feature_names": [str]}, "manifest.data")
     data = manifest["data"]
@@ -170,6 +172,7 @@ def describe_model(path: FilePath) -> dict[str, Any]:
             "titles": sum(map(bool, manifest["table"]["titles"].values())),
             "can_learn": manifest["memory"] is not None,
             "reading": manifest["data"]["reading"],
+            "table_reading": manifest["table"].get("reading", {}),
             "label_map": manifest["data"].get("label_map", {}).get("name"),
             "fold_labels": bool(manifest["data"].get("fold_labels")),
             "config": Config.from_dict(manifest["config"]).to_dict(),
@@ -227,8 +230,8 @@ def _restored(content: Mapping[str, Any]) -> Model:
     chains = chains_of(config.members, preprocessors)
     members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
     table, combiner = content["table"], config.combiner
-    synonyms = {label: tuple(others) for label, others in table.get("synonyms", {}).items()}
-    table = LabelTable(table["titles"], table["parents"], synonyms)
+    texts = {key: {k: tuple(v) for k, v in table.get(key, {}).items()} for key in TEXT_FIELDS}
+    table = LabelTable(table["titles"], table["parents"], **texts, reading=table.get("reading", {}))
     return Model(
         config=config,
         labels=LabelSpace(names, table, config.seed),

@@ -7,6 +7,7 @@ from typing import Any
 from scipy import sparse
 
 from textcat_core.data.corpus import Corpus
+from textcat_core.data.label_file import CONFIG_KEYS, LabelFile
 from textcat_core.data.labels import LabelTable, count_labels
 from textcat_core.data.merging import concatenate
 from textcat_core.data.reading import read_corpus, read_label_table
@@ -25,6 +26,7 @@ DEFAULT_SHORTLIST = 100
 """With more labels than that, a document keeps only so many scores."""
 
 _MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents", "documents")
+_TABLE_KEYS = ("labels", *CONFIG_KEYS)
 _KEYS = ("lang", *parameters_of(Config))
 
 
@@ -37,6 +39,8 @@ class UnresolvedConfig:
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
         given = {key: value for key, value in flags.items() if value not in (None, (), [])}
         self._table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
+        file = given["labels"] if isinstance(given.get("labels"), LabelFile) else None
+        given |= file.to_config() if file else {}
         self.dev = given["dev"] if isinstance(given.get("dev"), Corpus) else None
         given |= {} if self.dev is None else {"dev": self.dev.name}
         paths = [key for key in ("labels", "dev") if isinstance(given.get(key), os.PathLike)]
@@ -58,6 +62,7 @@ class UnresolvedConfig:
             self.sources = [_source(registry.default("preset"), {})]
         self.values = _override(base, given)
         self._check()
+        self._file = file or LabelFile.of({key: self.setting(key) for key in _TABLE_KEYS})
 
     def setting(self, key: str) -> Any:
         """A value that is needed before the corpus is, and so cannot come from a preset."""
@@ -66,17 +71,22 @@ class UnresolvedConfig:
 
     def table(self) -> LabelTable | None:
         """The label table that the user gave."""
-        if self._table is None and (path := self.setting("labels")):
-            return read_label_table(path, lang=self.setting("lang"))
+        if self._table is None and self._file:
+            return read_label_table(self._file, lang=self.setting("lang"))
         return self._table
+
+    def reading(self) -> dict[str, Any]:
+        """The options with which its documents are read."""
+        table = self.table()
+        return {"lang": self.setting("lang"), "known_labels": table.titles if table else ()}
 
     def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
         """The corpus to learn from, and how many of its last rows are the development file's."""
-        dev, table, lang = self.dev, self.table(), self.setting("lang")
+        dev, table = self.dev, self.table()
         corpus = self._examples(corpus, table)
         if dev is None and isinstance(path := self.setting("dev"), str):
             accents = corpus.label_rules.folds_accents
-            dev = read_corpus(path, hints=corpus.reading, lang=lang, fold_labels=accents)
+            dev = read_corpus(path, hints=corpus.reading, fold_labels=accents, **self.reading())
             if label_map := corpus.label_rules.label_map:
                 dev = reconcile("recode", dev, label_map)
         if dev is not None:
@@ -122,7 +132,7 @@ class UnresolvedConfig:
                     own = self.setting("lang") if "pre" in member else lang
                     members.append(self._member(member, self.pre or pre, own, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
-        values |= {key: self.setting(key) for key in ("labels", "top_labels", "unlabelled")}
+        values |= {key: self.setting(key) for key in (*_TABLE_KEYS, "top_labels", "unlabelled")}
         values.setdefault("shortlist", shortlist)
         name = values.get("combiner")
         if not name and len(members) > 1:
@@ -262,6 +272,8 @@ def _override(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any
         displaced.add("inner_folds")
     if "inner_folds" in over:
         displaced.add("dev")
+    if "labels" in over:
+        displaced.update(CONFIG_KEYS)
     if "decision" in over:
         displaced.add("single")
     if over.get("single"):

@@ -64,7 +64,7 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
         flags = ", ".join("--" + key.replace("_", "-") for key in ignored)
         note(f"An audit holds every document out and accepts none, so it ignores {flags}.")
     config = Pipeline(**options).resolve(corpus)
-    table = options.get("labels") or config.labels
+    table = options.get("labels") or config.label_file
     if table is not None and not isinstance(table, LabelTable):
         table = read_label_table(table, lang=options.get("lang"))
     running = {key: options[key] for key in _RUNNING if key in options}

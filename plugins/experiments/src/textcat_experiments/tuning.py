@@ -173,6 +173,7 @@ class Search:
 
 def _label_table(config: Config, options: Mapping[str, Any]) -> LabelTable | None:
     """Read here, since the language that helps to guess its encoding is not in the config."""
-    if isinstance(given := options.get("labels"), LabelTable):
+    given = options.get("labels") or config.label_file
+    if given is None or isinstance(given, LabelTable):
         return given
-    return read_label_table(config.labels, lang=options.get("lang")) if config.labels else None
+    return read_label_table(given, lang=options.get("lang"))

@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textcat_core import ConfigError, DataError, note
-from textcat_core.cli import Output, Running, reading_options, running_options
+from textcat_core.cli import (
+    Output,
+    Running,
+    labels_reading_options,
+    reading_options,
+    running_options,
+)
 from textcat_serve.listening import Listening, listening_options
 from textcat_serve.permissions import PRIVATE_FILE
 
@@ -30,6 +36,7 @@ _PATH = click.Path(path_type=Path)
 @click.argument("project", type=_PATH)
 @click.option("--model", type=_PATH, metavar="MODEL", help="A model to start from.")
 @click.option("--labels", type=_PATH, metavar="TABLE", help="The code list; enough to start from.")
+@labels_reading_options
 @click.option(
     "--add", "batches", type=_PATH, multiple=True, metavar="FILE", help="Rows to code; repeatable."
 )
@@ -62,6 +69,7 @@ def review(
     project: Path,
     model: Path | None,
     labels: Path | None,
+    labels_reading: dict[str, Any],
     batches: tuple[Path, ...],
     examples: tuple[Path, ...],
     reading: dict[str, Any],
@@ -90,7 +98,9 @@ def review(
         )
         _store_options(store, implied, options)
         bench = Workbench(store, lease, running.jobs, running.device)
-        added = _add(bench, "labels", [labels] if labels else [], {})
+        alone = {} if examples or batches else {k: reading[k] for k in ("sheet", "header_rows")}
+        given = {k: v for k, v in (alone | labels_reading).items() if v not in (None, ())}
+        added = _add(bench, "labels", [labels] if labels else [], given)
         added += _add(bench, "examples", examples, reading)
         added += bool(model and bench.trainer.import_model(model, _user()))
         bench.reload()

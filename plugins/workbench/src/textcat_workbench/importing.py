@@ -37,7 +37,15 @@ Reading = dict[str, Any]
 Row = tuple[bytes, str, str, str]
 """The text's key, the text, the packed cells, and the cells folded for searching."""
 
-_TABLE_OPTIONS = "sheet", "encoding", "lang"
+_TABLE_OPTIONS = (
+    "sheet",
+    "header_rows",
+    "encoding",
+    "lang",
+    "labels_columns",
+    "labels_sheet",
+    "labels_header_rows",
+)
 
 
 def header_and_cells(batch: Corpus) -> tuple[list[str], Sequence[Sequence[object]]]:
