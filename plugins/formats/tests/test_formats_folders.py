@@ -90,3 +90,24 @@ def test_a_folder_to_label_needs_no_labels(write, stream, tmp_path):
 def test_faults_are_named(folder, files, message):
     with pytest.raises(DataError, match=message):
         folder(files)
+
+
+@pytest.mark.parametrize(
+    ("files", "left"),
+    [
+        ({"cats.txt": "1 A\n", "1": "x", "2.txt": "y"}, "2.txt"),
+        ({"1.txt": "x", "1.tsv": "A", "1.pdf": "the same text"}, "1.pdf"),
+        ({"A/1.html": "x", "A/1_files/frame.html": "y"}, "A/1_files"),
+        ({"A/1.txt": "x"} | {f"A/{n}.png": "" for n in range(21)}, r"21 × \*.png"),
+    ],
+)
+def test_files_that_are_left_out_are_named(folder, files, left):
+    with pytest.warns(UserWarning, match=f"left out: {left}.$"):
+        assert [document[1:] for document in folder(files)] == [("x", ["A"])]
+
+
+def test_a_link_that_is_not_followed_is_named(folder, tmp_path):
+    (tmp_path / "B").symlink_to(tmp_path / "A")
+    (tmp_path / "gone.txt").symlink_to(tmp_path / "nothing")
+    with pytest.warns(UserWarning, match="left out: B, gone.txt"):
+        assert len(folder({"A/1.txt": "x"})) == 1

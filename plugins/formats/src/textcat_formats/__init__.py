@@ -22,7 +22,10 @@ def textcat_readers() -> list[Component]:
         ("xmc", "Libsvm", ".xmc", "LIBSVM under a line of counts, as in the XMC repository"),
         ("skos", "Skos", ".ttl .rdf .nt", "A SKOS vocabulary, as a label table"),
         ("lines", "Lines", "", "A text a line, without labels"),
-        ("folder", "Folder", "", "Text files labelled by other files, subfolders or file names"),
+        ("pdf", "Document", ".pdf", "A PDF file as one document; needs the documents extra"),
+        ("docx", "Document", ".docx", "A Word file as one document; needs the documents extra"),
+        ("html", "Document", ".html .htm .xhtml", "A web page as one document"),
+        ("folder", "Folder", "", "Documents labelled by other files, subfolders or file names"),
         ("frame", "Frame", "", "In Python: a frame of pandas, Polars, PyArrow or Hugging Face"),
         ("auto", "Auto", "*", "Any of the others, told by its content"),
     ]

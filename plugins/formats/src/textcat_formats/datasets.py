@@ -11,7 +11,7 @@ from textcat_core import Corpus, DataError, ReadOptions, note
 from textcat_core.cache import cache_folder
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import normalize
-from textcat_formats.exports.folders import parse_cats
+from textcat_formats.document_files.folders import parse_cats
 from textcat_formats.readers import JsonReader, TableReader
 
 

@@ -9,11 +9,12 @@ from textcat_core import Corpus, DataError, LabelTable, ReadOptions
 from textcat_formats.code_lists.label_map import MAP_TABLE, read_label_map
 from textcat_formats.code_lists.label_table import LABEL_TABLE, read_label_rows
 from textcat_formats.code_lists.skos import rdf_syntax, read_skos
+from textcat_formats.document_files.extraction import document_kind, only_document
+from textcat_formats.document_files.folders import Folder, json_documents
 from textcat_formats.documents import batches, collect
 from textcat_formats.exports.arff import Arff
 from textcat_formats.exports.arff_header import is_arff
 from textcat_formats.exports.fasttext import FASTTEXT_LABEL, fasttext_documents, plain_documents
-from textcat_formats.exports.folders import Folder, json_documents
 from textcat_formats.exports.libsvm import is_libsvm, libsvm_vectors
 from textcat_formats.input_file import File
 from textcat_formats.labels.table_corpus import read_table, stream_table
@@ -46,6 +47,8 @@ class TableReader(FileReader):
     """Spreadsheets, Parquet and delimited text, by content: many an .xls is really a CSV."""
 
     def table(self, file: File, wanted: WantedColumns) -> Table:
+        if (kind := document_kind(file)) in ("pdf", "docx"):
+            raise DataError(f"{file.name} is a {kind.upper()} document, not a table.")
         if is_workbook(file):
             return workbook_table(file, wanted)
         if is_parquet(file):
@@ -125,13 +128,24 @@ class LinesReader(FileReader):
         return batches(plain_documents(file), file.name, reading=file.reading("lines"))
 
 
+class DocumentReader(FileReader):
+    def read_file(self, file: File) -> Corpus:
+        raise DataError(
+            f"{file.name} is one document with no labels, which only `predict` takes. To train, "
+            "put such files in a subfolder for each label. Save a table as xlsx or CSV."
+        )
+
+    def stream_file(self, file: File) -> Iterator[Corpus]:
+        yield only_document(file)
+
+
 @dataclass(kw_only=True)
 class FolderReader:
     def read(self, source: str, options: ReadOptions) -> Corpus:
         if paths := json_documents(source):
             return read_table(json_folder_table(source, paths, options), options)
         folder = Folder(source, options)
-        corpus = collect(folder.labelled_documents(), source, reading=folder.reading())
+        corpus = collect(folder.labelled_documents(), source, reading=folder.reading)
         corpus.table = LabelTable(folder.titles) if any(folder.titles.values()) else None
         return corpus
 
@@ -139,7 +153,7 @@ class FolderReader:
         if paths := json_documents(source):
             return stream_table(json_folder_table(source, paths, options), options)
         folder = Folder(source, options)
-        return batches(folder.documents(), source, reading=folder.reading())
+        return batches(folder.documents(), source, reading=folder.reading)
 
 
 class AutoReader(TableReader):
@@ -168,6 +182,8 @@ def _is_binary(file: File) -> bool:
 
 
 def _recognize(file: File) -> FileReader | None:
+    if document_kind(file):
+        return DocumentReader()
     if _is_binary(file):
         return TableReader()
     if _is_json(file):

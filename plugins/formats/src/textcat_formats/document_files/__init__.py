@@ -1,0 +1,1 @@
+"""Files that are each one document, and folders of them."""
