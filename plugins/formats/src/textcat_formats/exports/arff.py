@@ -9,21 +9,12 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from textcat_core import Corpus, DataError, note
+from textcat_core import Corpus, DataError, ReadingError, note
 from textcat_formats import limits
 from textcat_formats.cells import as_flag, quoted
 from textcat_formats.documents import Document, batches, collect
-from textcat_formats.exports.arff_header import (
-    Attribute,
-    find_attribute,
-    find_class,
-    find_labels,
-    read_header,
-    split_values,
-    split_words,
-    unquote,
-    without_comment,
-)
+from textcat_formats.exports import arff_header as header
+from textcat_formats.exports.arff_header import split_values, split_words, unquote
 from textcat_formats.exports.vectors import Vector, Vectors
 from textcat_formats.input_file import File
 from textcat_formats.tables.column_names import known_columns
@@ -31,7 +22,6 @@ from textcat_formats.tables.column_names import known_columns
 Values = dict[int, str]
 """A row's values as written, by attribute."""
 
-_CLASS = "the class attribute"
 _WEIGHT = re.compile(r"[\s,]\{\s*[\d.eE+-]+\s*\}$")
 
 
@@ -40,23 +30,22 @@ class Arff:
 
     def __init__(self, file: File, *, labelled: bool) -> None:
         self.file, self.labelled = file, labelled
-        stripped = ((number, without_comment(line)) for number, line in file.lines())
+        stripped = ((number, header.without_comment(line)) for number, line in file.lines())
         self.lines = (row for row in stripped if row[1])
-        relation, self.attributes = read_header(file, self.lines)
+        relation, self.attributes = header.read_header(file, self.lines)
         self.names = [attribute.name for attribute in self.attributes]
-        labels, origin = find_labels(file, relation, self.names)
-        if not labels and (labels := find_class(self.attributes)):
-            origin = _CLASS
-        if len(labels) == 1 and file.options.hints.get("labels_from") == _CLASS:
-            origin = _CLASS
+        labels, origin = header.find_labels(file, relation, self.attributes)
+        was_class = len(labels) == 1 and file.options.hints.get("labels_from") == header.CLASS
+        is_class = was_class or origin == header.CLASS
         if labelled and not labels:
-            raise DataError(
-                f"{file.name} does not say which attributes are labels. Put Mulan's XML file "
-                "beside it, add MEKA's -C to its @relation line, or pass --label-column NAME."
+            raise ReadingError(
+                f"{file.name} does not say which attributes are labels: it has no Mulan XML file "
+                "beside it, and no -C of MEKA's in its @relation line.",
+                ({"label_columns": None}, "for each of them"),
             )
         limits.check_labels(len(labels), file.name)
         self.labels = set(labels)
-        self.classes = {i for i in labels if origin == _CLASS or not _is_flag(self.attributes[i])}
+        self.classes = {i for i in labels if is_class or not self.attributes[i].is_flag}
         """The label attributes whose values name the labels."""
         self.missing = 0
         self._choose_columns()
@@ -67,15 +56,14 @@ class Arff:
         self.fields["reading"] = file.reading("arff") | {
             "text_columns": [self.names[i] for i in self.texts],
             "label_columns": [self.names[i] for i in labels],
-            "labels_from": origin,
+            "labels_from": header.CLASS if is_class else origin,
             "id_column": None if self.id is None else self.names[self.id],
         }
-        features = [self.attributes[i] for i in self.features]
-        if any(_is_numeric(each) and not _is_binary(each) for each in features):
-            # A model whose training file has no such key took these for magnitudes.
-            hints = file.options.hints
-            if hints.get("format") != "arff" or "nominal_numbers" in hints:
-                self.fields["reading"]["nominal_numbers"] = "categories"
+        # A model whose training file has no such key took nominal numbers for magnitudes.
+        hints = file.options.hints
+        self.has_categories = hints.get("format") != "arff" or "nominal_numbers" in hints
+        if self.has_categories and any(self.attributes[i].numbers - {0, 1} for i in self.features):
+            self.fields["reading"]["nominal_numbers"] = "categories"
         # What a sparse row means by leaving an attribute out, where that is not zero.
         firsts = ((i, each.values[0]) for i, each in enumerate(self.attributes) if each.values)
         self.defaults = {i: first for i, first in firsts if first != "0"}
@@ -98,11 +86,13 @@ class Arff:
         self.id = strings[known[0][0]] if known else None
         hinted = file.options.hints.get("id_column")
         if name := file.options.id_column or (hinted if hinted in names else None):
-            self.id = None if name == "none" else find_attribute(file, name, names)
+            self.id = None if name == "none" else header.find_attribute(file, name, names)
         taken = {*self.labels, *strings, self.id}
         self.features = [i for i in range(len(names)) if i not in taken]
         strings = [i for i in strings if i != self.id]
-        self.texts = [find_attribute(file, name, names) for name in file.options.text_columns]
+        self.texts = [
+            header.find_attribute(file, name, names) for name in file.options.text_columns
+        ]
         if not self.texts and not self.features:
             self.texts = [i for i in strings if kinds[i] == "string"]
             if not self.texts:
@@ -133,14 +123,13 @@ class Arff:
                 warnings.warn(f"{self.file.name}: {count:,} {outcome}.", stacklevel=2)
 
     def _dense_row(self, line: str, where: str) -> Values:
+        width = len(self.names)
         with contextlib.suppress(DataError):
-            if len(values := split_values(line, where)) == len(self.names):
+            if len(values := split_values(line, where)) == width:
                 return dict(enumerate(values))
-        if len(values := split_words(line)) != len(self.names):
+        if len(values := split_words(line)) != width:
             count = len(split_values(line, where) if "," in line or not values else values)
-            raise DataError(
-                f"{where}: {count} value(s), but there are {len(self.names)} attributes."
-            )
+            raise DataError(f"{where}: {count} value(s), but there are {width} attributes.")
         return dict(enumerate(values))
 
     def _sparse_row(self, line: str, where: str) -> Values:
@@ -162,9 +151,9 @@ class Arff:
         for i in sorted(self.labels.intersection(values) - self.classes):
             flag = values[i] != "0" and as_flag(unquote(values[i]))
             if flag is None:
-                raise DataError(
-                    f"{where}: the label {self.names[i]!r} is {quoted([values[i]])}, not 0 or 1. "
-                    "If it is no label, name the labels with --label-column or Mulan's XML file."
+                raise ReadingError(
+                    f"{where}: the label {self.names[i]!r} is {quoted([values[i]])}, not 0 or 1.",
+                    ({"label_columns": None}, "for each label, if this is none"),
                 )
             found += [self.names[i]] if flag else []
         for i in sorted(self.classes):
@@ -187,66 +176,40 @@ class Arff:
         names: list[str] = []
         columns: dict[int, int] = {}
         choices: dict[int, dict[str, int]] = {}
-        is_magnitude = _is_binary if "nominal_numbers" in self.fields["reading"] else _is_numeric
         for i in self.features:
             attribute = self.attributes[i]
-            if not attribute.values or is_magnitude(attribute):
+            is_magnitude = attribute.numbers <= {0, 1} or not self.has_categories
+            if not attribute.values or (attribute.numbers and is_magnitude):
                 columns[i] = len(names)
                 names.append(attribute.name)
             else:
                 choices[i] = {value: len(names) + k for k, value in enumerate(attribute.values)}
                 names += [f"{attribute.name}={value}" for value in attribute.values]
-        rows = (self._vector(*row, columns, choices) for row in self._rows())
+
+        def vector(where: str, values: Values, is_dense: bool) -> Vector:
+            found: dict[int, float] = {}
+            for i, value in values.items():
+                try:
+                    if value.strip() == "?":
+                        self.missing += i in columns or i in choices
+                    elif i in columns:
+                        found[columns[i]] = float(value.strip(" \t'\""))
+                    elif i in choices:
+                        found[choices[i][unquote(value)]] = 1.0
+                except (KeyError, ValueError):
+                    fault = f"the value of {self.names[i]!r} cannot be {quoted([value])}"
+                    raise DataError(f"{where}: {fault}.") from None
+            # These are left out, and their first value is called 0.
+            found |= {choices[i]["0"]: 1.0 for i in choices.keys() - values.keys()}
+            return Vector(
+                where=where,
+                indices=list(found),
+                values=list(found.values()),
+                labels=self._labels(values, where),
+                id=self._id(values),
+                is_dense=is_dense,
+            )
+
+        rows = (vector(*row) for row in self._rows())
         fields = self.fields | {"feature_names": names}
         return Vectors(name=self.file.name, rows=rows, width=len(names), fields=fields)
-
-    def _vector(
-        self,
-        where: str,
-        values: Values,
-        is_dense: bool,
-        columns: dict[int, int],
-        choices: dict[int, dict[str, int]],
-    ) -> Vector:
-        indices, numbers = [], []
-        for i, value in values.items():
-            try:
-                if value.strip() == "?":
-                    self.missing += i in columns or i in choices
-                elif i in columns:
-                    numbers.append(float(value.strip(" \t'\"")))
-                    indices.append(columns[i])
-                elif i in choices:
-                    indices.append(choices[i][unquote(value)])
-                    numbers.append(1.0)
-            except (KeyError, ValueError):
-                fault = f"the value of {self.names[i]!r} cannot be {quoted([value])}"
-                raise DataError(f"{where}: {fault}.") from None
-        for i in choices.keys() - values.keys():  # left out, and its first value is called 0
-            indices.append(choices[i]["0"])
-            numbers.append(1.0)
-        return Vector(
-            where=where,
-            indices=indices,
-            values=numbers,
-            labels=self._labels(values, where),
-            id=self._id(values),
-            is_dense=is_dense,
-        )
-
-
-def _is_flag(attribute: Attribute) -> bool:
-    return attribute.kind != "string" and None not in map(as_flag, attribute.values)
-
-
-def _is_binary(attribute: Attribute) -> bool:
-    """Whether the values are {0,1}, which make one feature and not one per value."""
-    return _is_numeric(attribute) and set(map(float, attribute.values)) <= {0, 1}
-
-
-def _is_numeric(attribute: Attribute) -> bool:
-    """Whether it is nominal, and all its values are numbers."""
-    try:
-        return bool(list(map(float, attribute.values)))
-    except ValueError:
-        return False

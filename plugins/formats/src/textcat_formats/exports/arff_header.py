@@ -7,10 +7,12 @@ from pathlib import Path
 from xml.parsers import expat
 
 from textcat_core import DataError, ReadOptions
-from textcat_formats.cells import QUOTED, normalize, quoted
+from textcat_formats.cells import QUOTED, as_flag, normalize, quoted
 from textcat_formats.input_file import File
 from textcat_formats.tables.column_names import find_name, name_key
 from textcat_formats.tables.workbook_sizes import safe_parser
+
+CLASS = "the class attribute"
 
 _VALUE = re.compile(rf"""((?:\s*\d+\s+|\s*){QUOTED}\s*|(?!\s*["'])[^,]*)(,|$)""")
 _WORD = re.compile(rf"""[\s,]*({QUOTED}|[^\s,'"][^\s,]*)""")
@@ -27,6 +29,18 @@ class Attribute:
     kind: str = "nominal"
     values: tuple[str, ...] = ()
     """Those of a nominal attribute; a sparse row that leaves it out means the first."""
+
+    @property
+    def is_flag(self) -> bool:
+        return self.kind != "string" and None not in map(as_flag, self.values)
+
+    @property
+    def numbers(self) -> set[float]:
+        """The nominal values, if all are numbers. {0,1} makes one feature, and not one a value."""
+        try:
+            return set(map(float, self.values))
+        except ValueError:
+            return set()
 
 
 def is_arff(file: File) -> bool:
@@ -55,11 +69,6 @@ def split_words(text: str) -> list[str]:
         words.append(match[1])
         position = match.end()
     return [] if text[position:].strip(" \t,") else words
-
-
-def _nominal_values(text: str, where: str) -> list[str]:
-    words = split_words(text)
-    return words if len(words) > 1 and "," not in text else split_values(text, where)
 
 
 def without_comment(line: str) -> str:
@@ -98,14 +107,17 @@ def _attribute(line: str, where: str) -> Attribute:
         raise DataError(f"{where}: expected @attribute NAME TYPE, not {quoted([line])}.")
     name, kind = unquote(match[1]), match[2]
     if kind.startswith("{"):
-        return Attribute(name, values=tuple(map(unquote, _nominal_values(kind[1:-1], where))))
+        if "," in kind or len(values := split_words(kind[1:-1])) < 2:
+            values = split_values(kind[1:-1], where)
+        return Attribute(name, values=tuple(map(unquote, values)))
     if kind.lower() not in ("numeric", "real", "integer", "string", "date"):
         raise DataError(f"{where}: attributes of the type {kind!r} cannot be read.")
     return Attribute(name, kind.lower())
 
 
-def find_labels(file: File, relation: str, names: list[str]) -> tuple[list[int], str | None]:
+def find_labels(file: File, relation: str, header: list[Attribute]) -> tuple[list[int], str | None]:
     """The label attributes, and what said so. Mulan's XML beats a `-C` left by a conversion."""
+    names = [attribute.name for attribute in header]
     if file.options.label_columns:
         return [find_attribute(file, name, names) for name in file.options.label_columns], None
     positions = {name: i for i, name in enumerate(names)}
@@ -124,18 +136,11 @@ def find_labels(file: File, relation: str, names: list[str]) -> tuple[list[int],
         if not 0 < abs(count) < len(names):
             raise DataError(f"{file.name}: -C {count} does not fit its {len(names)} attributes.")
         return every[:count] if count > 0 else every[count:], f"-C {count}"
-    return [], None
-
-
-def find_class(attributes: list[Attribute]) -> list[int]:
-    """Weka's class: the nominal attribute of that name, else the last one.
-
-    The last of several 0/1 attributes is more likely one label of many.
-    """
-    named = [i for i, each in enumerate(attributes) if name_key(each.name) == "class"]
-    is_binary = [each.values in (("0", "1"), ("1", "0")) for each in attributes[-2:]]
-    found = named[:1] or ([] if all(is_binary) else [len(attributes) - 1])
-    return [i for i in found if attributes[i].values]
+    # Weka's class is so named, or else last. But the last of several 0/1 is one label of many.
+    named = [i for i, name in enumerate(names) if name_key(name) == "class"]
+    is_binary = [each.values in (("0", "1"), ("1", "0")) for each in header[-2:]]
+    found = named[:1] or ([] if all(is_binary) else [len(header) - 1])
+    return (found, CLASS) if found and header[found[0]].values else ([], None)
 
 
 def find_attribute(file: File, name: str, names: list[str]) -> int:
@@ -147,15 +152,11 @@ def find_attribute(file: File, name: str, names: list[str]) -> int:
 
 def _xml_files(file: File) -> list[tuple[Path, bool]]:
     """The XML files beside the data, nearest in name first: yeast.xml for yeast-train.arff."""
-    if file.source == "-":
-        return []
-    path = Path(file.source)
-    found = []
-    for other in path.parent.glob("*.[xX][mM][lL]*"):
-        stem = other.name.lower().rpartition(".xml")[0]
-        if other.is_file() and re.search(r"\.xml(\.gz|\.bz2)?$", other.name.lower()):
-            is_namesake = bool(re.match(rf"{re.escape(stem)}[\W_]", path.name.lower()))
-            found.append((other, is_namesake))
+    path, found = Path(file.source), []
+    for other in path.parent.glob("*.[xX][mM][lL]*") if file.source != "-" else ():
+        stem = re.fullmatch(r"(.*)\.xml(\.gz|\.bz2)?", other.name.lower())
+        if stem and other.is_file():
+            found.append((other, bool(re.match(rf"{re.escape(stem[1])}[\W_]", path.name.lower()))))
     return sorted(found, key=lambda each: (not each[1], -len(each[0].name), each[0].name))
 
 
@@ -178,7 +179,6 @@ def _xml_labels(path: Path, *, strict: bool) -> list[str]:
     except (DataError, expat.ExpatError) as error:
         if not strict:
             return []
-        if isinstance(error, DataError):
-            raise
-        raise DataError(f"{path}: bad XML: {error}.") from None
+        is_ours = isinstance(error, DataError)
+        raise DataError(str(error) if is_ours else f"{path}: bad XML: {error}.") from None
     return names
