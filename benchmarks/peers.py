@@ -104,13 +104,13 @@ def _svm(texts: Texts, Y: Any, lang: str, *, C: float) -> Scorer:
     return lambda new: margins(normalize(vectorizer.transform(new)))
 
 
-def _tokens(text: str) -> str:
+def fasttext_tokens(text: str) -> str:
     """fastText splits on spaces only, so its tutorial lower-cases and sets punctuation apart."""
     return " ".join(re.findall(r"\w+|[^\w\s]", text.lower()))
 
 
 @contextlib.contextmanager
-def _zeroed_allocations() -> Iterator[None]:
+def zeroed_allocations() -> Iterator[None]:
     """On under ten threads fastText 0.9.3 leaves part of its matrix unset, and may meet NaN there.
 
     With M_PERTURB at 255, glibc hands out memory filled with zeros.
@@ -131,8 +131,12 @@ def _fasttext_model(texts: Texts, Y: Any, epoch: int = 50, lr: float = 0.1, **mo
         with path.open("w", encoding="utf-8") as file:
             for row in np.random.default_rng(0).permutation(len(texts)):  # it never shuffles
                 labels = Y.indices[Y.indptr[row] : Y.indptr[row + 1]]
-                print(*(f"__label__{label}" for label in labels), _tokens(texts[row]), file=file)
-        with _zeroed_allocations():
+                print(
+                    *(f"__label__{label}" for label in labels),
+                    fasttext_tokens(texts[row]),
+                    file=file,
+                )
+        with zeroed_allocations():
             return fasttext.train_supervised(
                 str(path),
                 loss="ova",
@@ -158,7 +162,7 @@ def _fasttext(texts: Texts, Y: Any, lang: str, **settings: Any) -> Scorer:
 
     def margins(new: Texts) -> np.ndarray:
         # Its predict rounds the sigmoid through a table, which ties the labels of low score.
-        hidden = np.array([model.get_sentence_vector(_tokens(text)) for text in new])
+        hidden = np.array([model.get_sentence_vector(fasttext_tokens(text)) for text in new])
         scores = np.full((len(new), Y.shape[1]), NO_SCORE, np.float32)
         scores[:, columns] = hidden @ output.T
         return scores

@@ -160,6 +160,23 @@ def test_no_command_overwrites_its_input(textcat, model, command):
     assert Path("data.csv").read_text(encoding="utf-8") == ROWS
 
 
+def test_a_read_only_output_is_left_as_it_is(textcat, model):
+    Path("kept.csv").write_text("old")
+    Path("kept.csv").chmod(0o444)
+    said = textcat("predict", model, "data.csv", "-o", "kept.csv", status=2).stderr
+    assert "kept.csv: it is read-only" in said
+    assert Path("kept.csv").read_text() == "old"
+
+
+def test_train_finds_a_folder_unwritable_before_it_reads_the_data(textcat, monkeypatch):
+    def refuse(*_, **__):  # a folder's mode would not stop root
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(Path, "touch", refuse)
+    said = textcat("train", "missing.csv", "-o", "new.textcat", status=2).stderr
+    assert "Cannot write new.textcat in its folder: Permission denied" in said
+
+
 def test_plugins_lists_components_and_their_parameters(textcat):
     listed = json.loads(textcat("plugins", "--json").stdout)
     assert listed["broken"] == []

@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 
 from tests.processes import python
-from textcat_core import ConfigError, DataError, Pipeline, cross_validate, evaluate, read_corpus
+from textcat_core import (
+    ConfigError,
+    DataError,
+    LabelTable,
+    Pipeline,
+    cross_validate,
+    evaluate,
+    read_corpus,
+)
 
 TEXTS = ["red apple", "green apple", "fast car", "slow car", "apple car", "red bus"]
 LISTS = [["fruit"], ["fruit"], ["vehicle"], ["vehicle"], ["fruit", "vehicle"], ["vehicle"]]
@@ -59,6 +67,27 @@ def test_predictions_come_back_in_the_same_kind_of_frame(frame):
     assert list(map(list, columns.predicted_labels)) == [["fruit"], [], ["vehicle"]]
     assert [r["labels"] for r in fitted.predict(new)] == [["fruit"], [], ["vehicle"]]
     assert new.shape == (3, 2)
+
+
+def test_the_added_columns_and_their_types_do_not_depend_on_the_rows(frame, demo):
+    table = LabelTable(
+        demo.table.titles | {label[:2]: "division" for label in demo.table.titles},
+        {label: label[:2] for label in demo.table.titles},
+    )
+    fitted = Pipeline("linear", labels=table, accept=0.6, accept_on="top").fit(demo)
+
+    def types(texts):
+        coded = fitted.predict_frame(frame({"text": np.array(texts, str)}))
+        found = getattr(coded, "schema", None) or getattr(coded, "features", None) or coded.dtypes
+        return (
+            dict(zip(found.names, found.types, strict=True))
+            if hasattr(found, "types")
+            else dict(found)
+        )
+
+    mixed = types([*demo.texts[:30], "comércio de", ""])
+    assert {"main", "reason", "fallback_level", "predicted_titles"} < mixed.keys()
+    assert types([]) == types([""]) == types(demo.texts[:1]) == mixed
 
 
 def test_columns_are_named_and_then_remembered(frame):

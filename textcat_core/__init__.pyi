@@ -7,9 +7,10 @@ from .contracts.components import Preprocessor as Preprocessor
 from .contracts.components import Representation as Representation
 from .contracts.context import Context as Context
 from .contracts.formats import FormattedNumber as FormattedNumber
-from .contracts.formats import PredictedBatches as PredictedBatches
 from .contracts.formats import ReadOptions as ReadOptions
 from .contracts.formats import TableOrigin as TableOrigin
+from .contracts.predicted import PredictedBatches as PredictedBatches
+from .contracts.predicted import PredictedColumns as PredictedColumns
 from .contracts.prediction import Prediction as Prediction
 from .contracts.shortlist import Shortlist as Shortlist
 from .data.corpus import Corpus as Corpus

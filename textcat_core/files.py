@@ -5,6 +5,7 @@ import errno
 import itertools
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from textcat_core.errors import ConfigError, note
 from textcat_core.temporary import removing, temporary_path
 
 FilePath = str | os.PathLike[str]
+
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @contextlib.contextmanager
@@ -90,7 +93,14 @@ def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -
         raise ConfigError(f"Cannot write {path}: it is a folder.")
     if not target.parent.is_dir():
         raise ConfigError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
-    if not target.is_file():
+    if target.exists() and not target.is_file():  # a device or a pipe is written in place
+        return
+    try:
+        with temporary_path(target.parent, target.name) as trial:
+            trial.touch(exist_ok=False)
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path} in its folder: {error.strerror}.") from None
+    if not target.exists():
         return
     for source in inputs:
         if source is None or not os.path.exists(source):
@@ -98,14 +108,16 @@ def check_output(path: FilePath, inputs: Iterable[FilePath | int | None] = ()) -
         inside = not isinstance(source, int) and Path(source).resolve() in target.parents
         if inside or os.path.samestat(os.stat(source), target.stat()):
             raise ConfigError(f"Refusing to overwrite {path}: it is an input of this command.")
+    # Replacing a file asks only its folder's leave, and root has leave for everything.
+    if not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITABLE):
+        raise ConfigError(f"Cannot write {path}: it is read-only. Choose another name.")
     _check_closed(path, target)
 
 
 def _check_closed(path: FilePath, target: Path) -> None:
     advice = f"Cannot write {path}: it is open in Excel or another program. Close it"
     try:
-        if os.access(target, os.W_OK):
-            open(target, "r+b").close()
+        open(target, "r+b").close()
     except PermissionError:
         raise ConfigError(f"{advice}, or choose another name.") from None
     # Other systems lock nothing, but see Excel's owner file in a shared folder.

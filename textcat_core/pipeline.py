@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from textcat_core.contracts.context import Progress, no_progress
-from textcat_core.contracts.formats import PredictedBatches
+from textcat_core.contracts.predicted import PredictedBatches
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.arguments import as_corpus
 from textcat_core.data.corpus import Corpus
@@ -33,7 +33,7 @@ from textcat_core.model.documents import TrainingSet, chains_of
 from textcat_core.model.learning import learn
 from textcat_core.model.model import Model
 from textcat_core.model.modelfile import check_exists, load_model, save_model
-from textcat_core.model.records import make_records, stream_records
+from textcat_core.model.records import make_columns, stream_columns
 from textcat_core.model.remembered import as_in_training, unlabelled_of, with_reading_rules
 from textcat_core.model.resolving import UnresolvedConfig, language_of
 from textcat_core.model.runner import Runner
@@ -183,7 +183,7 @@ class Pipeline:
         """
         model = self._fitted.with_decision(decision)
         corpus = as_corpus(texts, {"ids": ids}, reading, self._reading)
-        return make_records(self._runner, model, corpus, top, explain)
+        return make_columns(self._runner, model, corpus, top, explain).records(self.table.titles)
 
     def predict_frame(
         self,
@@ -200,8 +200,9 @@ class Pipeline:
         """
         frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame
         corpus = as_corpus(frame, {}, reading, self._reading)
-        records = self.predict(corpus, top=top, explain=explain, decision=decision)
-        result = PredictedBatches([(corpus, records)], self.table)
+        model = self._fitted.with_decision(decision)
+        columns = make_columns(self._runner, model, corpus, top, explain)
+        result = PredictedBatches.of_columns([(corpus, columns)], self.table)
         reader = Step.create("reader", FRAME_READER)
         return reader.call("extend", frame if is_frame(frame) else None, result)
 
@@ -218,8 +219,8 @@ class Pipeline:
         if isinstance(source, str | os.PathLike) or is_frame(source):
             source = stream_corpus(source, **self._reading | reading)
         model = self._fitted.with_decision(decision)
-        batches = stream_records(self._runner, model, source, top, explain)
-        return PredictedBatches(batches, self.table)
+        batches = stream_columns(self._runner, model, source, top, explain)
+        return PredictedBatches.of_columns(batches, self.table)
 
     def prediction(self, texts: Any) -> Prediction:
         """Scores, ranks and label sets as matrices whose columns are `label_names`."""

@@ -105,13 +105,13 @@ def predict(
 
     def counted() -> Iterator[Any]:
         nonlocal done
-        for batch, records in result.batches:
+        for batch, columns in result.columns():
             done += len(batch)
             running.progress("Documents", done, done + len(batch))
-            yield batch, records
+            yield batch, columns
         running.progress("Documents", 1, 1)
 
-    target.write(textcat_core.PredictedBatches(counted(), result.table))
+    target.write(textcat_core.PredictedBatches.of_columns(counted(), result.table))
     note(f"Wrote {output}: {done:,} documents.")
 
 

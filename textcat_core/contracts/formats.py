@@ -1,12 +1,8 @@
 """What readers and writers are given; docs/hooks.md has what they must do."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
-
-if TYPE_CHECKING:
-    from textcat_core.data.corpus import Corpus
-    from textcat_core.data.labels import LabelTable
+from typing import Any, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,11 +75,3 @@ class TableOrigin:
     """Each row's line in the file, or its number in the sheet, from 1."""
     not_documents: Sequence[int] = ()
     """The positions in the batch of totals, notes and repeated headers, which get no label."""
-
-
-@dataclass(frozen=True)
-class PredictedBatches:
-    """The result that `predictions` writers get: each input batch with its records."""
-
-    batches: Iterable[tuple["Corpus", list[dict[str, Any]]]]
-    table: "LabelTable"

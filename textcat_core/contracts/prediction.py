@@ -14,6 +14,7 @@ from textcat_core.compute import as_indicator
 from textcat_core.contracts.shortlist import DenseScores, Indices, Shortlist, check_dense
 
 _CELLS_PER_SORT = 1 << 20
+_FEW_PLACES = 16
 _NOT_BY_ROW = "scores", "label_keys", "label_frequencies", "trained_on"
 
 
@@ -98,10 +99,9 @@ class Prediction:
         k = min(k, values.shape[1])
         best = np.empty((len(values), k), dtype=np.intp)
         unsettled = np.arange(len(best) if k else 0)
-        if k == 1:  # hashing is the costly part, and only a tie needs it
-            best[:, 0] = values.argmax(axis=1)
-            level = values == np.take_along_axis(values, best, 1)
-            unsettled = np.flatnonzero(np.count_nonzero(level, axis=1) > 1)
+        if 0 < k <= _FEW_PLACES:  # hashing is the costly part, and only a tie needs it
+            tied = [_fill_best(values[rows], best[rows]) for rows in self._chunks(len(best))]
+            unsettled = np.flatnonzero(np.concatenate(tied)) if tied else unsettled
         for rows in (unsettled[chunk] for chunk in self._chunks(len(unsettled))):
             keys = self._sort_keys(rows)
             chosen = np.argpartition(keys, k - 1, axis=1)[:, :k]
@@ -186,6 +186,17 @@ def stack(parts: Sequence[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
+def _fill_best(values: NDArray[np.float32], best: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Put each row's highest places into `best`, and tell the rows where a tie decides them."""
+    left, rows = values.copy(), np.arange(len(values))
+    found = np.empty((best.shape[1] + 1, len(values)), values.dtype)
+    for rank in range(len(found)):
+        places = left.argmax(axis=1)
+        found[rank], left[rows, places] = left[rows, places], -np.inf
+        best[:, rank : rank + 1] = places[:, None]
+    return np.asarray((found[1:] == found[:-1]).any(axis=0))
 
 
 def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from textcat_core.contracts.formats import TableOrigin
 from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath, atomic_write, check_output, writing_to_pipe
 from textcat_core.plugin.registry import registry
@@ -26,6 +27,11 @@ class OutputTable:
     """The positions where people type labels, which must keep their leading zeros."""
     delimiter: str = ","
     sheet: str = "Table"
+    origin: TableOrigin | None = None
+    """Where the own columns come from, for a writer to keep what stands around their values.
+    Its `lines` are those of all the rows, and may be whole only once `batches` has been read."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """How that file was read."""
 
 
 class Output:

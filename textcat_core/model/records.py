@@ -1,12 +1,14 @@
-"""Predictions as the records that `predict` writes."""
+"""Predictions as the columns of the records that `predict` writes."""
 
+import itertools
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textcat_core.contracts.predicted import PredictedColumns, Record, rounded
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ConfigError
@@ -16,12 +18,12 @@ from textcat_core.model.model import Model
 from textcat_core.model.runner import Runner
 from textcat_core.model.verdicts import report_batch
 
-Record = dict[str, Any]
+_VERDICTS = "confidence", "status", "reason", "fallback", "text"
 
 
-def stream_records(
+def stream_columns(
     runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool
-) -> Iterator[tuple[Corpus, list[Record]]]:
+) -> Iterator[tuple[Corpus, PredictedColumns]]:
     waiting: deque[Corpus] = deque()
     tally: Counter[str] = Counter()
 
@@ -30,86 +32,104 @@ def stream_records(
             waiting.append(batch)
             yield shared, batch, top, explain
 
-    for records in runner.map(make_records, jobs(runner.share(model))):
-        for record in records:
-            tally.update([record.get("status", ""), record.get("reason", "")])
-            tally["fallback"] += "fallback" in record
-        yield waiting.popleft(), records
+    for columns in runner.map(make_columns, jobs(runner.share(model))):
+        if verdicts := columns.verdicts:
+            tally.update(filter(None, [*verdicts["status"], *verdicts["reason"]]))
+            tally["fallback"] += sum(map(bool, verdicts["fallback"]))
+        yield waiting.popleft(), columns
     if model.confidence:
         report_batch(model.confidence, tally)
 
 
-def make_records(
+def make_columns(
     runner: Runner, model: Model, corpus: Corpus, top: int, explain: bool
-) -> list[Record]:
+) -> PredictedColumns:
+    """The answers for a corpus. A row that is no document, such as a total, gets none."""
     if top < 0:
         raise ConfigError(f"top must be at least 0; got {top}.")
     n, size = len(corpus), batch_size(model.config.shortlist or len(model.labels))
-    records: list[Record] = []
+    left_out = np.array(corpus.origin.not_documents if corpus.origin else (), np.intp)
+    shape = n, min(top, model.config.shortlist or top, len(model.labels))
+    suggested, scores = np.full(shape, -1, np.intp), np.zeros(shape, np.float32)
+    labels: list[tuple[str, ...]] = []
+    explanations: list[Record] = []
+    keys = ["main", *_VERDICTS] if model.config.accept_on == "top" else _VERDICTS
+    verdicts: dict[str, list[Any]] = {key: [] for key in keys if model.confidence}
     for start in range(0, n, size):
-        batch = corpus if n <= size else corpus.take(range(start, min(start + size, n)))
+        rows = slice(start, min(start + size, n))
+        batch = corpus if n <= size else corpus.take(range(n)[rows])
         documents = model.prepare(batch)
         features = model.features(documents, runner)
         prediction = model.decide(model.score(documents, runner, features), runner)
-        made, pairs = _records(model, batch, prediction, top)
+        best, best_scores = _best(prediction, top)
+        chosen = _label_sets(prediction, best, model.labels.names)
+        scores[rows] = best_scores[:, : shape[1]]
+        suggested[rows] = np.where(scores[rows] > 0, best[:, : shape[1]], -1)
+        suggested[left_out] = -1
+        labels += chosen
+        for key, values in verdicts.items():
+            values += _verdict(key, model, prediction, chosen)
         if explain:
-            reasons = iter(explain_pairs(model, batch, features, pairs, runner))
-            for suggestion in (each for record in made for each in record["suggestions"]):
-                suggestion.update(next(reasons))
-        records += made
-    return records
-
-
-def _records(
-    model: Model, corpus: Corpus, prediction: Prediction, top: int
-) -> tuple[list[Record], NDArray[np.intp]]:
-    """The records, and the (document, label) pair of each of their suggestions."""
-    scores, sets = prediction.shortlist, prediction.sets
-    # Labels are listed in rank order too, as far as the best few reach; the rest by score.
-    places = prediction.top_places(max(top, int(np.diff(sets.indptr).max(initial=0))))
-    best, best_scores = (
-        np.take_along_axis(t, places, 1) for t in (scores.label_table, scores.values)
+            filled = suggested[rows] >= 0
+            pairs = np.column_stack([np.nonzero(filled)[0], suggested[rows][filled]])
+            explanations += explain_pairs(model, batch, features, pairs, runner)
+    for row in left_out.tolist():
+        labels[row] = ()
+        for values in verdicts.values():
+            values[row] = None
+    return PredictedColumns(
+        ids=corpus.ids,
+        labels=labels,
+        names=model.labels.names,
+        suggested=suggested,
+        scores=scores,
+        explanations=explanations,
+        verdicts=verdicts,
     )
-    chosen_scores = scores.at(*sets.nonzero()).tolist()
-    records: list[Record] = []
-    for row, (columns, values) in enumerate(zip(best.tolist(), best_scores.tolist(), strict=True)):
-        place = {column: at for at, column in enumerate(columns)}
-        own = slice(sets.indptr[row], sets.indptr[row + 1])
-        score = dict(zip(sets.indices[own].tolist(), chosen_scores[own], strict=True))
-        chosen = sorted(score, key=lambda column: (place.get(column, len(place)), -score[column]))
-        believed = zip(columns[:top], values, strict=False)
-        suggestions = [_suggestion(model, column, value) for column, value in believed if value > 0]
-        labels = [model.labels.names[column] for column in chosen]
-        records.append({"id": corpus.ids[row], "labels": labels, "suggestions": suggestions})
-        if prediction.confidence is not None:
-            records[-1] |= _verdict(model, prediction, row, labels)
-    rows, places = np.nonzero(best_scores[:, :top] > 0)
-    return records, np.column_stack([rows, best[rows, places]])
 
 
-def _verdict(model: Model, prediction: Any, row: int, labels: list[str]) -> Record:
-    verdict: Record = {"main": next(iter(labels), None)} if model.config.accept_on == "top" else {}
-    verdict["confidence"] = _rounded(prediction.confidence[row])
-    verdict["status"] = "accept" if prediction.accepted[row] else "review"
-    if reason := prediction.reasons[row]:
-        verdict["reason"] = reason
-    if found := prediction.fallbacks[row]:
-        verdict["fallback"] = {
-            "label": found["label"],
-            "title": model.labels.table.titles.get(found["label"], ""),
-            "level": found["level"],
-            "confidence": _rounded(found["confidence"]),
-        }
-    if prediction.texts is not None:  # a reviewer has to read it
-        verdict["text"] = prediction.texts[row]
-    return verdict
+def _best(prediction: Prediction, top: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """The best labels and their scores: `top` of them, or as many as the largest set has."""
+    listed = prediction.shortlist
+    places = prediction.top_places(max(top, int(np.diff(prediction.sets.indptr).max(initial=0))))
+    rows = np.arange(len(places))[:, None]
+    return listed.label_table[rows, places], listed.values[rows, places]
 
 
-def _suggestion(model: Model, column: int, score: float) -> Record:
-    label = model.labels.names[column]
-    title = model.labels.table.titles.get(label)
-    return {"label": label, "score": _rounded(score)} | ({"title": title} if title else {})
+def _label_sets(
+    prediction: Prediction, best: NDArray[np.intp], names: Sequence[str]
+) -> list[tuple[str, ...]]:
+    """Each document's labels in rank order, as far as the `best` reach; the rest by score."""
+    sets = prediction.sets
+    rows, labels = np.repeat(np.arange(sets.shape[0]), np.diff(sets.indptr)), sets.indices
+    places = np.full(len(labels), best.shape[1])
+    for place, column in enumerate(best.T):
+        places[column[rows] == labels] = place
+    order = np.lexsort((-prediction.shortlist.at(rows, labels), places, rows))
+    every = tuple(map(names.__getitem__, labels[order].tolist()))
+    return [every[start:stop] for start, stop in itertools.pairwise(sets.indptr.tolist())]
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.6g}")
+def _verdict(key: str, model: Model, prediction: Any, labels: list[tuple[str, ...]]) -> list[Any]:
+    match key:
+        case "main":
+            return [own[0] if own else None for own in labels]
+        case "confidence":
+            return rounded(prediction.confidence)
+        case "status":
+            return ["accept" if is_sure else "review" for is_sure in prediction.accepted.tolist()]
+        case "reason":
+            return [reason or None for reason in prediction.reasons]
+        case "fallback":
+            return [_fallback(model, found) if found else None for found in prediction.fallbacks]
+    texts = prediction.texts  # a reviewer has to read them
+    return [None] * len(labels) if texts is None else list(texts)
+
+
+def _fallback(model: Model, found: Record) -> Record:
+    return {
+        "label": found["label"],
+        "title": model.labels.table.titles.get(found["label"], ""),
+        "level": found["level"],
+        "confidence": rounded([found["confidence"]])[0],
+    }

@@ -6,6 +6,8 @@ import json
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from textcat_core import (
@@ -75,14 +77,63 @@ def test_csv_keeps_the_users_columns_and_delimiter(stream):
 def test_plain_input_gets_an_id_and_its_text():
     lines = written("csv", Corpus(texts=["@bar"])).decode("utf-8-sig").splitlines()
     assert lines[0].startswith("id,text,predicted_labels,")
-    assert lines[1].startswith("7,'@bar,01;=B,Pães | =B,0.75,")
+    assert lines[1].startswith("7,@bar,01;=B,Pães | =B,0.75,")
 
 
-@pytest.mark.parametrize("formula", ["=A1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "-1+A1"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(
+            "=A1",
+            "+A1",
+            "-A1",
+            "@SUM(A1)",
+            "\t=A1",
+            "-1+A1",
+            "+1+1",
+            "＝1",
+            "-LOG10(2)",
+            "+SUM (1,2)",
+        ),
+        *("-2+3+cmd|' /C calc'!A0", '+hyperlink ("a")', "+'[a.xlsx]b'!name", '+"a"&b', "-$B$2*2"),
+    ],
+)
 def test_csv_makes_no_formula_of_a_heading_a_cell_or_a_label(formula):
     corpus = Corpus(texts=["a"], header=[formula], cells=[[formula]])
     [row] = csv_rows(written("csv", corpus, record=RECORD | {"labels": [formula]}))
     assert row[f"'{formula}"] == row["predicted_labels"] == f"'{formula}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("+55 11 99999-0000", "-", "- item one", "@padoca bar", "-5 kg", "+1 (202) 555-0143"),
+        *("+1-202-555-0143", "- late (again)!", "@ana12 thanks", "-1.5e-3", "--", "+", "a=f(x)"),
+    ],
+)
+def test_csv_leaves_alone_what_only_starts_with_a_sign(text):
+    corpus = Corpus(texts=["a", "b"], header=["own"], cells=[[text], ["=1"]])
+    assert [row["own"] for row in csv_rows(written("csv", corpus))] == [text, "'=1"]
+
+
+@given(st.lists(st.lists(st.text('a ,;"\n\r\té'), min_size=2, max_size=2)), st.integers(1, 2))
+def test_csv_is_quoted_as_the_csv_module_does(rows, width):
+    header, *rows = [row[:width] for row in [["a", "b;"], *rows]]
+    for delimiter in ",;\t":
+        ours, plain = io.BytesIO(), io.StringIO()
+        table = OutputTable(own=header, added=[], batches=[rows], delimiter=delimiter)
+        registry.create("writer", "csv").write(table, ours)
+        csv.writer(plain, delimiter=delimiter).writerows([header, *rows])
+        assert ours.getvalue().decode("utf-8-sig") == plain.getvalue()
+
+
+def test_suggestions_show_the_scores_of_the_records():
+    scores = [0.125, 0.1249999, 0.135, 0.005, 0.995, 0.0049, 1.0]
+    suggestions = [{"label": "x", "score": score} for score in scores]
+    [row] = csv_rows(
+        written("csv", Corpus(texts=["a"]), record=RECORD | {"suggestions": suggestions})
+    )
+    assert row["suggestions"] == " | ".join(f"x ({float(f'{s:.6g}'):.2f})" for s in scores)
 
 
 def test_a_label_with_a_semicolon_stays_one_label():
@@ -112,10 +163,15 @@ def test_xlsx_escapes_what_looks_like_its_own_markup():
     assert [row[1] for row in rows[1:]] == texts
 
 
-def test_excels_limits_are_reported(monkeypatch):
-    with pytest.warns(UserWarning, match="1 cell.s. were cut"):
-        (rows,) = sheets(written("xlsx", Corpus(texts=["a" * 40_000])))
-    assert rows[1][1] == "a" * 32_766 + "…"
+def test_a_text_too_long_for_a_cell_goes_on_in_further_columns():
+    texts = ["short", "word " * 8_000, "😀" * 40_000]
+    [[header, *rows]] = sheets(written("xlsx", Corpus(texts=texts)))
+    assert header[-3:] == ["suggestions", "text (part 2)", "text (part 3)"]
+    assert [row[1] + row[-2] + row[-1] for row in rows] == texts
+    assert max(len(str(cell).encode("utf-16-le")) for row in rows for cell in row) <= 2 * 32_767
+
+
+def test_rows_beyond_excels_last_go_on_in_another_sheet(monkeypatch):
     monkeypatch.setattr(xlsx_writer, "MAX_ROWS", 3)
     with pytest.warns(UserWarning, match="fill 2 sheets"):
         found = sheets(written("xlsx", Corpus(texts=["a", "b", "c"])))

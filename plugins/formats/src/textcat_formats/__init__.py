@@ -47,6 +47,7 @@ def textcat_writers() -> list[Component]:
         ("csv", "csv_jsonl:CsvWriter", "Predictions or a table as CSV"),
         ("xlsx", "xlsx:XlsxWriter", "Predictions or a table for Excel"),
         ("parquet", "parquet:ParquetWriter", "Predictions or a table as Parquet"),
+        ("sav", "sav:SavWriter", "Predictions or a table for SPSS; needs the spss extra"),
     ]
     return [
         Component(

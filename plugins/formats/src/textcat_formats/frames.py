@@ -1,7 +1,6 @@
 """Data frames as tables: pandas, Polars, PyArrow and Hugging Face's, none of them imported."""
 
 import dataclasses
-import importlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from textcat_formats.cells import cell_name
 from textcat_formats.labels.label_cells import LabelCells
 from textcat_formats.labels.table_corpus import read_table, stream_table
 from textcat_formats.tables.table import Table
-from textcat_formats.writing.output_table import as_table, header_of
+from textcat_formats.writing.frames import extended
 
 
 @dataclass(kw_only=True)
@@ -51,27 +50,7 @@ class FrameReader:
 
     def extend(self, frame: Any, result: PredictedBatches) -> Any:
         """A frame of the same library, with the columns that a table of predictions adds."""
-        table = as_table(result)
-        rows, own = [row for batch in table.batches for row in batch], len(table.own)
-        if frame is not None:
-            table = dataclasses.replace(table, own=_table(frame).header)
-        names = header_of(table)[len(table.own) :]
-        added = {name: [_cell(row[at]) for row in rows] for at, name in enumerate(names, own)}
-        if frame is None:
-            frame = _pandas().DataFrame([row[:own] for row in rows], columns=table.own)
-        if hasattr(frame, "assign"):
-            return frame.assign(**added)
-        if hasattr(frame, "lazy"):
-            frame = frame.lazy().collect()
-            return frame.hstack(type(frame)(added, strict=False))
-        for name, values in added.items():
-            if not hasattr(frame, "append_column"):
-                frame = frame.add_column(name, values)
-            else:  # PyArrow's tables take chunks, and its batches values
-                frame = frame.append_column(
-                    name, [values] if hasattr(frame, "to_batches") else values
-                )
-        return frame
+        return extended(frame, () if frame is None else _table(frame).header, result)
 
 
 def _table(frame: Any, *, with_index: bool = True) -> Table:
@@ -133,10 +112,3 @@ def _cell(value: Any) -> Any:
         return {key: cell for key, item in value.items() if (cell := _cell(item)) is not None}
     is_missing = type(value).__name__ in ("NAType", "NaTType") or value != value
     return None if is_missing else value
-
-
-def _pandas() -> Any:
-    try:
-        return importlib.import_module("pandas")
-    except ImportError:
-        raise ConfigError("A frame of plain texts needs pandas: pip install pandas") from None

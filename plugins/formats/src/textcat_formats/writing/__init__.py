@@ -1,1 +1,1 @@
-"""Writing predictions and tables as CSV, JSON Lines, xlsx and Parquet."""
+"""Writing predictions and tables as CSV, JSON Lines, xlsx, Parquet, SPSS files and data frames."""

@@ -1,20 +1,20 @@
-"""What the table writers share: predictions as a table, free column names, label sets as text."""
+"""What the table writers share: header rows, free column names, and values as text."""
 
+import dataclasses
 import itertools
 import json
+import math
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
-from textcat_core import Corpus, LabelTable, OutputTable, PredictedBatches
+from textcat_core import OutputTable, note
+from textcat_formats.cells import cell_text, is_number, quoted
 from textcat_formats.tables.column_names import name_key
 
-_FALLBACK = [f"fallback_{key}" for key in ("label", "title", "level", "confidence")]
-
-
-def as_table(result: PredictedBatches | OutputTable) -> OutputTable:
-    return result if isinstance(result, OutputTable) else _tabulate(result)
+Rows = Sequence[Sequence[Any]]
 
 
 def header_of(table: OutputTable) -> list[str]:
@@ -32,85 +32,39 @@ def distinct_header(table: OutputTable) -> list[str]:
     return keys
 
 
+def top_rows(table: OutputTable) -> tuple[list[list[Any]], int]:
+    """The user's title lines and header rows, and the position of the one that gets our names."""
+    header, origin = header_of(table), table.origin
+    top = list(map(list, origin.top)) if origin else []
+    if origin is None or origin.names_at is None:
+        return [*top, header], len(top)
+    for at, row in enumerate(top[origin.names_at :]):
+        row += [None] * (len(header) - len(row))
+        row[len(table.own) :] = [None] * len(table.added) if at else header[len(table.own) :]
+    return top, origin.names_at
+
+
 def free_name(name: str, taken: Sequence[str]) -> str:
     keys = set(map(name_key, taken))
     numbered = (f"{name}_{number}" for number in itertools.count(2))
     return next(each for each in itertools.chain([name], numbered) if name_key(each) not in keys)
 
 
-def join_labels(labels: Sequence[str]) -> str:
-    is_plain = not any(";" in label for label in labels)
-    return ";".join(labels) if is_plain else json.dumps(labels, ensure_ascii=False)
+def as_text(value: Any) -> str:
+    """Text as it is, a set of labels joined, and any other value as its owner sees it."""
+    if not isinstance(value, tuple):
+        return value if isinstance(value, str) else cell_text(value)
+    return json.dumps(value, ensure_ascii=False) if ";" in "".join(value) else ";".join(value)
 
 
-def _tabulate(result: PredictedBatches) -> OutputTable:
-    batches = iter(result.batches)
-    ahead = list(itertools.islice(batches, 1))
-    first, records = ahead[0] if ahead else (Corpus(texts=[]), [])
-    titles = result.table.titles
-    own = list(first.header) or (["id"] if first.texts is None else ["id", "text"])
-    added = _columns(records[0] if records else {}, result.table)
-
-    header: Sequence[str] = first.header
-
-    def rows(corpus: Corpus, records: list[dict[str, Any]]) -> list[list[Any]]:
-        nonlocal header
-        header = corpus.header
-        return [
-            [*own, *(_cell(name, record, titles) for name in added)]
-            for own, record in zip(_own_cells(corpus, records), records, strict=True)
-        ]
-
-    body: Iterable[list[list[Any]]] = itertools.starmap(rows, itertools.chain(ahead, batches))
-    if _is_json(first):  # a key may first appear in the last record
-        stored = _stored(body)
-        own = ["id", "text"]
-        for i in _extra_keys(header, first.reading):
-            own.append(free_name(header[i], own) if header[i] in own else header[i])
-        body = _padded(stored, len(own), len(added))
-    typed = [name for name in ("predicted_labels", "main", "fallback_label") if name in added]
-    return OutputTable(
-        own=own,
-        added=added,
-        batches=body,
-        label_columns=[len(own) + added.index(name) for name in typed],
-        delimiter=first.reading.get("delimiter") or ",",
-        sheet="Predictions",
-    )
+def is_exact(value: Any) -> bool:
+    """Whether it is a number that Excel and SPSS hold whole. They keep 15 digits."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return is_number(value) and abs(value) < 10**15 and Decimal(f"{float(value):.15g}") == value
 
 
-def _columns(record: dict[str, Any], table: LabelTable) -> list[str]:
-    """The columns to add. A reason and a fallback get theirs whenever there is a `status`."""
-    columns = ["predicted_labels"] + (["predicted_titles"] if any(table.titles.values()) else [])
-    columns += [key for key in ("main", "confidence") if key in record]
-    if "status" in record:
-        columns += ["status", "reason"] + (_FALLBACK if table.parents else [])
-    return [*columns, "suggestions"]
-
-
-def _own_cells(corpus: Corpus, records: list[dict[str, Any]]) -> Iterable[Sequence[Any]]:
-    if corpus.header and not _is_json(corpus):
-        return corpus.cells
-    if corpus.texts is None:
-        return ([record["id"]] for record in records)
-    extra = _extra_keys(corpus.header, corpus.reading)
-    return (
-        [record["id"], text, *(corpus.cells[row][i] for i in extra)]
-        for row, (record, text) in enumerate(zip(records, corpus.texts, strict=True))
-    )
-
-
-def _is_json(corpus: Corpus) -> bool:
-    return bool(corpus.header) and corpus.reading.get("format") in ("json", "jsonl")
-
-
-def _extra_keys(header: Sequence[str], reading: dict[str, Any]) -> list[int]:
-    texts = reading.get("text_columns", [])
-    shown = [reading.get("id_column"), *(texts if len(texts) == 1 else [])]
-    return [i for i, key in enumerate(header) if key not in shown]
-
-
-def _stored(batches: Iterable[list[list[Any]]]) -> Iterator[list[list[Any]]]:
+def stored(batches: Iterable[Rows]) -> Iterator[Rows]:
     """Run through all the batches, keep them in a temporary file, and return them again."""
 
     def replayed() -> Iterator[Any]:
@@ -123,33 +77,39 @@ def _stored(batches: Iterable[list[list[Any]]]) -> Iterator[list[list[Any]]]:
             yield None
             yield from (pickle.load(file) for _ in range(count))
 
-    next(stored := replayed())
-    return stored
+    next(again := replayed())
+    return again
 
 
-def _padded(batches: Iterable[list[list[Any]]], own: int, added: int) -> Iterator[list[list[Any]]]:
-    for rows in batches:
-        yield [row[:-added] + [None] * (own + added - len(row)) + row[-added:] for row in rows]
+def with_long_texts_continued(table: OutputTable, size: int, encoding: str) -> OutputTable:
+    """Read the table through, and add columns for what does not fit a cell of `size` bytes."""
+    extra: dict[int, int] = {}
 
+    def pieces(text: str) -> Iterator[str]:
+        while len(data := text[: size + 1].encode(encoding, "replace")) > size:
+            piece = data[:size].decode(encoding, "ignore")
+            yield (piece := piece.rstrip() or piece)  # SPSS drops the spaces that end a cell
+            text = text[len(piece) :]
+        yield text
 
-def _cell(column: str, record: dict[str, Any], titles: dict[str, str]) -> Any:
-    match column:
-        case "predicted_labels":
-            return tuple(record["labels"])
-        case "predicted_titles":
-            return " | ".join(titles.get(label) or label for label in record["labels"])
-        case "suggestions":
-            return " | ".join(_describe(each, titles) for each in record["suggestions"])
-    if column in _FALLBACK:
-        return (record.get("fallback") or {}).get(column.removeprefix("fallback_"))
-    return record.get(column)
+    def measured(rows: Rows) -> Rows:
+        for at, column in enumerate(zip(*rows, strict=True)):
+            for text in map(as_text, filter(None, column)):
+                if 4 * len(text) > size and (count := len(list(pieces(text))) - 1):
+                    extra[at] = max(extra.get(at, 0), count)
+        return rows
 
+    def spread(row: Sequence[Any]) -> list[Any]:
+        cells = list(row)
+        for at, count in extra.items():
+            first, *rest = pieces(as_text(row[at]))
+            cells[at] = first if rest else row[at]
+            cells += rest + [None] * (count - len(rest))
+        return cells
 
-def _describe(suggestion: dict[str, Any], titles: dict[str, str]) -> str:
-    label = suggestion["label"]
-    details = [f"{suggestion['score']:.2f}"]
-    for key in "words", "neighbours":
-        if suggestion.get(key):
-            details.append(f"{key}: {', '.join(map(str, suggestion[key]))}")
-    title = suggestion.get("title") or titles.get(label)
-    return " ".join(filter(None, [label, title, f"({'; '.join(details)})"]))
+    batches, header = stored(map(measured, table.batches)), header_of(table)
+    names = [f"{header[at]} (part {n + 2})" for at, count in extra.items() for n in range(count)]
+    if names:
+        note(f"Texts that are too long for one cell go on in the column(s) {quoted(names, 3)}.")
+        batches = (list(map(spread, rows)) for rows in batches)
+    return dataclasses.replace(table, added=[*table.added, *names], batches=batches)

@@ -9,7 +9,8 @@ from textcat_core import OutputTable, PredictedBatches
 from textcat_core.temporary import temporary_folder
 from textcat_formats.cells import JsonFloat, cell_text, is_number
 from textcat_formats.tables.parquet import import_arrow
-from textcat_formats.writing.output_table import as_table, distinct_header
+from textcat_formats.writing.output_table import distinct_header
+from textcat_formats.writing.predictions import as_table
 
 
 @dataclass(kw_only=True)

@@ -1,14 +1,13 @@
 """Predictions and tables as an Excel workbook."""
 
 import contextlib
+import dataclasses
 import datetime
 import functools
 import itertools
-import math
 import re
 import shutil
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -17,14 +16,21 @@ from xlsxwriter.exceptions import FileCreateError
 
 from textcat_core import DataError, FormattedNumber, OutputTable, PredictedBatches
 from textcat_core.temporary import temporary_folder
-from textcat_formats.cells import cell_text, is_number
-from textcat_formats.writing.output_table import as_table, header_of, join_labels
+from textcat_formats.writing.output_table import (
+    Rows,
+    as_text,
+    header_of,
+    is_exact,
+    top_rows,
+    with_long_texts_continued,
+)
+from textcat_formats.writing.own_workbook import OwnWorkbook
+from textcat_formats.writing.predictions import as_table
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
 MAX_SHEET_NAME = 31
-MAX_EXACT = 10**15
 
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -38,29 +44,44 @@ _DATE_FORMATS = {
 class XlsxWriter:
     def write(self, result: PredictedBatches | OutputTable, file: BinaryIO) -> None:
         table = as_table(result)
+        own = OwnWorkbook.of(table)
+        # Excel counts UTF-16 units, of which an emoji has two.
+        table = with_long_texts_continued(table, 2 * MAX_CELL, "utf-16-le")
         if len(table.own) + len(table.added) > MAX_COLUMNS:
             raise DataError(f"Excel holds at most {MAX_COLUMNS:,} columns. Write CSV instead.")
-        with temporary_folder() as scratch:
-            path = scratch / "table.xlsx"
-            options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-            book = xlsxwriter.Workbook(path, options | {"remove_timezone": True})
-            try:
-                _Sheets(book, table).fill()
-                book.close()
-            except FileCreateError as error:
-                raise error.args[0] from None  # the OSError that it wraps
-            finally:
-                for sheet in book.worksheets():
-                    with contextlib.suppress(OSError):
-                        sheet.row_data_fh.close()
-            with path.open("rb") as workbook:
-                shutil.copyfileobj(workbook, file)
+        batches = iter(table.batches)
+        first = next(batches, [])
+        table = dataclasses.replace(table, batches=itertools.chain([first], batches))
+        widths = [_width(name, first, column) for column, name in enumerate(header_of(table))]
+        if own and own.start + len(table.added) <= MAX_COLUMNS:
+            own.write(table, widths, file)
+        else:
+            _write_new(table, widths, file)
         file.flush()
+
+
+def _write_new(table: OutputTable, widths: list[int], file: BinaryIO) -> None:
+    with temporary_folder() as scratch:
+        path = scratch / "table.xlsx"
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        book = xlsxwriter.Workbook(path, options | {"remove_timezone": True})
+        try:
+            _Sheets(book, table).fill(widths)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+        finally:
+            for sheet in book.worksheets():
+                with contextlib.suppress(OSError):
+                    sheet.row_data_fh.close()
+        with path.open("rb") as workbook:
+            shutil.copyfileobj(workbook, file)
 
 
 class _Sheets:
     def __init__(self, book: Any, table: OutputTable) -> None:
-        self.book, self.table, self.header = book, table, header_of(table)
+        self.book, self.table = book, table
+        self.top, self.names_at = top_rows(table)
         self.label_columns = set(table.label_columns)
         heading = {"bold": True, "bottom": 1}
         self.own_heading = book.add_format(heading | {"bg_color": "#EDEDED"})
@@ -70,66 +91,47 @@ class _Sheets:
         self.share = book.add_format({"num_format": "0.00"})
         self.dates = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
         self.number = functools.cache(lambda code: book.add_format({"num_format": code}))
-        self.cut = 0
 
-    def fill(self) -> None:
-        batches = iter(self.table.batches)
-        first = next(batches, [])
-        widths = [_width(name, first, column) for column, name in enumerate(self.header)]
-        sheet, line = self._add_sheet(widths), 0
-        for row in itertools.chain(first, itertools.chain.from_iterable(batches)):
+    def fill(self, widths: list[int]) -> None:
+        last = len(self.top) - 1
+        sheet, line = self._add_sheet(widths), last
+        for row in itertools.chain.from_iterable(self.table.batches):
             if line == MAX_ROWS - 1:
-                sheet.autofilter(0, 0, line, len(widths) - 1)
-                sheet, line = self._add_sheet(widths), 0
+                sheet.autofilter(last, 0, line, len(widths) - 1)
+                sheet, line = self._add_sheet(widths), last
             line += 1
             for column, value in enumerate(row):
-                self._write(sheet, line, column, value)
-        sheet.autofilter(0, 0, line, len(widths) - 1)
+                style = self.code if column in self.label_columns else None
+                self._write(sheet, line, column, value, style)
+        sheet.autofilter(last, 0, line, len(widths) - 1)
         if (count := len(self.book.worksheets())) > 1:
             message = f"A sheet holds {MAX_ROWS:,} rows, so the rows fill {count} sheets."
             warnings.warn(message, stacklevel=2)
-        if self.cut:
-            warnings.warn(
-                f"{self.cut:,} cell(s) were cut at Excel's limit of {MAX_CELL:,} characters. "
-                "The model read the whole text; CSV output keeps it.",
-                stacklevel=2,
-            )
 
     def _add_sheet(self, widths: list[int]) -> Any:
         count = len(self.book.worksheets())
         sheet = self.book.add_worksheet(_sheet_name(self.table.sheet, count))
-        sheet.freeze_panes(1, 0)
+        sheet.freeze_panes(len(self.top), 0)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        for column, name in enumerate(self.header):
-            sheet.set_column(column, column, widths[column])
-            style = self.own_heading if column < len(self.table.own) else self.our_heading
-            self._write_text(sheet, 0, column, name, style)
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, width)
+        for line, row in enumerate(self.top):
+            for column, value in enumerate(row):
+                style = self.own_heading if column < len(self.table.own) else self.our_heading
+                self._write(sheet, line, column, value, style if line >= self.names_at else None)
         return sheet
 
-    def _write(self, sheet: Any, line: int, column: int, value: Any) -> None:
-        code = self.code if column in self.label_columns else None
-        if isinstance(value, tuple):
-            value = join_labels(value)
+    def _write(self, sheet: Any, line: int, column: int, value: Any, style: Any) -> None:
         if isinstance(value, bool):
             sheet.write_boolean(line, column, value)
         elif isinstance(value, FormattedNumber):
             sheet.write_number(line, column, float(value), self.number(value.format))
-        elif _is_exact(value):
+        elif is_exact(value):
             is_share = column >= len(self.table.own) and isinstance(value, float)
-            sheet.write_number(line, column, value, self.share if is_share else code)
-        elif type(value) in self.dates:
+            sheet.write_number(line, column, value, self.share if is_share else style)
+        elif type(value) in self.dates and _is_in_calendar(value):
             sheet.write_datetime(line, column, value, self.dates[type(value)])
-        else:
-            text = value if isinstance(value, str) else cell_text(value)
-            self._write_text(sheet, line, column, text, code)
-
-    def _write_text(self, sheet: Any, line: int, column: int, text: str, style: Any) -> None:
-        # Excel counts UTF-16 units, of which an emoji has two.
-        units = text.encode("utf-16-le", "replace") if 2 * len(text) > MAX_CELL else b""
-        if len(units) > 2 * MAX_CELL:
-            text = units[: 2 * MAX_CELL - 2].decode("utf-16-le", "ignore") + "…"
-            self.cut += 1
-        if not text:
+        elif not (text := as_text(value)):
             sheet.write_blank(line, column, None, style)
         elif text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter takes such a string for its own markup, and writes it unescaped.
@@ -138,11 +140,11 @@ class _Sheets:
             sheet.write_string(line, column, text, style)
 
 
-def _is_exact(value: Any) -> bool:
-    """Whether Excel can hold the number exactly. It keeps 15 digits."""
-    if isinstance(value, int):
-        return abs(value) < MAX_EXACT
-    return is_number(value) and math.isfinite(value)
+def _is_in_calendar(value: Any) -> bool:
+    """Excel shows no negative time, and its first two months are a day off."""
+    if isinstance(value, datetime.date):
+        return (value.year, value.month) > (1900, 2)
+    return getattr(value, "days", 0) >= 0
 
 
 def _sheet_name(wanted: str, earlier: int) -> str:
@@ -151,8 +153,6 @@ def _sheet_name(wanted: str, earlier: int) -> str:
     return (allowed.strip("'") or "Table") + number
 
 
-def _width(name: str, rows: Sequence[Sequence[Any]], column: int) -> int:
-    cells = (row[column] for row in rows[:200])
-    texts = (join_labels(cell) if isinstance(cell, tuple) else cell_text(cell) for cell in cells)
-    lengths = sorted(map(len, texts)) or [0]
+def _width(name: str, rows: Rows, column: int) -> int:
+    lengths = sorted(len(as_text(row[column])) for row in rows[:200]) or [0]
     return min(60, max(len(name) + 4, lengths[len(lengths) * 9 // 10] + 2))
