@@ -142,12 +142,13 @@ def is_data_file(path: str) -> bool:
 def describe_reading(reading: dict[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, list | tuple):
-            return " + ".join(map(show, value[:4])) + (" + …" if len(value) > 4 else "")
+            return " + ".join(map(show, value[:12])) + (" + …" if len(value) > 12 else "")
         return str(value) if str(value).replace("-", "").isalnum() else repr(value)
 
     known: dict[str, Any] = {}
     for key, value in reading.items():
-        known |= value if key == "labels_columns" else {key: value}
+        is_roles = key == "labels_columns"
+        known |= {f"{role}_columns": value[role] for role in value} if is_roles else {key: value}
     known = {key: value for key, value in known.items() if value not in (None, [], ())}
     return ", ".join(f"{key.replace('_', ' ')} {show(value)}" for key, value in known.items())
 

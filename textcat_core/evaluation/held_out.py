@@ -97,7 +97,7 @@ def predict_held_out(
     for head in heads:
         fits = [[fold[_job(head)][member] for fold in by_fold] for member in head.config.members]
         scored = [_in_order(own, order) for own in fits]
-        scores = gather([own[0].member for own in fits], scored, data, head.config.single)
+        scores = gather([own[0].member for own in fits], scored, data, head.config.gives_one_label)
         context, keys = head.context(runner), data.split_keys
         prediction = fit_decision(head, scores, data.Y, keys, is_example, context, MOST_HELD_OUT)
         results.append(HeldOut(corpus, head.labels, data.Y, is_example, scores, prediction))

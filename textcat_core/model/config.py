@@ -1,5 +1,6 @@
 """A resolved config: every step named, every default spelled out."""
 
+import contextlib
 import os
 import tomllib
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from textcat_core.data.label_file import LabelFile
 from textcat_core.errors import ConfigError
 from textcat_core.files import FilePath
 from textcat_core.plugin.parameters import param, parameters_of
+from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
 
 _PATHS = ("labels", "dev")
@@ -78,6 +80,13 @@ class Config:
         """The label table's file, for `read_label_table`."""
         return LabelFile.of(vars(self))
 
+    @property
+    def gives_one_label(self) -> bool:
+        """Whether the decision is that of `single`, whether that or a preset chose it."""
+        with contextlib.suppress(ConfigError):  # no plugin may offer one
+            return self.single or self.decision == one_label_decision()
+        return False
+
     def describe(self) -> list[tuple[str, list[str]]]:
         """Each member's steps, the combiner and the decision, with default parameters left out."""
         lines = []
@@ -113,6 +122,10 @@ class Config:
         return "\n".join(
             [tomli_w.dumps(values), *(f"[[members]]\n{tomli_w.dumps(m)}" for m in members)]
         )
+
+
+def one_label_decision() -> str:
+    return Step.create("decision", registry.default("decision", "one-label")).spec
 
 
 def checked_settings(values: Mapping[str, Any]) -> dict[str, Any]:

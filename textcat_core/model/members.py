@@ -73,7 +73,8 @@ def gather(
     """The members' scores as a combiner reads them, with the documents that have a known word.
 
     Only the members with the most telling features judge that. Whole words come first, then parts
-    of words (which count as whole with `single`), then encoders, which make something of any text.
+    of words (which count as whole where each text is owed a `single` label), then encoders, which
+    make something of any text.
     """
 
     def priority(member: FittedMember) -> int:

@@ -66,7 +66,7 @@ class Model:
         scored, features = [], features or self.features(documents, runner)
         for member, X in zip(self.members, features, strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
-        return gather(self.members, scored, documents, self.config.single)
+        return gather(self.members, scored, documents, self.config.gives_one_label)
 
     def decide(
         self, members: MemberScores, runner: Runner, truth: sparse.csr_matrix | None = None

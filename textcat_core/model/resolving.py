@@ -14,7 +14,13 @@ from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.reconciler import reconcile
 from textcat_core.data.summary import preset_statistics
 from textcat_core.errors import ConfigError, DataError, suggest
-from textcat_core.model.config import Config, Member, checked_settings, read_toml
+from textcat_core.model.config import (
+    Config,
+    Member,
+    checked_settings,
+    one_label_decision,
+    read_toml,
+)
 from textcat_core.model.examples import without_code_list, without_weightless
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
@@ -141,7 +147,10 @@ class UnresolvedConfig:
         if combiner and len(members) < (least := combiner.abilities.min_members):
             raise ConfigError(f"The combiner '{name}' needs {least} members or more: add --clf.")
         if values.get("single"):  # any of a document's true labels is a right single one
-            values |= {"decision": _one_label(), "accept_on": values.get("accept_on", "top")}
+            values |= {
+                "decision": one_label_decision(),
+                "accept_on": values.get("accept_on", "top"),
+            }
         name = values.get("decision") or (combiner and combiner.abilities.default_decision)
         can_tune = len(corpus) > 1 or not corpus.table
         name = name or registry.default("decision", "default" if can_tune else "one-label")
@@ -192,7 +201,7 @@ class UnresolvedConfig:
 
     def _check(self) -> None:
         single, decision = _settings(self.values)["single"], self.values.get("decision")
-        if single and decision and Step.create("decision", decision).spec != _one_label():
+        if single and decision and Step.create("decision", decision).spec != one_label_decision():
             raise ConfigError("--single is a decision itself: leave --decision out.")
         named: list[tuple[str, Any]] = [
             ("preprocessor", spec) for spec in _with_lemmatizer(self.pre, self.setting("lang"))
@@ -212,10 +221,6 @@ def language_of(config: Config) -> str | None:
     specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
     languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
     return next(filter(None, languages), None)
-
-
-def _one_label() -> str:
-    return Step.create("decision", registry.default("decision", "one-label")).spec
 
 
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:

@@ -1,9 +1,12 @@
 """Codes that a spreadsheet has turned into numbers."""
 
+from pathlib import Path
+
 import pytest
 
-from textcat_core import Corpus, read_label_table
+from textcat_core import Corpus, read_corpus, read_label_table
 
+CASES = Path(__file__).parent / "cases"
 NACE = "01.11 01.42 01.61 03.22 08.11 11.05 14.20 16.10 32.20 47.11 62.01 81.10"
 
 
@@ -44,3 +47,16 @@ def test_a_label_map_of_numbers_matches_codes_with_their_zeros(read, write, xlsx
     table = write("map.xlsx", xlsx(Map=[["old", "new"], [16.1, "wood"], [1.61, "farm"]]))
     corpus = read("a.csv", "text,label\nx,16.10\ny,01.61\n", label_map=table)
     assert corpus.labels == [["wood"], ["farm"]]
+
+
+def test_firms_with_numeric_codes():
+    table = read_label_table(CASES / "nace-classes.csv")
+    codes = {code for [code] in read_corpus(CASES / "firms.xlsx").with_table(table).labels}
+    assert {"16.10", "32.20", "81.10", "14.20", "01.11"} <= codes <= table.titles.keys() - {"01.61"}
+
+
+def test_closing_punctuation_makes_no_label_of_its_own():
+    apart = ["C", "C#", "C++", ".NET", "NET", "1", "1.1", "11", "...", "."]
+    alike = ["garage", "garage", "garage.", "GARAGE,", "\uff47arage\u3002", "1", "1."]
+    corpus = Corpus(texts=["x"] * 17, labels=apart + alike).match_labels()
+    assert corpus.label_names() == sorted([*apart, "garage"])

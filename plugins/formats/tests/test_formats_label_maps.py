@@ -21,7 +21,6 @@ def mapped(read, write):
     ("header", "row"),
     [
         ("", "{0},{1}"),
-        ("", "{0};Cultivo de arroz;{1};Cultivo"),
         ("new,old\n", "{1},{0}"),
         ("To\tFrom\n", "{1}\t{0}"),
         ("Tabela de correspondência\n\npara;de\n", "{1};{0}"),
@@ -29,11 +28,12 @@ def mapped(read, write):
         ("Código novo;Descrição nova;Código de origem;Descrição antiga\n", "{1};x;{0};y"),
         ("new_label,label\n", "{1},{0}"),
         ("CNAE 2.0,Denominação,CNAE 2.3,Denominação\n", "{0},a,{1},b"),
-        ("n,CNAE 2.3,CNAE 2.0\n", "7,{1},{0}"),
-        ("2022 NAICS Code,2022 NAICS Title,2017 NAICS Code\n", "{1},a,{0}"),
-        ("CNAE 2.3;;CNAE 2.0;\nCódigo;Denominação;Código;Denominação\n", "{1};a;{0};b"),
+        ("n,CNAE 2.0,CNAE 2.3\n", "7,{0},{1}"),
+        ("2017 NAICS Code,2017 NAICS Title,2022 NAICS Code\n", "{0},a,{1}"),
+        ("CNAE 2.0;;CNAE 2.3;\nCódigo;Denominação;Código;Denominação\n", "{0};a;{1};b"),
         ("CNAE 2.2;;CNAE 2.3;;;Notas\nDE;;PARA;;;\n", "{0};a;{1};*;b;c"),
-        ("subclasse,agrupamento\n", "{0} *,{1}"),
+        ("SOC2010,SOC2020\n", "{0} *,{1}"),
+        ("NACE Rev. 2,NACE Rev. 2.1\n", "{0},{1}"),
     ],
 )
 def test_layouts(mapped, header, row):
@@ -50,6 +50,9 @@ def test_the_columns_taken_are_named(mapped, caplog):
     ("table", "message"),
     [
         ("a,b,c\n1,2,3\n", "cannot tell which column"),
+        ("1;Rice;2;Cereals\n", "cannot tell which column"),
+        ("subclasse,agrupamento\n1,2\n", "Name two of them old and new"),
+        ("2022 NAICS Code,2017 NAICS Code\n1,2\n", "cannot tell which column"),
         ("ISCO-88,ISCO-08\n1,2\n", "cannot tell which column"),
         ("old,old code\n1,2\n", "cannot tell which column"),
         ("code\n1\n", "cannot tell which column"),
@@ -121,12 +124,13 @@ def test_declared_columns_are_rolled_up(mapped):
     assert (corpus.labels, corpus.label_names()) == ([["a"], ["a"]], ["a", "b"])
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_file_of_the_new_edition_is_not_recoded_again(mapped):
     table, data = "old,new\n1,2\n2,3\n", "text,label\nx,2\ny,3\n"
-    with pytest.warns(UserWarning, match="is in the new labels"):
-        assert mapped(table + "4,4\n", data).labels == [["2"], ["3"]]
-    with pytest.warns(UserWarning, match="may be in the new labels"):
-        assert mapped(table, data).labels == [["3"], ["3"]]
+    assert mapped(table + "4,4\n", data).labels == [["2"], ["3"]]
+    with pytest.raises(DataError, match=r"may have the old labels .* or the new.*add a row"):
+        mapped(table, data)
+    assert mapped(table + "3,3\n", data).labels == [["3"], ["3"]]
     assert mapped(table + "4,4\n", data + "z,1\n").labels == [["3"], ["3"], ["2"]]
 
 

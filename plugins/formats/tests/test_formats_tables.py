@@ -243,7 +243,7 @@ def test_a_label_table_of_codes_needs_no_header(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("foo,bar\na,b\n", "needs a header with label, title"),
+        ("foo,bar\na,b\n", "does not say which column has the labels"),
         ("label,title\n,Agro\n", "line 2: the label is missing"),
         ("label,title,parent\na,,b\na,,c\n", "line 3: a already has the parent b"),
         ("label,title,parent\na,,b\nb,,a\n", "t.csv.*its own ancestor"),

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from textcat_core import Corpus, DataError, LabelTable, ReadOptions
-from textcat_formats.code_lists.label_map import MAP_TABLE, read_label_map
-from textcat_formats.code_lists.label_table import LABEL_TABLE, read_label_rows
+from textcat_formats.code_lists.grid import every_sheet
+from textcat_formats.code_lists.label_map import read_label_map
+from textcat_formats.code_lists.label_table import read_label_sheets
 from textcat_formats.code_lists.skos import rdf_syntax, read_skos
 from textcat_formats.document_files.extraction import document_kind, only_document
 from textcat_formats.document_files.folders import Folder, json_documents
@@ -67,12 +68,12 @@ class TableReader(FileReader):
         file = File(source, options)
         if not _is_binary(file) and rdf_syntax(file):
             return read_skos(file)
-        return read_label_rows(self.table(file, LABEL_TABLE), options.lang)
+        return read_label_sheets(every_sheet(file, self.table), options)
 
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
         """Recode by the map in `source`. Of the corpus's `options`, only the language applies."""
-        table = self.table(File(source, ReadOptions(lang=options.lang)), MAP_TABLE)
-        return recode_labels(corpus, read_label_map(table))
+        tables = every_sheet(File(source, ReadOptions(lang=options.lang)), self.table)
+        return recode_labels(corpus, read_label_map(tables))
 
 
 class JsonReader(TableReader):

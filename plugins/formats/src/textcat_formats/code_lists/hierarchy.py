@@ -1,90 +1,80 @@
-"""The hierarchy of an official list of codes, which its columns or its codes imply."""
+"""The hierarchy that a list's codes, or its column of levels, imply."""
 
+import itertools
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
-from textcat_formats.cells import cell_name
-from textcat_formats.code_lists.map_columns import is_code
-from textcat_formats.tables.column_names import mentions
-from textcat_formats.tables.table import Row, Table
+from textcat_formats.code_lists.grid import is_code, is_section
+from textcat_formats.code_lists.layout import Layout
 
-_SECTION = re.compile(r"[A-Z]{1,2}|[IVX]+")
 _RANGE = re.compile(r"(\d\d)-(\d\d)")
-_FOOTNOTE = re.compile(r"(?<=[a-z)])T$")
-"""NAICS marks with a T the titles that its three countries share."""
 
 
-class Entry(NamedTuple):
-    where: str
-    label: str
-    names: list[str]
-    parent: str = ""
+def implied_parents(layout: Layout, rows: Mapping[str, int]) -> tuple[dict[str, str], list[int]]:
+    """The parents of labels, given their rows, and the column of levels if one showed them."""
+    codes = list(rows) if layout.roles["label"][0] in layout.grid.coded else []
+    if parents := _by_prefix(codes):
+        return parents, []
+    for i in layout.free() if codes else layout.free("level"):
+        levels = {label: layout.grid.texts[i][row] for label, row in rows.items()}
+        if parents := _by_level(levels, layout.kinds[i] == "level"):
+            return parents, [i]
+    return _by_prefix(codes, padded=True), []
 
 
-def by_level(table: Table, rows: Sequence[Row]) -> list[Entry]:
-    """Entries from a table with a code column per level, coarsest first; else an empty list."""
-    if not table.is_grid:
-        return []
-    grid = [list(map(cell_name, cells)) for _, cells in rows]
-    filled = [i for i in range(len(table.header)) if any(row[i] for row in grid)]
-    coded = [i for i in filled if _are_codes([row[i] for row in grid if row[i]])]
-    counts = [sum(_is_code(row[i]) for i in coded) for row in grid]
-    is_staircase = counts.count(1) > 0.9 * (len(counts) - counts.count(0))
-    levels = coded if is_staircase else [i for i in coded if mentions("level", table.header[i])]
-    title = {i: next((j for j in filled if j > i and j not in coded), 0) for i in levels}
-    if len(levels) < 2 or not all(title.values()):
-        return []
-    entries, path = [], dict[int, str]()
-    for (line, _), row in zip(rows, grid, strict=True):
-        # Repeated headers and notes have no code.
-        own = [i for i in levels if _is_code(row[i])]
-        titled = {title[i]: i for i in own}
-        for i in own:
-            path = {level: code for level, code in path.items() if level < i}
-            names = [row[title[i]]] if titled[title[i]] == i and row[title[i]] else []
-            parent = next((code for code in reversed(path.values()) if code != row[i]), "")
-            entries.append(Entry(table.at(line), row[i], names, parent))
-            path[i] = row[i]
-    return entries
+def _by_prefix(labels: list[str], padded: bool = False) -> dict[str, str]:
+    """Each code's parent, the nearest that it starts with, if that makes a tree.
+
+    With `padded`, the zeros that end a code such as 29-1140 do not count.
+    """
+    is_numbering = "9" in labels and "10" in labels and all(map(str.isalnum, labels))
+    if is_numbering or (padded and any(map(str.isdigit, labels))):
+        return {}
+    stems = {label: _stem(label, padded) for label in labels if is_code(label)}
+
+    def is_under(code: str, other: str) -> bool:
+        if code not in stems or _RANGE.fullmatch(code):
+            return code in stems and is_section(other)
+        if span := _RANGE.fullmatch(other):
+            return span[1] <= code[:2] <= span[2]
+        stem = stems.get(other)
+        return stems[code].startswith(stem) and stems[code] != stem if stem else is_section(other)
+
+    for order in labels, sorted(labels):
+        parents = _nested(order, is_under)
+        roots, inner = [k for k in labels if k not in parents], set(parents.values())
+        is_tree = 2 * len(inner.intersection(roots)) > len(roots)
+        if is_tree and not (len(inner) == 1 and is_section(*inner)):
+            return parents
+    return {}
 
 
-def _is_code(cell: str) -> bool:
-    return is_code(cell) or bool(_SECTION.fullmatch(cell))
+def _by_level(levels: Mapping[str, str], is_named: bool) -> dict[str, str]:
+    """Each label's parent, the nearest above it of a higher level, if that makes a tree.
+
+    Unless the column `is_named` as one of levels, the codes must bear the result out.
+    """
+    order = list(dict.fromkeys(levels.values()))
+    if not 1 < len(order) < 10:
+        return {}
+    depth = {label: order.index(level) for label, level in levels.items()}
+    parents = _nested(levels, lambda label, other: depth[label] > depth[other])
+    upper = sum(level < len(order) - 1 for level in depth.values())
+    steps = sum(b == a + 1 for a, b in itertools.pairwise(depth.values()))
+    agreeing = sum(_stem(k, False).startswith(_stem(v, True)) for k, v in parents.items())
+    return parents if 2 * steps > upper and (is_named or agreeing > 0.8 * len(parents)) else {}
 
 
-def _are_codes(cells: list[str]) -> bool:
-    """Whether a column has at least as many codes as distinct headings and notes."""
-    codes = [cell for cell in cells if _is_code(cell)]
-    return bool(codes) and len(codes) >= len({c for c in cells if not _is_code(c)})
-
-
-def with_parents(entries: list[Entry]) -> list[Entry]:
-    """Each code under the nearest above it that it starts with, if the list is such a tree."""
-    path: list[str] = []
-    linked = []
-    for entry in entries:
-        while path and not _is_under(entry.label, path[-1]):
+def _nested(labels: Iterable[str], is_under: Callable[[str, str], bool]) -> dict[str, str]:
+    parents, path = {}, list[str]()
+    for label in labels:
+        while path and not is_under(label, path[-1]):
             path.pop()
-        linked.append(entry._replace(parent=path[-1] if path else ""))
-        path.append(entry.label)
-    tops = {len(_digits(_RANGE.sub(r"\1", entry.label))) for entry in linked if not entry.parent}
-    if len(tops) > 1:
-        return entries
-    is_marked = sum(any(map(_FOOTNOTE.search, entry.names)) for entry in linked) > len(linked) / 5
-    return [
-        e._replace(names=[_FOOTNOTE.sub("", n) for n in e.names]) if is_marked else e
-        for e in linked
-    ]
+        if path:
+            parents[label] = path[-1]
+        path.append(label)
+    return parents
 
 
-def _is_under(code: str, other: str) -> bool:
-    if span := _RANGE.fullmatch(other):
-        return span[1] <= code[:2] <= span[2] and not _RANGE.fullmatch(code)
-    if _SECTION.fullmatch(other):
-        return not _SECTION.fullmatch(code)
-    return _digits(code).startswith(_digits(other)) and _digits(code) != _digits(other)
-
-
-def _digits(code: str) -> str:
-    return "" if _SECTION.fullmatch(code) else re.sub(r"[\W_]", "", code)
+def _stem(code: str, padded: bool) -> str:
+    return re.sub(r"[\W_]", "", re.sub("(?<=.)0+$", "", code) if padded else code)

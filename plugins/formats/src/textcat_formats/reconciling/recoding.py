@@ -161,31 +161,22 @@ def _maybe_numbers(labels: Iterable[str]) -> set[str]:
 
 
 def _is_new_edition(name: str, found: LabelMap, used: set[str]) -> bool:
-    """Whether a file is in the new codes already, though some of them were old codes too.
+    """Whether a file has the new codes already: one that is only new, and none that is only old.
 
-    It has a code that is only new, and none that is only old. That is proof if the map lists
-    unchanged codes too; otherwise the code may just be an old one that the map leaves out.
+    That is proof only if the map lists unchanged codes too, and has all of the file's.
     """
     targets, new = found.targets, found.new_labels
-    only_new = sorted(used & new - targets.keys())
+    only_new, shared = sorted(used & new - targets.keys()), _changing(used, found)
     if not only_new or used & targets.keys() - new:
         return False
-    shared = _changing(used, found)
-    lists_unchanged = any(each == [old] for old, each in targets.items())
-    is_complete = lists_unchanged and len(used - new) <= len(used) / 10
-    is_sure = is_complete or (used <= new and len(only_new) > len(shared))
-    outcome = (
-        f"So it is not recoded, and {_quoted(shared, 5)} count as new labels."
-        if is_sure
-        else f"Still, {_quoted(shared, 5)} count as old labels. If that is wrong, list the "
-        "unchanged labels in the map too, or read this file without the map."
-    )
-    warnings.warn(
-        f"{name} {'is' if is_sure else 'may be'} in the new labels of {found.name} already: it has "
-        f"{_quoted(only_new, 3)}, and no label that is only old. {outcome}",
-        stacklevel=2,
-    )
-    return is_sure
+    if not (used <= new and any(each == [old] for old, each in targets.items())):
+        raise DataError(
+            f"{name} may have the old labels of {found.name} or the new: {_quoted(shared, 3)} can "
+            f"be either, and {_quoted(only_new, 3)} new or unchanged. If they are the new, read "
+            "this file without the map. Or add a row to the map for each label that stays as it is."
+        )
+    note(f"{name} has the new labels of {found.name}, such as {only_new[0]!r}, and is not recoded.")
+    return True
 
 
 def _split_error(corpus: Corpus, found: LabelMap, splits: Mapping[str, list[str]]) -> DataError:
@@ -226,8 +217,8 @@ def _recoded_table(
             "none. Give their titles with --labels."
         )
     parents = {k: parent for k, parent in table.parents.items() if k in staying}
-    synonyms = table.only(staying).synonyms
-    return LabelTable(titles, parents, synonyms) if parents or any(titles.values()) else None
+    kept = dataclasses.replace(table.only(staying), titles=titles, parents=parents)
+    return kept if parents or any(titles.values()) else None
 
 
 def _quoted(labels: Iterable[str], most: int = 12) -> str:

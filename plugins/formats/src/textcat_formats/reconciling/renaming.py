@@ -24,8 +24,14 @@ def renamed_table(table: LabelTable, names: Mapping[str, str]) -> LabelTable:
         name = names.get(label, label)
         titles[name] = table.titles.get(name) or titles.get(name) or title
     links = ((names.get(k, k), names.get(v, v)) for k, v in table.parents.items())
-    synonyms: dict[str, tuple[str, ...]] = {}
-    for label, others in table.synonyms.items():
-        name = names.get(label, label)
-        synonyms[name] = tuple(dict.fromkeys([*synonyms.get(name, ()), *others]))
-    return LabelTable(titles, {k: parent for k, parent in links if k != parent}, synonyms)
+    parents = {k: parent for k, parent in links if k != parent}
+
+    def joined(texts: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        found: dict[str, tuple[str, ...]] = {}
+        for label, own in texts.items():
+            name = names.get(label, label)
+            found[name] = tuple(dict.fromkeys([*found.get(name, ()), *own]))
+        return found
+
+    synonyms, notes, excludes = map(joined, (table.synonyms, table.notes, table.excludes))
+    return LabelTable(titles, parents, synonyms, notes, excludes, table.reading)

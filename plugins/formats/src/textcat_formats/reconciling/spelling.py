@@ -1,4 +1,4 @@
-"""One label of the spellings that differ only in case, spacing or, if asked, accents."""
+"""One label of the spellings that differ only in case, spacing, a final stop or accents."""
 
 import dataclasses
 import functools
@@ -17,10 +17,11 @@ _SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def spelling_key(label: str, accents: bool = False) -> str:
-    """A label without its case, spacing, letter width and, if asked, accents."""
+    """A label without its case, spacing, letter width, final stop and, if asked, accents."""
     if not label.isascii():  # not all of NFKD, since m² is not m2
         label = normalized(_OTHER_WIDTHS.sub(lambda run: normalized(run[0], "NFKD"), label))
     label = unaccented(plain_form(label)) if accents else normalized(plain_form(label))
+    label = label.rstrip(".,;:\N{IDEOGRAPHIC FULL STOP} ") or label
     return _SPACE.sub("", label) if " " in label else label
 
 
