@@ -210,6 +210,11 @@ def test_a_list_alone_matches_another_form_of_a_word():
             "H6,TOTAL,All,#,0,0\nH6,01,Animals,TOTAL,2,0\nH6,0101,Leaf,01,4,1\n",
             "TOTAL 01 0101",
         ),
+        (  # the ILO's flat file
+            "major,major_label,minor,minor_label,unit,description\n1,a,111,b,1111,Leaf\n",
+            "1 111 1111",
+        ),
+        ("code,title\n01,a\n0101,b\n,- Horses:\n0101.21,Leaf\n", "01 0101 0101.21"),
         ("id,code,name,parent_id\n1,F,Food,\n2,B,Leaf,1\n", "F B"),
         (  # the ONS's SOC
             '"SOC\n2020 Major Group",Sub-Major Group,SOC 2020 Unit Group,Group Title,Tasks\n'
@@ -273,6 +278,22 @@ NACE = (
 )
 
 
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        (
+            "Theme,Code,Definition\nCost,Price,Dear\nCost,Fee,Extra\n",
+            {"Price": "Dear", "Fee": "Extra"},
+        ),
+        ("Topic,Subtopic,Name\nFood,b,Bread\nFood,m,Milk\n", {"b": "Bread", "m": "Milk"}),
+        ("Code,Label\n1,Price\n2,Fee\nTotal,3\n", {"1": "Price", "2": "Fee"}),
+        ("My labels\nlabel\nbread\nname change\n", {"bread": "", "name change": ""}),
+    ],
+)
+def test_codebooks(write, text, titles):
+    assert read_label_table(write("t.csv", text)).titles == titles
+
+
 def test_the_reading_is_recorded_and_can_be_given_back(write, caplog):
     caplog.set_level("INFO", "textcat")
     table = read_label_table(path := write("t.csv", NACE))
@@ -289,6 +310,7 @@ def test_the_reading_is_recorded_and_can_be_given_back(write, caplog):
 @pytest.mark.parametrize(
     ("text", "ways", "titles"),
     [
+        ("n,SOC2020,title\n1,11,a\n2,11,a\n", ["label=n", "label=SOC2020"], {"11": "a"}),
         ("2017 code,2022 code,title\n1,2,a\n", ["label=2017 code", "label=2022 code"], {"2": "a"}),
         (
             "code,Thema,Erklärung\n1,Brot,aus Mehl\n",

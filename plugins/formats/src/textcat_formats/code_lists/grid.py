@@ -105,7 +105,9 @@ def _header(
             found or named or [at for at in above[-1:] if is_given or not is_section(top[at][0])]
         )
     elif known[wide[0]] >= least:
-        found = wide[:1]
+        # Above a single column, a title line is told from the header by its several words.
+        found = [at for at in above if top[at][1:] == [] and known[at] and " " not in top[at][0]]
+        found = found[:1] or wide[:1]
     if not found:
         return [], end if is_given else wide[0]
     start = found[0] + 1

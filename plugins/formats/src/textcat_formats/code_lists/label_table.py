@@ -97,11 +97,13 @@ def _entries(layout: Layout) -> Iterator[tuple[int, list[Entry]]]:
 
     def is_label(i: int, row: int) -> bool:
         cell = texts[i][row] and label_name(grid.values[i][row], grid.table, grid.lines[row])
-        if not cell and len(levels) == 1 and (filled(titles, row) or above[row]):
+        # Tariffs have headings with no code, such as "- Horses:".
+        name = "".join(filled(titles, row)[:1]) or above[row]
+        if not cell and len(levels) == 1 and name and name[0] != "-" and name[-1] != ":":
             raise DataError(f"{grid.table.at(grid.lines[row])}: the label is missing.")
         if i not in grid.coded or is_any_code(cell):
             return bool(cell)
-        is_word = any(map(str.isalnum, cell)) and bool(filled(titles, row) or " " not in cell)
+        is_word = any(map(str.isalnum, cell)) and bool(name or " " not in cell)
         return is_word and len(levels) == 1
 
     ends_in_total = (

@@ -72,12 +72,10 @@ class Layout:
         tiers = [i for i in coded if self.kinds[i] == "tier"]
         if len(tiers) > 1 and not codes and not self.free("parent"):
             return tiers
-        found = (
-            codes or self.free("tier", "label") or self.free("notation") or self.free("id") or coded
-        )
+        named = codes or self.free("tier", "label") or self.free("notation") or self.free("id")
+        found = self._most_distinct([i for i in named if i in coded] or named) or coded
         if not found and self.free("title", "description"):
             found = self.free("") or self.free("title")
-        found = self._most_distinct([i for i in found if i in coded] or found)
         if len(found) > 1:
             raise self._unclear("label", found)
         return found
@@ -89,10 +87,13 @@ class Layout:
         thesaurus = [i for i in find_name("label", grid.header) if i in self.free()]
         named = titles or thesaurus or self.free("description")
         others = [i for i in self.free("", "tier", "label") if i not in grid.coded]
+        beside = [i + 1 for i in levels if i + 1 in others + named]
+        if len(beside) == len(levels) > 1:
+            return beside
         if len(levels) > 1 or not grid.has_header:
             return named or (others or self.free())[: len(levels)]
         if not named and "title" not in self.kinds:
-            if len(others) > 1:
+            if len(others := [i for i in others if i in self._most_distinct(levels + others)]) > 1:
                 raise self._unclear("title", others)
             return others or self.free("notes")[:1]
         named = [i for i in named if not self._varies(i)] or named

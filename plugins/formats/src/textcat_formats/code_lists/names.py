@@ -11,18 +11,19 @@ _KINDS = {
     "parent": r"parent(code|id|uri)?|broader|pai|superior|rodic|nadrazen[aey]|nadvaz",
     "synonyms": r"synonym\w*|sinonimos?|alias(es)?|(alt|alternat\w+|hidden|other|related|match)"
     r"( job)? ?(label|name|title)s?|known as|index (item|entr\w+)",
-    "notes": r"defini\w+|inclu[dis]\w*|tasks|examples?|notes?|notas?|compreende|zahrnuje|poznamk.",
+    "notes": r"defini\w+|inclu[dis]\w*|tasks|examples?|notes?|notas?|compreende|zahrnuje|poznamk."
+    "|introductory|explanatory",
     "title": f"{_TITLE}|pref(erred)? ?label",
     "description": r"desc|descri\w+|popis|^texto?$",
     "level": r"^(aggr\w* |hierarchy )?(level|nivel|uroven)$",
     "tier": r"(sub)?(section|secao|sekce|division|divisao|oddil|group|grupo|skupina|classe?|sector"
-    r"|setor|familia|major|minor|broad|detailed)|(pod)?trida|industry|segment|family|commodity"
+    r"|setor|familia|major|minor|broad|detailed)|(pod)?trida|^unit$|industry|segment|family|commodity"
     r"|(level|nivel|uroven) \d",
     "code": r"codigos?|cod|kody?|(hs|sic|nace|naics|isic|isco|soc|cpv)?codes?|chodnota",
     "notation": "notation",
     "uri": r"^(concept ?)?[ui]ri$",
-    "label": r"labels?|tags?|categor(y|ies|ias?)|topics?|rotulos?|etiquetas?|topicos?|temas?|cnaes?"
-    r"|classificacao|classification|stitek|stitky|kategorie|(cz)?nace",
+    "label": r"(sub)?(categor(y|ies|ias?)|topics?|themes?|topicos?|temas?)|labels?|tags?|rotulos?"
+    r"|etiquetas?|cnaes?|classificacao|classification|stitek|stitky|kategorie|(cz)?nace",
     "id": "^id$",
 }
 _SIDES = {
