@@ -1,5 +1,6 @@
 """Documents keep their identity: none is lost, and none gets another's labels."""
 
+import hashlib
 import json
 import random
 import subprocess
@@ -9,9 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from textcat_core import Corpus, ModelError, Pipeline, merge_corpora, read_corpus
 from textcat_core.data.labels import to_label_sets
+from textcat_core.model.documents import Documents
+from textcat_core.unicode import plain_form
 
 KNN = ["--clf", "knn:k=1", "--decision", "top"]
 
@@ -219,3 +224,12 @@ def test_an_update_does_not_overwrite_a_model_trained_meanwhile(demo):
     with pytest.raises(ModelError, match="changed by something else"), Pipeline.updating("m"):
         Pipeline("knn", decision="top").fit(demo.take(range(30))).save("m")
     assert documents("m") == 30
+
+
+@given(st.lists(st.text(" \t\n\x1f\xa0\u2003\u200baAßÉe\u0301\ud800", max_size=8)))
+def test_a_batch_gets_the_keys_and_lengths_that_its_texts_have_alone(texts):
+    documents = Documents.prepare(Corpus(texts=texts), {})
+    plain = (plain_form(text).encode("utf-8", "surrogatepass") for text in texts)
+    digests = [hashlib.blake2b(text, digest_size=8).digest() for text in plain]
+    assert documents.keys.tolist() == [int.from_bytes(digest, "little") for digest in digests]
+    assert documents.lengths.tolist() == [len(text.split()) for text in texts]

@@ -3,14 +3,17 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Literal
 
 __all__ = [
     "UNSPACED",
+    "all_normalized",
     "cut_unspaced",
     "folded",
     "normalized",
     "plain_form",
+    "plain_forms",
     "printable",
     "unaccented",
     "word_pattern",
@@ -39,6 +42,11 @@ def normalized(text: str, form: Literal["NFC", "NFD", "NFKD"] = "NFC") -> str:
     return unicodedata.normalize(form, text)
 
 
+def all_normalized(texts: Iterable[str]) -> list[str]:
+    """`normalized` for many texts."""
+    return [text if text.isascii() else normalized(text) for text in texts]
+
+
 def _cut_marks(run: re.Match[str]) -> str:
     has_marks = any(map(unicodedata.combining, unicodedata.normalize("NFKD", run[0][-1])))
     return run[0] + ("\u034f" if has_marks else "")
@@ -47,6 +55,14 @@ def _cut_marks(run: re.Match[str]) -> str:
 def plain_form(text: str) -> str:
     """Two texts are the same when this is equal: it ignores case, spacing and Unicode form."""
     return " ".join(normalized(text).casefold().split())
+
+
+def plain_forms(texts: Iterable[str]) -> list[str]:
+    """`plain_form` for many texts. Most have only single spaces, and need not be split."""
+    return [
+        text if text.isprintable() and "  " not in text else " ".join(text.split())
+        for text in map(str.strip, map(str.casefold, all_normalized(texts)))
+    ]
 
 
 def unaccented(text: str) -> str:

@@ -78,7 +78,7 @@ class PredictedColumns:
     def hundredths(self) -> NDArray[np.intp]:
         """The records' scores as they show with two decimals, from 0 to 100."""
         exact = self.scores.astype(np.float64) * 100
-        near_half = np.abs(exact % 1 - 0.5) < 1e-3  # where the records' own rounding may decide
+        near_half = np.abs(exact - np.rint(exact)) > 0.499  # there the records' rounding may decide
         exact[near_half] = [round(score, 2) * 100 for score in rounded(self.scores[near_half])]
         return np.rint(exact).astype(np.intp)
 

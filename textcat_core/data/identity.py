@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,13 @@ Keys = NDArray[np.uint64]
 
 
 def hash_texts(texts: Iterable[str]) -> Keys:
-    return hash_bytes(text.encode("utf-8", "surrogatepass") for text in texts)
+    return hash_bytes(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
 
 
 def hash_bytes(items: Iterable[bytes]) -> Keys:
-    digests = b"".join(hashlib.blake2b(item, digest_size=8).digest() for item in items)
-    return np.frombuffer(digests, dtype="<u8")
+    digests, fresh = [], hashlib.blake2b(digest_size=8).copy  # quicker than the constructor
+    for item in items:
+        state = fresh()
+        state.update(item)
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), dtype="<u8")

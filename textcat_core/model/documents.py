@@ -11,7 +11,7 @@ from scipy import sparse
 
 from textcat_core.compute import as_csr
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.identity import Keys
+from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
 from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.model.config import Member
@@ -19,7 +19,7 @@ from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows, hold_out, linked
-from textcat_core.unicode import normalized
+from textcat_core.unicode import all_normalized, plain_forms
 
 Chain = tuple[str, ...]
 Chains = Mapping[Chain, Sequence[Step]]
@@ -41,7 +41,7 @@ def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None
 
 def preprocess(chains: Chains, texts: Sequence[str]) -> Preprocessed:
     """Each distinct chain, or start of one, runs once."""
-    done: Preprocessed = {(): [normalized(text) for text in texts]}
+    done: Preprocessed = {(): all_normalized(texts)}
     for chain, steps in chains.items():
         for end, step in enumerate(steps, 1):
             if chain[:end] not in done:
@@ -86,11 +86,12 @@ class Documents:
     @staticmethod
     def prepare(corpus: Corpus, chains: Chains) -> "Documents":
         if corpus.texts is None:
-            lengths, preprocessed = np.diff(as_csr(corpus.features).indptr), {}
+            keys, preprocessed = corpus.document_keys(), {}
+            lengths = np.diff(as_csr(corpus.features).indptr).astype(np.int64)
         else:
-            lengths = np.array([len(text.split()) for text in corpus.texts])
-            preprocessed = preprocess(chains, corpus.texts)
-        keys, lengths = corpus.document_keys(), lengths.astype(np.int64)
+            plain = plain_forms(corpus.texts)
+            keys, preprocessed = hash_texts(plain), preprocess(chains, corpus.texts)
+            lengths = np.array([text.count(" ") + 1 if text else 0 for text in plain], np.int64)
         texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
         weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
         extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}

@@ -17,6 +17,7 @@ FIXED_BIAS = -1.0
 """With it, a label scores only through the features that it shares with a text."""
 
 _ROWS_PER_TASK = 256
+_SCORES_PER_TASK = 1 << 18  # with few labels, a thread costs more than those rows do
 _LARGEST_EXPONENT = 80.0  # exp(80) fits in float32, and its inverse is still a normal number
 
 
@@ -40,7 +41,8 @@ class Hyperplanes:
             part += 1
             np.divide(self.trained, part, out=part)
 
-        run_chunks(score, len(scores), size=_ROWS_PER_TASK, threads=threads)
+        size = max(_ROWS_PER_TASK, _SCORES_PER_TASK // max(1, len(self.bias)))
+        run_chunks(score, len(scores), size=size, threads=threads)
         return scores
 
     def top_scores(self, X: Any, k: int, slope: float, threads: int) -> sparse.csr_matrix:

@@ -45,8 +45,8 @@ class Analyzer:
             raise DataError("Expected a list of texts, not one string; put it in a list.")
         if not len(documents):
             yield self._revealed([])
-        for is_concealed, run in itertools.groupby(documents, lambda d: isinstance(d, bytes)):
-            if is_concealed:
+        for kind, run in itertools.groupby(documents, type):
+            if issubclass(kind, bytes):
                 yield self._revealed(cast(list[bytes], list(run)))
                 continue
             for slices in self._slices(cast(list[str], list(run))):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from textcat_core import DataError
 from textcat_core.compute import kernel, lean_kernel
-from textcat_core.unicode import cut_unspaced, normalized
+from textcat_core.unicode import all_normalized, cut_unspaced
 from textcat_text.characters import IGNORED, LINE_BREAK, classify
 
 Positions = NDArray[np.int64]
@@ -56,17 +56,13 @@ class Words(NamedTuple):
 
 def tokenize(texts: Sequence[str], fold_accents: bool, cut: bool = True) -> Iterator[Words]:
     """The texts in batches, of which there is at least one. `cut` is for unspaced scripts."""
-    batch: list[str] = []
-    bounds = [0]
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise DataError(f"Document {row + 1} must be text, not {type(text).__name__}.")
-        if bounds[-1] >= _BATCH_CHARACTERS:
-            yield _tokenize_batch(batch, bounds, fold_accents, cut)
-            batch, bounds = [], [0]
-        batch.append(normalized(text))
-        bounds.append(bounds[-1] + len(batch[-1]))
-    yield _tokenize_batch(batch, bounds, fold_accents, cut)
+    if not all(issubclass(kind, str) for kind in set(map(type, texts))):
+        row, text = next(each for each in enumerate(texts, 1) if not isinstance(each[1], str))
+        raise DataError(f"Document {row} must be text, not {type(text).__name__}.")
+    ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
+    starts = np.flatnonzero(np.diff(ends // _BATCH_CHARACTERS)) + 1
+    for start, stop in itertools.pairwise([0, *starts.tolist(), len(texts)]):
+        yield _tokenize_batch(all_normalized(texts[start:stop]), fold_accents, cut)
 
 
 def without_later_lines(text: str) -> str:
@@ -75,12 +71,12 @@ def without_later_lines(text: str) -> str:
     return text[: found.end()] if found else text
 
 
-def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool, cut: bool) -> Words:
+def _tokenize_batch(texts: list[str], fold_accents: bool, cut: bool) -> Words:
     entries = classify("".join(texts), fold_accents)
     if cut and entries.max(initial=0) >= _FIRST_UNSPACED:
         texts = list(map(cut_unspaced, texts))
-        bounds = [0, *itertools.accumulate(map(len, texts))]
         entries = classify("".join(texts), fold_accents)
+    bounds = np.fromiter([0, *map(len, texts)], np.int64).cumsum()
     room = len(entries) + len(texts) + 1
     words = Words(
         stream=np.empty(room, np.int32),
@@ -88,7 +84,7 @@ def _tokenize_batch(texts: list[str], bounds: list[int], fold_accents: bool, cut
         indptr=np.zeros(len(texts) + 1, np.int64),
         line_ends=np.empty(len(texts), np.int64),
     )
-    _split_words(entries, np.array(bounds, np.int64), *words)
+    _split_words(entries, bounds, *words)
     return words
 
 

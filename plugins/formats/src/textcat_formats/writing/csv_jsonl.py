@@ -66,7 +66,7 @@ def _emit(text: str, file: BinaryIO) -> None:
 def _csv(rows: Rows, table: OutputTable) -> str:
     columns = [_fields(column, table) for column in zip(*rows, strict=True)]
     lines = map(table.delimiter.join, zip(*columns, strict=True))
-    return "\r\n".join([*(line or '""' for line in lines), ""])
+    return "\r\n".join([line or '""' for line in lines] + [""])
 
 
 def _fields(cells: Sequence[Any], table: OutputTable) -> Sequence[str]:

@@ -28,7 +28,7 @@ _FILLED, _EMPTY = (
     re.compile(rf"{_CELL}(?:/>|>\s*</[^>]+>)"),
 )
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
-_MACROS = re.compile(rb"<[\w:]*(?:Override|Relationship)\s[^>]*vbaProject[^>]*/>")
+_MACROS = re.compile(rb"<[\w:]*(?:Default|Override|Relationship)\s[^>]*vbaProject[^>]*/>")
 _TEXT, _TWO_DECIMALS = 49, 2  # built-in number formats
 
 
@@ -93,7 +93,9 @@ class OwnWorkbook:
             return re.sub(rb'(sheetView\s[^<>]*)tabSelected="\w+"', rb"\1", data, count=1)
         return data
 
-    def _rows(self, table: OutputTable, names: list[str], text: str, share: str) -> Iterator[str]:
+    def _rows(
+        self, table: OutputTable, names: Sequence[Any], text: str, share: str
+    ) -> Iterator[str]:
         body = (row[len(table.own) :] for rows in table.batches for row in rows)
         ours = zip(table.origin.lines if table.origin else (), body, strict=True)
         (wanted, values), line, p = (self.names_line, names), 0, self.prefix

@@ -87,10 +87,12 @@ def _suggestions(columns: PredictedColumns, titles: Mapping[str, str]) -> list[s
     scores = _SCORES[np.where(filled, columns.hundredths(), -1)]
     if columns.explanations:
         scores[filled] = list(map(_explained, scores[filled], columns.explanations))
-    pieces = np.full((len(filled), 1 + 3 * filled.shape[1]), "", object)
-    pieces[:, 3:-1:3][filled[:, 1:]] = " | "
-    pieces[:, 1::3], pieces[:, 2::3] = names[columns.suggested], scores
-    return list(map("".join, pieces.tolist()))
+    later = names.copy()
+    later[used] = " | " + names[used]
+    pieces = [[""] * len(filled)]
+    for place, (suggested, shown) in enumerate(zip(columns.suggested.T, scores.T, strict=True)):
+        pieces += (later if place else names)[suggested].tolist(), shown.tolist()
+    return list(map("".join, zip(*pieces, strict=True)))
 
 
 def _explained(score: str, explanation: Mapping[str, Any]) -> str:

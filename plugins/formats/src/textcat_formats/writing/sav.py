@@ -53,7 +53,7 @@ class SavWriter:
         about: dict[str, Any] = {"column_labels": {}}
         if table.origin and table.origin.path and table.reading.get("format") == "sav":
             # The cells hold the values' labels. The file itself has their codes.
-            options = {"user_missing": True, "disable_datetime_conversion": True}
+            options: Any = {"user_missing": True, "disable_datetime_conversion": True}
             own, metadata = pyreadstat.read_sav(table.origin.path, **options)
             columns = dict(
                 own.iloc[[line - 1 for line in table.origin.lines]].reset_index(drop=True)
