@@ -213,13 +213,18 @@ class Pipeline:
         top: int = 5,
         explain: bool = False,
         decision: str | None = None,
+        fork: bool = False,
         **reading: Any,
     ) -> PredictedBatches:
-        """Predict a file of any size, or some corpora, batch by batch as the result is read."""
+        """Predict a file of any size, or some corpora, batch by batch as the result is read.
+
+        With `fork`, a forked process runs the model while this one reads ahead and writes. That
+        is done only on Linux, with more than one job, and in a process that has no other threads.
+        """
         if isinstance(source, str | os.PathLike) or is_frame(source):
             source = stream_corpus(source, **self._reading | reading)
         model = self._fitted.with_decision(decision)
-        batches = stream_columns(self._runner, model, source, top, explain)
+        batches = stream_columns(self._runner, model, source, top, explain, fork)
         return PredictedBatches.of_columns(batches, self.table)
 
     def prediction(self, texts: Any) -> Prediction:

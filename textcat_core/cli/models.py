@@ -1,5 +1,6 @@
 """`textcat train`, `predict` and `learn`."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -97,7 +98,8 @@ def predict(
     )
     pipeline = running.load(model)
     given = [textcat_core.Corpus(texts=list(texts))] if texts else source
-    result = pipeline.stream(given, **predicting, **reading)
+    fork = os.path.isfile(source)  # reading ahead in a pipe would hold answers back
+    result = pipeline.stream(given, fork=fork, **predicting, **reading)
     if output == "-":
         target.write(result)
         return

@@ -1,5 +1,7 @@
 """Predictions as the columns of the records that `predict` writes."""
 
+import copy
+import dataclasses
 import itertools
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,23 +24,39 @@ _VERDICTS = "confidence", "status", "reason", "fallback", "text"
 
 
 def stream_columns(
-    runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool
+    runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool, fork: bool
 ) -> Iterator[tuple[Corpus, PredictedColumns]]:
+    """With `fork`, a second process may run the model while this one reads and writes."""
     waiting: deque[Corpus] = deque()
     tally: Counter[str] = Counter()
 
     def jobs(shared: Any) -> Iterator[tuple[Any, ...]]:
         for batch in batches:
             waiting.append(batch)
-            yield shared, batch, top, explain
+            bare = copy.copy(batch)
+            bare.cells = ()  # what the other end has, or does not need, does not travel
+            yield shared, bare, top, explain
 
-    for columns in runner.map(make_columns, jobs(runner.share(model))):
+    if fork and not runner.executor and runner.context().threads > 1:
+        from textcat_core.forking import map_in_fork
+
+        results = map_in_fork(lambda job: _answers(runner, model, *job[1:]), jobs(None))
+    else:
+        results = runner.map(_answers, jobs(runner.share(model)))
+    for columns in results:
         if verdicts := columns.verdicts:
             tally.update(filter(None, [*verdicts["status"], *verdicts["reason"]]))
             tally["fallback"] += sum(map(bool, verdicts["fallback"]))
-        yield waiting.popleft(), columns
+        batch = waiting.popleft()
+        yield batch, dataclasses.replace(columns, ids=batch.ids, names=model.labels.names)
     if model.confidence:
         report_batch(model.confidence, tally)
+
+
+def _answers(
+    runner: Runner, model: Model, corpus: Corpus, top: int, explain: bool
+) -> PredictedColumns:
+    return dataclasses.replace(make_columns(runner, model, corpus, top, explain), ids=(), names=())
 
 
 def make_columns(
@@ -93,7 +111,7 @@ def _best(prediction: Prediction, top: int) -> tuple[NDArray[np.intp], NDArray[n
     listed = prediction.shortlist
     places = prediction.top_places(max(top, int(np.diff(prediction.sets.indptr).max(initial=0))))
     rows = np.arange(len(places))[:, None]
-    return listed.label_table[rows, places], listed.values[rows, places]
+    return listed.label_table[rows, places].astype(np.intp), listed.values[rows, places]
 
 
 def _label_sets(
