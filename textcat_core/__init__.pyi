@@ -19,6 +19,7 @@ from .data.labels import LabelSpace as LabelSpace
 from .data.labels import LabelTable as LabelTable
 from .data.merging import concatenate as concatenate
 from .data.merging import merge_corpora as merge_corpora
+from .data.reading import preview_table as preview_table
 from .data.reading import read_corpus as read_corpus
 from .data.reading import read_label_table as read_label_table
 from .data.reading import stream_corpus as stream_corpus

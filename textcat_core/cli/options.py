@@ -172,7 +172,12 @@ reading_options = option_group(
     click.option("--title-column", metavar="C", help="Column with the title of the row's label."),
     click.option("--group-column", metavar="C", help="Column of groups that no split divides."),
     click.option("--weight-column", metavar="C", help="Column of how much each document counts."),
-    click.option("--label-sep", metavar="S", help="Between the labels in a cell, or `none`."),
+    click.option(
+        "--label-sep",
+        multiple=True,
+        metavar="S",
+        help="Between the labels in a cell, or `none`; repeatable.",
+    ),
     click.option(
         "--verdict-column", metavar="C", help="Accepts or rejects the row's label, or `none`."
     ),

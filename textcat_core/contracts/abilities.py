@@ -121,5 +121,7 @@ class Abilities:
     """`read_labels(source, options)`: a `LabelTable`."""
     map_labels = _Method()
     """`map_labels(source, options, corpus)`: the corpus recoded by the table in `source`."""
+    preview = _Method()
+    """`preview(source, options)`: what `preview_table` returns, or some of its keys."""
     lang = _Attribute[str | None](None)
     """A data set's language."""

@@ -16,7 +16,8 @@ class ReadOptions:
     title_column: str | None = None
     group_column: str | None = None
     weight_column: str | None = None
-    label_sep: str | None = None
+    label_sep: str | tuple[str, ...] | None = None
+    """Several only if the option was repeated."""
     verdict_column: str | None = None
     delimiter: str | None = None
     quoting: str | None = None

@@ -104,6 +104,19 @@ def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:
         yield batch
 
 
+def preview_table(source: Source, **options: Any) -> dict[str, Any]:
+    """A look at a table's top that needs no column to have a role.
+
+    Returns:
+        Its `sheets`, its `header`, its first `rows` as text, and the `reading` that gave those.
+        They are empty for input that is no table, and but for the first where no sheet is chosen.
+    """
+    source, settings = os.fspath(source), _settings(options)
+    reader = _reader(source, settings)
+    found = reader.call("preview", source, settings) if reader.abilities.preview else {}
+    return {"sheets": [], "header": [], "rows": [], "reading": {}} | found
+
+
 def read_label_table(source: Source, **options: Any) -> LabelTable:
     """Read a code list: labels with their titles and, optionally, parents, synonyms and notes.
 
@@ -180,6 +193,8 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
     for plural in "text_columns", "label_columns":
         columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
         options[plural] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+    if isinstance(marks := options.get("label_sep"), list | tuple):
+        options["label_sep"] = tuple(marks) if len(marks) > 1 else next(iter(marks), None)
     missing = options.get("missing") or ()
     options["missing"] = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
     options["labels_columns"] = columns_by_role(options.get("labels_columns") or ())

@@ -113,7 +113,7 @@ def delimited():
 def advised(textcat, write):
     """What `inspect` says of a file, and its JSON once it is given a flag that it offered."""
 
-    def follow(name, content, flag, status=0):
+    def follow(name, content, flag, status=2):
         path = write(name, content)
         with warnings.catch_warnings(action="default"):
             said = " ".join(textcat("inspect", path, status=status).stderr.split())

@@ -70,13 +70,14 @@ def test_a_mark_before_the_first_label(read):
     ("data", "options", "message"),
     [
         (gzip.compress(b"text,label\na,A\n" * 50, mtime=0)[:-12], {}, "damaged or cut short"),
-        ("text,label\npão,A\naçúcar,B\n".encode() + b"caf\xe9,C\n", {}, "line 4: .* valid utf-8"),
+        (b"text,label\n" + "pão,A\n".encode() * 49999 + b"caf\xe9,C", {}, "line 50001: .* utf-8"),
         (b"BZh91AY&SY" + b"junk" * 20, {}, "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), {}, "is not text"),
         (b"text,label\na,A\n", {"encoding": "klingon"}, "Unknown encoding"),
         (b"text,label\na,A\n", {"encoding": "hex"}, "Unknown encoding"),
         (b"text,label\na,A\n", {"encoding": "utf-16"}, "not valid utf-16"),
     ],
+    ids=range(7),
 )
 def test_unreadable_bytes(read, data, options, message):
     with pytest.raises(DataError, match=message):

@@ -122,19 +122,21 @@ def test_labels_that_hold_a_separator_stay_whole(read, delimited, labels):
 
 
 @pytest.mark.parametrize(
-    ("cells", "status", "flag", "labels"),
+    ("cells", "flag", "labels"),
     [
-        (["a#b", "c#d"], 2, "--label-sep '#'", "a b c d"),
-        (["a#b", "c#d"], 2, "--label-sep none", "a#b c#d"),
-        (["a b", "b c", "x y", "a", "b", "c"], 2, "--label-sep space", "a b c x y"),
-        (["a/b", "a", "b"], 0, "--label-sep '/'", "a b"),
-        (["a/b", "a", "b"], 0, "--label-sep none", "a a/b b"),
-        (["a, b", "c, d;e", "f, g|h", "i, j", "k, l"], 2, "--label-sep ','", None),
+        (["a#b", "c#d"], "--label-sep '#'", "a b c d"),
+        (["a#b", "c#d"], "--label-sep none", "a#b c#d"),
+        (["a b", "b c", "x y", "a", "b", "c"], "--label-sep space", "a b c x y"),
+        (["a/b", "a", "b"], "--label-sep '/'", "a b"),
+        (["a/b", "a", "b"], "--label-sep none", "a a/b b"),
+        (["a, b", "c, d;e", "f, g|h", "i, j", "k, l"], "--label-sep ','", None),
+        (["a,b", "c;d", "c;e"], "--label-sep ';' --label-sep ','", "a b c d e"),
+        (["06,10", "47,21"], "--label-sep none", "06,10 47,21"),
     ],
 )
-def test_a_doubtful_separator_is_asked_about(advised, delimited, cells, status, flag, labels):
+def test_a_doubtful_separator_is_asked_about(advised, delimited, cells, flag, labels):
     rows = [["text", "label"], *([f"text {i}", each] for i, each in enumerate(cells))]
-    said, found = advised("a.csv", delimited(rows), flag, status)
+    said, found = advised("a.csv", delimited(rows), flag)
     assert f"a.csv, line 2: is {cells[0]!r} one label or several?" in said
     expected = labels.split() if labels else sorted(", ".join(cells).split(", "))
     assert sorted(found["label_counts"]) == expected
@@ -157,9 +159,9 @@ def test_choices_beat_a_label_that_was_imported(read, delimited):
     assert read("a.json", json.dumps(tasks)).labels == LABELS
 
 
-def test_a_single_choice_beside_an_imported_label_is_named(read):
+def test_a_single_choice_beside_an_imported_label_is_asked_about(read):
     text = "annotation_id,annotator,id,label,sentiment,text\n1,1,1,old,up,a\n2,1,2,old,down,b\n"
-    with pytest.warns(UserWarning, match="in 'label', and not 'sentiment'.*--label-column"):
+    with pytest.raises(DataError, match="--label-column label, or --label-column sentiment"):
         read("a.csv", text)
     assert read("a.csv", text, label_column="sentiment").labels == [["up"], ["down"]]
 
@@ -170,8 +172,8 @@ def test_bookkeeping_among_flags(read, delimited):
     corpus = read("a.csv", delimited([["text", "agreement", *NAMES], *rows]))
     assert "agreement" in corpus.label_names()
     rows = [["text", "checked", *NAMES], *([text, 1, *bits] for _, text, _, bits in ROWS)]
-    with pytest.warns(UserWarning, match="and not 'checked'"):
-        assert read("a.csv", delimited(rows)).labels == LABELS
+    corpus = read("a.csv", delimited(rows))
+    assert (corpus.labels, corpus.reading["unused_columns"]) == (LABELS, ["checked"])
 
 
 def test_which_of_a_tasks_annotations_counts(read):
@@ -208,7 +210,7 @@ def test_rarer_forms_of_labels(read, name, text, labels):
 def test_two_questions_need_a_flag(read):
     both = {"result": annotation(["a"])["result"] + annotation(["glad"], "mood")["result"]}
     text = json.dumps([task(1, "a text", both)])
-    with pytest.raises(DataError, match=r"any of 'kind', 'mood'.*--label-column NAME"):
+    with pytest.raises(DataError, match=r"any of 'kind', 'mood'.*--label-column mood"):
         read("a.json", text)
     assert read("a.json", text, label_column="mood").labels == [["glad"]]
 
@@ -285,7 +287,7 @@ def test_the_last_verdict_counts_and_a_pass_does_not(read):
 @pytest.mark.parametrize("is_verdict", [True, False])
 def test_a_column_that_may_be_a_verdict(advised, delimited, column, words, is_verdict):
     rows = [["text", "label", column], *([t, "bakery", words[b[0]]] for _, t, _, b in ROWS)]
-    flag = f"--verdict-column {column!r}" if is_verdict else "--verdict-column none"
+    flag = f"--verdict-column {column}" if is_verdict else "--verdict-column none"
     said, found = advised("a.csv", delimited(rows), flag)
     assert f"a.csv, line 4: {column!r} says {words[0]}" in said
     assert found["label_counts"] == {"bakery": 3 if is_verdict else 6}

@@ -48,7 +48,7 @@ def test_label_count(read, write):
         ("a.svm", ",".join(labels) + " 1:1"),
         ("a.xmc", "1 1 1000001\n0 0:1"),
     ]:
-        with pytest.raises(DataError, match="line 1: over the limit of 1,000,000 distinct labels"):
+        with pytest.raises(DataError, match=r"limit (of|is) 1,000,000"):
             read(name, text)
     with pytest.raises(DataError, match="line 1000002: over the limit"):
         read_label_table(write("t.csv", "\n".join(["label", *labels])))
@@ -102,7 +102,7 @@ def test_a_sheet_too_large_to_hold(read, ods):
         sheet = book.add_worksheet()
         sheet.write("A1", "text")
         sheet.write("XFD1048576", "far")
-    with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns would need"):
+    with pytest.raises(DataError, match="1,048,576 rows and 16,384 columns has only 2 filled"):
         read("a.xlsx", data.getvalue())
     with pytest.raises(DataError, match="1,000,001 rows and 16,000 columns would need"):
         read("a.ods", ods([["text"], [1]], down=1_000_000, across=16_000))

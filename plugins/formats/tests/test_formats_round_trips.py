@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from textcat_core import OutputTable, read_corpus, read_label_table, registry
+from textcat_core import OutputTable, ReadingError, read_corpus, read_label_table, registry
 
 PORTUGUESE, CZECH = "comércio de pães, açúcar e avó", "příliš žluťoučký kůň úpěl"
 ENCODINGS = [
@@ -104,10 +104,14 @@ def saved_and_read(name, text, encoding, stored):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name + suffix)
         path.write_bytes(pack(text.replace("\n", newline).encode(encoding)))
-        return read_corpus(path)
+        try:
+            return read_corpus(path)
+        except ReadingError as error:  # a text's lines may look like rows
+            assert {"quoting": "csv"} in [choice for choice, _ in error.choices]  # noqa: PT017
+            return read_corpus(path, quoting="csv")
 
 
-@pytest.mark.filterwarnings("ignore:.*(has no __label__|quotes make one row)")
+@pytest.mark.filterwarnings("ignore:.*has no __label__")
 @pytest.mark.parametrize("name", FORMATS)
 @given(data=st.data(), stored=storage, form=st.sampled_from(["NFC", "NFD"]))
 def test_texts(name, data, stored, form):

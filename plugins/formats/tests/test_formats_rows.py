@@ -2,7 +2,7 @@
 
 import pytest
 
-from textcat_core import read_label_table
+from textcat_core import DataError, read_label_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -29,7 +29,7 @@ def test_quotes_that_may_join_rows(advised, flag, documents):
 
 
 def test_an_open_quote_in_a_csv_file(advised):
-    said, found = advised("a.csv", 'text,label\ntea,a\n"rye,b\noil,c\n', "--quoting none", 2)
+    said, found = advised("a.csv", 'text,label\ntea,a\n"rye,b\noil,c\n', "--quoting none")
     assert "a.csv, line 3: a quote is not closed" in said
     assert found["documents"] == 3
 
@@ -57,8 +57,6 @@ def test_a_named_delimiter(read, name, mark):
         (FLAGS + "Total,2,2\n", "line 5 is a row of totals"),
         (FLAGS + ",2,2\n", "line 5 is a row of totals"),
         (SHOPS + "Source: our own survey,,,\n", "line 5 is a note under the table"),
-        (SHOPS.replace("\n", "\n,(free text),(code),#\n", 1), "line 2 is a row of units"),
-        (SHOPS.replace("\n", "\n,,,people\n", 1), "line 2 is a row of units"),
         (SHOPS + "4,oil,#N/A,2\n", "line 5 has the spreadsheet error #N/A in 'label'"),
     ],
 )
@@ -71,7 +69,19 @@ def test_a_firm_may_be_called_total(read):
     assert len(read("a.csv", SHOPS + "4,Total,4731800,9\n5,tea,cafe,1\n")) == 5
 
 
-def test_predicting_keeps_such_a_row_and_names_it(stream):
-    with pytest.warns(UserWarning, match="line 5 looks like a row of totals"):
-        [batch] = stream((SHOPS + "Total,,,12\n").encode())
-    assert len(batch) == 4
+@pytest.mark.parametrize("units", [",(free text),(code),#", ",,,people", "int,str,str,int"])
+def test_a_row_of_units_is_part_of_the_header(read, units):
+    corpus = read("a.csv", SHOPS.replace("\n", f"\n{units}\n", 1))
+    assert (corpus.ids, corpus.reading["header_rows"]) == (["1", "2", "3"], 2)
+
+
+def test_predicting_keeps_a_total_and_marks_it(stream):
+    [batch] = stream((SHOPS + "Total,,,12\n").encode())
+    assert (len(batch), batch.origin.not_documents) == (4, [3])
+
+
+def test_rows_of_several_lines_keep_their_numbers_across_blocks(read):
+    rows = "text,label\n" + '"rye,\n""dark""\nloaf",a\nbuns,b\n' * 10_000
+    assert read("a.csv", rows).texts == ['rye,\n"dark"\nloaf', "buns"] * 10_000
+    with pytest.raises(DataError, match="line 40002: 3 cell"):
+        read("a.csv", rows + "x,y,z\n")

@@ -119,6 +119,6 @@ def _without_earlier_audit(rows: Rows, reading: Mapping[str, Any]) -> Rows:
 
 def _named(header: list[str], reading: Mapping[str, Any]) -> list[str]:
     """A table that had no header gets one, which is only told from data by a familiar name."""
-    if reading.get("header_line") != "none":
+    if reading.get("header_rows") != 0:
         return header
     return ["text" if name == reading["text_columns"][0] else name for name in header]

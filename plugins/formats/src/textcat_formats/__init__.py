@@ -14,6 +14,8 @@ def textcat_readers() -> list[Component]:
         ("xls", "Table", ".xls", "An Excel 97-2003 workbook"),
         ("ods", "Table", ".ods", "An OpenDocument spreadsheet"),
         ("parquet", "Table", ".parquet", "A Parquet table; needs the parquet extra"),
+        ("sav", "Table", ".sav .zsav", "An SPSS data file; needs the spss extra"),
+        ("dta", "Table", ".dta", "A Stata data file; needs the spss extra"),
         ("jsonl", "Json", ".jsonl .ndjson", "JSON Lines: an object a line"),
         ("json", "Json", ".json", "A JSON array of objects"),
         ("fasttext", "FastText", ".ft", "A text a line, with __label__ tokens"),

@@ -21,11 +21,34 @@ _ERRORS = (
 ERRORS = frozenset(_ERRORS.split())
 """What a failed formula leaves in a sheet, and in a CSV file saved from it."""
 
+NO_VALUE = re.compile(r"NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|\.|-|-99")
+"""What programs and people write in place of a value. Any of them may also be a real label."""
+
 _WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _BLANK = re.compile(r"[\s\0\u200b]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda"}
-_NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda"}
+_YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda", "checked"}
+_NO = {"0", "0.0", "0,0", "false", "no", "não", "nao", "ne", "falso", "nepravda", "unchecked"}
+
+
+class Absent(str):
+    """The empty cell of a key that a JSON record lacks."""
+
+
+class Unlabelled(str):
+    """An empty cell of which the file says that nobody has filled it yet."""
+
+
+class Uncalculated(str):
+    """The empty cell of a formula whose value the workbook does not hold."""
+
+    address = ""
+
+
+class ValueLabel(str):
+    """The wording that a file of SPSS or Stata gives to a code."""
+
+    code = ""
 
 
 class JsonFloat(Decimal):
@@ -40,14 +63,30 @@ def normalize(text: str) -> str:
     if text.isascii():
         return text
     text = text.replace("\xa0", " ").replace("\u200b", "")
+    if len(text.encode("latin-1", "ignore")) == len(text):  # which has no combining marks
+        return text
     # JSON can spell half an emoji, which no output could encode.
     return normalized(text if text.isprintable() else _SURROGATE.sub("\ufffd", text))
+
+
+def cell_texts(values: list[Any]) -> list[str]:
+    """`cell_text` of each value. Texts that are clean already are found so many at a time."""
+    texts: list[str] = []
+    for start in range(0, len(values), 1024):
+        some = values[start : start + 1024]
+        is_clean = {str} == set(map(type, some)) and normalize(text := "\n".join(some)) == text
+        texts += some if is_clean else map(cell_text, some)
+    return texts
+
+
+def cell_names(values: list[Any]) -> list[str]:
+    return list(map(str.strip, cell_texts(values)))
 
 
 def cell_text(value: Any) -> str:
     """A value as its owner sees it: a spreadsheet's 111301.0 is 111301."""
     if isinstance(value, str):
-        return normalize(value)
+        return normalize(str(value))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):

@@ -27,7 +27,6 @@ class Document:
     """Whether having no label means that none applies, as `[]` does and a blank cell does not."""
     replaces: bool = False
     """Whether these are all of the id's labels, rather than some more of them."""
-    cells: Any = None
     group: str | None = None
     weight: float | None = None
 
@@ -99,9 +98,9 @@ def _joined(rows: list[Document]) -> Document:
 
 def batches(documents: Iterable[Document], name: str, **fields: Any) -> Iterator[Corpus]:
     is_empty = True
-    for batch in batched(documents, _size):
+    for batch in batched(documents, lambda document: len(document.text)):
         is_empty = False
-        yield _corpus(batch, cells=[d.cells for d in batch if d.cells is not None], **fields)
+        yield _corpus(batch, **fields)
     if is_empty:
         raise DataError(f"{name} is empty.")
 
@@ -117,12 +116,6 @@ def batched(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
             batch, total = [], 0
     if batch:
         yield batch
-
-
-def _size(document: Document) -> int:
-    if document.cells is None:
-        return len(document.text)
-    return sum(len(cell) if isinstance(cell, str) else 8 for cell in document.cells)
 
 
 def _corpus(documents: list[Document], **fields: Any) -> Corpus:

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core import ConfigError, Corpus, DataError, PredictedBatches, ReadOptions
-from textcat_formats.cells import cell_name
+from textcat_formats.cells import Unlabelled, cell_name
 from textcat_formats.labels.label_cells import LabelCells
 from textcat_formats.labels.table_corpus import read_table, stream_table
-from textcat_formats.tables.table import Table
+from textcat_formats.tables.table import Body, Table, in_batches
 from textcat_formats.writing.frames import extended
 
 
@@ -24,8 +24,8 @@ class FrameReader:
 
     def stream(self, source: Any, options: ReadOptions) -> Iterator[Corpus]:
         table = _table(source)
-        if first := list(itertools.islice(table.rows, 1)):
-            table.rows = itertools.chain(first, table.rows)
+        if first := list(itertools.islice(table.batches, 1)):
+            table.batches = itertools.chain(first, table.batches)
             yield from stream_table(table, options)
 
     def label(self, corpus: Corpus, labels: Any, options: ReadOptions) -> Corpus:
@@ -38,13 +38,14 @@ class FrameReader:
             values = labels.to_pylist() if hasattr(labels, "to_pylist") else labels
             feature = getattr(labels, "features", None)
             table = _grid(["labels"], ([_named(value, feature)] for value in values))
-        table.name, rows = "the labels", list(table.rows)
-        cells = LabelCells(table, range(len(table.header)), rows, options)
+        table.name, body = "the labels", Body.of(table.batches)
+        body.columns = body.columns or [[]]
+        cells = LabelCells(table, body, range(len(body.columns)), options)
         return dataclasses.replace(
             corpus,
-            labels=[cells.of(row) for row in rows],
-            blanks=list(map(cells.is_blank, rows)),
-            declared_labels=cells.declared(),
+            labels=[labels or [] for labels in cells.rows],
+            blanks=[labels is None for labels in cells.rows],
+            declared_labels=list(cells.declared),
             numeric_labels=frozenset(cells.numeric),
         )
 
@@ -82,7 +83,7 @@ def _grid(names: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Table:
     return Table(
         name="the frame",
         header=[cell_name(name) for name in names],
-        rows=enumerate(map(cells, rows), 1),
+        batches=in_batches(enumerate(map(cells, rows), 1)),
         reading={"format": "frame"},
         unit="row",
     )
@@ -91,7 +92,7 @@ def _grid(names: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Table:
 def _named(value: Any, feature: Any) -> Any:
     """Hugging Face keeps a `ClassLabel` as its number, and -1 for none."""
     if value is not None and hasattr(feature, "int2str"):
-        return [feature.int2str(int(value))] if value >= 0 else None
+        return [feature.int2str(int(value))] if value >= 0 else Unlabelled()
     inner: Any = getattr(feature, "feature", None)
     if isinstance(value, list) and hasattr(inner, "int2str"):
         return [inner.int2str(int(item)) for item in value if item >= 0]
@@ -100,7 +101,7 @@ def _named(value: Any, feature: Any) -> Any:
 
 def _cell(value: Any) -> Any:
     """A value as JSON would have held it."""
-    if type(value) is str:
+    if type(value) in (str, Unlabelled):
         return value
     if isinstance(value, np.ndarray | np.generic) or hasattr(value, "to_list"):
         value = value.tolist() if hasattr(value, "tolist") else value.to_list()

@@ -14,10 +14,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from textcat_core import DataError, ReadOptions
+from textcat_core import DataError, ReadingError, ReadOptions
 from textcat_formats import limits
 from textcat_formats.cells import normalize
-from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding, named_encoding
+from textcat_formats.encoding import detect_encoding, marked_encoding, show_encoding
 
 _CHUNK = 1 << 16
 _HEAD_CHUNKS = 4
@@ -42,6 +42,11 @@ class File:
         self._is_whole = len(self.head) < _CHUNK * _HEAD_CHUNKS
         self._rest = chunks if not self.is_seekable or self._is_whole else None
 
+    @property
+    def path(self) -> str | None:
+        """Where the same bytes can be opened again, if anywhere."""
+        return self.source if self.is_seekable and not self.is_compressed else None
+
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"
 
@@ -51,26 +56,30 @@ class File:
 
     @functools.cached_property
     def encoding(self) -> str:
-        marked = marked_encoding(self.head)
-        known = named_encoding(self.options.encoding) if self.options.encoding else marked
+        named, marked = self.options.encoding, marked_encoding(self.head)
+        if not (named or marked) and _is_binary(self.head[:1024]):
+            problem = f"{self.name} is not text, nor a spreadsheet that can be read."
+            raise ReadingError(problem, ({"encoding": "utf-16-le"}, "if it is unmarked UTF-16"))
+        try:
+            "".encode(named or "utf-8")
+        except (LookupError, ValueError):
+            choice = {"encoding": None}, "with one such as utf-8 or windows-1252"
+            raise ReadingError(f"Unknown encoding '{named}'.", choice) from None
+        for _ in self.chunks() if self.is_compressed and self.is_seekable else ():
+            pass  # refuses a compression bomb before any of it is parsed
         # A flag that served the training file must not garble a Unicode file that comes after it.
-        is_inherited = known == self.options.hints.get("encoding")
-        if marked == "utf-8" or (marked and is_inherited):
-            known = marked
-        elif known and is_inherited and is_utf8(self.head):
-            known = "utf-8" if self._is_whole or not self.head.isascii() else known
-        if not known and _is_binary(self.head[:1024]):
-            raise DataError(
-                f"{self.name} is not text, nor a spreadsheet that can be read. If it is UTF-16 "
-                "with no byte order mark, pass --encoding utf-16-le or utf-16-be."
-            )
-        # A pass over the whole file also refuses a compression bomb before any of it is parsed.
-        survey = self._encoding_sample()
-        if not known:
-            return guess_encoding(survey, self.options.lang, self.name)
-        for _ in survey:
-            pass
-        return known
+        if named and marked != "utf-8" and named != self.options.hints.get("encoding"):
+            return named
+        if marked:
+            return marked
+        chunks = self.chunks() if self.is_seekable else [self.head]
+        start = next(itertools.dropwhile(bytes.isascii, chunks), b"")
+        found = detect_encoding(start, self.options.lang, is_whole=len(start) % _CHUNK > 0)
+        if named:
+            return found if found == "utf-8" and (start or self.is_seekable) else named
+        if found != "utf-8":
+            show_encoding(self.name, start, found)
+        return found
 
     @functools.cached_property
     def first_lines(self) -> list[str]:
@@ -87,33 +96,30 @@ class File:
         """The text in pieces, with every line end a line feed."""
         return self._decode(self.chunks(), final=True)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines without their ends."""
+    def line_blocks(self) -> Iterator[list[str]]:
+        """The lines without their ends, some at a time."""
         number, length = 0, 0
         pending: list[str] = []
         for block in self.blocks():
             *whole, rest = block.split("\n")
             if whole:
-                whole[0] = "".join([*pending, whole[0]])
-                pending, length = [], 0
-            for line in whole:
-                number += 1
-                yield number, line.lstrip("\ufeff")  # also where files were joined end to end
+                whole[0] = "".join([*pending, whole[0]]).lstrip("\ufeff")
+                pending, length, number = [], 0, number + len(whole)
+                # Files that were joined end to end have a byte order mark each.
+                yield [line.lstrip("\ufeff") for line in whole] if "\ufeff" in block else whole
             pending.append(rest)
             length += len(rest)
             if length > limits.MAX_RECORD:
                 raise limits.too_long(self.at(number + 1))
         if last := "".join(pending).lstrip("\ufeff").removesuffix("\x1a"):
-            yield number + 1, last
+            yield [last]
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines without their ends."""
+        return enumerate(itertools.chain.from_iterable(self.line_blocks()), 1)
 
     def reading(self, format_name: str) -> dict[str, Any]:
         return {"format": format_name, "encoding": self.encoding}
-
-    def _encoding_sample(self) -> Iterable[bytes]:
-        """The bytes to guess the encoding from. Of a pipe, these are only its first lines."""
-        if not (self.is_seekable or self._is_whole):
-            return [self.head.rpartition(b"\n")[0] or self.head]
-        return self.chunks()
 
     def _decode(self, chunks: Iterable[bytes], *, final: bool) -> Iterator[str]:
         codec = codecs.getincrementaldecoder(self.encoding)()
@@ -129,10 +135,8 @@ class File:
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(error.encoding, "ignore")
                 line += normalize(before).count("\n")
-            raise DataError(
-                f"{self.at(line)}: this is not valid {self.encoding}. "
-                "Mend the line, or name the file's encoding with --encoding."
-            ) from None
+            problem = f"{self.at(line)}: this is not valid {self.encoding}. Is the line damaged?"
+            raise ReadingError(problem, ({"encoding": None}, "if it is not")) from None
 
     def _unpack(self) -> Iterator[bytes]:
         try:

@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions
+from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions
+from textcat_formats.cells import cell_texts
 from textcat_formats.code_lists.grid import every_sheet
 from textcat_formats.code_lists.label_map import read_label_map
 from textcat_formats.code_lists.label_table import read_label_sheets
@@ -23,8 +25,11 @@ from textcat_formats.reconciling.recoding import recode_labels
 from textcat_formats.tables.delimited import delimited_table, find_layout, is_table
 from textcat_formats.tables.json_records import json_folder_table, json_table
 from textcat_formats.tables.parquet import is_parquet, parquet_table
-from textcat_formats.tables.table import Table, WantedColumns
+from textcat_formats.tables.spss_stata import is_spss_or_stata, spss_or_stata_table
+from textcat_formats.tables.table import Table, WantedColumns, first_batch
 from textcat_formats.tables.workbooks import is_workbook, workbook_table
+
+PREVIEW_ROWS = 8
 
 
 @dataclass(kw_only=True)
@@ -53,7 +58,9 @@ class TableReader(FileReader):
         if is_workbook(file):
             return workbook_table(file, wanted)
         if is_parquet(file):
-            return parquet_table(file, wanted)
+            return parquet_table(file)
+        if is_spss_or_stata(file):
+            return spss_or_stata_table(file)
         if re.match(r"<(\?xml|!doctype|html|table)", file.first_line, re.IGNORECASE):
             raise DataError(f"{file.name} is HTML or XML. Open it and save it as xlsx or CSV.")
         return delimited_table(file, wanted)
@@ -63,6 +70,18 @@ class TableReader(FileReader):
 
     def stream_file(self, file: File) -> Iterator[Corpus]:
         return stream_table(self.table(file, WantedColumns.documents(file.options)), file.options)
+
+    def preview(self, source: str, options: ReadOptions) -> dict[str, Any]:
+        file = File(source, options)
+        try:
+            table = self.table(file, WantedColumns.documents(options))
+        except ReadingError as error:
+            if sheets := [choice["sheet"] for choice, _ in error.choices if "sheet" in choice]:
+                return {"sheets": sheets}
+            raise
+        rows = [cell_texts(row) for row in first_batch(table).rows[:PREVIEW_ROWS]]
+        shown = {"header": table.header, "rows": rows, "reading": table.reading}
+        return shown | {"sheets": list(table.sheets)}
 
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
         file = File(source, options)
@@ -120,10 +139,8 @@ class LinesReader(FileReader):
     def read_file(self, file: File) -> Corpus:
         if not file.first_line:
             raise DataError(f"{file.name} is empty.")
-        raise DataError(
-            f"{file.name} holds plain lines with no labels, which only `predict` takes. "
-            "If it is in another format, pass --format."
-        )
+        problem = f"{file.name} holds plain lines with no labels, which only `predict` takes."
+        raise ReadingError(problem, ({"format": None}, "if it is in another format"))
 
     def stream_file(self, file: File) -> Iterator[Corpus]:
         return batches(plain_documents(file), file.name, reading=file.reading("lines"))
@@ -173,13 +190,17 @@ class AutoReader(TableReader):
         file = File(source, options)
         return (_recognize(file) or LinesReader()).stream_file(file)
 
+    def preview(self, source: str, options: ReadOptions) -> dict[str, Any]:
+        reader = None if os.path.isdir(source) else _recognize(File(source, options))
+        return reader.preview(source, options) if isinstance(reader, TableReader) else {}
+
     def table(self, file: File, wanted: WantedColumns) -> Table:
         is_json = not _is_binary(file) and _is_json(file)
         return json_table(file) if is_json else super().table(file, wanted)
 
 
 def _is_binary(file: File) -> bool:
-    return is_workbook(file) or is_parquet(file)
+    return is_workbook(file) or is_parquet(file) or is_spss_or_stata(file)
 
 
 def _recognize(file: File) -> FileReader | None:

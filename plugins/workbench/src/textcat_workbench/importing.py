@@ -95,7 +95,7 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             header = header_and_cells(batches[0])[0]
             if reading.get("label_columns"):
                 # Rows of one id are not to be joined. To the reader, "none" implies a header.
-                no_ids = {"id_column": None if taken.get("header_line") == "none" else "none"}
+                no_ids = {"id_column": None if taken.get("header_rows") == 0 else "none"}
                 given = _with_project_codes(read_corpus(path, **reading | no_ids), table)
         kept = store.flush(path)
         rows = list(map(_rows_of, batches))  # not in the transaction, where coders would wait

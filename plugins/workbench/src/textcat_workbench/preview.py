@@ -69,7 +69,7 @@ def _first_rows(path: Path, reading: Reading, no_header: bool) -> dict[str, obje
     except DataError:
         # Any column will do for a look. Given by number, it may turn the header into a row.
         batch = _first_batch(path, reading | {"text_columns": ["1"], "id_column": "none"})
-        if batch.reading.get("header_line") == "none":
+        if batch.reading.get("header_rows") == 0:
             name = next(filter(None, map(cells.shown, batch.cells[0])), "1")
             batch = _first_batch(path, reading | {"text_columns": [name], "id_column": "none"})
     header, rows = header_and_cells(batch)

@@ -36,7 +36,7 @@ def is_any_code(cell: str) -> bool:
 def every_sheet(file: File, open_table: Callable[[File, WantedColumns], Table]) -> list[Table]:
     """The file's table, header and all; of a workbook, each sheet or the one that is named."""
     tables = [open_table(file, _WHOLE)]
-    for name in () if file.options.sheet else getattr(tables[0], "sheets", ()):
+    for name in () if file.options.sheet else tables[0].sheets:
         file.options = dataclasses.replace(file.options, sheet=name)
         with contextlib.suppress(DataError):  # it is empty
             tables += [open_table(file, _WHOLE)] if name != tables[0].reading["sheet"] else []
@@ -51,7 +51,7 @@ class Grid:
     def __init__(
         self, table: Table, is_name: IsName, least: int, header_rows: int | None = None
     ) -> None:
-        rows = [row for row in all_rows(table) if row[0]]  # line 0 repeats a typed table's names
+        rows = list(all_rows(table))
         self.table, self.header, start, self.header_rows = table, table.header, 0, None
         if not self.header:
             top = [list(map(cell_name, cells)) for _, cells in rows[: header_rows or TOP_ROWS]]

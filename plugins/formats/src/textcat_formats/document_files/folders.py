@@ -1,6 +1,7 @@
 """A folder of documents, labelled by a cats.txt, subject files, file names or subfolders."""
 
 import dataclasses
+import itertools
 import os
 import re
 import warnings
@@ -17,7 +18,7 @@ from textcat_formats.document_files.extraction import (
     kind_by_ending,
 )
 from textcat_formats.documents import Document
-from textcat_formats.encoding import guess_encoding, is_utf8, marked_encoding
+from textcat_formats.encoding import detect_encoding, marked_encoding, show_encoding
 from textcat_formats.input_file import File
 
 _PACKED = r"(?:\.gz|\.bz2)?"
@@ -196,8 +197,11 @@ class Folder:
         """Guess one encoding from all the texts that are not Unicode: one may be too short."""
         files = (_opened(path) for path in paths if not kind_by_ending(path.name))
         heads = (file.head for file in files if file and not document_kind(file))
-        others = (head + b"\n" for head in heads if not _is_unicode(head) and b"\0" not in head)
-        return guess_encoding(others, self.options.lang, str(self.root))
+        others = (head for head in heads if b"\0" not in head and not _is_unicode(head))
+        sample = b"\n".join(itertools.islice(others, 20))
+        if (found := detect_encoding(sample, self.options.lang)) != "utf-8":
+            show_encoding(str(self.root), sample, found)
+        return found
 
     def _text(self, path: Path) -> str:
         file = File(str(path), dataclasses.replace(self.options, encoding=None))
@@ -231,4 +235,4 @@ def _named_member(path: Path) -> Member | None:
 
 
 def _is_unicode(head: bytes) -> bool:
-    return is_utf8(head) or marked_encoding(head) is not None
+    return bool(marked_encoding(head)) or detect_encoding(head, None, is_whole=False) == "utf-8"

@@ -1,21 +1,19 @@
-"""The columns of annotation tools' exports: Label Studio, doccano, Prodigy and our workbench."""
+"""The columns that Label Studio, Argilla, doccano, Prodigy and our workbench export."""
 
-import itertools
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textcat_core import DataError
-from textcat_formats.cells import as_flag, cell_name, quoted
+from textcat_core import ReadingError, note
+from textcat_formats.cells import Unlabelled, as_flag, cell_name, quoted
 from textcat_formats.tables.column_names import name_key
 from textcat_formats.tables.nested_records import ANNOTATION
-from textcat_formats.tables.table import Row, Table
+from textcat_formats.tables.table import Body, Table
 
 _BOOKKEEPING = re.compile(
     "annotation_id|annotator|lead_time|(created|updated)_at|__index_level_0__"
     "|_(input|task)_hash|_(view|session|annotator)_id|_timestamp|_is_binary"
-    "|is_(valid|train|test)|kfold|example_very_unclear"
+    "|is_(valid|train|test)|kfold|example_very_unclear|split|_server_id"
 )
 _FINAL_LABELS = re.compile(r"final_labels(_\d+)?")
 _SOURCE = re.compile(r"source(_\d+)?")
@@ -40,15 +38,40 @@ def doccano_text(table: Table) -> list[str]:
     return ["data"] if {"id", "data", "label", "Comments"} <= names and "text" not in names else []
 
 
-def label_studio_questions(table: Table, rows: Sequence[Row]) -> list[str]:
-    """Label Studio's questions. Its flat exports mix them with the columns that were imported."""
+def questions(table: Table, body: Body) -> list[str]:
+    """The columns of the answers to Argilla's or Label Studio's questions, among imported ones."""
     if not is_label_studio(table):
-        return []
-    return [
-        name
-        for i, name in enumerate(table.header)
-        if any(_CHOICES.match(cell_name(cells[i])) for _, cells in rows)
-    ]
+        return [name for name in table.header if name.endswith(".responses")]
+    chosen = (any(_CHOICES.match(cell_name(cell)) for cell in cells) for cells in body.columns)
+    return [name for name, is_question in zip(table.header, chosen, strict=True) if is_question]
+
+
+def keep_last_responses(table: Table, columns: Iterable[int], body: Body) -> None:
+    """Argilla lists each annotator's response. Put the last submitted one in the list's place."""
+    for i in columns:
+        name, cells, disputed = table.header[i], body.columns[i], 0
+        if not (name.endswith(".responses") or name.startswith("responses.")):
+            continue
+        states = [body.columns[j] for j, n in enumerate(table.header) if n == f"{name}.status"]
+        for at, cell in enumerate(cells):
+            answers = _submitted(cell, states[0][at] if states else None)
+            disputed += len({frozenset(map(cell_name, answer)) for answer in answers}) > 1
+            if answers or isinstance(cell, list) or not cell:
+                cells[at] = answers[-1] if answers else Unlabelled()
+        if disputed:
+            note(f"{table.name}: annotators disagree on {disputed:,} record(s). The last counts.")
+
+
+def _submitted(responses: Any, states: Any) -> list[list[Any]]:
+    """Each submitted response's labels. A nested export has objects, and a flat one two lists."""
+    answers = []
+    for at, response in enumerate(responses if isinstance(responses, list) else ()):
+        state = states[at] if isinstance(states, list) and at < len(states) else "submitted"
+        if isinstance(response, dict):
+            response, state = response.get("value"), response.get("status", state)
+        if state == "submitted" and response is not None:
+            answers.append(response if isinstance(response, list) else [response])
+    return answers
 
 
 def final_labels(table: Table) -> list[str]:
@@ -65,27 +88,22 @@ def source_column(table: Table, labels: Sequence[int]) -> list[int]:
     return [i for i in range(labels[0], len(header)) if _SOURCE.fullmatch(header[i])][:1]
 
 
-def find_verdict(table: Table, columns: Iterable[int], rows: Sequence[Row]) -> list[int]:
+def find_verdict(table: Table, columns: Iterable[int], body: Body) -> list[int]:
     """The column that accepts or rejects each row's label, as Prodigy's `answer` does."""
     for i in columns:
-        name = table.header[i]
-        if not (_JUDGEMENT.fullmatch(name_key(name)) or any(row[1][i] for row in rows[:100])):
-            continue
-        words = (cell_name(cells[i]).lower() for _, cells in rows)
-        is_spelt = all(word in _VERDICTS or word in _NO_VERDICT for word in words)
-        if is_spelt and name.lower() in ("answer", "verdict") and any(row[1][i] for row in rows):
+        name, cells = table.header[i], body.columns[i]
+        words = (cell_name(cell).lower() for cell in cells)
+        is_spelt = any(cells) and all(word in _VERDICTS or word in _NO_VERDICT for word in words)
+        if is_spelt and name.lower() in ("answer", "verdict"):
             return [i]
-        if not (is_spelt or _JUDGEMENT.fullmatch(name_key(name))):
-            continue
-        said = ((line, cell_name(cells[i]).lower()) for line, cells in rows)
-        refusals = (each for each in said if _VERDICTS.get(each[1], as_flag(each[1])) is False)
-        for line, word in itertools.islice(refusals, 1):  # a grant or a paper can be rejected too
-            warnings.warn(
-                f"{table.at(line)}: {name!r} says {word}, and the row's label still counts. If "
-                f"that is about the label, pass --verdict-column {name!r}; if not, "
-                "--verdict-column none.",
-                stacklevel=2,
-            )
+        may_be_verdicts = is_spelt or _JUDGEMENT.fullmatch(name_key(name))
+        for at, cell in enumerate(cells if may_be_verdicts else ()):
+            if _VERDICTS.get(word := cell_name(cell).lower(), as_flag(word)) is False:
+                raise ReadingError(  # a grant or a paper can be rejected too
+                    f"{table.at(body.lines[at])}: {name!r} says {word}. Is that about the label?",
+                    ({"verdict_column": name}, "if it is"),
+                    ({"verdict_column": "none"}, "if it is not"),
+                )
     return []
 
 
@@ -94,8 +112,8 @@ def verdict_of(value: Any, table: Table, line: int) -> bool | None:
     word = cell_name(value).lower()
     verdict = _VERDICTS.get(word, as_flag(word))
     if verdict is None and word not in _NO_VERDICT:
-        raise DataError(
-            f"{table.at(line)}: the verdict is {quoted([word])}, not accept, reject or ignore. "
-            "Is --verdict-column right?"
+        raise ReadingError(
+            f"{table.at(line)}: the verdict is {quoted([word])}, not accept, reject or ignore.",
+            ({"verdict_column": "none"}, "if the column holds no verdicts"),
         )
     return verdict

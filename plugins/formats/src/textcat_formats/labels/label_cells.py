@@ -1,176 +1,239 @@
-"""Labels from cells: lists, objects, separated names, or 0/1 columns."""
+"""Labels from cells: ticks, vectors, lists, objects, or names with separators between them."""
 
+import functools
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from textcat_core import DataError, FormattedNumber, ReadOptions
-from textcat_formats.cells import as_flag, cell_name, is_blank, is_date, is_number, quoted
+from textcat_core.unicode import plain_form
+from textcat_formats.cells import (
+    ERRORS,
+    NO_VALUE,
+    ValueLabel,
+    cell_name,
+    cell_names,
+    is_date,
+    is_number,
+    quoted,
+)
 from textcat_formats.labels import nested_values
-from textcat_formats.labels.separators import NONE, SPELLED, guess_separator, split
-from textcat_formats.tables.table import Row, Table
+from textcat_formats.labels.label_column import LabelColumn, Labels
+from textcat_formats.labels.missing_words import missing_words
+from textcat_formats.labels.separators import NONE, Evidence, Separators, marks_of, spelled
+from textcat_formats.labels.ticks import choice_names, find_ticks, word_of
+from textcat_formats.tables.table import Body, Table
 
-SAMPLE_ROWS = 1000
-"""Enough to tell a 0/1 column by; every row is checked afterwards."""
-POSITIONS = "positions in a vector"
+POSITIONS, TICKS = "positions in a vector", "ticked columns"
 
 _WHOLE = re.compile(r"(?:[1-9]\d{0,14}|0)\.0")
 _WHOLE_AS_SHOWN = re.compile(r"(?:[1-9][\d,]*|0)(?:\.0+)?")
-
-
-def flag_of(value: Any) -> bool | None:
-    """Whether a cell says yes or no; None if it says something else."""
-    return as_flag(cell_name(float(value) if isinstance(value, FormattedNumber) else value))
-
-
-def flag_share(values: Iterable[Any]) -> float:
-    """The share of the filled cells that say yes or no."""
-    flags = [flag_of(value) for value in values if not is_blank(value)]
-    return sum(flag is not None for flag in flags) / max(1, len(flags))
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d+$)")
 
 
 class LabelCells:
-    """Reads each row's labels, in a style that is decided once from all the rows."""
+    """Each row's labels, and the record of how they are written."""
 
     def __init__(
         self,
         table: Table,
+        body: Body,
         columns: Sequence[int],
-        rows: Sequence[Row],
         options: ReadOptions,
         *,
         one_per_row: bool = False,
     ) -> None:
-        self.table, self.columns = table, columns
+        self.table, self.lines, self.options = table, body.lines, options
+        self.columns = {i: LabelColumn(body.columns[i]) for i in columns}
+        self.known = frozenset(map(plain_form, options.known_labels))
+        self.reading: dict[str, Any] = {}
+        self.declared: dict[str, None] = {}
+        """Labels that the cells could give, whether or not one does."""
         self.numeric: set[str] = set()
         """Labels that were numbers in the file."""
-        self._declared: dict[str, None] = {}
-        self._known: dict[str, list[str]] = {}
-        """The labels of each text met so far."""
-        sample = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in columns)
-        self.are_flags = len(columns) > 1 and flag_share(sample) >= 0.8
-        named = [] if self.are_flags else columns
-        self._floats = {i for i in named if are_floats(cells[i] for _, cells in rows)}
-        raw = {v: n for n, cells in reversed(rows) for i in named if isinstance(v := cells[i], str)}
-        texts = {text: line for value, line in raw.items() if (text := cell_name(value))}
-        self.vector_size = self._vector_size(rows, options) if len(named) == 1 else 0
-        self._structures = {
-            text: found
-            for text, line in texts.items()
-            if not self.vector_size and (found := self._structure(text, line)) is not None
-        }
-        plain = {text: line for text, line in texts.items() if text not in self._structures}
-        # [a, b] is a list only where every cell looks so: [red] alone is a label.
-        is_enclosed = all(text[0] + text[-1] in ("[]", "{}") for text in plain)
-        self._bracketed = is_enclosed and any("," in text for text in plain)
-        self.separator: str | None = None
-        if options.label_sep is not None:
-            self.separator = SPELLED.get(options.label_sep, options.label_sep) or NONE
-        elif not (self.are_flags or self.vector_size or self._has_objects(rows)):
-            hint = options.hints.get("label_sep")
-            is_list = self._bracketed
-            self.separator = "," if is_list else guess_separator(table, plain, hint, one_per_row)
-
-    def declared(self) -> list[str]:
-        """All the labels that the columns could give; of objects, those read so far."""
-        if self.are_flags:
-            return [self.table.header[i] for i in self.columns]
-        return list(map(str, range(self.vector_size))) or list(self._declared)
-
-    def of(self, row: Row) -> list[str]:
-        line, cells = row
-        if self.are_flags:
-            filled = (i for i in self.columns if cells[i] not in ("0", 0, ""))  # few are
-            return [self.table.header[i] for i in filled if cells[i] == "1" or self._is_set(row, i)]
-        labels: list[str] = []
-        for i in self.columns:
-            value = _as_number(cells[i]) if i in self._floats else cells[i]
-            if not isinstance(value, str):
-                labels += self._read(value, line)
-            elif (known := self._known.get(value)) is not None:
-                labels += known
-            else:
-                labels += self._known.setdefault(value, self._read(value, line))
-        return labels
-
-    def is_blank(self, row: Row) -> bool:
-        return all(is_blank(row[1][i]) for i in self.columns)
-
-    def _vector_size(self, rows: Sequence[Row], options: ReadOptions) -> int:
-        values = (cells[self.columns[0]] for _, cells in rows)
-        filled = (cell for cell in values if cell != [] and cell != "[]" and not is_blank(cell))
-        first = next(filled, None)
-        is_whole = options.label_sep == NONE and isinstance(first, str) and first[0] != "["
-        if is_whole or not nested_values.bits_of(first):
-            return 0
-        expected = options.hints.get("labels_from") == POSITIONS
-        return nested_values.vector_size([first, *filled], expected=expected)
-
-    def _has_objects(self, rows: Sequence[Row]) -> bool:
+        self.separators = Separators()
+        self._has_objects = False
         """Whether any cell is an object. Plain cells are then one label each, and are not split."""
-        values = (cells[i] for _, cells in rows[:SAMPLE_ROWS] for i in self.columns)
-        return any(isinstance(value, dict) for value in (*self._structures.values(), *values))
+        parsed = self._ticks() or self._vectors() or self._names(one_per_row)
+        by_column = [list(map(parsed[i].get, self.columns[i].keys)) for i in columns]
+        self.rows: list[Labels] = by_column[0]
+        if len(by_column) > 1:
+            self.rows = list(map(functools.cache(_united), *(map(_tuple, c) for c in by_column)))
 
-    def _structure(self, text: str, line: int) -> Any:
-        try:
-            return nested_values.structure_of(text)
-        except DataError as error:
-            raise DataError(f"{self.table.at(line)}: {error}") from None
+    def _at(self, column: int, key: Hashable) -> str:
+        return self.table.at(self.lines[self.columns[column].keys.index(key)])
 
-    def _is_set(self, row: Row, column: int) -> bool:
-        value = row[1][column]
-        if is_blank(value):
-            return False
-        if (flag := flag_of(value)) is None:
-            raise DataError(
-                f"{self.table.at(row[0])}: {quoted([cell_name(value)])} in the 0/1 column "
-                f"{self.table.header[column]!r}. Mend it, or pick the columns with --label-column."
-            )
-        return flag
+    def _ticks(self) -> dict[int, dict[Hashable, Labels]]:
+        values = (v for column in self.columns.values() for v in column.distinct.values())
+        if len(self.columns) < 2 or any(isinstance(value, list | dict) for value in values):
+            return {}
+        counts = {i: column.words() for i, column in self.columns.items()}
+        for i, words in counts.items():
+            for word in self.table.missing.get(i, ()):
+                del words[word.lower()]
+        names = [self.table.header[i] for i in self.columns]
+        if self.known.isdisjoint(map(plain_form, names)):
+            names = choice_names(self.table, list(self.columns)) or names
+        are_labels = self.known.isdisjoint(map(plain_form, names)) and any(
+            len(words) > 1 and self.known.issuperset(words) for words in counts.values()
+        )
+        was_ticks = self.options.hints.get("labels_from") == TICKS
+        refused = self.options.missing or (was_ticks and self.options.hints.get("missing")) or ()
+        refused = [word.lower() for word in refused]
+        if not (ticks := find_ticks(self.table, counts, refused, are_labels)):
+            return {}
+        self.declared = dict.fromkeys(names)
+        self.reading = {"labels_from": TICKS} | ({"missing": refused} if refused else {})
+        parsed: dict[int, dict[Hashable, Labels]] = {i: {} for i in self.columns}
+        for (i, column), name in zip(self.columns.items(), names, strict=True):
+            for key, value in column.distinct.items():
+                if (word := word_of(value)) in ticks[i] or word in refused:
+                    parsed[i][key] = [name] if word not in refused and ticks[i][word] else []
+                elif word in counts[i]:
+                    raise DataError(
+                        f"{self._at(i, key)}: {quoted([cell_name(value)])} in the 0/1 column "
+                        f"{self.table.header[i]!r}. Mend it, or pick other label columns."
+                    )
+        return parsed
 
-    def _read(self, value: Any, line: int) -> list[str]:
-        if self.vector_size:
-            return self._positions(value, line)
-        if isinstance(value, str):
-            text = cell_name(value)
-            if (value := self._structures.get(text)) is None:
-                text = text[1:-1] if self._bracketed else text
-                if self.separator is None or self.separator == NONE:
-                    return [text] if text else []
-                return split(text, self.separator)
-        try:
-            items = nested_values.labels_in(value, self._declared)
-        except DataError as error:
-            raise DataError(f"{self.table.at(line)}: {error}") from None
-        return [name for item in items if (name := self._name(item, line))]
+    def _vectors(self) -> dict[int, dict[Hashable, Labels]]:
+        [(i, column), *others] = self.columns.items()
+        filled = (v for v in column.distinct.values() if cell_name(v) not in ("", "[]"))
+        first = next(filled, None)
+        is_whole = self.options.label_sep == NONE and isinstance(first, str) and first[0] != "["
+        if others or is_whole or not nested_values.bits_of(first):
+            return {}
+        expected = self.options.hints.get("labels_from") == POSITIONS
+        if not (size := nested_values.vector_size([first, *filled], expected=expected)):
+            return {}
+        self.declared = dict.fromkeys(map(str, range(size)))
+        self.reading["labels_from"] = POSITIONS
+        parsed: dict[Hashable, Labels] = {}
+        for key, value in column.distinct.items():
+            if len(bits := nested_values.bits_of(value) or []) not in (0, size):
+                raise DataError(
+                    f"{self._at(i, key)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
+                    f"where other rows have a vector of {size}. Mend it, or pick another column."
+                )
+            if cell_name(value):
+                parsed[key] = list(itertools.compress(self.declared, bits))
+        return {i: parsed}
 
-    def _positions(self, value: Any, line: int) -> list[str]:
-        bits = nested_values.bits_of(value) or []
-        if len(bits) not in (0, self.vector_size):
-            raise DataError(
-                f"{self.table.at(line)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
-                f"where other rows have a vector of {self.vector_size}. Mend it, or pick another "
-                "column with --label-column."
-            )
-        return [str(position) for position, is_set in enumerate(bits) if is_set]
+    def _names(self, one_per_row: bool) -> dict[int, dict[Hashable, Labels]]:
+        parsed: dict[int, dict[Hashable, Labels]] = {}
+        texts: dict[int, dict[Hashable, str]] = {}
+        for i in self.columns:
+            parsed[i], texts[i] = self._structures_and_texts(i)
+        if declared := [word for i in texts for word in self.table.missing.get(i, ())]:
+            self.reading["missing"] = list(dict.fromkeys(declared))
+        plain = list(dict.fromkeys(text for own in texts.values() for text in own.values()))
+        columns = (map(texts[i].get, self.columns[i].keys) for i in texts)
+        if missing := missing_words(plain, self.numeric, columns, self.options):
+            self.reading["missing"] = missing
+            plain = [text for text in plain if text not in missing]
+        # [a, b] is a list only where every cell looks so: [red] alone is a label.
+        is_list = all(t[0] + t[-1] in ("[]", "{}") for t in plain) and any("," in t for t in plain)
+        inner = [text[1:-1].strip() for text in plain] if is_list else plain
+        if self.known and not any("," in label for label in self.known):
+            dotted = (_DECIMAL_COMMA.sub(".", text) if "," in text else text for text in inner)
+            pairs = zip(dotted, inner, strict=True)  # a decimal comma, where the table has a point
+            inner = [code if code in self.known else text for code, text in pairs]
+        self._find_separators(inner, texts, one_per_row, is_list)
+        split = self.separators.split_all(inner)
+        if len(self.columns) == 1 and len(plain) == len(next(iter(texts.values()))):
+            return {i: parsed[i] | dict(zip(texts[i], split, strict=True)) for i in parsed}
+        labels = dict(zip(plain, split, strict=True))
+        return {i: parsed[i] | {k: labels.get(t) for k, t in texts[i].items()} for i in parsed}
 
-    def _name(self, value: Any, line: int) -> str:
-        name = label_name(value, self.table, line)
+    def _structures_and_texts(self, i: int) -> tuple[dict[Hashable, Labels], dict[Hashable, str]]:
+        """The labels of a column's lists, objects and numbers, and the texts of its other cells."""
+        column, missing = self.columns[i], {"", *ERRORS, *self.table.missing.get(i, ())}
+        texts = dict(zip(column.distinct, cell_names(list(column.distinct.values())), strict=True))
+        if not missing.isdisjoint(texts.values()):
+            texts = {key: text for key, text in texts.items() if text not in missing}
+        values = (column.distinct[k] for k, text in texts.items() if not NO_VALUE.fullmatch(text))
+        floats = are_floats(values)
+        joined = "".join(texts.values())
+        if column.is_text and not floats and not any(mark in joined for mark in "[{(<"):
+            return {}, texts
+        parsed: dict[Hashable, Labels] = {}
+        for key, text in list(texts.items()):
+            value = column.distinct[key]
+            if NO_VALUE.fullmatch(text):
+                continue
+            try:
+                if isinstance(value, ValueLabel):
+                    value = self._code_or_wording(value)
+                elif floats:
+                    value = float(value if is_number(value) else text)
+                elif isinstance(value, str) and (value := nested_values.structure_of(text)) is None:
+                    continue
+                self._has_objects |= isinstance(value, dict)
+                names = map(self._name, nested_values.labels_in(value, self.declared))
+                parsed[key] = list(filter(None, names))
+            except DataError as error:
+                raise DataError(f"{self._at(i, key)}: {error}") from None
+            del texts[key]
+        return parsed, texts
+
+    def _name(self, value: Any) -> str:
+        name = _label_name(value)
         if name and is_number(value):
             self.numeric.add(name)
         return name
 
+    def _code_or_wording(self, cell: ValueLabel) -> str | int:
+        """A value label, unless there is a label table and that does not list it."""
+        if not self.known or plain_form(cell) in self.known:
+            return cell
+        return int(cell.code) if re.fullmatch("[1-9][0-9]*", cell.code) else cell.code
+
+    def _find_separators(
+        self,
+        cells: list[str],
+        texts: Mapping[int, Mapping[Hashable, str]],
+        one_per_row: bool,
+        is_list: bool,
+    ) -> None:
+        def at(text: str) -> str:
+            holding = ((i, key) for i in texts for key, cell in texts[i].items() if text in cell)
+            return next(itertools.starmap(self._at, holding), self.table.name)
+
+        given, hint = self.options.label_sep, self.options.hints.get("label_sep")
+        if given is not None or is_list:
+            self.separators = Separators((",",) if given is None else marks_of(given), self.known)
+        elif cells and not self._has_objects and (hint != NONE or self.known):
+            evidence = Evidence(cells, self.known, at, one_per_row or hint is not None)
+            self.separators = evidence.separators(marks_of(hint))
+        if self.separators.marks or given is not None:
+            self.reading["label_sep"] = spelled(self.separators.marks or [NONE])
+
+
+def _tuple(labels: Labels) -> tuple[str, ...] | None:
+    return None if labels is None else tuple(labels)
+
+
+def _united(*cells: tuple[str, ...] | None) -> Labels:
+    filled = [labels for labels in cells if labels is not None]
+    return list(itertools.chain.from_iterable(filled)) if filled else None
+
 
 def label_name(value: Any, table: Table, line: int) -> str:
-    if isinstance(value, str):
-        return cell_name(value)
+    try:
+        return _label_name(value)
+    except DataError as error:
+        raise DataError(f"{table.at(line)}: {error}") from None
+
+
+def _label_name(value: Any) -> str:
     if is_date(value):
         raise DataError(
-            f"{table.at(line)}: the label is a date or time, {value}; the spreadsheet has changed "
-            "what was typed. Format the column as text and enter it again."
+            f"the label is a date or time, {value}; the spreadsheet has changed what was typed. "
+            "Format the column as text and enter it again."
         )
     if isinstance(value, list | dict):
-        raise DataError(f"{table.at(line)}: {nested_values.not_a_label(value)}")
+        raise nested_values.not_a_label(value)
     return cell_name(value)
 
 
@@ -184,7 +247,3 @@ def are_floats(values: Iterable[Any]) -> bool:
         for value in values
         if (name := cell_name(value))
     )
-
-
-def _as_number(value: Any) -> float | None:
-    return None if is_blank(value) else float(value if is_number(value) else cell_name(value))

@@ -110,7 +110,7 @@ def _as_score(value: Any) -> bool | None:
 
 def not_a_label(value: Any) -> DataError:
     shown = quoted([cell_name(value)])
-    return DataError(f"a label must be a string or a number, not {shown}. Is --label-column right?")
+    return DataError(f"a label must be a string or a number, not {shown}. Is the column right?")
 
 
 def bits_of(value: Any) -> list[bool] | None:

@@ -1,109 +1,221 @@
-"""Guessing the separator between the labels in a cell."""
+"""What separates the labels in a cell: the evidence for it, and the cutting."""
 
+import functools
+import itertools
 import re
-import warnings
+import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from textcat_core import DataError
+from textcat_core import ReadingError
+from textcat_core.unicode import plain_form
 from textcat_formats.cells import URI, quoted
-from textcat_formats.tables.table import Table
 
 NONE = "none"
 SPELLED = {"\\t": "\t", "\\n": "\n", "tab": "\t", "space": " "}
 
-_NAMES = {" ": "space", "\t": "tab", "\\": "'\\'"}
-_SURE = ";", "|", "\n"
+_NAMES = {" ": "space", "\t": "tab"}
+_USUAL = "\n", "|", ";", "#", ","
 _UNUSUAL = "\t", "；", "，", "、", "،", "::", ":", "/", "\\", "+", "&", "•", "·", "~", "^", " "
-_INNER_HASH = re.compile(r"\S#\w")
+_PATTERNS = {" ": r"\s+", "#": "#(?=[^#])"}  # the last # of C# and of C##Java is the label's
 _CODE = re.compile(r"(?=\D*\d)\S+")
+_DECIMAL = re.compile(r"\d{1,4},\d{1,3}")
 
 
-def split(text: str, mark: str) -> list[str]:
-    if mark == " ":
-        return text.split()
-    # The last # of C# and of C##Java belongs to the label.
-    parts = re.split("#(?=[^#])", text) if mark == "#" else text.split(mark)
-    return [part for part in map(str.strip, parts) if part]
+@dataclass(frozen=True)
+class Separators:
+    marks: tuple[str, ...] = ()
+    known: frozenset[str] = frozenset()
+    """The plain forms of the labels that a label table or a model lists. None of them is cut."""
+    continuations: frozenset[str] = frozenset()
+    """Pieces that only ever continue the one before them."""
+
+    def split(self, text: str) -> list[str]:
+        """The labels in a cell. A mark inside parentheses separates nothing."""
+        cuts = [match.span() for match in self._pattern.finditer(text) if match[1]]
+        starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
+        pieces = [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+        if self._most_pieces == 1 and not self.continuations:
+            return list(filter(None, pieces))
+        labels, first = [], 0
+        while first < len(pieces):
+            runs = range(min(first + self._most_pieces, len(ends)) - 1, first, -1)
+            listed = (n for n in runs if plain_form(text[starts[first] : ends[n]]) in self.known)
+            last = next(listed, first)
+            while last < len(cuts) and pieces[last + 1] in self.continuations:
+                last += 1
+            labels.append(text[starts[first] : ends[last]].strip())
+            first = last + 1
+        return list(filter(None, labels))
+
+    def split_all(self, texts: list[str]) -> list[list[str]]:
+        """`split` of each text, none of them empty or padded, with one string for each label."""
+        if not self.marks:
+            return [[text] for text in texts]
+        mark, joined = self.marks[0], "\0".join(["", *texts, ""])
+        untidy = "(", f" {mark}", f"{mark} ", f"\0{mark}", f"{mark}\0", 2 * mark
+        is_plain = self.marks in ((";",), (",",), ("|",)) and not any(x in joined for x in untidy)
+        if is_plain and self._most_pieces == 1 and joined.replace("\0", "").isprintable():
+            return [list(map(sys.intern, text.split(mark))) for text in texts]
+        return [list(map(sys.intern, self.split(text))) for text in texts]
+
+    @functools.cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        marks = "|".join(_PATTERNS.get(mark) or re.escape(mark) for mark in self.marks)
+        return re.compile(rf"\([^()]*\)|({marks})" if marks else "(?!)()")
+
+    @functools.cached_property
+    def _most_pieces(self) -> int:
+        """Into how many pieces the marks could cut a known label."""
+        return 1 + max((sum(map(label.count, self.marks)) for label in self.known), default=0)
 
 
-def guess_separator(
-    table: Table, lines: Mapping[str, int], hint: str | None, one_per_row: bool
-) -> str | None:
-    """The separator, or None if no cell has one. `lines` maps each cell to its first line."""
-    if hint == NONE or (hint and any(hint in text for text in lines)):
-        return hint
-    words = (word for text in lines for word in text.split())
-    if all(URI.fullmatch(w) and w[-1] not in ",;|" for w in words) and " " in "".join(lines):
-        return " "
-    holding = {mark: [text for text in lines if mark in text] for mark in (*_SURE, ",")}
-    holding["#"] = [text for text in lines if _INNER_HASH.search(text) and not URI.search(text)]
-    marks = [mark for mark in _SURE if holding[mark]]
-    # Lists of keywords with commas between them have a stray semicolon here and there.
-    if marks and len(holding[","]) > 3 * max(len(holding[mark]) for mark in marks):
-        pieces = {piece for text in lines for piece in split(text, marks[0])}
-        if len(marks) > 1 or _parts_recur(",", [p for p in pieces if "," in p], pieces):
-            marks.insert(0, ",")
-    if len(marks) == 1 and not one_per_row:
-        return marks[0]
-    marks = marks or [mark for mark in "#," if holding[mark]]
-    if not marks:
-        return None if one_per_row else _unusual_separator(table, lines)
-    if len(marks) == 1 or marks == ["#", ","]:
-        for mark in marks:
-            if _parts_are_labels(mark, holding[mark], lines):
-                return mark
-        if hint or one_per_row:
-            return NONE
-    commonest = max(marks, key=lambda mark: len(holding[mark]))
-    offered = dict.fromkeys([*marks, *(mark for mark in "," if holding[mark])])
-    raise DataError(_question(table, lines, holding[commonest], offered))
+@dataclass(frozen=True)
+class Evidence:
+    """What a file's distinct label cells say about separators."""
+
+    cells: list[str]
+    known: frozenset[str]
+    at: Callable[[str], str]
+    """Where a text first stands in a cell, for a question."""
+    may_stay_whole: bool
+    """Whether a doubtful mark is part of a label, as where each label has a row of its own."""
+
+    def separators(self, hinted: Sequence[str]) -> Separators:
+        """The marks that separate. `hinted` are those of a model's training file."""
+        joined = "\0".join(self.cells)
+        words = (word for cell in self.cells for word in cell.split())
+        if " " in joined and all(URI.fullmatch(w) and w[-1] not in ",;|" for w in words):
+            return Separators((" ",))
+        present = [mark for mark in _USUAL if mark in joined]
+        found = Separators(tuple(mark for mark in hinted if mark in joined), self.known)
+        if not found.marks:
+            found = replace(found, marks=self._main_mark(present, joined))
+        for mark in present if found.marks else ():
+            if mark not in found.marks and self._also_separates(mark, found):
+                found = replace(found, marks=(*found.marks, mark))
+        if any(f"{mark} " in joined for mark in found.marks if mark in ",;"):
+            return self._with_continuations(found, is_hinted=found.marks[0] in hinted)
+        return found
+
+    def _main_mark(self, present: list[str], joined: str) -> tuple[str, ...]:
+        # Lists of keywords with commas between them have a stray semicolon here and there.
+        counts = {mark: joined.count(mark) / (3 if mark in "#," else 1) for mark in present}
+        doubts: list[tuple[str, dict[str, list[str]]]] = []
+        for mark in sorted(present, key=lambda mark: -counts[mark]):
+            # A commoner mark may be the labels' own only if this one is the sole other.
+            is_free = not doubts or (len(present) == 2 and mark not in "#,")
+            is_decimal = all(_DECIMAL.fullmatch(cell) for cell in self.cells if mark in cell)
+            is_tight = mark in "\n|" or (mark != "#" and f"{mark} " not in joined)
+            is_listed = "(" in joined or any(mark in label for label in self.known)
+            if is_free and is_tight and not (is_decimal or is_listed):
+                return (mark,)
+            if cut := self._cut(self.cells, mark):
+                if self._are_known(cut) or (is_free and self._separates(mark, cut)):
+                    return (mark,)
+                doubts.append((mark, cut))
+        if doubts and not self.may_stay_whole:
+            raise self._question(doubts[0][1], *((mark,) for mark, _ in doubts))
+        return () if doubts or self.may_stay_whole else self._unusual_mark(joined)
+
+    def _separates(self, mark: str, cut: dict[str, list[str]]) -> bool:
+        """Whether no space follows the mark, or its parts are codes or recur. 47,21 may be one."""
+        if all(map(_DECIMAL.fullmatch, cut)):
+            return 2 * len(self._alone(cut, self.cells)) >= len(cut)
+        if mark in "\n|" or (mark != "#" and not any(f"{mark} " in cell for cell in cut)):
+            return True
+        parts = itertools.chain.from_iterable(cut.values())
+        return all(map(_CODE.fullmatch, parts)) or self._recur(cut)
+
+    def _unusual_mark(self, joined: str) -> tuple[str, ...]:
+        """A rarer mark, such as a slash. It counts only if each part is also a whole cell."""
+        for mark in _UNUSUAL:
+            if cut := self._cut(self.cells, mark) if mark in joined else {}:
+                alone = self._alone(cut, self.cells)
+                parts = {part for found in cut.values() for part in found}
+                # Some code is also a whole cell, unlike in 0111-3 01.
+                are_codes = all(map(_CODE.fullmatch, parts)) and not parts.isdisjoint(self.cells)
+                is_known = 2 * self._are_known(cut) > len(cut)
+                if len(alone) == len(cut) > 1 or (mark == " " and are_codes) or is_known:
+                    return (mark,)
+                if 3 * len(alone) >= len(cut):
+                    raise self._question(alone, (mark,))
+        return ()
+
+    def _also_separates(self, mark: str, found: Separators) -> bool:
+        """Beside a separator, another mark is a label's own unless its parts are labels too."""
+        labels = dict.fromkeys(itertools.chain.from_iterable(found.split_all(self.cells)))
+        if not (cut := self._cut(labels, mark)):
+            return False
+        if 2 * max(len(self._alone(cut, labels)), self._are_known(cut)) > len(cut):
+            return True
+        doubtful = self._alone(cut, labels) or [
+            label
+            for label, parts in cut.items()
+            if re.search(rf"\D[{mark}]\S|\d[{mark}][^\s\d]", label) or all(map(_CODE.match, parts))
+        ]
+        if doubtful and not self.may_stay_whole:
+            raise self._question(doubtful, (*found.marks, mark), whole=found.marks)
+        return False
+
+    def _with_continuations(self, found: Separators, is_hinted: bool) -> Separators:
+        """Where each cell starts with a capital, a piece in lower case may continue a label."""
+        if any(cell[0].islower() for cell in self.cells):
+            return found
+        rows = found.split_all(self.cells)
+        labels = self.known | {plain_form(row[0]) for row in rows if row}
+        counts = Counter(itertools.chain.from_iterable(rows))
+        pairs = Counter(pair for row in rows for pair in itertools.pairwise(row))
+        lower = [(a, b) for a, b in pairs if b[0].islower() and plain_form(b) not in labels]
+        tied = frozenset(b for a, b in lower if counts[a] == counts[b] == pairs[a, b] > 1)
+        doubts = [b for _, b in lower if b not in tied]
+        if doubts and not is_hinted:
+            raise self._question([c for c in self.cells if doubts[0] in c], found.marks)
+        return replace(found, continuations=tied)
+
+    def _cut(self, texts: Iterable[str], mark: str) -> dict[str, list[str]]:
+        """The texts that the mark would cut, with their parts."""
+        split = Separators((mark,), self.known).split
+        holding = (text for text in texts if mark in text)
+        if mark == "#":
+            holding = (
+                text for text in holding if re.search(r"\S#\w", text) and not URI.search(text)
+            )
+        return {text: parts for text in holding if len(parts := split(text)) > 1}
+
+    def _are_known(self, cut: dict[str, list[str]]) -> int:
+        """How many of the texts consist of known labels."""
+        return sum(self.known.issuperset(map(plain_form, parts)) for parts in cut.values())
+
+    def _alone(self, cut: dict[str, list[str]], texts: Collection[str]) -> list[str]:
+        """The texts whose every part is also a whole one."""
+        whole = set(texts)
+        return [text for text, parts in cut.items() if whole.issuperset(parts)]
+
+    def _recur(self, cut: dict[str, list[str]]) -> bool:
+        """Whether at least half of the parts also occur in another cell."""
+        counts = Counter(part for cell in self.cells for part in set(cut.get(cell) or [cell]))
+        recurring = [counts[part] > 1 for parts in cut.values() for part in set(parts)]
+        return 2 * sum(recurring) >= len(recurring)
+
+    def _question(
+        self, texts: Iterable[str], *ways: tuple[str, ...], whole: tuple[str, ...] = (NONE,)
+    ) -> ReadingError:
+        text = next(iter(texts))
+        return ReadingError(
+            f"{self.at(text)}: is {quoted([text])} one label or several? A label table would tell.",
+            *(({"label_sep": spelled(marks)}, "to split it") for marks in ways),
+            ({"label_sep": spelled(whole)}, "to keep it whole"),
+        )
 
 
-def _unusual_separator(table: Table, lines: Mapping[str, int]) -> str | None:
-    """A rarer mark, such as a slash. It counts only if each part is also a whole cell."""
-    for mark in _UNUSUAL:
-        holding = [text for text in lines if mark in text and len(split(text, mark)) > 1]
-        joined = [text for text in holding if all(part in lines for part in split(text, mark))]
-        if not holding:
-            continue
-        if len(joined) == len(holding) > 1 or (mark == " " and _are_codes(holding, lines)):
-            return mark
-        if len(joined) > 1 and 2 * len(joined) >= len(holding):
-            raise DataError(_question(table, lines, joined, [mark]))
-        if 3 * len(joined) >= len(holding):
-            warnings.warn(f"{_question(table, lines, joined, [mark])} It is kept.", stacklevel=2)
-    return None
+def spelled(marks: Sequence[str]) -> str | list[str]:
+    """Separators as the option gives them."""
+    names = [_NAMES.get(mark, mark) for mark in marks]
+    return names[0] if len(names) == 1 else names
 
 
-def _are_codes(holding: list[str], cells: Collection[str]) -> bool:
-    """Whether spaces separate codes: some part is also a whole cell, unlike in 0111-3 01."""
-    parts = {part for text in holding for part in text.split()}
-    return all(map(_CODE.fullmatch, parts)) and not parts.isdisjoint(cells)
-
-
-def _parts_are_labels(mark: str, holding: list[str], cells: Collection[str]) -> bool:
-    """Whether `mark` separates labels: no space follows it, or the parts are codes or recur."""
-    if mark != "#" and not any(f"{mark} " in cell for cell in holding):
-        return True
-    if all(_CODE.fullmatch(part) for cell in holding for part in split(cell, mark)):
-        return True
-    return _parts_recur(mark, holding, cells)
-
-
-def _parts_recur(mark: str, holding: list[str], cells: Iterable[str]) -> bool:
-    """Whether at least half of the parts also occur in another cell."""
-    counts = Counter(part for cell in cells for part in set(split(cell, mark)))
-    recurring = [counts[part] > 1 for cell in holding for part in set(split(cell, mark))]
-    return sum(recurring) >= len(recurring) / 2
-
-
-def _question(
-    table: Table, lines: Mapping[str, int], cells: list[str], marks: Iterable[str]
-) -> str:
-    example = min(cells, key=lines.__getitem__)
-    flags = " or ".join(f"--label-sep {_NAMES.get(mark, repr(mark))}" for mark in marks)
-    return (
-        f"{table.at(lines[example])}: is {quoted([example])} one label or several? "
-        f"Pass {flags} to split such cells, or --label-sep none to keep them whole."
-    )
+def marks_of(option: str | Sequence[str] | None) -> tuple[str, ...]:
+    names = [option] if isinstance(option, str) else option or ()
+    return tuple(SPELLED.get(name, name) for name in names if name and name != NONE)

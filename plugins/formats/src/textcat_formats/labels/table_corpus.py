@@ -1,164 +1,233 @@
 """A corpus from a table: whole for training, or in batches for prediction."""
 
+import dataclasses
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from textcat_core import Corpus, DataError, LabelTable, ReadOptions, note
-from textcat_formats.cells import cell_name, cell_text, cell_weight, is_blank, normalize, quoted
-from textcat_formats.documents import Document, batches, collect
-from textcat_formats.exports.annotation_tools import is_label_studio, source_column, verdict_of
-from textcat_formats.labels.column_roles import Columns, prediction_columns, training_columns
-from textcat_formats.labels.label_cells import POSITIONS, LabelCells
-from textcat_formats.labels.skipped_rows import labelled_rows, warn_of_non_documents
-from textcat_formats.tables.table import Row, Table, all_rows
+from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions, note
+from textcat_formats import limits
+from textcat_formats.cells import (
+    Absent,
+    Uncalculated,
+    cell_name,
+    cell_names,
+    cell_texts,
+    cell_weight,
+    is_blank,
+    quoted,
+)
+from textcat_formats.documents import Document, collect
+from textcat_formats.exports import annotation_tools
+from textcat_formats.labels.column_roles import prediction_columns, training_columns
+from textcat_formats.labels.columns import ROLES, Columns, add_paths, option_of
+from textcat_formats.labels.label_cells import LabelCells
+from textcat_formats.labels.label_column import Labels
+from textcat_formats.labels.skipped_rows import rows_left_out, totals_among
+from textcat_formats.tables.table import Body, Table, first_batch, resized
 
 
 def read_table(table: Table, options: ReadOptions) -> Corpus:
-    every = list(all_rows(table))
-    columns = training_columns(table, every, options)
-    kept = labelled_rows(columns, every)
-    rows = [every[at] for at in kept]
-    ids = _ids(columns, rows, kept, len(every))
-    is_export = is_label_studio(table)  # a task's later annotation replaces an earlier one
-    is_long = len(set(ids)) < 0.9 * len(ids) or bool(columns["title"]) or is_export
-    labels = LabelCells(table, columns["label"], rows, options, one_per_row=is_long)
-    titles: dict[str, str] = {}
-
-    rejected = _rejected(columns, rows, ids, labels)
-
-    def documents() -> Iterator[Document]:
-        texts, title_columns = columns["text"], columns["title"]
-        groups, weights = columns["group"], columns["weight"]
-        source = source_column(table, columns["label"])
-        named = [] if labels.are_flags else columns["label"]
-        for at, row in enumerate(rows):
-            cells = row[1]
-            document = _document(table, texts, row, ids[at] if ids else None)
-            document.labels = labels.of(row)
-            if not document.labels:  # a labelling tool leaves the cell blank where none was chosen
-                is_decided = is_export or any(not is_blank(cells[i]) for i in source)
-                document.says_none = is_decided or not labels.is_blank(row)
-            for i in named:
-                document.replaces |= is_export or isinstance(cells[i], (list, dict))
-            is_bare = document.labels and not document.text.strip()
-            if is_bare and any(is_blank(cells[i]) for i in columns["id"]):
-                raise DataError(
-                    f"{document.where}: a label with neither id nor text. "
-                    "If it belongs to the row above, repeat that row's id."
-                )
-            for i in groups:
-                document.group = cell_name(cells[i])
-            for i in weights:
-                document.weight = cell_weight(cells[i], document.where)
-            for i in title_columns:
-                _add_titles(titles, document, cells[i], labels.separator)
-            if rejected:
-                accepted = [label for label in document.labels if (ids[at], label) not in rejected]
-                document.replaces &= accepted == document.labels
-                document.labels = accepted
-            yield document
-
-    corpus = collect(
-        documents(),
-        table.name,
-        reading=table.reading | columns.reading(),
-        replace=options.replace,
-        has_ids=bool(columns["id"]),
-    )
-    corpus.declared_labels = labels.declared()
-    if labels.vector_size:
-        corpus.reading["labels_from"] = POSITIONS
+    _add_named_paths(table, options)
+    body = Body.of(table.batches)
+    columns = training_columns(table, body, options)
+    _check_calculated(columns, body, columns.taken())
+    annotation_tools.keep_last_responses(table, columns["label"], body)
+    numbers: list[int] = []
+    if left_out := rows_left_out(columns, body):
+        numbers = [at for at in range(len(body)) if at not in left_out]
+        body = body.take(numbers)
+    texts = _texts(columns, body)
+    ids = _ids(columns, body) or [str(at + 1) for at in numbers]  # skipped rows leave gaps
+    if columns["verdict"] and not columns["id"]:  # a text comes once for each label put to a person
+        first: dict[str, str] = {}
+        every = ids or (str(at + 1) for at in range(len(body)))
+        ids = list(map(first.setdefault, texts, every))
+    repeats = len(ids) - len(set(ids))
+    is_export = annotation_tools.is_label_studio(table)
+    is_long = repeats > 0.1 * len(ids) or bool(columns["title"]) or is_export
+    cells = LabelCells(table, body, columns["label"], options, one_per_row=is_long)
+    labels = cells.rows
+    # A labelling tool leaves the cell blank where no label was chosen.
+    for i in annotation_tools.source_column(table, columns["label"]):
+        pairs = zip(labels, body.columns[i], strict=True)
+        labels = [own if is_blank(source) else own or [] for own, source in pairs]
+    if is_export:
+        labels = [own or [] for own in labels]
+    _check_bare_labels(columns, body, texts, labels)
+    titles = _titles(columns, body, cells)
+    groups = [group for i in columns["group"] for group in cell_names(body.columns[i])]
+    weights = [
+        cell_weight(cell, table.at(line))
+        for i in columns["weight"]
+        for line, cell in zip(body.lines, body.columns[i], strict=True)
+    ]
+    unused = columns.names(columns.free())
+    reading = table.reading | columns.reading() | cells.reading
+    fields: dict[str, Any] = {
+        "reading": reading | ({"unused_columns": unused} if unused else {}),
+        "has_ids": bool(columns["id"]),
+        "declared_labels": list(cells.declared),
+        "numeric_labels": frozenset(cells.numeric),
+        "table": LabelTable(titles) if columns["title"] else None,
+    }
+    if repeats or columns["verdict"]:
+        documents = _documents(columns, body, texts, ids, labels, groups, weights)
+        corpus = collect(documents, table.name, replace=options.replace, **fields)
+    else:
+        del body, cells
+        fields |= {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        corpus = Corpus(texts=texts, **fields)
     if sum(corpus.blanks) == len(corpus):
-        raise DataError(f"{table.name}: no row has a label in {quoted(columns.names('label'))}.")
-    if not any(text.strip() for text in corpus.texts or ()):
-        raise columns.error(f"no row has a text in {quoted(columns.names('text'))}", "text")
-    if labels.separator:
-        corpus.reading["label_sep"] = labels.separator
-    corpus.numeric_labels = frozenset(labels.numeric)
-    corpus.table = LabelTable(titles) if columns["title"] else None
+        names = quoted(columns.names(columns["label"]))
+        raise DataError(f"{table.name}: no row has a label in {names}.")
+    if not any(map(str.strip, texts)):
+        names = quoted(columns.names(columns["text"]))
+        raise columns.error(f"no row has a text in {names}", "text")
     return corpus
 
 
 def stream_table(table: Table, options: ReadOptions) -> Iterator[Corpus]:
-    rows = all_rows(table)  # JSON reveals its keys only as it is read
-    columns = prediction_columns(table, options)
-    documents = (
-        _document(table, columns["text"], row, _id(columns, row) if columns["id"] else None)
-        for row in warn_of_non_documents(columns, rows)
-    )
-    for batch in batches(documents, table.name, reading=table.reading | columns.reading()):
-        batch.header = list(table.header)
-        if not table.is_grid:
-            batch.cells = [[cells[i] for i in range(len(batch.header))] for cells in batch.cells]
-        yield batch
+    added = _add_named_paths(table, options)
+    columns = prediction_columns(table, Body.of([first_batch(table)]), options)
+    reading, warned = table.reading | columns.reading(), False
+    for batch in resized(table.batches):
+        body = Body.of([batch])
+        _check_calculated(columns, body, columns["text"])
+        texts, header, rows = _texts(columns, body), list(table.header), batch.rows
+        if added or not table.is_grid:
+            own = [i for i in range(len(body.columns)) if i not in added]
+            header = [header[i] for i in own]
+            rows = [[None if type(row[i]) is Absent else row[i] for i in own] for row in rows]
+        totals = totals_among(rows, texts) if table.is_grid else []
+        if totals and not warned:
+            note(f"{table.at(batch.lines[totals[0]])} is a row of totals, and gets no label.")
+            warned = True
+        origin = dataclasses.replace(table.origin, lines=batch.lines, not_documents=totals)
+        ids = _ids(columns, body)
+        yield Corpus(
+            texts=texts, ids=ids, reading=reading, header=header, cells=rows, origin=origin
+        )
 
 
-def _ids(columns: Columns, rows: Sequence[Row], positions: list[int], count: int) -> list[str]:
-    """Each row's id; empty if the rows can be numbered from 1. Skipped rows leave gaps."""
-    if columns["id"]:
-        [i] = columns["id"]
-        return [cell_name(row[1][i]) or _id(columns, row) for row in rows]
-    if columns["verdict"]:  # one text comes once for each label that was put to the annotator
-        first: dict[str, str] = {}
-        texts = ("\n".join(cell_text(cells[i]) for i in columns["text"]) for _, cells in rows)
-        return [first.setdefault(t, str(at + 1)) for t, at in zip(texts, positions, strict=True)]
-    return [str(at + 1) for at in positions] if len(rows) < count else []
+def _add_named_paths(table: Table, options: ReadOptions) -> range:
+    """Add the columns that flags or the training file name by a path; return their positions."""
+    first_batch(table)  # JSON reveals its keys only as it is read
+    width, keys = len(table.header), list(map(option_of, ROLES))
+    for names in (*(getattr(options, key) for key in keys), *map(options.hints.get, keys)):
+        add_paths(table, [names] if isinstance(names, str) else names or ())
+    return range(width, len(table.header))
 
 
-def _rejected(
-    columns: Columns, rows: Sequence[Row], ids: list[str], labels: LabelCells
-) -> set[tuple[str, str]]:
-    """The pairs of id and label whose last verdict is against them."""
+def _check_calculated(columns: Columns, body: Body, used: list[int]) -> None:
+    for i in used if "sheet" in columns.table.reading else ():
+        for cell in (cell for cell in body.columns[i] if type(cell) is Uncalculated):
+            raise DataError(
+                f"{columns.table.name}: the formula in cell {cell.address} has no stored value. "
+                "Open the workbook in a spreadsheet program and save it, which calculates it."
+            )
+
+
+def _texts(columns: Columns, body: Body) -> list[str]:
+    table, parts = columns.table, []
+    for i in columns["text"]:
+        cells = body.columns[i]
+        if not {str}.issuperset(map(type, cells)):
+            cells = [_text(c, table, line) for c, line in zip(cells, body.lines, strict=True)]
+        if missing := table.missing.get(i):
+            cells = ["" if cell in missing else cell for cell in cells]
+        parts.append(cell_texts(cells))
+    texts = parts[0]
+    if len(parts) > 1:
+        texts = ["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
+    for at in (at for at, text in enumerate(() if table.is_grid else texts) if not text):
+        if all(type(body.columns[i][at]) is Absent for i in columns["text"]):
+            names = quoted(columns.names(columns["text"]))
+            raise DataError(f"{table.at(body.lines[at])}: the record has no {names}.")
+    if len(longest := max(texts, key=len)) > limits.MAX_CHARACTERS:
+        raise limits.too_long(table.at(body.lines[texts.index(longest)]))
+    return texts
+
+
+def _text(value: Any, table: Table, line: int) -> Any:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n".join(value)
+    if isinstance(value, list | dict):
+        problem = f"{table.at(line)}: the text is not a string."
+        raise ReadingError(problem, ({"text_columns": None}, "with a path such as fields.text"))
+    return value
+
+
+def _ids(columns: Columns, body: Body) -> list[str]:
+    """Each row's id, or its place where that is blank; empty if there is no such column."""
+    ids = [id_ for i in columns["id"] for id_ in cell_names(body.columns[i])]
+    if all(ids):
+        return ids
+    name = os.path.basename(columns.table.name)
+    return [id_ or f"{name}:{line}" for id_, line in zip(ids, body.lines, strict=True)]
+
+
+def _check_bare_labels(
+    columns: Columns, body: Body, texts: list[str], labels: list[Labels]
+) -> None:
+    for i in columns["id"] if not all(map(str.strip, texts)) else ():
+        for line, id_, text, own in zip(body.lines, body.columns[i], texts, labels, strict=True):
+            if own and is_blank(id_) and not text.strip():
+                raise DataError(
+                    f"{columns.table.at(line)}: a label with neither id nor text. "
+                    "If it belongs to the row above, repeat that row's id."
+                )
+
+
+def _titles(columns: Columns, body: Body, cells: LabelCells) -> dict[str, str]:
+    titles: dict[str, str] = {}
+    for i in columns["title"]:
+        for line, value, labels in zip(body.lines, body.columns[i], cells.rows, strict=True):
+            if is_blank(value) or not labels:
+                continue
+            parts = value if isinstance(value, list) else [value]
+            if len(labels) > len(parts):
+                parts = cells.separators.split(cell_name(value))
+            if len(parts) != len(labels):
+                raise DataError(
+                    f"{columns.table.at(line)}: {len(labels)} label(s) but {len(parts)} title(s). "
+                    "Give the titles in a label table."
+                )
+            for label, title in zip(labels, parts, strict=True):
+                titles.setdefault(label, cell_name(title))
+    return titles
+
+
+def _documents(
+    columns: Columns,
+    body: Body,
+    texts: list[str],
+    ids: list[str],
+    labels: list[Labels],
+    groups: list[str],
+    weights: list[float],
+) -> Iterator[Document]:
+    """The rows one by one, for those of an id to be joined, without their rejected labels."""
+    table = columns.table
+    is_export = annotation_tools.is_label_studio(table)  # a later annotation replaces an earlier
     last = {
-        (ids[at], label): verdict_of(row[1][i], columns.table, row[0])
+        (id_, label): annotation_tools.verdict_of(cell, table, line)
         for i in columns["verdict"]
-        for at, row in enumerate(rows)
-        for label in labels.of(row)
+        for id_, own, cell, line in zip(ids, labels, body.columns[i], body.lines, strict=True)
+        for label in own or ()
     }
     if rejected := {pair for pair, verdict in last.items() if not verdict}:
-        note(f"{columns.table.name}: {len(rejected):,} rejected label(s) do not count.")
-    return rejected
-
-
-def _id(columns: Columns, row: Row) -> str:
-    return cell_name(row[1][columns["id"][0]]) or f"{os.path.basename(columns.table.name)}:{row[0]}"
-
-
-def _document(table: Table, texts: list[int], row: Row, id_: str | None) -> Document:
-    line, cells = row
-    where = table.at(line)
-    if not table.is_grid and not any(i in cells for i in texts):
-        raise DataError(f"{where}: the record has no {quoted(table.header[i] for i in texts)}.")
-    if len(texts) == 1:
-        text = _text(cells[texts[0]], where)
-    else:
-        text = "\n".join(filter(None, (_text(cells[i], where) for i in texts)))
-    return Document(where=where, text=text, id=id_, cells=cells)
-
-
-def _text(value: Any, where: str) -> str:
-    if isinstance(value, str):
-        return normalize(value)
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        return cell_text("\n".join(value))
-    if isinstance(value, list | dict):
-        raise DataError(f"{where}: the text is not a string. Is --text-column right?")
-    return cell_text(value)
-
-
-def _add_titles(
-    titles: dict[str, str], document: Document, value: object, separator: str | None
-) -> None:
-    if is_blank(value) or not document.labels:
-        return
-    parts = value if isinstance(value, list) else [value]
-    if len(document.labels) > len(parts) and separator:
-        parts = cell_text(value).split(separator)
-    if len(parts) != len(document.labels):
-        raise DataError(
-            f"{document.where}: {len(document.labels)} label(s) but {len(parts)} title(s). "
-            "Give the titles in a table of their own, with --labels."
+        note(f"{table.name}: {len(rejected):,} rejected label(s) do not count.")
+    for at, (id_, own) in enumerate(zip(ids, labels, strict=True)):
+        kept = [label for label in own or () if (id_, label) not in rejected]
+        is_list = any(isinstance(body.columns[i][at], list | dict) for i in columns["label"])
+        yield Document(
+            where=table.at(body.lines[at]),
+            text=texts[at],
+            id=id_,
+            labels=kept,
+            says_none=own is not None,
+            replaces=(is_export or is_list) and kept == (own or []),
+            group=groups[at] if groups else None,
+            weight=weights[at] if weights else None,
         )
-    for label, title in zip(document.labels, parts, strict=True):
-        titles.setdefault(label, cell_name(title))

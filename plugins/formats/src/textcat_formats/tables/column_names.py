@@ -16,11 +16,6 @@ _LABEL = (
 _TITLE = "titles?|titulo|denominacao|name|nome|nazev|description|descricao|popis"
 _OF = "(?:d[aeo]s?)?"
 _ORDINAL = r"(?:\d+|principal|primary|main|secondary|secundari[ao]s?\d*|hlavni|vedlejsi\d*)?"
-OLD = (
-    "old|from|source|src|before|previous|former|original|de|origem|antig[ao]s?|anterior|antes"
-    "|z|stary|stara|stare|puvodni"
-)
-NEW = "new|to|target|dst|destination|after|para|destino|nov[aoye]s?|depois|na"
 
 # For each role, from the surest names to the weakest. Columns that agree in the group `stem`
 # (cnae1, cnae2) belong together.
@@ -46,44 +41,13 @@ _PATTERNS = {
     ),
     "id": (
         "(?P<stem>id)",
-        "(?P<stem>(?:doc|document|text|row|record)id|id(?:documento|dokumentu)"
+        "(?P<stem>(?:doc|document|text|row|record|response|respondent)id|id(?:documento|dokumentu)"
         "|(?:no?|num|numero)?(?:do)?identificador|identifier|identifikator|uu?id|guid)",
         "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
     ),
-    "title": (
-        f"(?:{_LABEL})?(?P<stem>{_TITLE}|pref(?:erred)?label){_OF}(?:{_LABEL}|{_CODE})?",
-        "(?P<stem>texto?)",
-    ),
-    "uri": ("(?P<stem>(?:concept)?[ui]ri)", "(?P<stem>chodnota)"),
-    "synonym": (
-        "(?P<stem>(?:skos)?(?:alt|hidden|alternative)(?:label|name|title)|synonym[ay]?|sinonimo"
-        r"|alias(?:e)?|(?:other|also)(?:name|knownas))s?(?:\d+|[a-z]{2})?",
-    ),
-    "old": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{OLD})(?:{_CODE}|{_LABEL})?",),
-    "new": (f"(?:{_CODE}|{_LABEL})?{_OF}(?P<stem>{NEW})(?:{_CODE}|{_LABEL})?",),
-    "parent": (
-        f"(?:{_CODE})?(?P<stem>parent|broader|pai|superior|rodic|nadrazen[aey]|nadvaz)"
-        f"(?:{_CODE}|id|uri|label|kategorie)?",
-    ),
+    "title": (f"(?:{_LABEL})?(?P<stem>{_TITLE}){_OF}(?:{_LABEL}|{_CODE})?",),
 }
 _TIERS = {role: [re.compile(p) for p in patterns] for role, patterns in _PATTERNS.items()}
-
-# One word of a longer name, such as 2017 NAICS US Code.
-_WORDS = {
-    "code": f"{_CODE}|(?:hs|sic|nace|naics|isic|isco|soc|cpv)code|notation",
-    "title": f"{_TITLE}|heading|denomination|preflabel|term|bezeichnung|libelle|intitule",
-    "note": "description|descricao|popis",
-    "parent": "parent|broader",
-    "level": r"(?:sub)?(?:section|secao|sekce|division|divisao|oddil|group|grupo|skupina|classe?"
-    r"|sector|setor|familia|major|minor)|(?:pod)?trida|unit|industry|segment|family|commodity"
-    r"|level\d?|nivel\d?|uroven\d?",
-}
-_LANGUAGES = (
-    "ar|bg|ca|cs|da|de|el|en|es|et|fi|fr|ga|he|hi|hr|hu|is|it|ja|ko|lt|lv|mt|nb|nl|nn|pl|pt|ro|ru"
-    "|se|sk|sl|sr|sv|th|tr|uk|vi|zh"
-)
-_LANGUAGE_NAMES = {"english": "en", "german": "de", "deutsch": "de", "french": "fr"}
-_LANGUAGE_NAMES |= {"spanish": "es", "portuguese": "pt", "portugues": "pt", "czech": "cs"}
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -121,23 +85,6 @@ def known_columns(role: str, header: Sequence[str], taken: Iterable[int] = ()) -
 def columns_for(role: str, header: Sequence[str], taken: Iterable[int] = ()) -> list[int]:
     """The columns of `known_columns` in one list."""
     return [i for group in known_columns(role, header, taken) for i in group]
-
-
-def _words(name: str) -> list[str]:
-    return [key for word in re.split(r"[\W_]+", name[:200]) if (key := name_key(word))]
-
-
-def mentions(kind: str, name: str) -> bool:
-    return any(re.fullmatch(_WORDS[kind], word) for word in _words(name))
-
-
-def language_of(name: str) -> str | None:
-    """The language of a column of titles such as label_en, Title (German) or prefLabel@pt-BR."""
-    words = [_LANGUAGE_NAMES.get(word, word) for word in _words(re.sub("-[A-Z]{2}$", "", name))]
-    languages = [word for word in words if re.fullmatch(_LANGUAGES, word)]
-    others = (word for word in words if word not in languages)
-    is_title = all(re.fullmatch(f"skos|pref|label|{_WORDS['title']}", word) for word in others)
-    return languages[0] if len(languages) == 1 and is_title else None
 
 
 def count_roles(header: Sequence[str], roles: Iterable[str]) -> int:

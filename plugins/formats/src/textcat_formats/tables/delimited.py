@@ -1,28 +1,21 @@
 """CSV and TSV, with quotes around cells or with none."""
 
+import contextlib
 import csv
 import functools
 import itertools
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from textcat_core import ConfigError, DataError, note
+from textcat_core import ConfigError, DataError, ReadingError, note
 from textcat_formats import limits
 from textcat_formats.cells import URI, count_filled
 from textcat_formats.input_file import File
-from textcat_formats.tables.table import (
-    TOP_ROWS,
-    Header,
-    Row,
-    Table,
-    WantedColumns,
-    find_header,
-    grid_table,
-)
+from textcat_formats.tables.headers import Header, find_header, grid_table
+from textcat_formats.tables.table import TOP_ROWS, Batch, Table, WantedColumns
 
 _DELIMITERS = ",;\t|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -57,7 +50,11 @@ def delimited_table(file: File, wanted: WantedColumns) -> Table:
     reading = file.reading("tsv" if layout.delimiter == "\t" else "csv")
     if layout.width > 1:
         reading["delimiter"] = layout.delimiter
-    return grid_table(file.name, _rows(file, layout), wanted, reading)
+    table = grid_table(file, _Parser(file, layout).batches(), wanted, reading)
+    top, mark = "\n".join(file.first_lines), re.escape(layout.delimiter)
+    if top.startswith('"') and re.search(rf'"{mark}NA({mark}|\n)', top) and '"NA"' not in top:
+        table.missing = dict.fromkeys(range(len(table.header)), ("NA",))  # R quotes every text
+    return table
 
 
 def is_table(file: File, wanted: WantedColumns) -> bool:
@@ -136,85 +133,110 @@ def _layout(lines: list[str], delimiter: str, wanted: WantedColumns, quoting: An
     )
 
 
-def _rows(file: File, layout: Layout) -> Iterator[Row]:
-    numbered = file.lines()
-    held: list[str] = []
-    """The lines of the record being read."""
+class _Parser:
+    """Lines to rows. It tells quoting from quotation marks: most programs write TSV unquoted."""
 
-    def lines() -> Iterator[str]:
-        for number, line in numbered:
-            held.append(line)
-            yield "\n" if number == 1 and _declared_delimiter(line) else line + "\n"
+    def __init__(self, file: File, layout: Layout) -> None:
+        self.file, self.width = file, layout.width
+        # A single column has no delimiter in its first lines, and none further down splits it.
+        self.delimiter = layout.delimiter if layout.width > 1 or layout.regularity < 1 else "\x1f"
+        self.reader = functools.partial(
+            csv.reader, delimiter=self.delimiter, skipinitialspace=layout.is_spaced, strict=True
+        )
+        self.quotes_are_text = _is_unquoted(file)
+        self.has_strays = self.has_line_breaks = False
 
-    # No delimiter occurs in the first lines of a single column, and none further down splits it.
-    delimiter = layout.delimiter if layout.width > 1 or layout.regularity < 1 else "\x1f"
-    quotes = _Quotes(file, delimiter, layout.width)
-    reader = csv.reader(
-        lines(), delimiter=delimiter, strict=True, skipinitialspace=layout.is_spaced
-    )
-    start = 1
-    while not quotes.are_text:
-        start = reader.line_num + 1
-        held.clear()
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            quotes.mend(start, held, error)
-            cells = held[0].split(delimiter)
-        else:
-            if len(held) > 1:
-                quotes.check(start, held, cells)
-        if not quotes.are_text:
-            yield start, cells
-    for number, line in itertools.chain(enumerate(held, start), numbered):
-        is_empty = not line or (number == 1 and _declared_delimiter(line))
-        yield number, [] if is_empty else line.split(delimiter)
+    def batches(self) -> Iterator[Batch]:
+        blocks = self.file.line_blocks()
+        skipped = int(bool(_declared_delimiter(self.file.first_lines[0])))
+        number = 1 + skipped
+        lines = next(blocks, [])[skipped:]
+        while lines or (lines := next(blocks, [])):
+            rows = []
+            with contextlib.suppress(csv.Error):
+                rows = list(map(self._split, lines) if self.quotes_are_text else self.reader(lines))
+            batch, used = Batch(range(number, number + len(lines)), rows), len(lines)
+            if len(rows) != len(lines):
+                batch, used = self._one_by_one(number, lines, blocks)
+            yield batch
+            number, lines = number + used, lines[used:]
 
+    def _split(self, line: str) -> list[str]:
+        return line.split(self.delimiter) if line else []
 
-class _Quotes:
-    """Tells quoting from quotation marks in the text: most programs write TSV unquoted."""
+    def _one_by_one(
+        self, first: int, lines: list[str], blocks: Iterator[list[str]]
+    ) -> tuple[Batch, int]:
+        """The rows that start in `lines`, which grows as they need, and the lines they fill."""
+        batch, done, end = Batch(starts := list[int](), []), 0, len(lines)
 
-    def __init__(self, file: File, delimiter: str, width: int) -> None:
-        self.file, self.delimiter, self.width = file, delimiter, width
-        self.are_text = _is_unquoted(file)
-        self.is_open = file.options.quoting is None
-        self.has_strays = False
+        def ended() -> Iterator[str]:
+            for at in itertools.count():
+                if at == len(lines):
+                    if (more := next(blocks, None)) is None:
+                        return
+                    lines.extend(more)
+                yield lines[at] + "\n"
 
-    def mend(self, start: int, lines: list[str], error: csv.Error) -> None:
+        reader = self.reader(ended())
+        while done < end and not self.quotes_are_text:
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                self._mend(first + done, lines[done : reader.line_num], str(error))
+                cells = self._split(lines[done])
+            else:
+                if reader.line_num > done + 1:
+                    self._check(first + done, lines[done : reader.line_num], cells)
+            if not self.quotes_are_text:
+                starts.append(first + done)
+                batch.rows.append(cells)
+                done = reader.line_num
+        return batch, done
+
+    def _mend(self, start: int, lines: list[str], error: str) -> None:
         """Accept a record that is invalid CSV, if its quotes can be plain text."""
-        if "field limit" in str(error) and len(lines) == 1:
-            raise limits.too_long(self.file.at(start)) from None
+        where = self.file.at(start)
+        if "field limit" in error and len(lines) == 1:
+            raise limits.too_long(where) from None
         may_be_text = self.file.options.quoting is None and self.delimiter in "\t\x1f"
-        if may_be_text and "expected after" in str(error) and len(lines) == 1:
+        if may_be_text and "expected after" in error and len(lines) == 1:
             self.has_strays = True
         elif may_be_text and self._are_rows(lines):
-            self._take_as_text(start)
+            self._take_quotes_as_text(start)
+        elif "field limit" in error:
+            raise DataError(f"{limits.too_long(where)} Is a quote not closed?") from None
         else:
-            raise _quote_error(self.file.at(start), error) from None
+            raise ReadingError(
+                f"{where}: a quote is not closed, or text follows the closing quote. "
+                'Inside a quoted cell, write a quote twice ("").',
+                ({"quoting": "none"}, "if the file quotes no cells"),
+                ({"delimiter": None}, "if it has another delimiter"),
+            ) from None
 
-    def check(self, start: int, lines: list[str], cells: list[str]) -> None:
-        """Detect two stray quotes that make one cell of all the rows between them."""
-        if not (self.is_open and self._are_rows(lines)):
+    def _check(self, start: int, lines: list[str], cells: list[str]) -> None:
+        """Stop at two stray quotes that make one cell of all the rows between them."""
+        if self.file.options.quoting or not self._are_rows(lines):
+            self.has_line_breaks = True
             return
         own = self._values(lines)
-        split = ((i, cell) for line in lines for i, cell in enumerate(line.split(self.delimiter)))
+        split = ((i, cell) for line in lines for i, cell in enumerate(self._split(line)))
         inside = [value for value in split if value[1] not in cells]
-        is_likely = self.has_strays or any(self._usual[value] > own[value] for value in inside)
-        if is_likely and self.delimiter == "\t":
-            self._take_as_text(start)
-        elif is_likely or self.delimiter == "\t":
-            self.is_open = False
-            warnings.warn(
+        recur = any(self._usual[value] > own[value] for value in inside)
+        # In prose, a space or the line's end follows a comma, unless it is inside a number.
+        is_prose = not all(re.match(r"\w", c) and not c[:3].isdigit() for i, c in inside if i)
+        if self.delimiter == "\t" and (recur or self.has_strays):
+            self._take_quotes_as_text(start)
+        elif recur or self.delimiter == "\t" or not (is_prose or self.has_line_breaks):
+            raise ReadingError(
                 f"{self.file.at(start)}: quotes make one row of {len(lines)} lines that each look "
-                "like a row. If they are, pass --quoting none; if not, --quoting csv.",
-                stacklevel=2,
+                "like a row.",
+                ({"quoting": "none"}, "if they are rows"),
+                ({"quoting": "csv"}, "if they are one"),
             )
 
     def _are_rows(self, lines: list[str]) -> bool:
-        counts = (line.count(self.delimiter) + 1 for line in lines if line)
-        return self.width > 1 and all(count == self.width for count in counts)
+        return self.width > 1 and all(len(self._split(x)) == self.width for x in lines if x)
 
     @functools.cached_property
     def _usual(self) -> Counter[tuple[int, str]]:
@@ -222,20 +244,10 @@ class _Quotes:
 
     def _values(self, lines: Iterable[str]) -> Counter[tuple[int, str]]:
         """Each column's values in the lines that have no quote."""
-        rows = (line.split(self.delimiter) for line in lines if '"' not in line)
+        rows = (self._split(line) for line in lines if '"' not in line)
         full = (row for row in rows if len(row) == self.width)
         return Counter((i, cell) for row in full for i, cell in enumerate(row) if cell.strip())
 
-    def _take_as_text(self, start: int) -> None:
-        self.are_text = True
+    def _take_quotes_as_text(self, start: int) -> None:
+        self.quotes_are_text = True
         note(f"{self.file.at(start)}: quotes are read as text from here on, unless --quoting csv.")
-
-
-def _quote_error(where: str, error: csv.Error) -> DataError:
-    if "field limit" in str(error):
-        return DataError(f"{limits.too_long(where)} Is a quote not closed?")
-    return DataError(
-        f"{where}: a quote is not closed, or text follows the closing quote. "
-        'Inside a quoted cell, write a quote twice (""). If the file quotes no cells, pass '
-        "--quoting none; if it has another delimiter, --delimiter."
-    )

@@ -8,6 +8,7 @@ import warnings
 import zipfile
 from typing import Any
 
+from textcat_formats.cells import Uncalculated
 from textcat_formats.tables.number_formats import formatted, shown_as
 from textcat_formats.tables.workbook_sizes import cell_pieces, column_number, safe_parser
 
@@ -24,6 +25,12 @@ _CELL = re.compile(
     rb"""\s*<(?:\w+:)?v>([^<]{1,40})|(?![^<>]*?\bt=["']s)[^<>]*?\bs=["'](\d{1,9})["'])"""
 )
 """A cell's column and row, and then its error or its style."""
+_FORMULA = re.compile(rb"[<:]f[\s>]")
+_UNCALCULATED = re.compile(
+    rb"""[<:]c\s(?![^<>]*?\bt=["']str)[^<>]*?\br=["']([A-Z]{1,3})(\d{1,7})["'][^<>]*(?<!/)>\s*"""
+    rb"""<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v\s*(?:/>|></)|</)"""
+)
+"""The column and row of a formula with no value. An empty text that one gave has the type str."""
 
 
 def apply_xlsx_formats(data: bytes, name: str, grid: Grid) -> list[Range]:
@@ -40,7 +47,16 @@ def apply_xlsx_formats(data: bytes, name: str, grid: Grid) -> list[Range]:
                     if error or style in codes:
                         place = int(row) - 1, column_number(letters) - 1
                         _change(grid, *place, error.decode(), codes.get(style, ""))
+                for letters, row in _UNCALCULATED.findall(piece) if _FORMULA.search(piece) else ():
+                    _mark_uncalculated(grid, letters, int(row))
     return []
+
+
+def _mark_uncalculated(grid: Grid, letters: bytes, row: int) -> None:
+    cell, column = Uncalculated(), column_number(letters)
+    cell.address = f"{letters.decode()}{row}"
+    if row <= len(grid) and column <= len(grid[row - 1]):
+        grid[row - 1][column - 1] = cell
 
 
 def _xlsx_formats(archive: zipfile.ZipFile) -> dict[bytes, str]:

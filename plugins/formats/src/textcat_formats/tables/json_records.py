@@ -13,12 +13,12 @@ from typing import Any
 
 from textcat_core import DataError, ReadOptions
 from textcat_formats import limits
-from textcat_formats.cells import JsonFloat, cell_name
+from textcat_formats.cells import Absent, JsonFloat, cell_name
 from textcat_formats.documents import batched
 from textcat_formats.input_file import File
 from textcat_formats.tables.column_names import known_columns
-from textcat_formats.tables.nested_records import flat_records
-from textcat_formats.tables.table import Row, Table
+from textcat_formats.tables.nested_records import Record, flat_records
+from textcat_formats.tables.table import Batch, Table
 
 _DECODER = json.JSONDecoder(parse_float=JsonFloat, strict=False)
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
@@ -27,11 +27,6 @@ _PAIR = re.compile(rf"\[\s*{_STRING.pattern}\s*,\s*\{{\s*\"cats\"")
 _WRAPPERS = "data", "records", "examples", "documents", "items", "rows", "results", "tasks"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _FAULTS = (ValueError, ArithmeticError, RecursionError)
-
-
-class _Cells(dict[int, Any]):
-    def __missing__(self, column: int) -> None:
-        return None
 
 
 def json_table(file: File) -> Table:
@@ -48,7 +43,7 @@ def json_table(file: File) -> Table:
 def json_folder_table(name: str, paths: Sequence[Path], options: ReadOptions) -> Table:
     """An object in each file, as Annif keeps full texts."""
 
-    def records() -> Iterator[Row]:
+    def records() -> Iterator[Record]:
         for number, path in enumerate(paths, 1):
             values = [value for _, value in _Scanner(File(str(path), options)).values()]
             if len(values) != 1 or not isinstance(values[0], dict):
@@ -60,24 +55,19 @@ def json_folder_table(name: str, paths: Sequence[Path], options: ReadOptions) ->
 
 
 def _table(
-    name: str, records: Iterator[Row], reading: dict[str, Any], places: Sequence[str] = ()
+    name: str, records: Iterator[Record], reading: dict[str, Any], places: Sequence[str] = ()
 ) -> Table:
     questions: list[str] = []
     table = Table(
         name=name,
         header=[],
-        rows=flat_records(records, name, questions),
+        batches=iter(()),
         reading=reading,
         is_grid=False,
         places=places,
         suggested={"label": questions},
     )
-    # Reading a batch ahead lets the header show keys that the very first record lacks.
-    ahead = batched(
-        _rows(table, table.rows),
-        lambda row: sum(len(value) for value in row[1].values() if isinstance(value, str)),
-    )
-    table.rows = itertools.chain.from_iterable(ahead)
+    table.batches = _batches(table, flat_records(records, name, questions))
     return table
 
 
@@ -87,7 +77,7 @@ def _is_indented(file: File) -> bool:
     return len(lines) > 1 and not lines[0].rstrip().endswith("}") and lines[1][0] != "{"
 
 
-def _unwrapped(records: Iterator[Row]) -> Iterator[Row]:
+def _unwrapped(records: Iterator[Record]) -> Iterator[Record]:
     """The records inside a file's only object: under a key, or by column as pandas saves them."""
     first = list(itertools.islice(records, 2))
     if len(first) == 1 and isinstance(whole := first[0][1], dict) and whole:
@@ -101,22 +91,29 @@ def _unwrapped(records: Iterator[Row]) -> Iterator[Row]:
     yield from itertools.chain(first, records)
 
 
-def _rows(table: Table, records: Iterable[Row]) -> Iterator[Row]:
-    """Each record's values by column; the header grows as keys appear."""
-    columns: dict[str, int] = {}
-    for line, record in records:
-        if isinstance(record, str):
-            record = {"text": record}
-        if not isinstance(record, dict):
-            raise DataError(f'{table.at(line)}: expected an object, such as {{"text": "…"}}.')
-        for key in record:
-            if key not in columns:
-                columns[key] = len(table.header)
-                table.header.append(cell_name(key))
-        yield line, _Cells({columns[key]: value for key, value in record.items()})
+def _batches(table: Table, records: Iterable[Record]) -> Iterator[Batch]:
+    """Each record's values by column. The header grows as keys appear."""
+    columns: dict[str, None] = {}
+    absent = Absent()
+    for some in batched(records, _size):
+        known = len(columns)
+        objects = [{"text": record} if isinstance(record, str) else record for _, record in some]
+        for (line, _), record in zip(some, objects, strict=True):
+            if not isinstance(record, dict):
+                raise DataError(f'{table.at(line)}: expected an object, such as {{"text": "…"}}.')
+            columns.update(dict.fromkeys(record))
+        table.header += map(cell_name, list(columns)[known:])
+        limits.check_fits(8 * len(columns) * some[-1][0], f"{table.name}: {len(columns):,} keys")
+        rows = [[record.get(key, absent) for key in columns] for record in objects]
+        yield Batch([line for line, _ in some], rows)
 
 
-def _lines(file: File) -> Iterator[Row]:
+def _size(record: Record) -> int:
+    values = record[1].values() if isinstance(record[1], dict) else [record[1]]
+    return sum(len(value) for value in values if isinstance(value, str))
+
+
+def _lines(file: File) -> Iterator[Record]:
     for number, line in file.lines():
         if line.strip():
             try:
@@ -132,11 +129,11 @@ class _Scanner:
         self.file, self.blocks = file, file.blocks()
         self.text, self.position, self.line = "", 0, 1
 
-    def values(self) -> Iterator[Row]:
+    def values(self) -> Iterator[Record]:
         while self._peek():
             yield self._record()
 
-    def array(self) -> Iterator[Row]:
+    def array(self) -> Iterator[Record]:
         self._expect("[")
         if self._peek() == "]":
             self._expect("]")
@@ -147,7 +144,7 @@ class _Scanner:
         if self._peek():
             raise DataError(f"{self.file.at(self.line)}: bad JSON: text follows the array.")
 
-    def _record(self) -> Row:
+    def _record(self) -> Record:
         self._peek()
         while True:
             try:

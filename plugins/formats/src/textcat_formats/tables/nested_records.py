@@ -1,16 +1,18 @@
-"""Label Studio's and spaCy's nested JSON records, flattened into rows."""
+"""Label Studio's, Argilla's and spaCy's nested JSON records, flattened into rows."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textcat_core import note
 from textcat_formats.cells import cell_name
-from textcat_formats.tables.table import Row
+
+Record = tuple[int, Any]
+"""A line number and a JSON value."""
 
 ANNOTATION = "annotation_id"
 
 
-def flat_records(records: Iterable[Row], name: str, questions: list[str]) -> Iterator[Row]:
+def flat_records(records: Iterable[Record], name: str, questions: list[str]) -> Iterator[Record]:
     """Label Studio's tasks as its flat exports have them, and spaCy's examples as objects.
 
     `questions` gets the keys that hold the annotators' choices.
@@ -29,6 +31,9 @@ def flat_records(records: Iterable[Row], name: str, questions: list[str]) -> Ite
                 questions += [key for key in chosen if key not in questions]
                 record = record["data"] | {key: record[key] for key in ["id"] if key in record}
                 record |= chosen | about
+            elif all(isinstance(record.get(key), dict) for key in ("fields", "responses")):
+                answered = {f"{key}.responses": value for key, value in record["responses"].items()}
+                record = record | record["fields"] | answered  # as Argilla's flat export has them
         elif isinstance(record, list) and list(map(type, record)) == [str, dict]:
             record = {"text": record[0]} | record[1]
         yield line, record

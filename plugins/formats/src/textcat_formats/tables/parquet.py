@@ -2,17 +2,16 @@
 
 import contextlib
 import io
-import itertools
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from textcat_core import ConfigError, DataError
 from textcat_formats import limits
-from textcat_formats.cells import cell_name
+from textcat_formats.cells import Unlabelled, cell_name
 from textcat_formats.documents import BATCH_DOCUMENTS
 from textcat_formats.input_file import File
-from textcat_formats.tables.table import Row, Table, WantedColumns
+from textcat_formats.tables.table import Batch, Table
 
 
 def import_arrow() -> Any:
@@ -27,22 +26,18 @@ def is_parquet(file: File) -> bool:
     return file.head.startswith(b"PAR1") and b"\0" in file.head[:4096]
 
 
-def parquet_table(file: File, wanted: WantedColumns) -> Table:
+def parquet_table(file: File) -> Table:
     arrow = import_arrow()
     with _parsing(file.name):
-        is_plain = file.is_seekable and not file.is_compressed
-        source = file.source if is_plain else io.BytesIO(b"".join(file.chunks()))
+        source = file.path or io.BytesIO(b"".join(file.chunks()))
         with arrow.parquet.ParquetFile(source) as parquet:
             header = list(map(cell_name, parquet.schema_arrow.names))
-    rows = _rows(source, file.name)
-    if wanted.is_raw:
-        rows = itertools.chain([(0, header)], rows)
-    return Table(
-        name=file.name, header=header, rows=rows, reading={"format": "parquet"}, unit="row"
-    )
+    batches = _batches(source, file.name)
+    reading = {"format": "parquet"}
+    return Table(name=file.name, header=header, batches=batches, reading=reading, unit="row")
 
 
-def _rows(source: Any, name: str) -> Iterator[Row]:
+def _batches(source: Any, name: str) -> Iterator[Batch]:
     options = {"buffer_size": 1 << 20, "pre_buffer": False}
     with _parsing(name), import_arrow().parquet.ParquetFile(source, **options) as parquet:
         groups = [parquet.metadata.row_group(i) for i in range(parquet.num_row_groups)]
@@ -55,7 +50,8 @@ def _rows(source: Any, name: str) -> Iterator[Row]:
             expanded += batch.nbytes
             limits.check_expansion(packed, expanded, name)
             values = (_named(c.to_pylist(), classes.get(i)) for i, c in enumerate(batch.columns))
-            yield from enumerate(map(list, zip(*values, strict=True)), number + 1)
+            lines = range(number + 1, number + 1 + len(batch))
+            yield Batch(lines, list(map(list, zip(*values, strict=True))))
             number += len(batch)
 
 
@@ -84,5 +80,5 @@ def _named(value: Any, names: list[str] | None) -> Any:
     if names and isinstance(value, list):
         return [_named(item, names) for item in value]
     if names and isinstance(value, int) and value < len(names):
-        return names[value] if value >= 0 else None  # -1 marks a row without a label
+        return names[value] if value >= 0 else Unlabelled()
     return value

@@ -16,6 +16,8 @@ from textcat_formats import limits
 from textcat_formats.cells import quoted
 
 _BYTES_PER_CELL = 80
+_MOST_EMPTY_CELLS = 5_000_000
+"""A sheet with more must have one cell in a hundred filled."""
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})""")
 
@@ -31,6 +33,11 @@ def check_workbook(data: bytes, name: str) -> str:
         characters = 0
         for size in _ods_sheets(archive) if is_ods else _xlsx_sheets(archive):
             what = f"{name}: a sheet of {size.rows:,} rows and {size.columns:,} columns"
+            if size.rows * size.columns > max(_MOST_EMPTY_CELLS, 100 * size.filled):
+                raise DataError(
+                    f"{what} has only {size.filled:,} filled cell(s). Delete the stray one in its "
+                    "last row or column, or save the table as CSV."
+                )
             limits.check_fits(size.rows * size.columns * _BYTES_PER_CELL, what)
             characters += size.characters
             limits.check_expansion(len(data), characters, name)
@@ -38,7 +45,7 @@ def check_workbook(data: bytes, name: str) -> str:
 
 
 class _Size:
-    rows = columns = characters = 0
+    rows = columns = filled = characters = 0
 
 
 def _xlsx_sheets(archive: zipfile.ZipFile) -> Iterator[_Size]:
@@ -53,6 +60,7 @@ def _xlsx_sheets(archive: zipfile.ZipFile) -> Iterator[_Size]:
             for piece in cell_pieces(stream):
                 cells = _FILLED_CELL.findall(piece)
                 size.rows = max(size.rows, max((int(row) for _, row in cells), default=0))
+                size.filled += len(cells)
                 letters.update(column.upper() for column, _ in cells)
                 used = map(int, _SHARED_CELL.findall(piece))
                 size.characters += sum(shared[i] for i in used if i < len(shared))
@@ -96,6 +104,7 @@ def _ods_sheets(archive: zipfile.ZipFile) -> list[_Size]:
             column += across
             if "office:value-type" in attributes or "table:formula" in attributes:
                 sheets[-1].rows, sheets[-1].columns = row, max(sheets[-1].columns, column)
+                sheets[-1].filled += down * across
                 text(attributes.get("office:string-value", ""))
         elif tag == "text:s":
             sheets[-1].characters += abs(int(attributes.get("text:c", 1))) * down * across
