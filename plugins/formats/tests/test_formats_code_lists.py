@@ -359,3 +359,33 @@ def test_the_flags_reach_the_table_and_stay_with_the_model(textcat, write, xlsx)
         assert textcat(*command, *beside).stderr.count("Read t.xlsx") == 1
     failed = textcat("inspect", "--labels", path, "--labels-column", "titel=B", status=2)
     assert "Did you mean title" in failed.stderr
+
+
+def test_which_sheet_has_the_list(write, xlsx):
+    codes = [["code", "title"], [1, "Price"], [2, "Staff"]]
+    defined = [["code", "title", "definition"], [2, "Staff", "People"], [1, "Price", "Money"]]
+    coded = [["text", "code"], ["dear", 1], ["costly", 1], ["rude", 2]]
+    book = xlsx(Data=coded, Empty=[], Codes=codes, Defined=defined)
+    assert read_label_table(write("t.xlsx", book)).reading["sheet"] == "Defined"
+    unclear = [["2017 code", "2022 code"], *([n, n] for n in range(20))]
+    for other in [["code", "title"], [1, "Taste"]], unclear:
+        path = write("t.xlsx", xlsx(Q1=codes, Q2=other))
+        with pytest.raises(ReadingError, match="--labels-sheet Q1, or --labels-sheet Q2"):
+            read_label_table(path)
+        assert read_label_table(path, labels_sheet="Q1").titles == {"1": "Price", "2": "Staff"}
+
+
+def test_a_listed_label_is_never_cut(textcat, write):
+    whole = "Bread; rolls"
+    table = write("t.csv", f"label,title\n{whole},Bakers\nPub,Pubs\nVan,Vans\n")
+    data = write("a.csv", f"text,label\nrye,{whole}\nale,Pub;Van\nbeer,Pub\n")
+    dev = write("d.csv", f"text,label\nbuns,{whole}\n")
+    summary = json.loads(textcat("inspect", data, "--labels", table, "--json").stdout)
+    assert summary["label_counts"] == {"Pub": 2, whole: 1, "Van": 1}
+    model = data.with_name("m")
+    textcat("train", data, "--labels", table, "--dev", dev, "--clf", "knn", "-o", model)
+    fitted = Pipeline.load(model)
+    assert fitted.label_names == [whole, "Pub", "Van"]
+    assert fitted.read(dev).labels == [[whole]]
+    frame = pytest.importorskip("pandas").read_csv(data)
+    assert Pipeline("knn", labels=table, dev=dev).fit(frame).label_names == fitted.label_names

@@ -147,3 +147,9 @@ def test_other_readers_and_data_sets(write):
     rows = "".join(f"{code},d{code[:2]}\n" for code in read_corpus("demo").label_names())
     names = read_corpus("demo", label_map=write("map.csv", rows)).label_names()
     assert {name[0] for name in names} == {"d"}
+
+
+def test_two_sheets_with_maps_are_refused(mapped, xlsx):
+    book = xlsx(Up=[["old", "new"], *ROWS], Down=[["new", "old"], *ROWS, ("1", "2")])
+    with pytest.raises(DataError, match="several sheets"):
+        mapped(book, name="map.xlsx")

@@ -69,9 +69,7 @@ class Grid:
             problem = "more cells than the header has. Does a cell need quotes?"
             raise DataError(f"{table.at(line)}: {problem}")
         self.lines, self.header = [line for line, _ in body], self.header or [""] * width
-        self.values = [
-            [c[i] if table.header or i < len(c) else "" for _, c in body] for i in range(width)
-        ]
+        self.values = [[c[i] if i < len(c) else "" for _, c in body] for i in range(width)]
         self.texts = [["" if t == _BLANK else t for t in map(cell_name, c)] for c in self.values]
         self.filled = [i for i, column in enumerate(self.texts) if any(column)]
         self.coded = [i for i in self.filled if _are_codes(self.texts[i])]
