@@ -71,7 +71,7 @@ def train(data: tuple[str, ...], output: str, replace: bool, training: Training)
     "--output",
     default="-",
     metavar="FILE",
-    help="A .jsonl, .csv, .xlsx or .parquet file.  [default: JSON Lines on standard output]",
+    help="A .jsonl, .csv, .xlsx, .parquet or .sav file.  [default: JSON Lines on standard output]",
 )
 @options.reading_options
 @cluster_options
