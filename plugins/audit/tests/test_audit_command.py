@@ -149,7 +149,7 @@ def test_a_table_on_standard_input(textcat, rows):
 
 
 def test_a_file_that_would_not_be_read_back_gets_a_warning(textcat, rows):
-    save("d.csv", [["text", "label"], *([text, f"@{label}"] for _, text, label in rows)])
+    save("d.csv", [["text", "label"], *([text, f"={label}"] for _, text, label in rows)])
     assert "apostrophe" in textcat("audit", "d.csv", "-o", "a.csv", *FAST).stderr
     assert "Warning" not in textcat("audit", "d.csv", "-o", "a.xlsx", *FAST).stderr
 
@@ -171,7 +171,7 @@ def test_rows_that_no_longer_match_are_refused():
     ("arguments", "message"),
     [
         ("d.csv -o d.csv", "d.csv"),
-        ("missing.csv -o a.pdf", "end its name with one of .csv, .jsonl, .parquet, .xlsx"),
+        ("missing.csv -o a.pdf", "end its name with one of .csv, .jsonl, .parquet, .sav, .xlsx"),
         ("missing.csv --clf linaer", "Did you mean linear"),
         ("d.csv --combiner rank --combiner average", "more than one --combiner"),
     ],
