@@ -110,6 +110,7 @@ def preview_table(source: Source, **options: Any) -> dict[str, Any]:
     Returns:
         Its `sheets`, its `header`, its first `rows` as text, and the `reading` that gave those.
         They are empty for input that is no table, and but for the first where no sheet is chosen.
+        A table may add `subheader`: each column's second name, such as a question's wording.
     """
     source, settings = os.fspath(source), _settings(options)
     reader = _reader(source, settings)

@@ -57,7 +57,7 @@ def plan_fits(head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list
     if not parts and any(step and step.abilities.fit for step in (head.combiner, head.decision)):
         one = "distinct document" if data.groups is None else "group (equal texts join groups)"
         raise DataError(
-            f"Nothing can be held out from titles and one {one}. Add documents, or "
+            f"Nothing can be held out from titles and one {one}. Add documents. Or "
             "use a decision and a combiner that learn nothing, such as --decision top:k=1."
         )
 

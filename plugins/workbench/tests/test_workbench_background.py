@@ -298,7 +298,7 @@ def test_decisions_are_not_recoded_by_the_label_map_of_a_given_model(store, add,
 def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
     (path := tmp_path / "new.csv").write_text(table(["n", "text"], [(1, "padaria")]), "utf-8")
     caplog.set_level("INFO", "textcat")
-    assert preview_file(path, "batch", {}, False)["rows"] == [["1", "padaria"]]
+    assert preview_file(path, "batch", {}, LabelTable())["rows"] == [["1", "padaria"]]
     note("Later.")
     assert caplog.messages == ["Later."]
 

@@ -5,6 +5,7 @@ import datetime
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -15,6 +16,7 @@ from textcat_core import Pipeline
 
 # ruff: noqa: F811
 
+CASES = Path(__file__).parents[2] / "formats/tests/cases"
 GARAGE = "4520001"
 SMALL = {BAKERY: "padaria", GARAGE: "oficina"}
 HEADER = ["nº", "firma", "o que faz", "aberta em", "capital"]
@@ -75,7 +77,7 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
         ana.click("#confirm")
     ana.send("batch", book)
     ana.choose("#sheet", "Firmas")
-    ana.sees("#unreadable summary", "Which column holds the text?")
+    ana.sees("#unreadable .question", "Which column holds the text?")
     expect(ana["#confirm"]).to_be_disabled()
     ana.choose("#column-2", "text")
     ana.click("#confirm")
@@ -320,7 +322,7 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
 
     rows = [("7", "pekařství", BAKERY), ("8", "čistírna", "")]
     ana.send("batch", write_csv(tmp_path / "bare.csv", rows, "cp1250"))
-    ana.click("#no_header")
+    ana.choose("#header_rows", "0")
     ana.choose("#encoding", "windows-1252")
     ana.sees("#preview", "pekaøství")
     ana.choose("#encoding", "windows-1250")
@@ -336,6 +338,47 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
     ana.click("dialog button:has-text('Remove')")
     ana.sees("#training", "No files")
     assert server.client().get("/v1/codes?label=99").json()["codes"] == []
+
+
+def test_the_preview_asks_and_takes_every_part_of_a_reading(review, visit, tmp_path):
+    ana = visit(review(tmp_path / "project", "--clf", "knn:k=1"), "Ana")
+    ana.send("batch", CASES / "far-cell.xlsx")
+    ana.sees("#unreadable", "1,048,576 rows")
+    ana.click("#cancel")
+
+    ana.send("examples", CASES / "semicolon-titles.csv")
+    expect(ana["#confirm"]).to_be_disabled()
+    ana.click("#unreadable button:has-text('Semicolon')")
+    ana.sees("#found", "4 rows, 6 labels")
+    ana.choose("#label_sep", "none")
+    ana.sees("#found", "4 rows, 4 labels")
+    ana.click("#cancel")
+
+    ana.send("examples", CASES / "r-na.csv")
+    expect(ana["#missing"]).to_have_value("NA")
+    ana["#missing"].fill("")
+    ana.press("Tab")
+    ana.sees("#found", "8 rows, 4 labels")
+    ana.click("#cancel")
+
+    ana.send("labels", CASES / "soc-index.csv")
+    expect(ana["#column-2"]).to_have_value("synonyms")
+    ana.choose("#column-1", "other")
+    ana.choose("#column-2", "title")
+    ana.sees("#found", "11-1011 Mayor")
+    ana.click("#cancel")
+
+    ana.send("examples", CASES / "qualtrics.csv")
+    ana.page.set_viewport_size({"width": 700, "height": 800})
+    ana["#column-4"].scroll_into_view_if_needed()
+    ana.choose("#column-4", "text")
+    expect(ana["#column-4"]).to_be_in_viewport()
+    ana.sees("#unreadable .question", "Which column holds the labels?")
+    ana.choose("#column-5", "label")
+    ana.sees("#found", "8 rows, 3 labels")
+    ana.sees("#header_rows option:checked", "Automatic (3)")
+    ana.click("#confirm")
+    ana.sees("#status", "Added qualtrics.csv: 8 rows")
 
 
 def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tmp_path):

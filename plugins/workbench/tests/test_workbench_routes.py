@@ -145,7 +145,7 @@ def test_the_preview_shows_the_columns_that_the_reader_cannot_tell_apart(start):
     file = ana.post(f"{upload}/confirm", who="Ana", kind="batch", reading=reading)["file"]
     assert (file["rows"], file["person"]) == (2, 1)
     bare = ana.upload("b.csv", "A,padaria\nB,oficina\n")
-    shown = ana.post(f"{bare}/preview", kind="batch", reading={"no_header": True})
+    shown = ana.post(f"{bare}/preview", kind="batch", reading={"header_rows": 0})
     assert (shown["header"], len(shown["rows"])) == (["1", "2"], 2)
     assert shown["sheets"] == []
     reading = {"no_header": True, "text_columns": ["2"], "label_columns": ["3"]}
@@ -158,7 +158,7 @@ def test_the_preview_shows_the_columns_that_the_reader_cannot_tell_apart(start):
     book.save(saved)
     upload = ana.upload("c.xlsx", saved.getvalue())
     shown = ana.post(f"{upload}/preview", kind="batch")
-    assert shown["sheets"] == ["Sheet", "maio", "junho"]
+    assert shown["sheets"] == ["maio", "junho"]
     assert "several sheets" in shown["problem"]
     shown = ana.post(f"{upload}/preview", kind="batch", reading={"sheet": "junho"})
     assert shown["rows"] == [["padaria de junho"]]

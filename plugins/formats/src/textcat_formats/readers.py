@@ -81,7 +81,8 @@ class TableReader(FileReader):
             raise
         rows = [cell_texts(row) for row in first_batch(table).rows[:PREVIEW_ROWS]]
         shown = {"header": table.header, "rows": rows, "reading": table.reading}
-        return shown | {"sheets": list(table.sheets)}
+        subheader = [table.subheader.get(i, "") for i in range(len(table.header))]
+        return shown | {"sheets": list(table.sheets), "subheader": subheader}
 
     def read_labels(self, source: str, options: ReadOptions) -> LabelTable:
         file = File(source, options)

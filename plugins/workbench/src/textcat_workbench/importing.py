@@ -1,17 +1,15 @@
 """Adding a file to a project: it is read whole, and then recorded in one transaction."""
 
-import contextlib
 import itertools
 import json
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textcat_core import (
-    ConfigError,
     Corpus,
     DataError,
     LabelTable,
@@ -20,7 +18,9 @@ from textcat_core import (
     stream_corpus,
 )
 from textcat_workbench import cells, training_requests
-from textcat_workbench.review_queue import record_event
+from textcat_workbench.problems import errors_naming
+from textcat_workbench.readings import Reading, settled
+from textcat_workbench.review_queue import NO_DOCUMENT, record_event
 from textcat_workbench.store import (
     Conflict,
     Store,
@@ -32,20 +32,23 @@ from textcat_workbench.store import (
     text_key,
 )
 
-Reading = dict[str, Any]
-"""The keywords of `read_corpus`."""
 Row = tuple[bytes, str, str, str]
 """The text's key, the text, the packed cells, and the cells folded for searching."""
 
-_TABLE_OPTIONS = (
-    "sheet",
-    "header_rows",
-    "encoding",
-    "lang",
-    "labels_columns",
-    "labels_sheet",
-    "labels_header_rows",
-)
+_TABLE_OPTIONS = "format sheet header_rows encoding delimiter quoting lang"
+_TABLE_OPTIONS += " labels_columns labels_sheet labels_header_rows"
+
+
+@dataclass
+class Contents:
+    """What a file holds, and the record of how it was read."""
+
+    reading: Reading
+    count: int
+    table: LabelTable
+    coded: Corpus | None = None
+    """Examples, or a batch with its own labels."""
+    batches: Sequence[Corpus] = ()
 
 
 def header_and_cells(batch: Corpus) -> tuple[list[str], Sequence[Sequence[object]]]:
@@ -58,16 +61,32 @@ def header_and_cells(batch: Corpus) -> tuple[list[str], Sequence[Sequence[object
 
 
 def read_codes(path: Path, reading: Reading) -> LabelTable:
-    return read_label_table(path, **{key: reading.get(key) for key in _TABLE_OPTIONS})
+    return read_label_table(path, **{key: reading.get(key) for key in _TABLE_OPTIONS.split()})
 
 
-@contextlib.contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
-    """Put the file's own name in the reader's errors, in place of the path of our copy."""
-    try:
-        yield
-    except (DataError, ConfigError) as error:
-        raise type(error)(str(error).replace(str(path), path.name)) from error
+def read_contents(path: Path, kind: str, reading: Reading, codes: LabelTable) -> Contents:
+    """Read a batch, examples or a code list whole. `codes` is the project's code list."""
+
+    def read_coded(**changes: object) -> Corpus:
+        corpus = read_corpus(path, **reading | changes, known_labels=codes.titles.keys())
+        header_and_cells(corpus)
+        return corpus.with_table(codes) if codes.titles else corpus
+
+    if kind == "labels":
+        table = read_codes(path, reading)
+        return Contents(table.reading, len(table.titles), table)
+    if kind == "examples":
+        coded = read_coded()
+        return Contents(coded.reading, len(coded), coded.table or LabelTable(), coded)
+    batches = list(stream_corpus(path, **reading))
+    header_and_cells(batches[0])
+    count = sum(len(batch) - len(_not_documents(batch)) for batch in batches)
+    contents = Contents(batches[0].reading, count, codes, batches=batches)
+    if reading.get("label_columns"):
+        # The same rows as in the batch, of which those with one id are not to be joined.
+        contents.coded = read_coded(**settled(contents.reading) | reading | {"id_column": "none"})
+        contents.reading = contents.coded.reading | {k: v for k, v in contents.reading.items() if v}
+    return contents
 
 
 def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) -> int:
@@ -80,48 +99,39 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
         with store.reading() as db:
             _refuse_twice(db, kind, digest, reading)
             table = label_table(db)
-        header: list[str] = []
-        batches: list[Corpus] = []
-        given: Corpus | None = None
-        if kind == "labels":
-            table = read_codes(path, reading)
-            count, taken = len(table.titles), {}
-        elif kind == "examples":
-            given = _with_project_codes(read_corpus(path, **reading), table)
-            count, taken, table = len(given), given.reading, given.table or LabelTable()
-        else:
-            batches = list(stream_corpus(path, **reading))
-            count, taken = sum(map(len, batches)), batches[0].reading
-            header = header_and_cells(batches[0])[0]
-            if reading.get("label_columns"):
-                # Rows of one id are not to be joined. To the reader, "none" implies a header.
-                no_ids = {"id_column": None if taken.get("header_rows") == 0 else "none"}
-                given = _with_project_codes(read_corpus(path, **reading | no_ids), table)
-        kept = store.flush(path)
-        rows = list(map(_rows_of, batches))  # not in the transaction, where coders would wait
+        contents = read_contents(path, kind, reading, table)
+        header = header_and_cells(contents.batches[0])[0] if contents.batches else []
+        kept, known = store.flush(path), _known_labels(contents, table)
+        rows = list(map(_rows_of, contents.batches))  # not in the transaction: coders would wait
         if label_map := reading.get("label_map"):  # every training reads it again
             copy = path.with_name(f"map for {path.stem[:100]} {Path(label_map).name}")
             reading = reading | {"label_map": store.flush(shutil.copyfile(label_map, copy))}
         with store.writing() as db:
-            _refuse_twice(db, kind, digest, {"sheet": taken.get("sheet")} | reading)
-            how = json.dumps({"given": reading, "taken": taken})
+            _refuse_twice(db, kind, digest, {"sheet": contents.reading.get("sheet")} | reading)
+            how = json.dumps({"given": reading, "taken": contents.reading, "known": known})
             row = {"kind": kind, "name": _free_name(db, path.name), "path": kept, "digest": digest}
             row |= {"reading": how, "header": json.dumps(header)}
-            file = insert(db, "files", **row, rows=count, added_by=who, added_at=now())
+            file = insert(db, "files", **row, rows=contents.count, added_by=who, added_at=now())
             if kind == "batch":
                 _add_rows(db, file, list(itertools.chain.from_iterable(rows)))
-                if given:
-                    _add_decisions(db, given, who)
+                if contents.coded:
+                    _add_decisions(db, contents.coded, who)
             else:
-                add_labels(db, table)
+                add_labels(db, contents.table)
                 training_requests.add(db, who)
     return file
 
 
-def _with_project_codes(corpus: Corpus, table: LabelTable) -> Corpus:
-    """A corpus of texts whose labels are those of the project's code list, if it has one."""
-    header_and_cells(corpus)
-    return corpus.with_table(table) if table.titles else corpus
+def _known_labels(contents: Contents, codes: LabelTable) -> list[str]:
+    """The file's own labels that the code list has, or that were kept whole across a separator.
+
+    They are the evidence for its later readings, whatever becomes of the code list.
+    """
+    taken = contents.reading.get("label_sep") or []
+    names = [taken] if isinstance(taken, str) else taken
+    marks = [{"space": " ", "tab": "\t"}.get(name, name) for name in names if name != "none"]
+    labels = contents.coded.label_names() if contents.coded else ()
+    return [each for each in labels if each in codes.titles or any(mark in each for mark in marks)]
 
 
 def _refuse_twice(db: sqlite3.Connection, kind: str, digest: str, reading: Reading) -> None:
@@ -150,16 +160,24 @@ def _free_name(db: sqlite3.Connection, name: str) -> str:
     return next(each for each in itertools.chain([name], numbered) if each not in taken)
 
 
+def _not_documents(batch: Corpus) -> set[int]:
+    return set(batch.origin.not_documents if batch.origin else ())
+
+
 def _rows_of(batch: Corpus) -> list[Row]:
-    return [
+    rows = [
         (text_key(text), text, cells.pack(row), cells.search_form(row))
         for text, row in zip(batch.texts or (), header_and_cells(batch)[1], strict=True)
     ]
+    for at in _not_documents(batch):
+        rows[at] = NO_DOCUMENT, "", rows[at][2], ""
+    return rows
 
 
 def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row]) -> None:
     db.executemany("INSERT OR IGNORE INTO texts (key, text) VALUES (?, ?)", (r[:2] for r in rows))
-    counts = ((count, key) for key, count in Counter(row[0] for row in rows).items())
+    uses = Counter(row[0] for row in rows if row[0] != NO_DOCUMENT)
+    counts = ((count, key) for key, count in uses.items())
     db.executemany("UPDATE texts SET rows = rows + ? WHERE key = ?", counts)
     db.executemany(
         "INSERT INTO rows (file, position, text, cells, words) "
@@ -181,11 +199,3 @@ def _add_decisions(db: sqlite3.Connection, given: Corpus, who: str) -> None:
                 record_event(db, text["id"], "decide", who, labels)
             if len(found) > 1:
                 record_event(db, text["id"], "reopen", who)
-
-
-def reading_of(store: Store, file: sqlite3.Row) -> Reading:
-    """The options with which a file of the project is read again."""
-    reading = json.loads(file["reading"])["given"]
-    if "label_map" in reading:
-        reading["label_map"] = store.locate(reading["label_map"])
-    return reading

@@ -59,7 +59,8 @@ def files(db: sqlite3.Connection) -> list[dict[str, object]]:
     for file in found.values():
         file |= dict.fromkeys(SOURCES if file["kind"] == "batch" else (), 0)
     counts = (
-        "SELECT file, source, count(*) FROM rows JOIN texts ON texts.id = rows.text GROUP BY 1, 2"
+        "SELECT file, source, count(*) FROM rows JOIN texts ON texts.id = rows.text "
+        "WHERE texts.rows GROUP BY 1, 2"
     )
     for file, source, count in db.execute(counts):
         found[file][source] = count
@@ -83,7 +84,7 @@ def rows(
         "WHEN 'person' THEN labels ELSE json_extract(record, '$.labels') END))",
     }
     words = {f"word{at}": word for at, word in enumerate(search_form([q]).split()[:20])}
-    where = [f"instr(words, :{name})" for name in words]
+    where = ["texts.rows", *(f"instr(words, :{name})" for name in words)]
     where += [conditions[name] for name, value in filters.items() if value]
     found = db.execute(
         "SELECT texts.*, labels, who, at, rows.id AS cursor, position, name FROM rows "

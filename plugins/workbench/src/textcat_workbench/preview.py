@@ -4,16 +4,21 @@ import contextlib
 import itertools
 import logging
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-from textcat_core import Corpus, DataError, TextcatError, read_corpus, stream_corpus
+from textcat_core import LabelTable, ReadingError, TextcatError, preview_table, stream_corpus
 from textcat_workbench import cells
-from textcat_workbench.importing import Reading, errors_naming, header_and_cells, read_codes
+from textcat_workbench.importing import Contents, header_and_cells, read_contents
+from textcat_workbench.problems import errors_naming, for_page
+from textcat_workbench.readings import Reading
 
 PREVIEW_ROWS = 8
+PREVIEW_LABELS = 8
+
+_OWN = {"labels_sheet": "sheet", "labels_header_rows": "header_rows"}
 
 
 @contextlib.contextmanager
@@ -28,55 +33,54 @@ def _without_notes() -> Iterator[None]:
 
 
 @_without_notes()
-def preview_file(path: Path, kind: str, reading: Reading, no_header: bool) -> dict[str, object]:
-    """How the file would be read. Where it cannot be, its columns are still shown if possible."""
-    shown: dict[str, object] = {"header": [], "rows": [], "reading": {}, "problem": None}
-    shown["sheets"] = _sheets(path)
+def preview_file(path: Path, kind: str, reading: Reading, codes: LabelTable) -> dict[str, Any]:
+    """The record of the reading with what it finds, or else the problem with its choices.
+
+    The first rows are shown in both cases, if possible. `codes` is the project's code list.
+    """
+    shown: dict[str, Any] = {"sheets": [], "header": [], "rows": [], "reading": {}}
+    outcome: dict[str, Any] = {"is_table": False, "found": None, "problem": None, "choices": []}
+    taken: Reading = {}
     try:
         with errors_naming(path):
-            if kind == "labels":
-                table = read_codes(path, reading)
-                first = itertools.islice(table.titles.items(), PREVIEW_ROWS)
-                rows = [[label, title, table.parents.get(label, "")] for label, title in first]
-                return shown | {"header": ["label", "title", "parent"], "rows": rows}
-            shown |= _first_rows(path, reading, no_header)
-            shown["reading"] = _first_batch(path, reading).reading
-            if kind == "examples" or reading.get("label_columns"):
-                shown["reading"] = read_corpus(path, **reading).reading
+            contents = read_contents(path, kind, reading, codes)
+        taken, outcome["found"] = contents.reading, _found(contents, kind)
     except TextcatError as error:
-        shown["problem"] = str(error)
-    return shown
+        outcome["problem"] = for_page(error)
+        if isinstance(error, ReadingError):
+            outcome["choices"] = [_as_sent(options) for options, _ in error.choices]
+    if kind != "labels":
+        with contextlib.suppress(TextcatError):  # with no labels to read, this may get further
+            batch = next(stream_corpus(path, **reading))
+            header, rows = header_and_cells(batch)
+            shown["rows"] = [list(map(cells.shown, row)) for row in rows[:PREVIEW_ROWS]]
+            shown["header"], taken = header, taken or batch.reading
+    with contextlib.suppress(TextcatError):
+        place = {key: taken[key] for key in ("sheet", "header_rows") if key in taken}
+        table = preview_table(path, **reading | place)
+        shown |= {key: value for key, value in table.items() if value}
+        outcome["is_table"] = bool(table["header"])
+    shown["rows"] = shown["rows"][:PREVIEW_ROWS]
+    return shown | outcome | {"reading": shown["reading"] | taken}
 
 
-def _sheets(path: Path) -> list[str]:
-    """A workbook's visible worksheets."""
-    # calamine may only open what the reader has found to fit in memory.
-    for number in "1", "2", "3":  # the first may be empty
-        with contextlib.suppress(TextcatError):
-            anyhow = {"sheet": number, "text_columns": ["1"], "id_column": "none"}
-            if "sheet" not in _first_batch(path, anyhow).reading:
-                break
-            with path.open("rb") as file:
-                sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
-            wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
-            return [sheet.name for sheet in sheets if (sheet.typ, sheet.visible) == wanted]
-    return []
+def _as_sent(choice: Mapping[str, object]) -> Reading:
+    """A choice as the page sends it, where a code list has a preview and a sheet of its own."""
+    sent = {}
+    for key, value in choice.items():
+        is_one_of_several = key.endswith("_columns") and isinstance(value, str)
+        sent[_OWN.get(key, key)] = [value] if is_one_of_several else value
+    return sent
 
 
-def _first_rows(path: Path, reading: Reading, no_header: bool) -> dict[str, object]:
-    try:
-        batch = _first_batch(path, reading | {"text_columns": ["1"]} if no_header else reading)
-    except DataError:
-        # Any column will do for a look. Given by number, it may turn the header into a row.
-        batch = _first_batch(path, reading | {"text_columns": ["1"], "id_column": "none"})
-        if batch.reading.get("header_rows") == 0:
-            name = next(filter(None, map(cells.shown, batch.cells[0])), "1")
-            batch = _first_batch(path, reading | {"text_columns": [name], "id_column": "none"})
-    header, rows = header_and_cells(batch)
-    return {"header": header, "rows": [list(map(cells.shown, row)) for row in rows[:PREVIEW_ROWS]]}
-
-
-def _first_batch(path: Path, reading: Reading) -> Corpus:
-    for batch in stream_corpus(path, **reading):
-        return batch
-    raise DataError(f"{path} holds no documents.")
+def _found(contents: Contents, kind: str) -> dict[str, object]:
+    """How much was read, and some labels: a code list's first, or the data's commonest."""
+    table, coded = contents.table, contents.coded
+    uses = Counter(itertools.chain.from_iterable(coded.labels if coded else ()))
+    labels = table.titles if kind == "labels" else dict(uses.most_common())
+    some = [
+        {"label": label, "title": table.titles.get(label, ""), "rows": uses[label]}
+        for label in itertools.islice(labels, PREVIEW_LABELS)
+    ]
+    levels = table.counts()["levels"] if kind == "labels" else None
+    return {"rows": contents.count, "labels": len(labels), "levels": levels, "some": some}

@@ -4,7 +4,8 @@ import sqlite3
 
 from textcat_core import LabelTable, Pipeline, read_corpus
 from textcat_workbench import training_requests
-from textcat_workbench.importing import read_codes, reading_of
+from textcat_workbench.importing import read_codes
+from textcat_workbench.readings import reading_of
 from textcat_workbench.store import Missing, Store, add_labels, setting
 
 
@@ -17,7 +18,7 @@ def remove_file(store: Store, file: int, who: str) -> str:
         db.execute("UPDATE files SET removed = 1 WHERE id = ?", [file])
         counts = db.execute("SELECT count(*), text FROM rows WHERE file = ? GROUP BY text", [file])
         db.executemany(
-            "UPDATE texts SET rows = rows - ? WHERE id = ?", map(tuple, counts.fetchall())
+            "UPDATE texts SET rows = rows - ? WHERE id = ? AND rows", map(tuple, counts.fetchall())
         )
         db.execute("DELETE FROM rows WHERE file = ?", [file])
         if found["kind"] == "labels":

@@ -18,6 +18,9 @@ _HISTORY_SHOWN = 50
 _CELLS_SHOWN = 30
 _CELL_CHARACTERS = 300
 
+NO_DOCUMENT = b""
+"""The key of the text that totals and notes point to. Its `rows` stay 0, so that it is neither
+counted, scored nor queued; only the export has such rows."""
 WITH_EVENT = "texts LEFT JOIN events ON events.id = texts.event"
 
 
@@ -129,6 +132,8 @@ def final_answer(text: sqlite3.Row) -> dict[str, Any]:
     record, source = json.loads(text["record"] or "{}"), text["source"]
     answer = {"text": text["text"], "version": text["version"], "source": source, "labels": []}
     answer |= dict.fromkeys(("reason", "decided_by", "decided_at"))
+    if text["key"] == NO_DOCUMENT:
+        return answer | {"source": ""}
     if source == "person":
         who = {"decided_by": text["who"], "decided_at": text["at"]}
         return answer | who | {"labels": json.loads(text["labels"])}

@@ -11,12 +11,13 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
 from pydantic import Field, StringConstraints
 
-from textcat_core import Output
+from textcat_core import ConfigError, DataError, Output
 from textcat_core.temporary import temporary_folder
 from textcat_serve.app import Reply, Strict, body_chunks, create_app, post_json
-from textcat_workbench import export, importing, listing, removal, uploads
+from textcat_workbench import export, importing, listing, readings, removal, uploads
 from textcat_workbench.preview import preview_file
-from textcat_workbench.store import Conflict, Missing
+from textcat_workbench.problems import for_page
+from textcat_workbench.store import Conflict, Missing, label_table
 from textcat_workbench.workbench import Workbench
 from textcat_workbench.worker import cause_of
 
@@ -56,12 +57,25 @@ class Retraining(Signed):
 
 
 class Reading(Strict):
+    """The fields of `ReadOptions` that a person can set."""
+
+    format: Literal["csv", "tsv", "jsonl", "json", "fasttext", "lines"] | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoting: Literal["csv", "none"] | None = None
+    sheet: str | None = None
+    header_rows: int | None = Field(None, ge=0, le=1000)
+    no_header: bool = False
     text_columns: list[str] | None = None
     label_columns: list[str] | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    label_sep: str | None = None
-    no_header: bool = False
+    id_column: str | None = None
+    title_column: str | None = None
+    verdict_column: str | None = None
+    group_column: str | None = None
+    weight_column: str | None = None
+    label_sep: str | list[str] | None = None
+    missing: list[str] | None = None
+    labels_columns: dict[str, list[str]] | None = None
 
 
 class Preview(Strict):
@@ -160,8 +174,11 @@ def _add_documents(api: APIRouter, bench: Workbench) -> None:
 def _add_files(api: APIRouter, bench: Workbench) -> None:
     store = bench.store
 
-    def reading_of(body: Preview) -> importing.Reading:
-        return bench.reading(body.kind, body.reading.model_dump(exclude={"no_header"}))
+    def reading_of(body: Preview) -> readings.Reading:
+        given = body.reading.model_dump(exclude={"no_header"})
+        if body.reading.no_header:
+            given |= {"header_rows": 0, "text_columns": given["text_columns"] or ["1"]}
+        return bench.reading(body.kind, given)
 
     @api.get("/files")
     def files() -> Reply:
@@ -183,17 +200,19 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
 
     @post_json(api, "/uploads/{token}/preview")
     def preview(token: Token, body: Preview) -> Reply:
-        """The first rows, the columns that would be taken, and any problem."""
-        path = uploads.find(store, token)
-        return Reply(preview_file(path, body.kind, reading_of(body), body.reading.no_header))
+        """The first rows, and the record of the reading or a problem with its choices."""
+        with store.reading() as db:
+            codes = label_table(db)
+        return Reply(preview_file(uploads.find(store, token), body.kind, reading_of(body), codes))
 
     @post_json(api, "/uploads/{token}/confirm")
     def confirm(token: Token, body: Confirmation) -> Reply:
         """Add the file whole, or not at all."""
-        reading = reading_of(body)
-        if body.reading.no_header:
-            reading.setdefault("text_columns", ["1"])
-        file = importing.add_file(store, uploads.find(store, token), body.kind, reading, body.who)
+        path = uploads.find(store, token)
+        try:
+            file = importing.add_file(store, path, body.kind, reading_of(body), body.who)
+        except (ConfigError, DataError) as error:
+            return Reply({"error": for_page(error)}, 422)
         uploads.discard(store, token)
         if body.kind != "batch":
             bench.read_codes()

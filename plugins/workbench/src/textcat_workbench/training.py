@@ -23,7 +23,7 @@ from textcat_core import (
     read_corpus,
 )
 from textcat_workbench import training_requests
-from textcat_workbench.importing import reading_of
+from textcat_workbench.readings import reading_of
 from textcat_workbench.review_queue import WITH_EVENT
 from textcat_workbench.scoring import put_in_use
 from textcat_workbench.store import (

@@ -7,7 +7,8 @@ from typing import Any
 from textcat_core import LabelTable, ModelError, Pipeline
 from textcat_serve.app import Codes, Predictor, Service
 from textcat_workbench import listing, training_requests, uploads
-from textcat_workbench.importing import Reading
+from textcat_workbench.problems import for_page
+from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
 from textcat_workbench.scoring import count_unscored, put_in_use, score_some
 from textcat_workbench.store import Conflict, Missing, Store, label_table, put_setting, setting
@@ -38,12 +39,13 @@ class Workbench:
         the columns that the model in use was trained from."""
         hints = self._in_use[1].info()["reading"] if self._in_use and kind == "batch" else None
         options = given | {"lang": self.service.about["lang"], "hints": hints}
-        return {key: value for key, value in options.items() if value}
+        return {key: value for key, value in options.items() if value or type(value) is int}
 
     def overview(self) -> dict[str, Any]:
         job, problem = self.worker.job, self.worker.problem
         with self.store.reading() as db:
             found, failure = listing.progress(db), training_requests.failure(db)
+        problem = problem or failure or self._unreadable
         found["checks"]["target"] = self._in_use and self._in_use[1].config.accept
         return found | {
             "name": self.service.about["name"],
@@ -51,7 +53,7 @@ class Workbench:
             "ready": self._in_use is not None,
             "labels": len(self.service.codes),
             "job": job,
-            "problem": problem or failure or self._unreadable,
+            "problem": problem and for_page(problem),
             "lease_seconds": self.queue.lease_seconds,
         }
 

@@ -1,17 +1,16 @@
 // A file on its way in: sent, shown as it would be read, and added once a person agrees.
 
 import { post, postFile } from "../api.js";
-import { fill, h } from "../dom.js";
-import { field, options } from "../parts.js";
+import { $, fill, h } from "../dom.js";
+import { named } from "../parts.js";
 import { act, display, go, inTurn, tell } from "../shell.js";
-import { t } from "../words.js";
-import { Columns } from "./columns.js";
+import { number, t } from "../words.js";
+import { ANY_COLUMNS, Columns } from "./columns.js";
 import { signed } from "./person.js";
+import { menu, questionOf, settings } from "./reading.js";
 import { project } from "./state.js";
 
 const KINDS = ["batch", "examples", "labels"];
-const ENCODINGS = ["utf-8", "utf-16", "windows-1252", "windows-1250", "iso-8859-2"];
-const SEPARATORS = [";", ",", "|"];
 
 export class Upload {
   title = t("upload.title");
@@ -77,8 +76,10 @@ export class Upload {
 
   draw(shown) {
     const { name, kind, reading } = this.staged;
-    const header = kind === "labels" ? shown.header.map((of) => t(`codeList.${of}`)) : shown.header;
-    const columns = new Columns({ ...shown, header }, reading, (chosen) => this.change(chosen));
+    const change = (chosen) => this.change(chosen);
+    const columns = new Columns(shown, kind, reading, change);
+    const question = questionOf(shown, columns, reading, change);
+    const kinds = KINDS.map((each) => [each, t(`kind.${each}`)]);
     const cancel = () => {
       // If the server misses this, it drops the file after a while.
       post(`${this.staged.path}/cancel`, signed()).catch(() => {});
@@ -86,18 +87,23 @@ export class Upload {
       return go("overview");
     };
     const confirm = {
-      disabled: Boolean(shown.problem),
+      disabled: Boolean(question),
       onclick: () => act(() => this.confirm(shown)),
     };
+    const scrolled = $("preview")?.scrollLeft ?? 0;
     fill(
       this.element,
       h("div.top", h("h2#upload-heading", name), h("span.quiet", t(`upload.${kind}Means`))),
-      h("div.fields", this.fields(shown)),
-      shown.problem && problemOf(shown.problem, this.question(shown, columns)),
+      h(
+        "div.fields",
+        menu("kind", t("upload.kind"), kinds, kind, (each) => this.change(ANY_COLUMNS, each)),
+        settings(shown, kind, reading, change),
+      ),
+      question ?? summaryOf(shown.found),
       h(
         "div.sheet#preview",
         { tabindex: 0, role: "group", "aria-label": t("upload.preview") },
-        shown.header.length > 0 && columns.table(kind !== "labels"),
+        shown.header.length > 0 && columns.table(),
       ),
       h(
         "div.actions",
@@ -106,67 +112,16 @@ export class Upload {
         h("button.primary#confirm", confirm, t("upload.confirm")),
       ),
     );
-  }
-
-  /** What the reader could not guess, if one of the menus can tell it. */
-  question({ header, sheets }, { roles }) {
-    const { kind, reading } = this.staged;
-    if (!header.length) return sheets.length > 1 && !reading.sheet && t("upload.chooseSheet");
-    if (!roles.includes("text")) return t("upload.chooseText");
-    return kind === "examples" && !roles.includes("label") && t("upload.chooseLabels");
-  }
-
-  fields(shown) {
-    const { kind, reading } = this.staged;
-    const anew = { text_columns: null, label_columns: null };
-    const menu = (id, pairs, value, choose) => {
-      const made = h(
-        `select#${id}`,
-        { onchange: () => choose(made.value || null) },
-        options(pairs),
-      );
-      made.value = value ?? "";
-      return field(t(`upload.${id}`), made);
-    };
-    const guessed = (value) => ["", value ? t("upload.guessed", { value }) : t("upload.guess")];
-    const option = (id, values, more) => {
-      const pairs = [guessed(!reading[id] && shown.reading[id]), ...values];
-      return menu(id, pairs, reading[id], (value) => this.change({ [id]: value, ...more }));
-    };
-    const same = (values) => values.map((value) => [value, value]);
-    const hasLabels = kind === "examples" || reading.label_columns?.length > 0;
-    const bare = h("input#no_header", {
-      type: "checkbox",
-      checked: reading.no_header,
-      onchange: () => this.change({ no_header: bare.checked, ...anew }),
-    });
-    return [
-      menu(
-        "kind",
-        KINDS.map((each) => [each, t(`kind.${each}`)]),
-        kind,
-        (each) => this.change(anew, each),
-      ),
-      shown.sheets.length
-        ? option("sheet", same(shown.sheets), anew)
-        : option("encoding", same(ENCODINGS), anew),
-      hasLabels &&
-        option("label_sep", [
-          ...same(SEPARATORS),
-          ["space", t("upload.space")],
-          ["none", t("upload.whole")],
-        ]),
-      kind !== "labels" && h("label.switch", bare, t("upload.noHeader")),
-    ];
+    // A survey's questions are far to the right, and are chosen one after another.
+    $("preview")?.scrollTo({ left: scrolled });
   }
 
   async confirm(shown) {
     const { path, kind, name } = this.staged;
     // A model that is finished meanwhile could change the reader's guess.
-    const reading = {
-      ...this.staged.reading,
-      text_columns: this.staged.reading.text_columns ?? shown.reading.text_columns,
-    };
+    const { text_columns, header_rows } = shown.reading;
+    const given = Object.entries(this.staged.reading).filter(([, value]) => value !== null);
+    const reading = { text_columns, header_rows, ...Object.fromEntries(given) };
     tell(t("upload.adding", { name }));
     const { file } = await post(`${path}/confirm`, { ...signed(), kind, reading }).finally(() =>
       tell(""),
@@ -177,9 +132,22 @@ export class Upload {
   }
 }
 
-function problemOf(problem, question) {
-  const content = question ? h("details", h("summary", question), problem) : problem;
-  return h(`div.notice.${question ? "caution" : "fault"}#unreadable`, { role: "alert" }, content);
+/** What the reading gives, so that a wrong separator or header shows before the file is added. */
+function summaryOf({ rows, labels, levels, some }) {
+  const counts = [
+    !levels && t("upload.foundRows", { n: rows }),
+    labels && t("upload.foundLabels", { n: labels }),
+    levels && t("upload.foundLevels", { n: levels }),
+  ];
+  const chip = (each) =>
+    h("span.badge.plain", named(each), each.rows > 0 && h("span", `× ${number(each.rows)}`));
+  return h(
+    "div#found",
+    { role: "status" },
+    h("b", counts.filter(Boolean).join(", ")),
+    some.map(chip),
+    labels > some.length && "…",
+  );
 }
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");

@@ -1,0 +1,29 @@
+"""An error as the page shows it: with the user's name for the file, and with no flag."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from textcat_core import ConfigError, DataError, ReadingError
+
+_FLAG = re.compile(r"(?<![^\s(`])--[a-z]")
+
+
+@contextlib.contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """Put the file's own name in the reader's errors, in place of the path of our copy."""
+    try:
+        yield
+    except ReadingError as error:
+        raise ReadingError(error.problem.replace(str(path), path.name), *error.choices) from error
+    except (DataError, ConfigError) as error:
+        raise type(error)(str(error).replace(str(path), path.name)) from error
+
+
+def for_page(error: Exception | str) -> str:
+    """The cause, which is the first sentence, and whatever advice needs no command line."""
+    if isinstance(error, ReadingError):
+        return error.problem
+    cause, *advice = re.split(r"(?<=[.?]) (?=[A-Z]|--[a-z])", str(error))
+    return " ".join([cause, *(sentence for sentence in advice if not _FLAG.search(sentence))])
