@@ -122,7 +122,7 @@ def test_a_total_is_exported_but_neither_counted_nor_listed(store):
         [listed] = listing.files(db)
         assert listed["rows"] == listed["open"] == bench.overview()["rows"]["total"] == 2
         assert len(listing.rows(db, bench.service.codes, 0, 50, "")["rows"]) == 2
-        table = export.finished_table(db, export.batches(db, None), Counter())
+        table = export.finished_table(store, db, export.batches(db, None), Counter())
         at = len(table.own) + list(table.added).index("source")
         assert [row[at] for rows in table.batches for row in rows] == ["open", "open", ""]
     removal.remove_file(store, file, "Ana")

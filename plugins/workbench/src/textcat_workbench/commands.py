@@ -146,7 +146,9 @@ def _add(bench: "Workbench", kind: str, paths: Iterable[Path], reading: dict[str
 @click.command()
 @click.argument("project", type=_PATH)
 @click.option("--batch", metavar="NAME", help="One of the files that were added.  [default: all]")
-@click.option("-o", "--output", required=True, metavar="FILE", help="A .xlsx, .csv or .jsonl file.")
+@click.option(
+    "-o", "--output", required=True, metavar="FILE", help="A .xlsx, .csv, .jsonl or .sav file."
+)
 def export(project: Path, batch: str | None, output: str) -> None:
     """Write a project's rows, in order, with their final labels.
 
@@ -157,7 +159,7 @@ def export(project: Path, batch: str | None, output: str) -> None:
     target = Output("table", output, inputs=[*project.glob("project.sqlite*"), project / "files"])
     tally: Counter[str] = Counter()
     with _opened(project) as store, store.reading() as db:
-        target.write(finished_table(db, batches(db, batch), tally))
+        target.write(finished_table(store, db, batches(db, batch), tally))
     note(f"Wrote {output}: {_by_source(tally)}.")
 
 

@@ -1,15 +1,17 @@
 """Exporting batches: their own columns, followed by the final labels."""
 
+import dataclasses
 import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from textcat_core import OutputTable
+from textcat_core import OutputTable, TableOrigin, TextcatError, stream_corpus
 from textcat_workbench import cells
-from textcat_workbench.review_queue import WITH_EVENT, final_answer
-from textcat_workbench.store import Missing, label_table
+from textcat_workbench.readings import reading_of
+from textcat_workbench.review_queue import NO_DOCUMENT, WITH_EVENT, final_answer
+from textcat_workbench.store import Missing, Store, label_table, text_key
 
 ADDED = "final_labels", "final_titles", "source", "decided_by", "decided_at"
 
@@ -32,7 +34,7 @@ def batches(db: sqlite3.Connection, wanted: int | str | None) -> list[sqlite3.Ro
 
 
 def finished_table(
-    db: sqlite3.Connection, files: list[sqlite3.Row], tally: Counter[str]
+    store: Store, db: sqlite3.Connection, files: list[sqlite3.Row], tally: Counter[str]
 ) -> OutputTable:
     """Every row in order. Columns of one name are joined; `tally` counts the rows by source."""
     titles = label_table(db).titles
@@ -60,6 +62,9 @@ def finished_table(
                 yield [line(row, header) for row in some]
 
     taken = json.loads(files[0]["reading"])["taken"]
+    origin = _origin(store, db, files[0]) if all(each == headers[0] for each in headers) else None
+    if origin and len(files) > 1:  # they share its header rows, but no one file has all the rows
+        origin = TableOrigin(top=origin.top, names_at=origin.names_at)
     return OutputTable(
         own=[name for name, _ in columns],
         added=ADDED,
@@ -67,7 +72,32 @@ def finished_table(
         label_columns=[len(columns)],
         delimiter=taken.get("delimiter") or ",",
         sheet=taken.get("sheet") or "Coded",
+        origin=origin,
+        reading=taken,
     )
+
+
+def _origin(store: Store, db: sqlite3.Connection, file: sqlite3.Row) -> TableOrigin | None:
+    """Where a batch's rows stand in our copy of its file.
+
+    None if the copy no longer gives those rows, as when an earlier release read it otherwise.
+    """
+    kept = db.execute(
+        "SELECT key FROM rows JOIN texts ON texts.id = rows.text WHERE file = ? ORDER BY rows.id",
+        [file["id"]],
+    ).fetchall()
+    origin, width, keys, lines = None, len(json.loads(file["header"])), list[bytes](), list[int]()
+    try:
+        for batch in stream_corpus(store.locate(file["path"]), **reading_of(store, file)):
+            if not (origin := batch.origin) or len(batch.header) != width:
+                return None
+            keys += map(text_key, batch.texts or ())
+            lines += origin.lines
+    except (TextcatError, OSError):
+        return None
+    pairs = zip(kept, keys, strict=False)
+    is_same = len(kept) == len(keys) and all(old in (new, NO_DOCUMENT) for [old], new in pairs)
+    return dataclasses.replace(origin, lines=lines) if origin and is_same else None
 
 
 def _numbered(header: list[str]) -> list[tuple[str, int]]:

@@ -131,7 +131,7 @@ def _add_listings(api: APIRouter, bench: Workbench) -> None:
         """One batch, or all, with the final labels."""
         with bench.store.reading() as db, temporary_folder() as scratch:
             files, path = export.batches(db, file), scratch / f"table.{format}"
-            Output("table", path).write(export.finished_table(db, files, Counter()))
+            Output("table", path).write(export.finished_table(bench.store, db, files, Counter()))
             stem = Path(files[0]["name"]).stem if len(files) == 1 else bench.service.about["name"]
             attachment = f"attachment; filename*=UTF-8''{quote(f'{stem}-coded.{format}')}"
             headers = {"Content-Disposition": attachment}
