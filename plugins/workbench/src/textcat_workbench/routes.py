@@ -64,7 +64,7 @@ class Reading(Strict):
     delimiter: str | None = None
     quoting: Literal["csv", "none"] | None = None
     sheet: str | None = None
-    header_rows: int | None = Field(None, ge=0, le=1000)
+    header_rows: int | None = Field(default=None, ge=0, le=1000)
     no_header: bool = False
     text_columns: list[str] | None = None
     label_columns: list[str] | None = None
