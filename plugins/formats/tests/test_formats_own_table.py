@@ -261,6 +261,14 @@ def test_an_spss_file_keeps_its_codes_labels_and_missing_values(predict, tmp_pat
     assert now.variable_measure["sex"] == "nominal"
 
 
+def test_half_an_emoji_or_a_nul_costs_no_other_character(tmp_path):
+    table = OutputTable(own=["x"], added=[], batches=[[["a\ud800b\0c"]]])
+    for name in "t.sav", "t.xlsx":
+        Output("table", tmp_path / name).write(table)
+    assert pyreadstat.read_sav(tmp_path / "t.sav")[0].x[0] == "a?b c"
+    assert rows_of(tmp_path / "t.xlsx")[1] == ["a?b_x0000_c"]
+
+
 def test_without_its_extra_spss_is_refused_before_the_work(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(ConfigError, match="`spss` extra"):

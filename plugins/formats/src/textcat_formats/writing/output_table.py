@@ -52,8 +52,10 @@ def free_name(name: str, taken: Sequence[str]) -> str:
 
 def as_text(value: Any) -> str:
     """Text as it is, a set of labels joined, and any other value as its owner sees it."""
+    if isinstance(value, str):  # JSON can spell half an emoji, which no file can hold
+        return value if value.isascii() else value.encode("utf-8", "replace").decode()
     if not isinstance(value, tuple):
-        return value if isinstance(value, str) else cell_text(value)
+        return cell_text(value)
     return json.dumps(value, ensure_ascii=False) if ";" in "".join(value) else ";".join(value)
 
 

@@ -89,4 +89,4 @@ def _typed(values: Sequence[Any]) -> tuple[list[Any], None, type]:
         return cells, None, float
     if set(map(type, filled)) in ({datetime.date}, {datetime.datetime}, {datetime.time}):
         return cells, None, object
-    return list(map(as_text, values)), None, object
+    return [as_text(value).replace("\0", " ") for value in values], None, object  # NUL would end it
