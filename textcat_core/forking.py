@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import pickle
 import signal
 import sys
 import warnings
@@ -24,22 +25,23 @@ def map_in_fork(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     waiting = deque(itertools.islice(items, 2))
     if len(waiting) == 2 and sys.platform == "linux":
         with _forked(work) as child:
-            is_busy = child is not None and _send(child, waiting[0])
+            is_busy = child is not None and _send(child, pickle.dumps(waiting[0]))
             while child and is_busy:
+                following = pickle.dumps(waiting[-1])  # now, and not while the child waits for it
                 try:
                     result = child.recv()
                 except (EOFError, OSError):
                     break
                 waiting.popleft()
-                is_busy = bool(waiting) and _send(child, waiting[0])
+                is_busy = bool(waiting) and _send(child, following)
                 yield result
                 waiting.extend(itertools.islice(items, 1))
     yield from map(work, itertools.chain(waiting, items))
 
 
-def _send(child: Connection, item: object) -> bool:
-    with contextlib.suppress(Exception):  # the child is gone, or the item cannot be pickled
-        child.send(item)
+def _send(child: Connection, item: bytes) -> bool:
+    with contextlib.suppress(OSError):  # the child is gone
+        child.send_bytes(item)
         return True
     return False
 
@@ -73,6 +75,6 @@ def _forked(work: Callable[[T], R]) -> Iterator[Connection | None]:
 def _serve(work: Callable[[T], R], parent: Connection) -> NoReturn:
     try:
         while True:
-            parent.send(work(parent.recv()))
+            parent.send(work(pickle.loads(parent.recv_bytes())))
     finally:  # on any error, or when the parent has gone; its buffers and files are not ours
         os._exit(0)

@@ -142,3 +142,10 @@ def test_from_a_file_to_a_prediction(textcat, tmp_path):
     record = json.loads((tmp_path / "out.jsonl").read_text())
     assert record["labels"] == ["bread"]
     assert "bread1" in json.dumps(record["suggestions"][0])
+
+
+def test_weights_kept_with_their_zeros_give_the_very_same_scores(data, monkeypatch):
+    X, Y = data
+    dense = Linear().fit(X, Y).scores(X)
+    monkeypatch.setattr("textcat_linear.scoring._DENSE_LABELS", 0)
+    assert (Linear().fit(X, Y).scores(X) == dense).all()

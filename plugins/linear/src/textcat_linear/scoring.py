@@ -18,6 +18,7 @@ FIXED_BIAS = -1.0
 
 _ROWS_PER_TASK = 256
 _SCORES_PER_TASK = 1 << 18  # with few labels, a thread costs more than those rows do
+_DENSE_LABELS, _DENSE_WEIGHTS = 128, 1 << 21
 _LARGEST_EXPONENT = 80.0  # exp(80) fits in float32, and its inverse is still a normal number
 
 
@@ -32,11 +33,11 @@ class Hyperplanes:
     def scores(self, X: sparse.csr_matrix, slope: float, threads: int) -> NDArray[np.float32]:
         """sigmoid(slope × margin), documents × labels."""
         scores = np.empty((X.shape[0], len(self.bias)), np.float32)
-        documents, weights = rows_of(X), rows_of(self.weights)
+        documents, weights, dense = rows_of(X), rows_of(self.weights), self._dense
 
         def score(start: int, stop: int) -> None:
             part = scores[start:stop]
-            _exponents(documents, start, weights, self.bias, slope, part)
+            _exponents(documents, start, weights, dense, self.bias, slope, part)
             np.exp(part, out=part)
             part += 1
             np.divide(self.trained, part, out=part)
@@ -54,12 +55,21 @@ class Hyperplanes:
         return best
 
     @functools.cached_property
+    def _dense(self) -> NDArray[np.float32]:
+        """The weights with their zeros, which add up quicker, if they are few; else no rows."""
+        features, labels = self.weights.shape
+        is_small = labels <= _DENSE_LABELS and features * labels <= _DENSE_WEIGHTS
+        return self.weights.toarray() if is_small else np.empty((0, labels), np.float32)
+
+    @functools.cached_property
     def _is_bias_fixed(self) -> bool:
         return bool((self.bias == FIXED_BIAS).all())
 
 
 @kernel()
-def _exponents(X: Any, first: int, weights: Any, bias: Array, slope: float, out: Array) -> None:
+def _exponents(
+    X: Any, first: int, weights: Any, dense: Array, bias: Array, slope: float, out: Array
+) -> None:
     """-slope × margin for the rows from `first` on, summed in float64, which cannot overflow."""
     indptr, features, values = X
     starts, labels, weight = weights
@@ -69,6 +79,10 @@ def _exponents(X: Any, first: int, weights: Any, bias: Array, slope: float, out:
             margins[label] = bias[label]
         for at in range(indptr[first + row], indptr[first + row + 1]):
             feature, value = features[at], np.float64(values[at])
+            if len(dense):
+                for label in range(len(bias)):
+                    margins[label] += value * dense[feature, label]
+                continue
             for k in range(starts[feature], starts[feature + 1]):
                 margins[labels[k]] += value * weight[k]
         for label in range(len(bias)):
