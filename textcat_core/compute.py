@@ -5,6 +5,8 @@ Kernels are serial and release the GIL; `run_chunks` spreads them over a thread 
 a kernel from a kernel in another file: numba's cache misses edits there.
 """
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import math
@@ -15,8 +17,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import proclimits
+import scipy  # which loads scipy.sparse only when it is used
 from numpy.typing import NDArray
-from scipy import sparse
 
 from textcat_core.errors import ConfigError, DataError
 
@@ -127,7 +129,7 @@ def _memory_limit() -> tuple[float, str]:
     return proclimits.get_machine_memory_bytes() or math.inf, "this machine has"
 
 
-def checked_copy(matrix: sparse.csr_matrix, name: str) -> sparse.csr_matrix:
+def checked_copy(matrix: scipy.sparse.csr_matrix, name: str) -> scipy.sparse.csr_matrix:
     """A copy of a CSR matrix from a saved state, refused if its arrays do not fit together."""
     try:
         copy = matrix.copy()
@@ -137,18 +139,20 @@ def checked_copy(matrix: sparse.csr_matrix, name: str) -> sparse.csr_matrix:
     return copy
 
 
-def as_csr(X: Any, *, columns: int | None = None, dtype: Any = np.float32) -> sparse.csr_matrix:
+def as_csr(
+    X: Any, *, columns: int | None = None, dtype: Any = np.float32
+) -> scipy.sparse.csr_matrix:
     """`X` as CSR that a kernel can trust: finite, indices in range, sorted and not repeated.
 
     It may share memory with `X`, which is never changed.
     """
-    if not sparse.issparse(X):
+    if not scipy.sparse.issparse(X):
         X = np.asarray(X, dtype=dtype)
     if X.ndim != 2:
         raise DataError(f"Features must be a matrix, documents × features; got shape {X.shape}.")
     if columns is not None and X.shape[1] != columns:
         raise DataError(f"The model was fitted on {columns} features; got {X.shape[1]}.")
-    matrix = sparse.csr_matrix(X, dtype=dtype)
+    matrix = scipy.sparse.csr_matrix(X, dtype=dtype)
     check_indices(matrix.indices, matrix.shape[1], "The matrix")
     if (np.diff(matrix.indptr) < 0).any():
         raise DataError("The matrix has row pointers that run backwards.")
@@ -160,10 +164,10 @@ def as_csr(X: Any, *, columns: int | None = None, dtype: Any = np.float32) -> sp
     return matrix
 
 
-def as_indicator(Y: Any, *, rows: int | None = None) -> sparse.csr_matrix:
+def as_indicator(Y: Any, *, rows: int | None = None) -> scipy.sparse.csr_matrix:
     """`Y` as a checked CSR matrix of float32 ones, with no stored zero."""
     if isinstance(Y, np.ndarray) and Y.dtype == bool and Y.ndim == 2:
-        Y = sparse.csr_matrix(Y)  # spares a dense copy in floats
+        Y = scipy.sparse.csr_matrix(Y)  # spares a dense copy in floats
     matrix = (as_csr(Y) != 0).astype(np.float32)
     if rows is not None and matrix.shape[0] != rows:
         raise DataError(f"There are {rows} documents but {matrix.shape[0]} rows of labels.")

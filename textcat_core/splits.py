@@ -1,10 +1,12 @@
 """Seeded splits that are stratified by label and keep groups and equal texts together."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads scipy.sparse only when it is used
 from numpy.typing import NDArray
-from scipy import sparse
 
 from textcat_core.errors import DataError
 
@@ -26,12 +28,14 @@ def linked(keys: NDArray[np.uint64], groups: NDArray[np.uint64] | None) -> NDArr
     distinct, text = np.unique(keys, return_inverse=True)
     _, first, group = np.unique(groups[grouped], return_index=True, return_inverse=True)
     edges = text[grouped], text[grouped[first][group]]
-    graph = sparse.csr_matrix((np.ones(len(grouped)), edges), (len(distinct),) * 2)
+    graph = scipy.sparse.csr_matrix((np.ones(len(grouped)), edges), (len(distinct),) * 2)
     _, component = csgraph.connected_components(graph, directed=False)
     return distinct[np.unique(component, return_index=True)[1]][component[text]]
 
 
-def k_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int) -> list[Split]:
+def k_folds(
+    Y: scipy.sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int
+) -> list[Split]:
     distinct = len(np.unique(groups))
     if k > distinct:
         raise DataError(
@@ -43,7 +47,7 @@ def k_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int
 
 
 def example_folds(
-    Y: sparse.csr_matrix,
+    Y: scipy.sparse.csr_matrix,
     groups: NDArray[np.uint64],
     is_example: NDArray[np.bool_],
     k: int,
@@ -60,7 +64,11 @@ def example_folds(
 
 
 def hold_out(
-    Y: sparse.csr_matrix, groups: NDArray[np.integer], count: int, seed: int, coarse: bool = False
+    Y: scipy.sparse.csr_matrix,
+    groups: NDArray[np.integer],
+    count: int,
+    seed: int,
+    coarse: bool = False,
 ) -> Split:
     """Hold out `count` documents, or as near as whole groups allow, but never all of them.
 
@@ -89,7 +97,9 @@ def hold_out(
     return Split(np.flatnonzero(~chosen[group]), np.flatnonzero(chosen[group]))
 
 
-def _assign_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int) -> Rows:
+def _assign_folds(
+    Y: scipy.sparse.csr_matrix, groups: NDArray[np.integer], k: int, seed: int
+) -> Rows:
     """Iterative stratification (Sechidis et al., 2011) over groups of equal texts.
 
     Groups are placed rarest label first, each in the fold that has least of that label, and then
@@ -97,9 +107,11 @@ def _assign_folds(Y: sparse.csr_matrix, groups: NDArray[np.integer], k: int, see
     """
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     rows = np.arange(len(group))
-    counts = sparse.csr_matrix((np.ones(len(group)), (group, rows))) @ Y
+    counts = scipy.sparse.csr_matrix((np.ones(len(group)), (group, rows))) @ Y
     rarity = np.argsort(np.argsort(np.asarray(counts.sum(axis=0)).ravel(), kind="stable"))
-    counts = sparse.csr_matrix((counts.data, rarity[counts.indices], counts.indptr), counts.shape)
+    counts = scipy.sparse.csr_matrix(
+        (counts.data, rarity[counts.indices], counts.indptr), counts.shape
+    )
     counts.sort_indices()
     unlabelled = Y.shape[1]
     rarest = np.append(counts.indices, unlabelled)[counts.indptr[:-1]]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.compute import as_csr
 from textcat_core.contracts.formats import TableOrigin
@@ -81,18 +81,19 @@ class Corpus:
         if (self.texts is None) == (self.features is None):
             raise DataError("A corpus has either texts or features.")
         if self.texts is not None:
-            self.texts = [_as_text(text, row) for row, text in enumerate(_listed(self.texts), 1)]
+            self.texts = _as_texts(_listed(self.texts))
         else:
             self.features = _as_features(self.features)
         n = len(self.texts) if self.texts is not None else self.features.shape[0]
         given = _listed(self.labels)
-        self.labels = [_as_label_set(row) for row in given] or [[] for _ in range(n)]
+        self.labels = _as_label_sets(given) or [[] for _ in range(n)]
         rows = zip(given, self.labels, itertools.chain(self.blanks, [False] * n), strict=False)
-        blanks = [not labels and (was or _is_blank(row)) for row, labels, was in rows]
+        gapped = () if all(self.labels) else rows
+        blanks = [not labels and (was or _is_blank(row)) for row, labels, was in gapped]
         self.blanks = blanks if any(blanks) else ()
-        self.ids = [str(id_) for id_ in _listed(self.ids)]
+        self.ids = list(map(str, _listed(self.ids)))
         if not self.ids:
-            self.ids, self.has_ids = [str(row + 1) for row in range(n)], False
+            self.ids, self.has_ids = list(map(str, range(1, n + 1))), False
         self.written_labels = self.written_labels if len(self.written_labels) == n else ()
         self.groups = [_as_group(group) for group in _listed(self.groups)]
         self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
@@ -130,7 +131,7 @@ class Corpus:
         return f"<Corpus {self.name}: {len(self)} documents, {len(self.label_names())} labels>"
 
     def label_names(self) -> list[str]:
-        names = {label for labels in self.labels for label in labels}.union(self.declared_labels)
+        names = {*itertools.chain.from_iterable(self.labels), *self.declared_labels}
         check_label_count(len(names))
         return sorted(names)
 
@@ -233,7 +234,7 @@ class Corpus:
 def _listed(values: Any) -> list[Any]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise DataError(f"Expected one item per document, in a list; got {type(values).__name__}.")
-    if _is_matrix(values):
+    if not isinstance(values, list | tuple) and _is_matrix(values):
         raise DataError("Labels are names, one list per document; got a matrix of numbers.")
     if hasattr(values, "to_pylist"):  # PyArrow
         return list(values.to_pylist())
@@ -241,7 +242,7 @@ def _listed(values: Any) -> list[Any]:
 
 
 def _is_matrix(values: Any) -> bool:
-    return sparse.issparse(values) or (
+    return scipy.sparse.issparse(values) or (
         getattr(values, "ndim", 1) == 2 and np.asarray(values).dtype.kind in "biuf"
     )
 
@@ -249,6 +250,12 @@ def _is_matrix(values: Any) -> bool:
 def _is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float | np.floating) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def _as_texts(texts: list[Any]) -> list[str]:
+    if {str}.issuperset(map(type, texts)) and max(map(len, texts), default=0) <= MAX_CHARACTERS:
+        return texts
+    return [_as_text(text, row) for row, text in enumerate(texts, 1)]
 
 
 def _as_text(text: Any, row: int) -> str:
@@ -263,9 +270,19 @@ def _as_text(text: Any, row: int) -> str:
     return str(text)
 
 
+def _as_label_sets(given: list[Any]) -> list[list[str]]:
+    """Lists of distinct names, as readers give them, are checked together and only copied."""
+    if {list, type(None)}.issuperset(map(type, given)):
+        rows = [[] if labels is None else [*labels] for labels in given]
+        with contextlib.suppress(TypeError):  # of a value that has no hash
+            names = set(itertools.chain.from_iterable(rows))
+            if all(type(name) is str and name for name in names):
+                repeats = sum(map(len, rows)) > sum(map(len, map(set, rows)))
+                return [list(dict.fromkeys(labels)) for labels in rows] if repeats else rows
+    return list(map(_as_label_set, given))
+
+
 def _as_label_set(labels: Any) -> list[str]:
-    if type(labels) is list and {str}.issuperset(map(type, labels)):  # as readers give them
-        return list(dict.fromkeys(filter(None, labels)))
     if isinstance(labels, set | frozenset):
         labels = sorted(labels, key=str)
     elif isinstance(labels, str) or not isinstance(labels, Iterable):
@@ -292,7 +309,7 @@ def _as_weight(weight: Any, row: int) -> float:
 
 
 def _as_features(features: Any) -> Any:
-    if sparse.issparse(features):
+    if scipy.sparse.issparse(features):
         return as_csr(features, dtype=np.float64 if features.dtype == np.float64 else np.float32)
     matrix = np.asarray(features)
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():

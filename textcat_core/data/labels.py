@@ -1,5 +1,7 @@
 """Labels: their table, their columns in a model, and label sets as indicator matrices."""
 
+from __future__ import annotations
+
 import functools
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
@@ -7,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.errors import DataError
@@ -57,7 +59,7 @@ class LabelTable:
         levels = max((len(self.lineage(label)) for label in self.leaves), default=0)
         return {"labels": len(self.titles), "leaves": len(self.leaves), "levels": levels}
 
-    def only(self, labels: Container[str]) -> "LabelTable":
+    def only(self, labels: Container[str]) -> LabelTable:
         """The names of those labels alone; the hierarchy stays whole."""
         titles = {label: title for label, title in self.titles.items() if label in labels}
         texts = {
@@ -66,7 +68,7 @@ class LabelTable:
         }
         return LabelTable(titles, self.parents, **texts, reading=self.reading)
 
-    def __or__(self, other: "LabelTable") -> "LabelTable":
+    def __or__(self, other: LabelTable) -> LabelTable:
         titles = {k: title or self.titles.get(k, "") for k, title in other.titles.items()}
         synonyms = self.synonyms | {
             label: tuple(dict.fromkeys([*self.synonyms.get(label, ()), *names]))
@@ -110,7 +112,7 @@ class LabelRules:
     fixed: frozenset[str] = frozenset()
     """Spellings that come from a label table or a model, and are never changed."""
 
-    def __or__(self, other: "LabelRules") -> "LabelRules":
+    def __or__(self, other: LabelRules) -> LabelRules:
         joined = other.label_map or self.label_map
         if self.label_map and other.label_map:  # each copy lists the unmapped labels that it met
             targets = self.label_map.targets | other.label_map.targets
@@ -169,14 +171,16 @@ def count_labels(label_sets: Iterable[Sequence[str]]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def to_indicator(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> sparse.csr_matrix:
+def to_indicator(
+    label_sets: Sequence[Sequence[str]], names: Sequence[str]
+) -> scipy.sparse.csr_matrix:
     column = {name: i for i, name in enumerate(names)}
     rows = [sorted(column[label] for label in labels) for labels in label_sets]
     indptr = np.cumsum([0, *map(len, rows)])
     indices = np.fromiter((i for row in rows for i in row), dtype=np.int32, count=indptr[-1])
     ones = np.ones(len(indices), dtype=np.float32)
-    return sparse.csr_matrix((ones, indices, indptr), shape=(len(rows), len(names)))
+    return scipy.sparse.csr_matrix((ones, indices, indptr), shape=(len(rows), len(names)))
 
 
-def to_label_sets(Y: sparse.csr_matrix, names: Sequence[str]) -> list[list[str]]:
+def to_label_sets(Y: scipy.sparse.csr_matrix, names: Sequence[str]) -> list[list[str]]:
     return [[names[i] for i in row] for row in np.split(Y.indices, Y.indptr[1:-1])][: Y.shape[0]]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.compute import as_csr
 from textcat_core.data.corpus import OPTIONAL, Corpus
@@ -27,8 +27,10 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
     if first.texts is None:
         width = max(part.features.shape[1] for part in parts)
         blocks = [_resized(part, width, first.feature_names) for part in parts]
-        dense = not any(map(sparse.issparse, blocks))
-        features = np.vstack(blocks) if dense else sparse.vstack(list(map(as_csr, blocks)), "csr")
+        dense = not any(map(scipy.sparse.issparse, blocks))
+        features = (
+            np.vstack(blocks) if dense else scipy.sparse.vstack(list(map(as_csr, blocks)), "csr")
+        )
     tables = [part.table for part in parts if part.table]
     optional: dict[str, Any] = {name: _joined(parts, name) for name in OPTIONAL}
     return dataclasses.replace(
@@ -93,7 +95,7 @@ def _resized(corpus: Corpus, width: int, names: Sequence[str]) -> Any:
     n, has = corpus.features.shape
     if has == width:
         return corpus.features
-    if not sparse.issparse(corpus.features):
+    if not scipy.sparse.issparse(corpus.features):
         raise DataError(f"{corpus.name} has {has} features, where {width} are expected.")
     resized = corpus.features.copy()  # a sparse file only reveals the columns that it uses
     resized.resize(n, width)

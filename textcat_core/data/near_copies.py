@@ -4,14 +4,16 @@ A text's wording is the set of its words' first four and last four letters, so a
 a word. Each piece weighs its idf: a phrase that many texts share makes none of them a copy.
 """
 
+from __future__ import annotations
+
 import functools
 import sys
 import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+import scipy  # which loads scipy.sparse only when it is used
 from numpy.typing import NDArray
-from scipy import sparse
 
 from textcat_core.data.identity import Keys
 from textcat_core.unicode import cut_unspaced, folded
@@ -39,13 +41,15 @@ _LONGEST_CHAIN = 10
 _ENTRIES_PER_CHUNK = 1 << 22
 
 
-def wording_of(texts: Sequence[str]) -> sparse.csr_matrix:
+def wording_of(texts: Sequence[str]) -> scipy.sparse.csr_matrix:
     """Texts × `PIECES`, true where the text has the piece."""
     starts = range(0, max(1, len(texts)), _TEXTS_PER_BATCH)
-    return sparse.vstack([_wording(texts[at : at + _TEXTS_PER_BATCH]) for at in starts], "csr")
+    return scipy.sparse.vstack(
+        [_wording(texts[at : at + _TEXTS_PER_BATCH]) for at in starts], "csr"
+    )
 
 
-def _wording(texts: Sequence[str]) -> sparse.csr_matrix:
+def _wording(texts: Sequence[str]) -> scipy.sparse.csr_matrix:
     letters, ends = _letters(texts)
     if letters.max() >= _FIRST_UNSPACED:
         letters, ends = _letters(list(map(cut_unspaced, texts)))
@@ -56,7 +60,9 @@ def _wording(texts: Sequence[str]) -> sparse.csr_matrix:
     sizes[numbers] = np.minimum(stops - starts, _DIGITS)[numbers]
     pieces = _hashed(letters, starts, sizes, 1), _hashed(letters, stops - sizes, sizes, 2)
     indices, indptr = np.column_stack(pieces).ravel(), 2 * np.searchsorted(starts, ends)
-    matrix = sparse.csr_matrix((np.ones(len(indices), bool), indices, indptr), (len(texts), PIECES))
+    matrix = scipy.sparse.csr_matrix(
+        (np.ones(len(indices), bool), indices, indptr), (len(texts), PIECES)
+    )
     matrix.sum_duplicates()
     return matrix
 
@@ -88,16 +94,16 @@ def _hashed(letters: NDArray[np.uint32], starts: Rows, sizes: Rows, salt: int) -
     return (hashes >> np.uint64(32)) % np.uint64(PIECES)
 
 
-def weighted(wording: sparse.csr_matrix) -> sparse.csr_matrix:
+def weighted(wording: scipy.sparse.csr_matrix) -> scipy.sparse.csr_matrix:
     """The wording with each piece's idf, in only the columns that are used."""
     counts = np.bincount(wording.indices, minlength=1)
     columns = (np.cumsum(counts > 0) - 1)[wording.indices]
     idf = np.log1p(wording.shape[0] / counts.clip(min=1))
     shape = wording.shape[0], max(1, np.count_nonzero(counts))
-    return sparse.csr_matrix((idf[wording.indices], columns, wording.indptr), shape)
+    return scipy.sparse.csr_matrix((idf[wording.indices], columns, wording.indptr), shape)
 
 
-def shared_weight(X: sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
+def shared_weight(X: scipy.sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
     """For each pair of rows of a `weighted` wording, the weight of the pieces that both have."""
     entries = np.cumsum(np.diff(X.indptr)[left] + np.diff(X.indptr)[right])
     cuts = np.flatnonzero(np.diff(entries // _ENTRIES_PER_CHUNK)) + 1
@@ -105,14 +111,14 @@ def shared_weight(X: sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
     return np.concatenate([X[a].minimum(X[b]).sum(axis=1).A1 for a, b in chunks])
 
 
-def dice(X: sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
+def dice(X: scipy.sparse.csr_matrix, left: Rows, right: Rows) -> Floats:
     """For each pair of rows, the share of their weight that they have in common; 1 if it is 0."""
     totals = X.sum(axis=1).A1
     both = totals[left] + totals[right]
     return np.divide(2 * shared_weight(X, left, right), both, np.ones(len(both)), where=both > 0)
 
 
-def copy_keys(keys: Keys, wording: sparse.csr_matrix) -> Keys:
+def copy_keys(keys: Keys, wording: scipy.sparse.csr_matrix) -> Keys:
     """From a key for each distinct text, one that near copies share. Row order plays no part."""
     distinct, first, text = np.unique(keys, return_index=True, return_inverse=True)
     X = weighted(wording[first])
@@ -124,7 +130,7 @@ def copy_keys(keys: Keys, wording: sparse.csr_matrix) -> Keys:
     return distinct[_join(X, left[order], right[order])][text]
 
 
-def _candidates(X: sparse.csr_matrix) -> tuple[Rows, Rows]:
+def _candidates(X: scipy.sparse.csr_matrix) -> tuple[Rows, Rows]:
     """Pairs of rows that are worth comparing: at most `_BANDS` a row, by weighted MinHash."""
     rows = np.flatnonzero(np.diff(X.indptr))
     if len(rows) < 2:
@@ -150,7 +156,7 @@ def _candidates(X: sparse.csr_matrix) -> tuple[Rows, Rows]:
     return np.divmod(np.unique(np.concatenate(pairs)), X.shape[0])
 
 
-def _join(X: sparse.csr_matrix, left: Rows, right: Rows) -> Rows:
+def _join(X: scipy.sparse.csr_matrix, left: Rows, right: Rows) -> Rows:
     """Each row's group, named by one of its rows, from near pairs with the nearest first.
 
     Every text joins its nearest copy. Two groups that would make a long chain join only if the

@@ -1,6 +1,8 @@
 """From a path or a data set's name to a corpus, through whichever reader claims it."""
 
+import contextlib
 import dataclasses
+import gc
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,6 +23,19 @@ FRAME_READER = "frame"
 _COMPRESSED = (".gz", ".bz2")
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would search a growing corpus's lists again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def read_corpus(source: Any, **options: Any) -> Corpus:
     """Read a labelled file, folder or data frame or, where there is none, the data set so named.
 

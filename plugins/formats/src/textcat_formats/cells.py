@@ -21,7 +21,7 @@ _ERRORS = (
 ERRORS = frozenset(_ERRORS.split())
 """What a failed formula leaves in a sheet, and in a CSV file saved from it."""
 
-NO_VALUE = re.compile(r"NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|\.|-|-99")
+NO_VALUES = frozenset(r"NA N/A n/a NaN nan NULL null <NA> \N . - -99".split())  # noqa: SIM905
 """What programs and people write in place of a value. Any of them may also be a real label."""
 
 _WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")

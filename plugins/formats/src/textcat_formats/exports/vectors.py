@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core import Corpus, DataError
 from textcat_formats import limits
@@ -70,7 +70,7 @@ class Vectors:
         if not labels:
             raise DataError(f"{self.name} {'has only a header' if self.width else 'is empty'}.")
         arrays = np.frombuffer(values), np.frombuffer(indices, np.intc), ends
-        matrix = sparse.csr_matrix(arrays, shape=(len(labels), width))
+        matrix = scipy.sparse.csr_matrix(arrays, shape=(len(labels), width))
         matrix.eliminate_zeros()
         if is_dense:
             limits.check_fits(8 * len(labels) * width, f"{self.name}: its features")

@@ -1,16 +1,15 @@
 """Labels from cells: ticks, vectors, lists, objects, or names with separators between them."""
 
-import functools
 import itertools
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from textcat_core import DataError, FormattedNumber, ReadOptions
 from textcat_core.unicode import plain_form
 from textcat_formats.cells import (
     ERRORS,
-    NO_VALUE,
+    NO_VALUES,
     ValueLabel,
     cell_name,
     cell_names,
@@ -56,16 +55,17 @@ class LabelCells:
         self._has_objects = False
         """Whether any cell is an object. Plain cells are then one label each, and are not split."""
         parsed = self._ticks() or self._vectors() or self._names(one_per_row)
-        by_column = [list(map(parsed[i].get, self.columns[i].keys)) for i in columns]
+        by_column = [self.columns[i].by_row(parsed[i]) for i in columns]
         self.rows: list[Labels] = by_column[0]
         if len(by_column) > 1:
-            self.rows = list(map(functools.cache(_united), *(map(_tuple, c) for c in by_column)))
+            self.rows = list(map(_united, zip(*by_column, strict=True)))
 
-    def _at(self, column: int, key: Hashable) -> str:
-        return self.table.at(self.lines[self.columns[column].keys.index(key)])
+    def _at(self, column: int, place: int) -> str:
+        """Where a distinct cell first stands."""
+        return self.table.at(self.lines[self.columns[column].places.index(place)])
 
-    def _ticks(self) -> dict[int, dict[Hashable, Labels]]:
-        values = (v for column in self.columns.values() for v in column.distinct.values())
+    def _ticks(self) -> dict[int, list[Labels]]:
+        values = (v for column in self.columns.values() for v in column.distinct)
         if len(self.columns) < 2 or any(isinstance(value, list | dict) for value in values):
             return {}
         counts = {i: column.words() for i, column in self.columns.items()}
@@ -85,21 +85,22 @@ class LabelCells:
             return {}
         self.declared = dict.fromkeys(names)
         self.reading = {"labels_from": TICKS} | ({"missing": refused} if refused else {})
-        parsed: dict[int, dict[Hashable, Labels]] = {i: {} for i in self.columns}
+        parsed: dict[int, list[Labels]] = {i: [] for i in self.columns}
         for (i, column), name in zip(self.columns.items(), names, strict=True):
-            for key, value in column.distinct.items():
-                if (word := word_of(value)) in ticks[i] or word in refused:
-                    parsed[i][key] = [name] if word not in refused and ticks[i][word] else []
-                elif word in counts[i]:
+            meanings = {**ticks[i], **dict.fromkeys(refused, False)}
+            for place, value in enumerate(column.distinct):
+                is_ticked = meanings.get(word := word_of(value))
+                parsed[i].append(None if is_ticked is None else [name] if is_ticked else [])
+                if is_ticked is None and word in counts[i]:
                     raise DataError(
-                        f"{self._at(i, key)}: {quoted([cell_name(value)])} in the 0/1 column "
+                        f"{self._at(i, place)}: {quoted([cell_name(value)])} in the 0/1 column "
                         f"{self.table.header[i]!r}. Mend it, or pick other label columns."
                     )
         return parsed
 
-    def _vectors(self) -> dict[int, dict[Hashable, Labels]]:
+    def _vectors(self) -> dict[int, list[Labels]]:
         [(i, column), *others] = self.columns.items()
-        filled = (v for v in column.distinct.values() if cell_name(v) not in ("", "[]"))
+        filled = (v for v in column.distinct if cell_name(v) not in ("", "[]"))
         first = next(filled, None)
         is_whole = self.options.label_sep == NONE and isinstance(first, str) and first[0] != "["
         if others or is_whole or not nested_values.bits_of(first):
@@ -109,59 +110,61 @@ class LabelCells:
             return {}
         self.declared = dict.fromkeys(map(str, range(size)))
         self.reading["labels_from"] = POSITIONS
-        parsed: dict[Hashable, Labels] = {}
-        for key, value in column.distinct.items():
+        parsed: list[Labels] = []
+        for place, value in enumerate(column.distinct):
             if len(bits := nested_values.bits_of(value) or []) not in (0, size):
                 raise DataError(
-                    f"{self._at(i, key)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
+                    f"{self._at(i, place)}: {quoted([cell_name(value)])} has {len(bits)} value(s), "
                     f"where other rows have a vector of {size}. Mend it, or pick another column."
                 )
-            if cell_name(value):
-                parsed[key] = list(itertools.compress(self.declared, bits))
+            parsed.append([*itertools.compress(self.declared, bits)] if cell_name(value) else None)
         return {i: parsed}
 
-    def _names(self, one_per_row: bool) -> dict[int, dict[Hashable, Labels]]:
-        parsed: dict[int, dict[Hashable, Labels]] = {}
-        texts: dict[int, dict[Hashable, str]] = {}
+    def _names(self, one_per_row: bool) -> dict[int, list[Labels]]:
+        structures: dict[int, dict[int, Labels]] = {}
+        texts: dict[int, list[str]] = {}
         for i in self.columns:
-            parsed[i], texts[i] = self._structures_and_texts(i)
-        if declared := [word for i in texts for word in self.table.missing.get(i, ())]:
-            self.reading["missing"] = list(dict.fromkeys(declared))
-        plain = list(dict.fromkeys(text for own in texts.values() for text in own.values()))
-        columns = (map(texts[i].get, self.columns[i].keys) for i in texts)
-        if missing := missing_words(plain, self.numeric, columns, self.options):
-            self.reading["missing"] = missing
-            plain = [text for text in plain if text not in missing]
+            structures[i], texts[i] = self._structures_and_texts(i)
+        plain = list(filter(None, itertools.chain(*texts.values())))
+        columns = (self.columns[i].by_row(texts[i]) for i in texts)
+        missing = missing_words(plain, self.numeric, columns, self.options)
+        declared = (word for i in texts for word in self.table.missing.get(i, ()))
+        if words := list(dict.fromkeys([*declared, *missing])):
+            self.reading["missing"] = words
+        filled = (text for text in plain if text not in missing)
         # [a, b] is a list only where every cell looks so: [red] alone is a label.
-        is_list = all(t[0] + t[-1] in ("[]", "{}") for t in plain) and any("," in t for t in plain)
-        inner = [text[1:-1].strip() for text in plain] if is_list else plain
-        if self.known and not any("," in label for label in self.known):
-            dotted = (_DECIMAL_COMMA.sub(".", text) if "," in text else text for text in inner)
-            pairs = zip(dotted, inner, strict=True)  # a decimal comma, where the table has a point
-            inner = [code if code in self.known else text for code, text in pairs]
-        self._find_separators(inner, texts, one_per_row, is_list)
-        split = self.separators.split_all(inner)
-        if len(self.columns) == 1 and len(plain) == len(next(iter(texts.values()))):
-            return {i: parsed[i] | dict(zip(texts[i], split, strict=True)) for i in parsed}
-        labels = dict(zip(plain, split, strict=True))
-        return {i: parsed[i] | {k: labels.get(t) for k, t in texts[i].items()} for i in parsed}
+        is_list = all(t[0] + t[-1] in ("[]", "{}") for t in filled) and any("," in t for t in plain)
+        if missing or is_list or (self.known and any("," in text for text in plain)):
+            texts = {i: [self._inner(text, missing, is_list) for text in texts[i]] for i in texts}
+            plain = list(filter(None, itertools.chain(*texts.values())))
+        self._find_separators(plain, texts, one_per_row, is_list)
+        split = iter(self.separators.split_all(plain))
+        return {
+            i: [next(split) if text else structures[i].get(at) for at, text in enumerate(own)]
+            for i, own in texts.items()
+        }
 
-    def _structures_and_texts(self, i: int) -> tuple[dict[Hashable, Labels], dict[Hashable, str]]:
+    def _inner(self, text: str, missing: list[str], is_list: bool) -> str:
+        """A cell without brackets, and with a point for a decimal comma if the table has one."""
+        inner = "" if text in missing else text[1:-1].strip() if is_list else text
+        return code if (code := _DECIMAL_COMMA.sub(".", inner)) in self.known else inner
+
+    def _structures_and_texts(self, i: int) -> tuple[dict[int, Labels], list[str]]:
         """The labels of a column's lists, objects and numbers, and the texts of its other cells."""
-        column, missing = self.columns[i], {"", *ERRORS, *self.table.missing.get(i, ())}
-        texts = dict(zip(column.distinct, cell_names(list(column.distinct.values())), strict=True))
-        if not missing.isdisjoint(texts.values()):
-            texts = {key: text for key, text in texts.items() if text not in missing}
-        values = (column.distinct[k] for k, text in texts.items() if not NO_VALUE.fullmatch(text))
-        floats = are_floats(values)
-        joined = "".join(texts.values())
+        column, missing = self.columns[i], {*ERRORS, *self.table.missing.get(i, ())}
+        texts = cell_names(column.distinct)
+        if not missing.isdisjoint(texts):
+            texts = ["" if text in missing else text for text in texts]
+
+        def places() -> Iterator[int]:
+            return (at for at, text in enumerate(texts) if text and text not in NO_VALUES)
+
+        floats, joined = are_floats(column.distinct[at] for at in places()), "".join(texts)
+        parsed: dict[int, Labels] = {}
         if column.is_text and not floats and not any(mark in joined for mark in "[{(<"):
-            return {}, texts
-        parsed: dict[Hashable, Labels] = {}
-        for key, text in list(texts.items()):
-            value = column.distinct[key]
-            if NO_VALUE.fullmatch(text):
-                continue
+            return parsed, texts
+        for place in places():
+            value, text = column.distinct[place], texts[place]
             try:
                 if isinstance(value, ValueLabel):
                     value = self._code_or_wording(value)
@@ -171,10 +174,9 @@ class LabelCells:
                     continue
                 self._has_objects |= isinstance(value, dict)
                 names = map(self._name, nested_values.labels_in(value, self.declared))
-                parsed[key] = list(filter(None, names))
+                parsed[place], texts[place] = list(filter(None, names)), ""
             except DataError as error:
-                raise DataError(f"{self._at(i, key)}: {error}") from None
-            del texts[key]
+                raise DataError(f"{self._at(i, place)}: {error}") from None
         return parsed, texts
 
     def _name(self, value: Any) -> str:
@@ -192,12 +194,12 @@ class LabelCells:
     def _find_separators(
         self,
         cells: list[str],
-        texts: Mapping[int, Mapping[Hashable, str]],
+        texts: Mapping[int, list[str]],
         one_per_row: bool,
         is_list: bool,
     ) -> None:
         def at(text: str) -> str:
-            holding = ((i, key) for i in texts for key, cell in texts[i].items() if text in cell)
+            holding = ((i, at) for i in texts for at, cell in enumerate(texts[i]) if text in cell)
             return next(itertools.starmap(self._at, holding), self.table.name)
 
         given, hint = self.options.label_sep, self.options.hints.get("label_sep")
@@ -210,11 +212,7 @@ class LabelCells:
             self.reading["label_sep"] = spelled(self.separators.marks or [NONE])
 
 
-def _tuple(labels: Labels) -> tuple[str, ...] | None:
-    return None if labels is None else tuple(labels)
-
-
-def _united(*cells: tuple[str, ...] | None) -> Labels:
+def _united(cells: tuple[Labels, ...]) -> Labels:
     filled = [labels for labels in cells if labels is not None]
     return list(itertools.chain.from_iterable(filled)) if filled else None
 

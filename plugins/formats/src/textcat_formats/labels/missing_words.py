@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from textcat_core import ReadOptions
 from textcat_core.unicode import plain_form
-from textcat_formats.cells import NO_VALUE
+from textcat_formats.cells import NO_VALUES
 
 _NUMBER = re.compile(r"(?:[1-9]\d*|0)(?:\.\d*[1-9])?")
 
@@ -26,7 +26,7 @@ def missing_words(
     """
     if options.missing:
         return [word for word in options.missing if word != "none"]
-    words = [text for text in cells if len(text) < 5 and NO_VALUE.fullmatch(text)]
+    words = sorted(NO_VALUES.intersection(cells))
     if not words or options.known_labels:
         known = set(map(plain_form, options.known_labels if words else ()))
         return [word for word in words if plain_form(word) not in known]

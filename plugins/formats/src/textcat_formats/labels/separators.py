@@ -73,7 +73,7 @@ class Separators:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a file's distinct label cells say about separators."""
+    """What a file's label cells say about separators."""
 
     cells: list[str]
     known: frozenset[str]
@@ -163,7 +163,7 @@ class Evidence:
         """Where each cell starts with a capital, a piece in lower case may continue a label."""
         if any(cell[0].islower() for cell in self.cells):
             return found
-        rows = found.split_all(self.cells)
+        rows = found.split_all(list(dict.fromkeys(self.cells)))
         labels = self.known | {plain_form(row[0]) for row in rows if row}
         counts = Counter(itertools.chain.from_iterable(rows))
         pairs = Counter(pair for row in rows for pair in itertools.pairwise(row))
@@ -195,7 +195,7 @@ class Evidence:
 
     def _recur(self, cut: dict[str, list[str]]) -> bool:
         """Whether at least half of the parts also occur in another cell."""
-        counts = Counter(part for cell in self.cells for part in set(cut.get(cell) or [cell]))
+        counts = Counter(part for cell in set(self.cells) for part in set(cut.get(cell) or [cell]))
         recurring = [counts[part] > 1 for parts in cut.values() for part in set(parts)]
         return 2 * sum(recurring) >= len(recurring)
 

@@ -72,7 +72,10 @@ def _reasons(columns: Columns, body: Body) -> Iterator[tuple[int, str]]:
         yield from _non_documents(columns, body)
     unknown: dict[int, str] = {}
     for name, cells in zip(columns.names(columns["label"]), labels, strict=True):
-        for at in [at for at, cell in enumerate(cells) if isinstance(cell, str) and cell < "$"]:
+        is_plain = {str}.issuperset(map(type, cells)) and ERRORS.isdisjoint(cells)
+        for at in (
+            at for at, cell in enumerate(() if is_plain else cells) if isinstance(cell, str)
+        ):
             if type(cells[at]) is Unlabelled:
                 unknown[at] = "has not been labelled"
             elif cells[at] in ERRORS:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from textcat_core import FormattedNumber, ReadingError
-from textcat_formats.cells import NO_VALUE, ValueLabel, as_flag, cell_name, quoted
+from textcat_formats.cells import NO_VALUES, ValueLabel, as_flag, cell_name, quoted
 from textcat_formats.tables.column_names import columns_for, name_key
 from textcat_formats.tables.table import Table
 
@@ -25,7 +25,7 @@ def word_of(value: Any) -> str:
     if isinstance(value, ValueLabel) and as_flag(value) is None and value.code == "0":
         return "0"
     word = cell_name(float(value) if isinstance(value, FormattedNumber) else value)
-    return "" if NO_VALUE.fullmatch(word) else word.lower()
+    return "" if word in NO_VALUES else word.lower()
 
 
 def meanings(words: Collection[str]) -> dict[str, bool] | None:

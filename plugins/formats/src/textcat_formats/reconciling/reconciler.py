@@ -13,7 +13,7 @@ class Reconciler:
     merge = staticmethod(merging.merge)
 
     def match_labels(self, corpus: Corpus, known: set[str]) -> Corpus:
-        return spelling.respelt(with_matched_codes(corpus, known), known)
+        return spelling.respelt(with_matched_codes(corpus, known) if known else corpus, known)
 
     def match_table(self, corpus: Corpus, table: LabelTable) -> LabelTable:
         return spelling.respelt_table(table, corpus)

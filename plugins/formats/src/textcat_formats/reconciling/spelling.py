@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 import warnings
 from collections import Counter, defaultdict
@@ -38,12 +39,13 @@ def respelt(corpus: Corpus, known: Set[str]) -> Corpus:
     Spellings that are both known, or both in the corpus's own table, stay apart, even if an
     earlier call has joined them.
     """
-    written, names, rules = as_written(corpus), corpus.label_names(), corpus.label_rules
+    written, rules = as_written(corpus), corpus.label_rules
     titles, fixed = corpus.table.titles if corpus.table else {}, set(rules.fixed)
     if "title_column" not in corpus.reading:  # such titles only repeat the documents' labels
         groups = by_spelling_key(titles, rules.folds_accents).values()
         fixed.update(label for group in groups if len(group) > 1 for label in group)
-    used = Counter(label for labels in written.labels for label in labels)
+    used = Counter(itertools.chain.from_iterable(written.labels))
+    names = sorted({*used, *corpus.declared_labels}) if written is corpus else corpus.label_names()
     counts = {label: used[label] for label in [*names, *titles, *used]}
     chosen, now_fixed = _choose_spellings(counts, fixed, known, rules.folds_accents)
     changed = {old: new for old, new in sorted(chosen.items()) if old != new}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcat_core import DataError, TableOrigin
-from textcat_formats.cells import NO_VALUE, URI, cell_name, count_filled
+from textcat_formats.cells import NO_VALUES, URI, cell_name, count_filled
 from textcat_formats.input_file import File
 from textcat_formats.tables.column_names import count_roles, find_name, name_key
 from textcat_formats.tables.table import TOP_ROWS, Batch, Table, WantedColumns
@@ -138,7 +138,7 @@ def _is_subheader(rows: list[Names], at: int, known: Sequence[str]) -> bool:
     typed = [c for c in columns if len(c) > at + 3 and all(map(_VALUE.fullmatch, c[at + 1 :]))]
     if any(_VALUE.fullmatch(column[at]) for column in typed):
         return False
-    words = sum(c[at][:3].isalpha() and not NO_VALUE.fullmatch(c[at]) for c in typed if c[at][2:])
+    words = sum(c[at][:3].isalpha() and c[at] not in NO_VALUES for c in typed if c[at][2:])
     repeats = sum(name_key(c[0]) == name_key(c[at]) and c[at] not in c[at + 1 :] for c in filled)
     spanned = sum(not c[0] and not _VALUE.fullmatch(c[at]) for c in columns[1:] if c[at])
     if len(filled) > 1 and all(_UNIT.fullmatch(column[at]) for column in filled):
@@ -199,10 +199,11 @@ def _body(table: Table, batches: Iterator[Batch], heading: list[list[Any]]) -> I
     needed = max(i for i, name in enumerate(table.header) if name) + 1
     blanks: list[int] = []
     for batch in batches:
-        starts = [row[0] for row in batch.rows if len(row) == width]
-        if len(starts) == len(batch.rows) and {str} == set(map(type, starts)) and not blanks:
-            initials = "".join({start[:1] or " " for start in starts})
-            if initials.isprintable() and " " not in initials and firsts.isdisjoint(starts):
+        if set(map(len, batch.rows)) == {width} and not blanks:
+            starts = [row[0] for row in batch.rows]
+            is_text = {str} == set(map(type, starts))
+            initials = {start[:1] for start in starts} if is_text else {""}
+            if all(map(cell_name, initials)) and firsts.isdisjoint(starts):
                 yield batch
                 continue
         kept = Batch(lines := list[int](), [])
