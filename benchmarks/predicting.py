@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import RUNS, THREADS, arguments, importing, load, print_table
+from common import RUNS, THREADS, importing, load, print_table
 from textcat_core import Corpus, Pipeline
 
 ROOT = Path(__file__).parent.parent
@@ -91,11 +91,7 @@ def compare(data: Path, rows: int = 200_000, runs: int = RUNS) -> dict[str, tupl
     return dict(zip(commands, map(min, zip(*rounds[1:], strict=True)), strict=True))
 
 
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--rows", type=int, default=200_000)
-    parser.add_argument("--runs", type=int, default=RUNS, help="the fastest counts")
-    times = compare(**vars(parser.parse_args()))
+def print_speeds(times: dict[str, tuple[float, float]]) -> None:
     peer, _ = times["fastText with pandas"]
     print_table(
         ["program", "time", "CPU time", "speed"],
@@ -104,7 +100,3 @@ def main() -> None:
             for name, (t, cpu) in times.items()
         ),
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from common import RUNS, arguments, print_table
+from predicting import compare, print_speeds
 
 WORDS = "comércio de pães bolos café reparação veículos peças serviços transporte carga obras"
 PROGRAMS = {
@@ -79,6 +80,8 @@ def main() -> None:
     given = parser.parse_args()
     if given.only != "predicting":
         reading(given.rows, given.runs)
+    if given.only != "reading":
+        print_speeds(compare(given.data, runs=given.runs))
 
 
 if __name__ == "__main__":
