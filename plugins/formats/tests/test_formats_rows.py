@@ -69,7 +69,7 @@ def test_a_firm_may_be_called_total(read):
     assert len(read("a.csv", SHOPS + "4,Total,4731800,9\n5,tea,cafe,1\n")) == 5
 
 
-@pytest.mark.parametrize("units", [",(free text),(code),#", ",,,people", "int,str,str,int"])
+@pytest.mark.parametrize("units", [",(free text),(code),#", ",,,people", ",,,-", "int,str,str,int"])
 def test_a_row_of_units_is_part_of_the_header(read, units):
     corpus = read("a.csv", SHOPS.replace("\n", f"\n{units}\n", 1))
     assert (corpus.ids, corpus.reading["header_rows"]) == (["1", "2", "3"], 2)

@@ -10,7 +10,7 @@ from textcat_formats.cells import NO_VALUES, ValueLabel, as_flag, cell_name, quo
 from textcat_formats.tables.column_names import columns_for, name_key
 from textcat_formats.tables.table import Table
 
-_CHOICE = re.compile(r"(.+?) ?(?:\(choice=(.+)\)|\[(.+)\])|(.+?)___(.+)", re.DOTALL)
+_CHOICE = re.compile(r"(?is)(.+?) ?(?:[(（]choice=(.+)[)）]|\[(.+)\])|(.+?)___(.+)")
 """A question and one of its choices, as REDCap and LimeSurvey name a column."""
 _JOINS = "/", " - "
 """What stands between the two in Kobo, Qualtrics and a header of two rows."""

@@ -141,7 +141,7 @@ def _is_subheader(rows: list[Names], at: int, known: Sequence[str]) -> bool:
     words = sum(c[at][:3].isalpha() and c[at] not in NO_VALUES for c in typed if c[at][2:])
     repeats = sum(name_key(c[0]) == name_key(c[at]) and c[at] not in c[at + 1 :] for c in filled)
     spanned = sum(not c[0] and not _VALUE.fullmatch(c[at]) for c in columns[1:] if c[at])
-    if len(filled) > 1 and all(_UNIT.fullmatch(column[at]) for column in filled):
+    if (len(filled) > 1 or typed) and all(_UNIT.fullmatch(column[at]) for column in filled):
         return True
     return words > 1 or words == len(filled) or max(repeats, spanned) + bool(typed) > 1
 
@@ -150,7 +150,9 @@ def _joined(rows: list[Names]) -> tuple[Names, dict[int, str]]:
     """Each column's name and second name. A name that spans columns is joined to each one's own."""
     if len(rows) == 1:
         return rows[0], {}
-    upper, lower = map(list, zip(*itertools.zip_longest(*rows[:2], fillvalue=""), strict=True))
+    fullest = max(rows[1:], key=lambda row: sum(bool(c) and not _MARK.fullmatch(c) for c in row))
+    pairs = itertools.zip_longest(rows[0], fullest, fillvalue="")
+    upper, lower = map(list, zip(*pairs, strict=True))
     names, stem = list(upper), ""
     for i, (name, own) in enumerate(zip(upper, lower, strict=True)):
         stem = name or stem
