@@ -68,7 +68,7 @@ def _submitted(responses: Any, states: Any) -> list[list[Any]]:
     for at, response in enumerate(responses if isinstance(responses, list) else ()):
         state = states[at] if isinstance(states, list) and at < len(states) else "submitted"
         if isinstance(response, dict):
-            response, state = response.get("value"), response.get("status", state)
+            state, response = response.get("status", state), response.get("value")
         if state == "submitted" and response is not None:
             answers.append(response if isinstance(response, list) else [response])
     return answers

@@ -36,7 +36,7 @@ def training_columns(table: Table, body: Body, options: ReadOptions) -> Columns:
     if not columns["label"]:
         columns.roles["label"] = _label_columns(columns, body, options.known_labels)
     if len(columns["label"]) == 1:  # Kobo has a question's answers in one cell, and then ticked
-        choices = _tick_columns(question_columns(*columns.names(columns["label"]), table), body)
+        choices = _tick_columns(question_columns(table.header[columns["label"][0]], table), body)
         columns.roles["label"] = choices if len(choices) > 1 else columns["label"]
     if has_verdicts and not columns["verdict"]:
         columns.recall("verdict", [hints.get("verdict_column")])

@@ -48,6 +48,8 @@ def ticked(cells: Sequence[Any]) -> list[bool]:
 
 def question_columns(name: str, table: Table) -> list[int]:
     """The columns that are each one choice of the question so named."""
+    if not name.strip():
+        return []
     starts = tuple(name.strip().lower() + join for join in (*_JOINS, "___", " (choice=", " ["))
     numbered = re.compile(rf"{re.escape(name.strip())}_\d+", re.IGNORECASE)
     return [

@@ -189,7 +189,8 @@ def _is_data(first: Names, wanted: WantedColumns) -> bool:
 
 def _filled(batch: Batch) -> Batch:
     kept = [bool(count_filled(row)) for row in batch.rows]
-    return Batch(*(list(itertools.compress(part, kept)) for part in batch))
+    lines, rows = itertools.compress(batch.lines, kept), itertools.compress(batch.rows, kept)
+    return Batch(list(lines), list(rows))
 
 
 def _body(table: Table, batches: Iterator[Batch], heading: list[list[Any]]) -> Iterator[Batch]:
