@@ -16,6 +16,10 @@ class ReadOptions:
     title_column: str | None = None
     group_column: str | None = None
     weight_column: str | None = None
+    field_columns: tuple[str, ...] = ()
+    """Further columns for `Corpus.fields`, which a model learns from."""
+    carried_columns: tuple[str, ...] = ()
+    """Columns for `Corpus.fields`, under these very names, that a model does not learn from."""
     label_sep: str | tuple[str, ...] | None = None
     """Several only if the option was repeated."""
     verdict_column: str | None = None

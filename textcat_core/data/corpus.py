@@ -56,6 +56,8 @@ class Corpus:
     """Each document's company, author or the like, which no split divides; "" is no group."""
     weights: Sequence[float] = ()
     """How much each document counts in fitting a classifier, where not all count 1."""
+    fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Further columns by name, with a value for each document; "" is a missing value."""
     name: str = "data"
     table: LabelTable | None = None
     declared_labels: Sequence[str] = ()
@@ -99,6 +101,8 @@ class Corpus:
         self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
         counts = {"label sets": len(self.labels), "ids": len(self.ids)}
         counts |= {"groups": len(self.groups) or n, "weights": len(self.weights) or n}
+        self.fields = {str(name): as_field(_listed(v)) for name, v in self.fields.items()}
+        counts |= {f"values of {name!r}": len(values) for name, values in self.fields.items()}
         for what, count in counts.items():
             if count != n:
                 raise DataError(f"There are {n} documents but {count} {what}.")
@@ -143,7 +147,14 @@ class Corpus:
             name: [values[row] for row in rows] for name, values in columns.items() if values
         }
         features = None if self.features is None else self.features[rows]
-        return dataclasses.replace(self, features=features, **taken)
+        fields = {name: [values[row] for row in rows] for name, values in self.fields.items()}
+        return dataclasses.replace(self, features=features, fields=fields, **taken)
+
+    def learned_fields(self) -> dict[str, Sequence[str]]:
+        """The fields, but for those that were read only as `carried_columns`."""
+        carried = {*self.reading.get("carried_columns", ())}
+        carried -= {*self.reading.get("field_columns", ())}
+        return {name: values for name, values in self.fields.items() if name not in carried}
 
     def without_blanks(self, unlabelled: str | None = None) -> Self:
         """Leave out the documents with blank labels (`skip`), or make them examples (`negative`).
@@ -299,6 +310,10 @@ def _is_blank(labels: Any) -> bool:
 
 def _as_group(group: Any) -> str:
     return group.strip() if type(group) is str else "".join(_as_label_set([group])).strip()
+
+
+def as_field(values: list[Any]) -> list[str]:
+    return values if {str}.issuperset(map(type, values)) else list(map(_as_group, values))
 
 
 def _as_weight(weight: Any, row: int) -> float:

@@ -37,6 +37,10 @@ def concatenate(parts: Sequence[Corpus]) -> Corpus:
         first,
         texts=None if first.texts is None else [t for part in parts for t in part.texts or ()],
         features=features,
+        fields={
+            name: [v for part in parts for v in part.fields.get(name) or [""] * len(part)]
+            for name in dict.fromkeys(name for part in parts for name in part.fields)
+        },
         labels=[labels for part in parts for labels in part.labels],
         ids=[id_ for part in parts for id_ in part.ids],
         original_ids={new: old for part in parts for new, old in part.original_ids.items()},

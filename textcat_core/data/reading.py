@@ -12,7 +12,7 @@ from textcat_core.contracts.formats import ReadOptions
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.label_file import LabelFile, columns_by_role
 from textcat_core.data.labels import LabelTable
-from textcat_core.errors import ConfigError, DataError, note, suggest
+from textcat_core.errors import ConfigError, DataError, note, some, suggest
 from textcat_core.plugin.registry import Entry, registry
 from textcat_core.plugin.step import Step
 
@@ -86,6 +86,14 @@ def _check_columns(corpus: Corpus, options: ReadOptions) -> None:
         key = f"{role}_column"
         if getattr(options, key) and not (found or options.hints.get(key)):
             raise DataError(f"{corpus.name} has no columns for --{role}-column: use a table.")
+    _check_fields(corpus, options)
+
+
+def _check_fields(corpus: Corpus, options: ReadOptions) -> None:
+    """Refuse input with no columns where fields are asked for."""
+    for key in "field_columns", "carried_columns":
+        if (names := getattr(options, key) or options.hints.get(key)) and not corpus.fields:
+            raise DataError(f"{corpus.name} has no column {some(map(repr, names))}: use a table.")
 
 
 def _relabelled(corpus: Corpus, options: ReadOptions) -> Corpus:
@@ -112,6 +120,7 @@ def stream_corpus(source: Any, **options: Any) -> Iterator[Corpus]:
     for batch in reader.stream("stream", source, settings):
         _expect(Corpus, reader, batch).name = _name(source)
         if not seen:
+            _check_fields(batch, settings)
             note(f"Reading {batch.name}: {describe_reading(batch.reading)}.")
         if not batch.has_ids:
             batch.ids = [str(seen + row + 1) for row in range(len(batch))]
@@ -198,7 +207,7 @@ def check_reading(options: Iterable[str], own: Iterable[str] = ()) -> None:
     """`own` are the keywords that the caller has besides."""
     names = [field.name for field in dataclasses.fields(ReadOptions)]
     for key in options:
-        if key not in (*names, "text_column", "label_column"):
+        if key not in (*names, "text_column", "label_column", "field_column"):
             raise TypeError(f"Unexpected keyword argument '{key}'. {suggest(key, [*own, *names])}")
 
 
@@ -206,7 +215,7 @@ def _settings(options: dict[str, Any]) -> ReadOptions:
     check_reading(options)
     # pandas numbers the columns of a table without a header.
     options = {k: str(v) if "column" in k and type(v) is int else v for k, v in options.items()}
-    for plural in "text_columns", "label_columns":
+    for plural in "text_columns", "label_columns", "field_columns", "carried_columns":
         columns = options.pop(plural.removesuffix("s"), None) or options.get(plural) or ()
         options[plural] = (columns,) if isinstance(columns, str) else tuple(map(str, columns))
     if isinstance(marks := options.get("label_sep"), list | tuple):

@@ -29,6 +29,7 @@ class Document:
     """Whether these are all of the id's labels, rather than some more of them."""
     group: str | None = None
     weight: float | None = None
+    fields: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self.text) > limits.MAX_CHARACTERS:
@@ -91,9 +92,9 @@ def _joined(rows: list[Document]) -> Document:
     group = next((row.group for row in reversed(rows) if row.group), rows[0].group)
     text, weight = max(texts, key=len), rows[start].weight
     says_none = any(row.says_none for row in rows[start:])
-    return dataclasses.replace(
-        rows[0], text=text, labels=labels, says_none=says_none, group=group, weight=weight
-    )
+    fields = rows[0].fields | {name: v for row in rows for name, v in row.fields.items() if v}
+    beside: dict[str, Any] = {"group": group, "weight": weight, "fields": fields}
+    return dataclasses.replace(rows[0], text=text, labels=labels, says_none=says_none, **beside)
 
 
 def batches(documents: Iterable[Document], name: str, **fields: Any) -> Iterator[Corpus]:
@@ -125,5 +126,6 @@ def _corpus(documents: list[Document], **fields: Any) -> Corpus:
         ids=[document.id for document in documents if document.id is not None],
         groups=[document.group for document in documents if document.group is not None],
         weights=[document.weight for document in documents if document.weight is not None],
+        fields={name: [each.fields[name] for each in documents] for name in documents[0].fields},
         **fields,
     )

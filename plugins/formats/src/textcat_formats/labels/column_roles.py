@@ -23,6 +23,7 @@ _HEADLINE = re.compile("title|titulo|titulek|headline|nadpis|subject|assunto")
 def training_columns(table: Table, body: Body, options: ReadOptions) -> Columns:
     columns, hints = Columns(table, options.hints), options.hints
     columns.assign("text", options.text_columns)
+    columns.assign_fields(options)
     columns.assign("label", options.label_columns)
     columns.assign("title", [options.title_column])
     for role, name in ("group", options.group_column), ("weight", options.weight_column):
@@ -58,6 +59,7 @@ def prediction_columns(table: Table, body: Body, options: ReadOptions) -> Column
     """`body` has the first rows."""
     columns = Columns(table)
     columns.assign("text", options.text_columns)
+    columns.assign_fields(options)
     columns.recall("title", [options.title_column or options.hints.get("title_column")])
     if _find_text_and_id(columns, options) and columns["text"] and not options.hints:
         columns.roles["text"] = [*_headlines(columns, body), *columns["text"]]

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from textcat_core import DataError, ReadingError
+from textcat_core import DataError, ReadingError, ReadOptions
 from textcat_formats.cells import Absent, quoted
 from textcat_formats.exports.annotation_tools import is_bookkeeping
 from textcat_formats.labels.ticks import question_columns
 from textcat_formats.tables.column_names import find_name, known_columns
 from textcat_formats.tables.table import Batch, Table
 
-_SEVERAL = "text", "label"
+_SEVERAL = "text", "label", "field"
 ROLES = *_SEVERAL, "id", "title", "verdict", "group", "weight"
 
 
@@ -22,6 +22,9 @@ class Columns:
     table: Table
     hints: Mapping[str, Any] = field(default_factory=dict)
     roles: dict[str, list[int]] = field(default_factory=dict)
+    fields: dict[str, int] = field(default_factory=dict)
+    """The columns of `Corpus.fields`, by the names that they have there."""
+    carried: Sequence[str] = ()
 
     def __getitem__(self, role: str) -> list[int]:
         return self.roles.get(role, [])
@@ -41,6 +44,9 @@ class Columns:
         """The columns' part of the record of the reading."""
         found = {role: self.names(self[role]) for role in ROLES if self[role]}
         reading = {option_of(r): names if r in _SEVERAL else names[0] for r, names in found.items()}
+        if self["field"]:
+            reading["field_columns"] = list(self.fields)[: len(self["field"])]
+        reading |= {"carried_columns": list(self.carried)} if self.carried else {}
         lower = [self.table.subheader[i] for i in self["text"] if i in self.table.subheader]
         return reading | ({"subheadings": lower} if lower else {})
 
@@ -58,10 +64,25 @@ class Columns:
         if all(trained.find(name) and not self.find(name) for name in given):
             return
         found = list(dict.fromkeys(i for name in given for i in self._locate(role, name)))
-        if role == "label" and (both := set(found) & set(self["text"])):
-            name = self.table.header[min(both)]
-            raise DataError(f"{self.table.name}: {name!r} cannot be both text and label.")
+        for other in ("text", "field") if role == "label" else ():
+            if both := set(found) & set(self[other]):
+                name = self.table.header[min(both)]
+                raise DataError(f"{self.table.name}: {name!r} cannot be both {other} and label.")
         self.roles[role] = found
+
+    def assign_fields(self, options: ReadOptions) -> None:
+        """Take the flags' fields and the training file's, which keep the names they had there."""
+        hinted = options.hints.get("field_columns") or ()
+        self.fields = {name: self._locate("field", name)[0] for name in hinted}
+        for name in options.field_columns:
+            is_range = ".." in name and not find_name(name, self.table.header)
+            for i in (is_range and self.find(name)) or self._locate("field", name):
+                if i not in self.fields.values():
+                    self.fields[self.names([i])[0]] = i
+        self.roles["field"] = list(self.fields.values())
+        carried = *(options.hints.get("carried_columns") or ()), *options.carried_columns
+        self.carried = list(dict.fromkeys(carried))
+        self.fields |= {name: self._locate("field", name)[0] for name in self.carried}
 
     def recall(self, role: str, names: Sequence[str | None]) -> None:
         """Take the columns of those names, if the role is open and all of them are there."""

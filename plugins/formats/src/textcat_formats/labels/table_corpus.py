@@ -8,6 +8,7 @@ from typing import Any
 from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions, note
 from textcat_formats import limits
 from textcat_formats.cells import (
+    ERRORS,
     Absent,
     Uncalculated,
     cell_name,
@@ -37,12 +38,12 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     if left_out := rows_left_out(columns, body):
         numbers = [at for at in range(len(body)) if at not in left_out]
         body = body.take(numbers)
-    texts = _texts(columns, body)
+    texts, values = _texts(columns, body), _fields(columns, body)
     ids = _ids(columns, body) or [str(at + 1) for at in numbers]  # skipped rows leave gaps
     if columns["verdict"] and not columns["id"]:  # a text comes once for each label put to a person
-        first: dict[str, str] = {}
+        first: dict[tuple[str, ...], str] = {}
         every = ids or (str(at + 1) for at in range(len(body)))
-        ids = list(map(first.setdefault, texts, every))
+        ids = list(map(first.setdefault, zip(texts, *values.values(), strict=True), every))
     repeats = len(ids) - len(set(ids))
     is_export = annotation_tools.is_label_studio(table)
     is_long = repeats > 0.1 * len(ids) or bool(columns["title"]) or is_export
@@ -72,12 +73,12 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
         "table": LabelTable(titles) if columns["title"] else None,
     }
     if repeats or columns["verdict"]:
-        documents = _documents(columns, body, texts, ids, labels, groups, weights)
+        documents = _documents(columns, body, texts, ids, labels, groups, weights, values)
         corpus = collect(documents, table.name, replace=options.replace, **fields)
     else:
         del body, cells
         fields |= {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
-        corpus = Corpus(texts=texts, **fields)
+        corpus = Corpus(texts=texts, fields=values, **fields)
     if sum(corpus.blanks) == len(corpus):
         names = quoted(columns.names(columns["label"]))
         raise DataError(f"{table.name}: no row has a label in {names}.")
@@ -93,7 +94,7 @@ def stream_table(table: Table, options: ReadOptions) -> Iterator[Corpus]:
     reading, warned = table.reading | columns.reading(), False
     for batch in resized(table.batches):
         body = Body.of([batch])
-        _check_calculated(columns, body, columns["text"])
+        _check_calculated(columns, body, [*columns["text"], *columns.fields.values()])
         texts, header, rows = _texts(columns, body), list(table.header), batch.rows
         if added or not table.is_grid:
             own = [i for i in range(len(body.columns)) if i not in added]
@@ -104,16 +105,21 @@ def stream_table(table: Table, options: ReadOptions) -> Iterator[Corpus]:
             note(f"{table.at(batch.lines[totals[0]])} is a row of totals, and gets no label.")
             warned = True
         origin = dataclasses.replace(table.origin, lines=batch.lines, not_documents=totals)
-        ids = _ids(columns, body)
         yield Corpus(
-            texts=texts, ids=ids, reading=reading, header=header, cells=rows, origin=origin
+            texts=texts,
+            ids=_ids(columns, body),
+            fields=_fields(columns, body),
+            reading=reading,
+            header=header,
+            cells=rows,
+            origin=origin,
         )
 
 
 def _add_named_paths(table: Table, options: ReadOptions) -> range:
     """Add the columns that flags or the training file name by a path; return their positions."""
     first_batch(table)  # JSON reveals its keys only as it is read
-    width, keys = len(table.header), list(map(option_of, ROLES))
+    width, keys = len(table.header), [*map(option_of, ROLES), "carried_columns"]
     for names in (*(getattr(options, key) for key in keys), *map(options.hints.get, keys)):
         add_paths(table, [names] if isinstance(names, str) else names or ())
     return range(width, len(table.header))
@@ -156,6 +162,14 @@ def _text(value: Any, table: Table, line: int) -> Any:
         problem = f"{table.at(line)}: the text is not a string."
         raise ReadingError(problem, ({"text_columns": None}, "with a path such as fields.text"))
     return value
+
+
+def _fields(columns: Columns, body: Body) -> dict[str, list[str]]:
+    found = {}
+    for name, i in columns.fields.items():
+        missing = {*ERRORS, *columns.table.missing.get(i, ())}
+        found[name] = ["" if value in missing else value for value in cell_names(body.columns[i])]
+    return found
 
 
 def _ids(columns: Columns, body: Body) -> list[str]:
@@ -206,6 +220,7 @@ def _documents(
     labels: list[Labels],
     groups: list[str],
     weights: list[float],
+    fields: dict[str, list[str]],
 ) -> Iterator[Document]:
     """The rows one by one, for those of an id to be joined, without their rejected labels."""
     table = columns.table
@@ -230,4 +245,5 @@ def _documents(
             replaces=(is_export or is_list) and kept == (own or []),
             group=groups[at] if groups else None,
             weight=weights[at] if weights else None,
+            fields={name: values[at] for name, values in fields.items()},
         )
