@@ -55,6 +55,42 @@ def test_a_piece_that_only_continues_a_label(labels_of):
     assert labels_of(*cells)[:2] == [[fees], [fees, "Delivery"]]
     with pytest.raises(ReadingError, match="is 'Fees, taxes and tolls, Delivery' one label"):
         labels_of(*cells[1:], "Support")
+    assert labels_of(*cells, "the app", "Delivery, no idea")[1::4] == [
+        [fees, "Delivery"],
+        ["Delivery", "no idea"],
+    ]
+    with pytest.raises(ReadingError, match="is 'Fees, Tolls' one label"):
+        labels_of("Fees, Tolls", "Fees, Tolls, Delivery", *cells[2:], "Support")
+
+
+def test_a_list_with_no_space_after_its_commas(labels_of):
+    cells = "Delivery,Fees, Tolls", "Delivery,Support", "Support", "Support,Delivery"
+    assert labels_of(*cells)[0] == ["Delivery", "Fees, Tolls"]
+    assert labels_of("Delivery, Fees", *cells[1:])[0] == ["Delivery", "Fees"]
+
+
+@pytest.mark.parametrize("mark", [";", ",", ", "])
+def test_a_hash_in_every_label_is_its_own(labels_of, mark):
+    cells = "FOOD#PRICE", "FOOD#TASTE", "WINE#PRICE", f"FOOD#PRICE{mark}FOOD#TASTE"
+    assert labels_of(*cells)[3] == ["FOOD#PRICE", "FOOD#TASTE"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["FACE,NEC", "NECK,NEC", "ARM", "LEG", "EYE", "EAR", "HIP"],
+        ["FOOD#PRICE", "FOOD#TASTE", "WINE#PRICE", "WINE#TASTE"],
+        ["Horses; live", "Horses; for breeding", "Swine; live", "Swine; for breeding"],
+    ],
+)
+def test_labels_that_may_hold_a_mark_are_not_cut_unasked(labels_of, cells):
+    with pytest.raises(ReadingError, match="one label or several"):
+        labels_of(*cells)
+
+
+def test_two_columns_of_labels_are_no_ticks(read):
+    corpus = read("a.csv", "text,label1,label2\nx,safe,unsafe\ny,unsafe,safe\n")
+    assert corpus.label_names() == ["safe", "unsafe"]
 
 
 @pytest.mark.parametrize("given", [{}, {"label_sep": ";"}, {"hints": {"label_sep": ";"}}])

@@ -86,6 +86,12 @@ def test_survey_monkeys_numbers_and_other_choice(read, delimited):
     assert answers(corpus) == ANSWERS
 
 
+def test_survey_monkeys_single_choice_leaves_the_other_answer(read):
+    text = "Why?,Area,\nOpen-Ended Response,Response,Other\nlate,delivery,\nslow,Other,the app\n"
+    corpus = read("a.csv", text, text_column="Why?", label_column="Area")
+    assert corpus.labels == [["delivery"], ["Other"]]
+
+
 @pytest.mark.parametrize("form", ["areas/{}", "areas___{}", "areas[{}]", "areas [{}]"])
 @pytest.mark.parametrize("label", ["areas", None])
 def test_a_questions_columns_in_kobo_redcap_and_limesurvey(read, delimited, form, label):

@@ -20,6 +20,7 @@ _USUAL = "\n", "|", ";", "#", ","
 _UNUSUAL = "\t", "；", "，", "、", "،", "::", ":", "/", "\\", "+", "&", "•", "·", "~", "^", " "
 _PATTERNS = {" ": r"\s+", "#": "#(?=[^#])"}  # the last # of C# and of C##Java is the label's
 _CODE = re.compile(r"(?=\D*\d)\S+")
+_MANY_LABELS = 20
 _DECIMAL = re.compile(r"\d{1,4},\d{1,3}")
 
 
@@ -101,32 +102,35 @@ class Evidence:
 
     def _main_mark(self, present: list[str], joined: str) -> tuple[str, ...]:
         # Lists of keywords with commas between them have a stray semicolon here and there.
-        counts = {mark: joined.count(mark) / (3 if mark in "#," else 1) for mark in present}
+        counts = {mark: joined.count(mark) / (3 if mark == "," else 1) for mark in present}
         doubts: list[tuple[str, dict[str, list[str]]]] = []
-        for mark in sorted(present, key=lambda mark: -counts[mark]):
+        for mark in sorted(present, key=lambda mark: (mark == "#", -counts[mark])):
             # A commoner mark may be the labels' own only if this one is the sole other.
             is_free = not doubts or (len(present) == 2 and mark not in "#,")
+            is_common = 3 * joined.count(mark) >= len(self.cells) and mark != "#"
+            is_tight = mark in "\n|" or (is_common and f"{mark} " not in joined)
             is_decimal = all(_DECIMAL.fullmatch(cell) for cell in self.cells if mark in cell)
-            is_tight = mark in "\n|" or (mark != "#" and f"{mark} " not in joined)
             is_listed = "(" in joined or any(mark in label for label in self.known)
             if is_free and is_tight and not (is_decimal or is_listed):
                 return (mark,)
             if cut := self._cut(self.cells, mark):
-                if self._are_known(cut) or (is_free and self._separates(mark, cut)):
+                is_tight |= is_common and not any(f"{mark} " in cell for cell in cut)
+                if self._are_known(cut) or (is_free and self._separates(mark, cut, is_tight)):
                     return (mark,)
                 doubts.append((mark, cut))
         if doubts and not self.may_stay_whole:
             raise self._question(doubts[0][1], *((mark,) for mark, _ in doubts))
         return () if doubts or self.may_stay_whole else self._unusual_mark(joined)
 
-    def _separates(self, mark: str, cut: dict[str, list[str]]) -> bool:
-        """Whether no space follows the mark, or its parts are codes or recur. 47,21 may be one."""
+    def _separates(self, mark: str, cut: dict[str, list[str]], is_tight: bool) -> bool:
+        """Whether the parts are codes, or recur, or many stand alone. 47,21 may be one code."""
         if all(map(_DECIMAL.fullmatch, cut)):
             return 2 * len(self._alone(cut, self.cells)) >= len(cut)
-        if mark in "\n|" or (mark != "#" and not any(f"{mark} " in cell for cell in cut)):
+        parts = set(itertools.chain.from_iterable(cut.values()))
+        alone = len(parts.intersection(self.cells))
+        if is_tight or all(map(_CODE.fullmatch, parts)) or alone >= _MANY_LABELS:
             return True
-        parts = itertools.chain.from_iterable(cut.values())
-        return all(map(_CODE.fullmatch, parts)) or self._recur(cut)
+        return self._recur(cut) and (mark != "#" or alone > 0)  # FOOD#PRICE is one label
 
     def _unusual_mark(self, joined: str) -> tuple[str, ...]:
         """A rarer mark, such as a slash. It counts only if each part is also a whole cell."""
@@ -150,29 +154,40 @@ class Evidence:
             return False
         if 2 * max(len(self._alone(cut, labels)), self._are_known(cut)) > len(cut):
             return True
-        doubtful = self._alone(cut, labels) or [
-            label
-            for label, parts in cut.items()
-            if re.search(rf"\D[{mark}]\S|\d[{mark}][^\s\d]", label) or all(map(_CODE.match, parts))
-        ]
+        tight = re.compile(rf"\D[{mark}]\S|\d[{mark}][^\s\d]")
+        lists = (t for t, parts in cut.items() if tight.search(t) or all(map(_CODE.match, parts)))
+        doubtful = self._alone(cut, labels) or list(() if mark == "#" else lists)
         if doubtful and not self.may_stay_whole:
             raise self._question(doubtful, (*found.marks, mark), whole=found.marks)
         return False
 
     def _with_continuations(self, found: Separators, is_hinted: bool) -> Separators:
-        """Where each cell starts with a capital, a piece in lower case may continue a label."""
-        if any(cell[0].islower() for cell in self.cells):
-            return found
-        rows = found.split_all(list(dict.fromkeys(self.cells)))
-        labels = self.known | {plain_form(row[0]) for row in rows if row}
+        """Find the labels that hold the mark and a space: one piece never comes without the next.
+
+        That is sure where no space follows the marks between labels, as in Qualtrics, and where
+        the second piece is in lower case and the two recur together. Otherwise it is a question.
+        """
+        cells = list(dict.fromkeys(self.cells))
+        rows = found.split_all(cells)
         counts = Counter(itertools.chain.from_iterable(rows))
         pairs = Counter(pair for row in rows for pair in itertools.pairwise(row))
-        lower = [(a, b) for a, b in pairs if b[0].islower() and plain_form(b) not in labels]
-        tied = frozenset(b for a, b in lower if counts[a] == counts[b] == pairs[a, b] > 1)
-        doubts = [b for _, b in lower if b not in tied]
+        capitalised = {piece for row in rows if row and row[0][0].isupper() for piece in row}
+        marks = re.escape("".join(found.marks))
+        tight = (re.split(rf"[{marks}](?! |[^(]*\))", cell) for cell in cells)
+        runs = [pieces for cell in tight for part in cell if (pieces := found.split(part))]
+        starts = self.known | {plain_form(run[0]) for run in runs}
+        ends = {run[-1] for run in runs} if len(runs) > len(cells) else counts
+        followers = [(a, b, n) for (a, b), n in pairs.items() if plain_form(b) not in starts]
+        tied = [(b, n) for a, b, n in followers if counts[a] == n and a in capitalised]
+        sure = {b for a, b, _ in followers if a not in ends}
+        sure.update(b for b, n in tied if n > 1 and b[0].islower())
+        doubts = [b for b, n in tied if b not in sure and (b[0].islower() or counts[b] == n > 1)]
+        # So are titles such as "Horses; live", where most pieces could not start a cell.
+        lower = [b for a, b, _ in followers if b[0].islower() and a in capitalised]
+        doubts += [b for b in lower if b not in sure] if 2 * len(lower) > len(pairs) else []
         if doubts and not is_hinted:
-            raise self._question([c for c in self.cells if doubts[0] in c], found.marks)
-        return replace(found, continuations=tied)
+            raise self._question((cell for cell in cells if doubts[0] in cell), found.marks)
+        return replace(found, continuations=frozenset(sure))
 
     def _cut(self, texts: Iterable[str], mark: str) -> dict[str, list[str]]:
         """The texts that the mark would cut, with their parts."""
@@ -197,7 +212,8 @@ class Evidence:
         """Whether at least half of the parts also occur in another cell."""
         counts = Counter(part for cell in set(self.cells) for part in set(cut.get(cell) or [cell]))
         recurring = [counts[part] > 1 for parts in cut.values() for part in set(parts)]
-        return 2 * sum(recurring) >= len(recurring)
+        # Half is not enough where few cells hold the mark: FACE,NEC may stand beside TRUNK,NEC.
+        return 2 * sum(recurring) >= len(recurring) + (3 * len(cut) < len(self.cells))
 
     def _question(
         self, texts: Iterable[str], *ways: tuple[str, ...], whole: tuple[str, ...] = (NONE,)

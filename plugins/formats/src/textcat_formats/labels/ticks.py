@@ -92,10 +92,10 @@ def find_ticks(
     flagged = sum(n for own in counts.values() for w, n in own.items() if as_flag(w) is not None)
     if flagged >= 0.8 * sum(n for own in counts.values() for n in own.values()):
         return dict.fromkeys(columns, meanings([w for w in words if as_flag(w) is not None]) or {})
-    if found := meanings(words):
-        return dict.fromkeys(columns, found)
     if set(columns) <= set(columns_for("label", table.header)):  # code1 and code2 hold codes
         return None
+    if found := meanings(words):
+        return dict.fromkeys(columns, found)
     own = {i: words & counts[i].keys() for i in columns}
     if all(meanings(each) is not None for each in own.values()):
         return {i: meanings(each) or {} for i, each in own.items()}

@@ -41,7 +41,7 @@ _PATTERNS = {
     ),
     "id": (
         "(?P<stem>id)",
-        "(?P<stem>(?:doc|document|text|row|record|response|respondent)id|id(?:documento|dokumentu)"
+        "(?P<stem>(?:doc|document|text|row|record)id|id(?:documento|dokumentu)"
         "|(?:no?|num|numero)?(?:do)?identificador|identifier|identifikator|uu?id|guid)",
         "(?P<stem>cnpj|ico|(?:company|empresa)id|id(?:da)?empresa|protocolo)",
     ),

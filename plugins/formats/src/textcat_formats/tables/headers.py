@@ -90,8 +90,11 @@ def grid_table(
         table.header = [str(i + 1) for i in range(len(rows[0]))]
         if (coded := _coded_column(rows)) is not None:  # codes that come first may be ids
             table.suggested = {"text": [str(2 - coded)], "label": ["2"] if coded else []}
-    reading["header_rows"] = count
     names_at = filled[heading[0]] if heading else None
+    reading |= {
+        "header_line": "none" if names_at is None else lines[names_at],
+        "header_rows": count,
+    }
     table.origin = TableOrigin(path=file.path, top=top.rows[:count], names_at=names_at)
     rest = itertools.chain([Batch(lines[count:], top.rows[count:])], batches)
     table.batches = _body(table, rest, [top.rows[filled[at]] for at in heading])
@@ -156,7 +159,8 @@ def _joined(rows: list[Names]) -> tuple[Names, dict[int, str]]:
     names, stem = list(upper), ""
     for i, (name, own) in enumerate(zip(upper, lower, strict=True)):
         stem = name or stem
-        is_first = upper[i + 1 : i + 2] == [""] and lower[i + 1]
+        # SurveyMonkey's single choice is followed by a column for another answer.
+        is_first = upper[i + 1 : i + 2] == [""] and lower[i + 1] and own != "Response"
         if own and (is_first or not name):
             names[i] = f"{stem} - {own}" if stem else own
     return names, {i: own for i, own in enumerate(lower) if own and not _MARK.fullmatch(own)}
