@@ -125,9 +125,9 @@ def test_hugging_face_class_labels_are_read_by_name():
     names = datasets.ClassLabel(names=["vehicle", "fruit"])
     columns = {"text": TEXTS, "label": [1, 1, 0, 0, -1, 0]}
     single = datasets.Dataset.from_dict(columns).cast_column("label", names)
-    expected = [*LISTS[:4], [], LISTS[5]]
-    assert read_corpus(single).labels == expected
-    assert read_corpus(single.to_iterable_dataset()).labels == expected
+    for dataset in single, single.to_iterable_dataset():
+        with pytest.warns(UserWarning, match="row 5 has not been labelled"):
+            assert read_corpus(dataset).labels == [*LISTS[:4], LISTS[5]]
     fitted = Pipeline("knn", unlabelled="skip").fit(single["text"], single["label"])
     assert (fitted.label_names, fitted.info()["documents"]) == (["fruit", "vehicle"], 5)
     columns["label"] = [[names.str2int(label) for label in row] for row in LISTS]

@@ -27,7 +27,7 @@ def reading_of(store: Store, file: sqlite3.Row) -> Reading:
 def settled(taken: Reading) -> Reading:
     """The options that leave the reader nothing to decide, from its record of a reading."""
     if line := taken.get("header_line"):  # earlier releases knew one row, under any titles
-        taken = taken | {"header_rows": 0 if line == "none" else 1}
+        taken = {"header_rows": 0 if line == "none" else 1} | taken
     options = {key: taken[key] for key in _AS_TAKEN.split() if taken.get(key) not in (None, [])}
     if options.get("label_columns"):
         options |= {key: taken.get(key) or "none" for key in _ELSE_NONE}
