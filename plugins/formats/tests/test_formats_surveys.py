@@ -153,6 +153,11 @@ def test_an_odd_first_row_is_a_document(read, first):
     assert len(read("a.csv", f"id,text,age,label\n{first}\n{rows}")) == 8
 
 
+def test_a_question_about_columns_gives_their_wording():
+    with pytest.raises(ReadingError, match=r"'StartDate', .*'Q1: What went wrong\?'"):
+        read_corpus(CASES / "qualtrics.csv")
+
+
 def test_a_preview_needs_no_roles():
     shown = preview_table(CASES / "monkey.csv")
     assert shown["header"][2:4] == ["What went wrong?", "Which areas? - price"]

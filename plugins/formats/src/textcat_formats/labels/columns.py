@@ -8,7 +8,7 @@ from textcat_core import DataError, ReadingError, ReadOptions
 from textcat_formats.cells import Absent, quoted
 from textcat_formats.exports.annotation_tools import is_bookkeeping
 from textcat_formats.labels.ticks import question_columns
-from textcat_formats.tables.column_names import find_name, known_columns
+from textcat_formats.tables.column_names import find_name, known_columns, name_key
 from textcat_formats.tables.table import Batch, Table
 
 _SEVERAL = "text", "label", "field"
@@ -101,7 +101,12 @@ class Columns:
 
     def error(self, problem: str, *roles: str) -> ReadingError:
         kind = "columns" if self.table.is_grid else "keys"
-        header = quoted(self.table.header, 30)
+        lower = self.table.subheader
+        names = (
+            f"{name}: {lower[i]}" if name_key(lower.get(i, "")) not in name_key(name) else name
+            for i, name in enumerate(self.table.header)
+        )
+        header = quoted(names, 30)
         number = "(or a number from 1, if the table has no header)" if self.table.is_grid else ""
         choice = dict.fromkeys(map(option_of, roles)), number
         return ReadingError(f"{self.table.name}: {problem}. Its {kind} are {header}.", choice)
