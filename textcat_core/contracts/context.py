@@ -53,12 +53,13 @@ class Context:
     copies: NDArray[np.uint64] | None = None
     """In a confidence's `fit`: like `groups`, but equal only for near copies."""
     make_titles: Callable[[], Features | None] | None = None
-    """Makes the features of every title and then every synonym, when first asked for."""
+    """Makes the features of every title, then synonym, then note, when first asked for."""
 
     @functools.cached_property
     def titles(self) -> Features | None:
         """A row per label (its title, else its name) in the member's representation, or None."""
-        if self.labels and self.labels.synonyms and self._names is not None:
+        has_more = self.synonyms is not None or self.notes is not None
+        if has_more and self.labels and self._names is not None:
             return self._names[: len(self.labels)]
         return self._names
 
@@ -66,7 +67,15 @@ class Context:
     def synonyms(self) -> Features | None:
         """The same for each of `labels.synonyms`; None if there is none."""
         if self.labels and self.labels.synonyms and self._names is not None:
-            return self._names[len(self.labels) :]
+            return self._names[len(self.labels) : len(self.labels) + len(self.labels.synonyms)]
+        return None
+
+    @functools.cached_property
+    def notes(self) -> Features | None:
+        """The same for each of `labels.notes`; None unless the member has `notes`."""
+        if self.labels and self._names is not None and self.labels.notes:
+            rest = self._names[len(self.labels) + len(self.labels.synonyms) :]
+            return rest if rest.shape[0] else None
         return None
 
     @functools.cached_property

@@ -12,6 +12,7 @@ import numpy as np
 import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.data.identity import Keys, hash_texts
+from textcat_core.data.notes import passages_of
 from textcat_core.errors import DataError
 
 MAX_LABELS = 1_000_000
@@ -148,6 +149,17 @@ class LabelSpace:
         """Every other name of a label, after the label's column."""
         others = self.table.synonyms
         return [(at, name) for at, label in enumerate(self.names) for name in others.get(label, ())]
+
+    @functools.cached_property
+    def notes(self) -> list[tuple[int, str]]:
+        """Every passage of the table's notes that speaks for a label, after the label's column."""
+        has_any = self.table.notes or self.table.excludes
+        return passages_of(self.table, self.names) if has_any else []
+
+    @functools.cached_property
+    def owners(self) -> list[int]:
+        """The column of each title, then of each synonym, and then of each passage of the notes."""
+        return [*range(len(self)), *(column for column, _ in [*self.synonyms, *self.notes])]
 
     @functools.cached_property
     def lineages(self) -> list[list[str]]:

@@ -57,6 +57,8 @@ def preset_statistics(corpus: Corpus, shortlist: bool = False) -> dict[str, Any]
         "parents": bool(table.parents),
         "shortlist": shortlist,
         "titled_labels": len(titled),
+        "noted_labels": sum(label in table.notes for label in table.leaves),
+        "notes": bool(table.notes or table.excludes),
         "titled_uses": sum(titled),
         "titled_unused": titled.count(0),
         "titled_used_once": titled.count(1),

@@ -19,7 +19,7 @@ from textcat_core.plugin.step import Step
 
 _PATHS = ("labels", "dev")
 
-FeatureKey = tuple[tuple[str, ...], str | None, bool, bool, bool]
+FeatureKey = tuple[tuple[str, ...], str | None, bool, bool, bool, bool]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,8 @@ class Member:
     """None when the corpus brings ready features."""
     clf: str
     titles: bool = False
+    notes: bool = False
+    """Whether the passages of the table's notes count as the titles do."""
     parents: bool = False
     """Whether each title is followed by those of its ancestors, a line each."""
     documents: bool = True
@@ -39,11 +41,12 @@ class Member:
     @property
     def feature_key(self) -> FeatureKey:
         """Members with the same key share one fitted representation."""
-        return self.pre, self.rep, self.titles, self.parents, self.documents
+        return self.pre, self.rep, self.titles, self.notes, self.parents, self.documents
 
     def to_dict(self) -> dict[str, Any]:
-        """`parents` and `documents` are listed only where they differ from their defaults."""
+        """`notes`, `parents` and `documents` are listed only where they are not the default."""
         rare = {"parents": self.parents or None, "documents": None if self.documents else False}
+        rare |= {"notes": self.notes or None}
         return _present(vars(self) | {"pre": list(self.pre)} | rare)
 
 

@@ -1,7 +1,9 @@
-"""Training documents that only repeat their labels' names, as the rows of an index do.
+"""Training documents that only repeat their labels' names or notes, as an index's rows do.
 
-Names are trained on too, so holding out such a document alone would test on what was trained.
+Those are trained on too, so holding out such a document alone would test on what was trained.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,24 +11,33 @@ from scipy import sparse
 
 from textcat_core.data.labels import LabelSpace
 from textcat_core.data.near_copies import NEAR, Rows, dice, shared_weight, weighted, wording_of
+from textcat_core.unicode import folded, word_pattern
 
 _SAME_WORDS = 0.9
 """The share of its pieces, unweighted, from which a text is a title. New texts, too, are often
 merely close to one."""
 _KEYS_PER_NAME = 3
 """A name is looked for by its rarest pieces: more than two, which one word has."""
+_WITHIN = 0.9
+"""The share of its weight from which a text stands in a passage."""
 
 
 def copied_names(
-    wording: sparse.csr_matrix, Y: sparse.csr_matrix, labels: LabelSpace
+    wording: sparse.csr_matrix,
+    Y: sparse.csr_matrix,
+    labels: LabelSpace,
+    texts: Sequence[str] | None,
 ) -> tuple[NDArray[np.bool_], sparse.csr_matrix]:
-    """Which documents have the words of a title of theirs, and documents × `labels.synonyms`
-    with the synonyms of each document that is made of little but names."""
+    """Which documents have the words of a title of theirs, and which other names each repeats.
+
+    The second is documents × `labels.synonyms` and then `labels.notes`. It has those of which a
+    document is made, and the passages in which it stands.
+    """
     n, first_synonym = Y.shape[0], Y.shape[0] + len(labels)
     names = [labels.table.titles.get(label, "") for label in labels.names]
-    names += [name for _, name in labels.synonyms]
-    owners = np.array([*range(len(labels)), *(column for column, _ in labels.synonyms)])
-    is_title, shape = np.zeros(n, dtype=bool), (n, len(labels.synonyms))
+    names += [name for _, name in [*labels.synonyms, *labels.notes]]
+    owners = np.array(labels.owners)
+    is_title, shape = np.zeros(n, dtype=bool), (n, len(names) - len(labels))
     if not (any(names) and Y.nnz):
         return is_title, sparse.csr_matrix(shape, dtype=bool)
     X = weighted(sparse.vstack([wording, wording_of(names)], "csr"))
@@ -41,9 +52,36 @@ def copied_names(
     covered = X[:n].minimum(parts @ X).sum(axis=1).A1
     is_copied = (is_near | (is_part & (covered >= NEAR * totals[:n])[rows])) & ~is_title[rows]
     at = np.flatnonzero(is_copied & (found >= first_synonym))
+    rows, found = np.hstack([(rows[at], found[at]), _in_passages(X, Y, labels, texts)])
+    rows, found = rows[~is_title[rows]], found[~is_title[rows]]
     return is_title, sparse.csr_matrix(
-        (is_copied[at], (rows[at], found[at] - first_synonym)), shape
+        (np.ones(len(rows), bool), (rows, found - first_synonym)), shape
     )
+
+
+def _in_passages(
+    X: sparse.csr_matrix, Y: sparse.csr_matrix, labels: LabelSpace, texts: Sequence[str] | None
+) -> Rows:
+    """Pairs of rows of `X`: a document, and a passage of its labels' notes in which it stands.
+
+    A model that learns has only the wording of its earlier texts, so their words' order is ignored.
+    """
+    if not (count := len(labels.notes)):
+        return np.empty((2, 0), np.intp)
+    places = labels.owners[-count:], np.arange(count)
+    rows, found = (Y @ sparse.csr_matrix((np.ones(count), places), (len(labels), count))).nonzero()
+    pairs, totals = np.array([rows, found + X.shape[0] - count], np.intp), X.sum(axis=1).A1
+    pairs = pairs[:, (totals[rows] > 0) & (totals[pairs[1]] >= _WITHIN * totals[rows])]
+    pairs = pairs[:, shared_weight(X, pairs[0], pairs[1]) >= _WITHIN * totals[pairs[0]]]
+    in_order = [
+        not texts or _spaced(texts[row]) in _spaced(labels.notes[at - X.shape[0]][1])
+        for row, at in pairs.T.tolist()
+    ]
+    return pairs[:, np.array(in_order, bool)]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(word_pattern().findall(folded(text)))
 
 
 def _candidates(

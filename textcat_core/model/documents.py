@@ -28,8 +28,8 @@ Preprocessed = dict[Chain, list[str]]
 """Some texts after each chain. In a model's memory, a chain may end with a representation, and
 its texts are then the bytes that this concealed them as."""
 Titles = dict[tuple[Chain, bool], list[str]]
-"""The labels' titles and then their synonyms after each chain, without and with the titles of
-their ancestors."""
+"""The labels' titles, then their synonyms and then the passages of their notes, after each chain;
+without and with the titles of their ancestors, which a passage never gets."""
 
 
 def chains_of(members: Iterable[Member], steps: Mapping[str, Step] | None = None) -> Chains:
@@ -54,7 +54,7 @@ def preprocess(chains: Chains, texts: Sequence[str]) -> Preprocessed:
 
 
 def preprocess_titles(chains: Chains, labels: LabelSpace) -> Titles:
-    own = preprocess(chains, labels.titles + [name for _, name in labels.synonyms])
+    own = preprocess(chains, labels.titles + [t for _, t in [*labels.synonyms, *labels.notes]])
     if not labels.table.parents:
         return {(chain, both): own[chain] for chain in chains for both in (False, True)}
     above = (map(labels.table.titles.get, line[-2::-1]) for line in labels.lineages)
@@ -62,10 +62,17 @@ def preprocess_titles(chains: Chains, labels: LabelSpace) -> Titles:
     lines += [lines[column] for column, _ in labels.synonyms]
     parents = preprocess(chains, lines) if any(lines) else dict.fromkeys(chains, lines)
     joined = {
-        (chain, True): [f"{a}\n{b}" for a, b in zip(own[chain], parents[chain], strict=True)]
+        (chain, True): [f"{a}\n{b}" for a, b in zip(own[chain], parents[chain], strict=False)]
+        + own[chain][len(lines) :]
         for chain in chains
     }
     return joined | {(chain, False): titles for chain, titles in own.items()}
+
+
+def titles_of(member: Member, titles: Titles, labels: LabelSpace) -> list[str]:
+    """Those that the member reads."""
+    end = None if member.notes else len(labels) + len(labels.synonyms)
+    return titles.get((member.pre, member.parents), [])[:end]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +140,7 @@ class TrainingSet(Documents):
     is_title: NDArray[np.bool_]
     """Near copies of a title. Titles are always trained on, so these are never held out."""
     synonyms: sparse.csr_matrix
-    """Documents × synonyms: those that a document repeats, which are held out with it."""
+    """Documents × synonyms and then notes: those that a document repeats are held out with it."""
     copy_keys: Keys
     """Equal for near copies."""
     split_keys: Keys
@@ -169,7 +176,7 @@ class TrainingSet(Documents):
         Y = to_indicator(corpus.labels, labels.names)
         wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
         copies = copy_keys(documents.keys, wording)
-        is_title, synonyms = copied_names(wording, Y, labels)
+        is_title, synonyms = copied_names(wording, Y, labels, corpus.texts)
         return cls(
             **vars(documents),
             Y=Y,
@@ -198,7 +205,7 @@ class TrainingSet(Documents):
         return dataclasses.replace(super().take(rows), **own)
 
     def without(self, held: Rows) -> Self:
-        """The other documents, with the synonyms that the `held` rows repeat left blank."""
+        """The other documents, with the synonyms and notes that the `held` rows repeat blank."""
         rest = self.take(np.delete(np.arange(len(self)), held))
         return rest._without_names(len(self.labels) + self.synonyms[held].indices)
 
@@ -206,8 +213,7 @@ class TrainingSet(Documents):
         """Blank the names of labels that only test documents have: a model could not know them."""
         listed = {*self.labels.table.titles, *declared}
         known = (self.frequencies > 0) | [name in listed for name in self.labels.names]
-        known = np.append(known, known[[column for column, _ in self.labels.synonyms]])
-        return self._without_names(np.flatnonzero(~known))
+        return self._without_names(np.flatnonzero(~known[self.labels.owners]))
 
     def _without_names(self, hidden: Rows) -> Self:
         """With those entries of `titles` blank."""

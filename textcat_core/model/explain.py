@@ -16,6 +16,7 @@ from textcat_core.errors import ModelError
 from textcat_core.model.documents import preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
+from textcat_core.model.quoting import nearest_quotes
 from textcat_core.model.runner import Runner
 from textcat_core.unicode import cut_unspaced, normalized, word_pattern
 
@@ -42,6 +43,7 @@ def explain_pairs(
     preprocessed = preprocess(model.chains, list(index))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
+    leans_on_table = np.zeros(len(pairs), bool)
     for member, X in zip(model.members, features, strict=True):
         context = model.context(runner, member)
         named: Iterable[Weights] = ()
@@ -51,6 +53,7 @@ def explain_pairs(
             for total, rows in zip(neighbours, found.rows, strict=True):
                 for place, row in enumerate(row for row in rows if row < trained_on):
                     total[model.ids[row]] += 1 / (place + 1)
+            leans_on_table |= [len(rows) > 0 and rows[0] >= trained_on for rows in found.rows]
             if member.rep is None:
                 named = _by_feature_name(found.weights, model.data["feature_names"])
             elif member.config.feature_key not in by_encoder:
@@ -64,10 +67,17 @@ def explain_pairs(
             whole = sum(own.values())
             for word, weight in own.items():
                 total[word] += weight / whole
-    return [
+    explanations: list[dict[str, Any]] = [
         {"words": _best(own, MOST_WORDS, FAINTEST_WORD), "neighbours": _best(near, MOST_NEIGHBOURS)}
         for own, near in zip(weights, neighbours, strict=True)
     ]
+    # The table is quoted where a row of it was some member's nearest, or no document is near.
+    quoted = np.flatnonzero(leans_on_table | [not near for near in neighbours])
+    for at, quote in zip(
+        quoted, nearest_quotes(model, features, pairs[quoted], runner), strict=True
+    ):
+        explanations[at] |= {"quote": quote} if quote else {}
+    return explanations
 
 
 def _words(text: str) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.model.config import FeatureKey, Member
-from textcat_core.model.documents import Documents, TrainingSet
+from textcat_core.model.documents import Documents, TrainingSet, titles_of
 from textcat_core.model.encodings import Encodings
 from textcat_core.model.members import FittedMember, Scored, featurize
 from textcat_core.model.runner import Runner
@@ -52,7 +52,7 @@ class _Inputs:
     X: Any
     Y: sparse.csr_matrix
     titles: Any
-    """The names of the labels, and then their synonyms."""
+    """The names of the labels, then their synonyms, and then any notes."""
     held: Any
     test: Any
     context: dict[str, Any]
@@ -116,7 +116,7 @@ def _texts(
             yield _Inputs(
                 own.input(member),
                 own.Y,
-                titles=train.titles.get((member.pre, member.parents)),
+                titles=titles_of(member, train.titles, data.labels) if train.titles else None,
                 held=held.input(member) if held else None,
                 test=test.input(member) if job.final and test else None,
                 context=context | {"groups": own.split_keys, "weights": own.weights},
@@ -135,11 +135,10 @@ def _represent(
     if rep is None:
         return None, dataclasses.replace(inputs, vocabulary=inputs.X.shape[1])
     texts, Y, start = inputs.X, inputs.Y, time.perf_counter()
-    if with_titles:  # each title and synonym is one more document, with its own label
+    if with_titles:  # each title, synonym and note is one more document, with its own label
         titled = [row for row, title in enumerate(inputs.titles) if title.strip()]
         texts = texts + [inputs.titles[row] for row in titled]
-        synonyms = inputs.context["labels"].synonyms
-        owners = np.array([*range(Y.shape[1]), *(column for column, _ in synonyms)])
+        owners = np.array(inputs.context["labels"].owners)
         own_label = sparse.identity(Y.shape[1], dtype=np.float32, format="csr")[owners[titled]]
         Y = sparse.vstack([Y, own_label], format="csr")
     context = runner.context(seed=inputs.context["seed"])

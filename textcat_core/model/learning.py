@@ -32,6 +32,8 @@ def learn(
         corpus.name = model.data["name"]
         if not any(member.titles for member in config.members):
             note("The model was trained without titles, so they only appear in its output.")
+        elif table.notes and not any(member.notes for member in config.members):
+            note("The model was trained without notes. To learn from these, train it again.")
     data = TrainingSet.of(
         corpus, model.chains, documents=documents, wording=wording, first_labels=model.labels.names
     )

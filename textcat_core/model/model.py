@@ -20,7 +20,7 @@ from textcat_core.data.labels import LabelSpace
 from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, ModelError
 from textcat_core.model.config import Config
-from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles
+from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles, titles_of
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.runner import Runner
@@ -122,7 +122,7 @@ class Model:
         def titles() -> Features | None:
             if member is None or member.rep is None:
                 return None
-            return featurize(member.rep, self._titles[member.config.pre, member.config.parents])
+            return featurize(member.rep, titles_of(member.config, self._titles, self.labels))
 
         return runner.context(
             seed=self.config.seed,

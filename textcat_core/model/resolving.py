@@ -31,7 +31,7 @@ MANY_LABELS = 2000
 DEFAULT_SHORTLIST = 100
 """With more labels than that, a document keeps only so many scores."""
 
-_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "parents", "documents")
+_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "notes", "parents", "documents")
 _TABLE_KEYS = ("labels", *CONFIG_KEYS)
 _KEYS = ("lang", *parameters_of(Config))
 
@@ -195,6 +195,7 @@ class UnresolvedConfig:
             rep=rep.spec,
             clf=clf.spec,
             titles=not documents or (titles if self.titles is None else self.titles),
+            notes=member.get("notes", False) and self.titles is not False,
             parents=member.get("parents", False),
             documents=documents,
         )
@@ -259,7 +260,7 @@ def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str,
             if not isinstance(member, Mapping) or "clf" not in member:
                 raise ConfigError(f"In {origin}, every member needs a clf.")
             _check_keys(member, _MEMBER_KEYS, f"a member of {origin}")
-            for key in "titles", "parents", "documents":
+            for key in "titles", "notes", "parents", "documents":
                 if not isinstance(member.get(key, True), bool):
                     raise ConfigError(f"In {origin}, {key} must be true or false.")
     return values

@@ -10,6 +10,7 @@ from textcat_encoders.source import ENGLISH, LARGER_ENGLISH, MULTILINGUAL
 _PROTOTYPES = "title-match:examples=2"
 _NEIGHBOURS = "knn:power=8", "knn:score=best"
 _WEIGHT_AMONG_TITLES = 8
+_WEIGHT_AMONG_NOTES, _WEIGHT_OF_NEAREST_NOTE = 16, 4
 _SHORT_TEXT = 50
 """Median words up to which the larger encoder, at eight times the work a token, is used."""
 
@@ -30,6 +31,9 @@ class Semantic:
 
     def _extended(self, recipe: Any, statistics: Mapping[str, Any], lang: str | None) -> Any:
         encoder = self._spec("encoder", lang)
+        if recipe.name == "titles lead" and recipe.notes:
+            recipe = recipe.plus(encoder, _PROTOTYPES, weight=_WEIGHT_AMONG_NOTES)
+            return recipe.plus(encoder, _NEIGHBOURS[1], weight=_WEIGHT_OF_NEAREST_NOTE)
         return recipe.plus(encoder, *_classifiers(recipe, statistics), weight=_WEIGHT_AMONG_TITLES)
 
     def _spec(self, name: str, lang: str | None, model: str | None = None) -> str:

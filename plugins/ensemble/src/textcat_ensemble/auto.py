@@ -31,8 +31,12 @@ class Auto:
 
     def recipe(self, statistics: Statistics, lang: str | None) -> Recipe:
         """For presets that build on `auto`."""
+        return self._recipe(statistics, lang).replace(notes=statistics.get("notes", False))
+
+    def _recipe(self, statistics: Statistics, lang: str | None) -> Recipe:
         documents, lemmatizer = statistics["documents"], lang and f"lemma:lang={lang}"
-        matches = recipes.title_matches(statistics["parents"]) if _needs_titles(statistics) else ()
+        matching = recipes.note_matches if _has_notes(statistics) else recipes.title_matches
+        matches = matching(statistics["parents"]) if _needs_titles(statistics) else ()
         if matches and (reason := _why_titles_lead(statistics)):
             recipe = _deciding_for_titles(statistics).replace(reason=reason)
             return recipe.replace(members=matches + recipe.members, lemmatizer=lemmatizer)
@@ -44,6 +48,9 @@ class Auto:
         recipe, reasons = _for_input(statistics)
         if matches:
             reasons.append("titles are matched too, since many labels have few documents")
+        elif _has_notes(statistics):
+            recipe = recipes.with_note_matches(recipe)
+            reasons.append("most labels have notes")
         if documents < DOCUMENTS_FOR_TREES:
             recipe = recipe.replace(combiner="rank:trees=0")
             reasons.append(f"{documents} documents are too few for trees")
@@ -71,6 +78,12 @@ def _for_input(statistics: Statistics) -> tuple[Recipe, list[str]]:
     )
 
 
+def _has_notes(statistics: Statistics) -> bool:
+    """Whether most labels have notes."""
+    noted, labels = statistics.get("noted_labels", 0), statistics["titled_labels"]
+    return bool(statistics["input"] == "texts" and 2 * noted >= max(1, labels))
+
+
 def _needs_titles(statistics: Statistics) -> bool:
     """Whether most labels have titles, and the documents are few or leave many labels out."""
     documents, titled = statistics["documents"], statistics["titled_labels"]
@@ -93,6 +106,8 @@ def _why_titles_lead(statistics: Statistics) -> str | None:
             "Documents drawn at random teach it more."
         )
         return f"the documents crowd into {used}"
+    if _has_notes(statistics) and documents < min(DOCUMENTS_FOR_TREES, coverage.labels / 3):
+        return f"the labels have notes, and the documents have only {used}"
     return f"the documents are spread thinly over {used}" if coverage.is_thin else None
 
 

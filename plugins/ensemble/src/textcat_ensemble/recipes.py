@@ -36,6 +36,8 @@ class Recipe:
     inner_folds: int | None = 4
     lemmatizer: str | None = None
     reason: str = ""
+    notes: bool = False
+    """Whether the members learn from the label table's notes too."""
 
     @property
     def learns_to_combine(self) -> bool:
@@ -54,6 +56,7 @@ class Recipe:
         members = [
             {"pre": [self.lemmatizer] if self.lemmatizer and each.lemmas else [], "rep": each.rep}
             | {"clf": clf, "titles": True, "parents": each.parents, "documents": each.documents}
+            | ({"notes": True} if self.notes else {})
             for each in self.members
             for clf in each.classifiers
         ]
@@ -72,6 +75,16 @@ def title_matches(has_parents: bool) -> tuple[Members, ...]:
         Members("tfidf:analyzer=char,ngrams=3x4", (_PROTOTYPE,), parents=True, weights=(3,)),
         Members("tfidf:ngrams=1x2", (_PROTOTYPE,), parents=True, weights=(2,)),
         Members("tfidf:analyzer=prefix", prefixes, weights=(6 if has_parents else 3, 1.5)),
+    )
+
+
+def note_matches(has_parents: bool) -> tuple[Members, ...]:
+    """Notes name many things and a text only one, so coverage counts for as much as the cosine."""
+    both, prefixes = (_PROTOTYPE, _COVERAGE), (f"{_PROTOTYPE},relatives=0.5", _COVERAGE)
+    return (
+        Members("tfidf:analyzer=char,ngrams=3x4", both, parents=True, weights=(3, 3)),
+        Members("tfidf:ngrams=1x2", both, parents=True, weights=(2, 2)),
+        Members("tfidf:analyzer=prefix", prefixes, weights=(6 if has_parents else 3, 3)),
     )
 
 
@@ -146,6 +159,17 @@ MANY_LABELS_WITH_HEADLINES = Recipe(
         ),
     ),
 )
+
+
+def with_note_matches(recipe: Recipe) -> Recipe:
+    """With the cosine to the notes, and their coverage, on the features that `share` reads."""
+    members = tuple(
+        dataclasses.replace(m, classifiers=(*dict.fromkeys([*m.classifiers, _COSINE, _COVERAGE]),))
+        if _SHARE in m.classifiers
+        else m
+        for m in recipe.members
+    )
+    return recipe.replace(members=members)
 
 
 def with_hard_negatives(recipe: Recipe) -> Recipe:

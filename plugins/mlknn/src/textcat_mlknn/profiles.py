@@ -1,4 +1,4 @@
-"""What describes a label besides its title: its documents, and the labels it is filed with."""
+"""What describes a label besides its title: its notes, its documents and its relatives."""
 
 from typing import Any
 
@@ -10,6 +10,16 @@ from textcat_mlknn.features import unit_rows
 
 _HALF_WEIGHT_AT = 3
 """The number of documents at which they have half of their full weight."""
+_WEIGHT_OF_NOTES = 2
+
+
+def with_notes(titles: Any, passages: Any, owners: list[int]) -> sparse.csr_matrix:
+    """Each title plus the direction of its label's passages. `owners` has each passage's label."""
+    places = owners, np.arange(len(owners))
+    own = sparse.csr_matrix((np.ones(len(owners)), places), (titles.shape[0], len(owners)))
+    centres = unit_rows(sparse.csr_matrix(own @ unit_rows(sparse.csr_matrix(passages))))
+    joined = unit_rows(sparse.csr_matrix(titles)) + _WEIGHT_OF_NOTES * centres
+    return sparse.csr_matrix(joined, dtype=titles.dtype)
 
 
 def with_examples(titles: Any, X: Any, Y: sparse.csr_matrix, weight: float) -> sparse.csr_matrix:

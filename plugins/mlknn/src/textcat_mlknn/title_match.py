@@ -20,14 +20,15 @@ from textcat_core.checks import as_pairs, check_fitted, reading_state, saved_arr
 from textcat_core.compute import as_indicator, check_indices
 from textcat_core.retrieval import top_of, top_products
 from textcat_mlknn.features import as_features, divide_rows, positive_products, unit_rows
-from textcat_mlknn.profiles import families_of, mixing, with_examples
+from textcat_mlknn.profiles import families_of, mixing, with_examples, with_notes
 
 
 @dataclass(kw_only=True)
 class TitleMatch:
     """Compares a text with each label's title, or with its name if it has none.
 
-    A label with synonyms gets the best match among its names.
+    A label with synonyms gets the best match among its names. Its notes, where the member has
+    them, join its title, except for `share`.
     """
 
     score: Literal["cosine", "share", "coverage"] = param(
@@ -63,6 +64,9 @@ class TitleMatch:
         expected = Y.shape[1], X.shape[1]
         if titles.shape != expected:
             raise DataError(f"Titles must be labels × features, {expected}; got {titles.shape}.")
+        if context.labels and context.notes is not None and self.score != "share":
+            noted = [label for label, _ in context.labels.notes]
+            titles = with_notes(titles, as_features(context.notes), noted)
         owners = np.zeros(0, np.int32)
         if context.labels and context.synonyms is not None:
             owners = np.array([label for label, _ in context.labels.synonyms], np.int32)

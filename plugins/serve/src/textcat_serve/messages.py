@@ -35,6 +35,7 @@ class Suggestion(BaseModel):
     label: str
     score: float
     title: str | None = None
+    quote: str | None = None
     words: list[str] | None = None
     neighbours: list[str] | None = None
 
