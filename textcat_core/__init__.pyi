@@ -8,10 +8,12 @@ from .contracts.components import Representation as Representation
 from .contracts.context import Context as Context
 from .contracts.formats import FormattedNumber as FormattedNumber
 from .contracts.formats import ReadOptions as ReadOptions
+from .contracts.formats import Sheet as Sheet
 from .contracts.formats import TableOrigin as TableOrigin
 from .contracts.predicted import PredictedBatches as PredictedBatches
 from .contracts.predicted import PredictedColumns as PredictedColumns
 from .contracts.prediction import Prediction as Prediction
+from .contracts.ruling import Ruling as Ruling
 from .contracts.shortlist import Shortlist as Shortlist
 from .data.corpus import Corpus as Corpus
 from .data.labels import LabelMap as LabelMap
@@ -22,6 +24,7 @@ from .data.merging import merge_corpora as merge_corpora
 from .data.reading import preview_table as preview_table
 from .data.reading import read_corpus as read_corpus
 from .data.reading import read_label_table as read_label_table
+from .data.reading import read_sheets as read_sheets
 from .data.reading import stream_corpus as stream_corpus
 from .data.writing import Output as Output
 from .data.writing import OutputTable as OutputTable

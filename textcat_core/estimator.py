@@ -60,6 +60,8 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     unlabelled: str | None = None
     labels: Any = None
     titles: bool | None = None
+    index: Any = None
+    rules: Any = None
     top_labels: int | None = None
     dev: Any = None
     inner_folds: int | None = None

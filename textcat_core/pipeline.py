@@ -52,6 +52,8 @@ class Pipeline:
     Args:
         clf: A classifier, a preset or a `.toml` file; several make an ensemble.
         labels: A label table, or its file.
+        index: Phrases whose code is certain: a table's file, a data frame, or a dict for each row.
+        rules: Rules, with the columns when, then, value and column, given in the same ways.
         dev: The share or count of documents to hold out, or those documents, or their file.
         config: A TOML file, a dict of the same shape, or a `Config`.
         jobs: Threads; all cores by default. This and the next three are not saved.
@@ -73,6 +75,8 @@ class Pipeline:
         unlabelled: str | None = None,
         labels: FilePath | LabelTable | None = None,
         titles: bool | None = None,
+        index: Any = None,
+        rules: Any = None,
         top_labels: int | None = None,
         dev: float | FilePath | Corpus | None = None,
         inner_folds: int | None = None,
@@ -129,7 +133,8 @@ class Pipeline:
         given = as_corpus(documents, beside, reading, self._unresolved.reading())
         corpus, aside = self._unresolved.settle(given)
         config = self._unresolved.resolve(corpus)
-        data = TrainingSet.of(corpus, chains_of(config.members), aside=aside)
+        rulebook = self._unresolved.rulebook(corpus, [config])
+        data = TrainingSet.of(corpus, chains_of(config.members), aside=aside, rulebook=rulebook)
         [trained] = train([config], data, self._runner)
         self._model = with_reading_rules(trained.model, corpus, config.unlabelled)
         return self
@@ -284,6 +289,11 @@ class Pipeline:
         """The fitted model's label table; empty when it has none."""
         return self._fitted.labels.table
 
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        """The fitted model's `index` and `rules`, if any, as the constructor takes them."""
+        rulebook = self._fitted.rulebook
+        return dict(rulebook.call("tables")) if rulebook else {}
+
     def info(self) -> dict[str, Any]:
         """JSON values that describe the fitted model."""
         model = self._fitted
@@ -318,7 +328,9 @@ class Pipeline:
         if self._given:
             return self._given
         config = dataclasses.replace(self.config, unlabelled=unlabelled_of(self._fitted))
-        return UnresolvedConfig({"labels": self.table if self.table.titles else None}, config)
+        return UnresolvedConfig(
+            {"labels": self.table if self.table.titles else None, **self.tables()}, config
+        )
 
     @property
     def _reading(self) -> dict[str, Any]:
@@ -359,7 +371,7 @@ def cross_validate(
     if folds is not None and (test is not None or folds < 2):
         raise ConfigError("Give either --test or --folds, and at least 2 folds.")
     unresolved, runner = _configs_and_runner(methods)
-    corpus = read_corpus(corpus) if is_frame(corpus) else corpus
+    corpus = _from_frame(corpus, unresolved[0])
     if is_frame(test):
         test = as_corpus(test, {"labels": None}, {}, {"hints": corpus.reading})
     test = test if folds or test is not None else corpus.test
@@ -387,7 +399,7 @@ def cross_predict(
     if folds < 2:
         raise ConfigError(f"Held-out scores need at least 2 folds; got {folds}.")
     unresolved, runner = _configs_and_runner(methods)
-    corpus = read_corpus(corpus) if is_frame(corpus) else corpus
+    corpus = _from_frame(corpus, unresolved[0])
     return predict_held_out(unresolved, corpus, folds, runner)
 
 
@@ -412,6 +424,12 @@ def evaluate(
     test = as_in_training(pipeline._fitted, corpus.test or corpus, unlabelled, label_edition)
     test = dataclasses.replace(test, name=corpus.name)
     return evaluate_model(pipeline._fitted, test, choose_metrics(metrics), pipeline._runner)
+
+
+def _from_frame(corpus: Any, first: UnresolvedConfig) -> Corpus:
+    if not is_frame(corpus):
+        return corpus
+    return read_corpus(corpus, carried_columns=first.reading()["carried_columns"])
 
 
 def _configs_and_runner(methods: Any) -> tuple[list[UnresolvedConfig], Runner]:

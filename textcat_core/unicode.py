@@ -9,6 +9,7 @@ from typing import Literal
 __all__ = [
     "UNSPACED",
     "all_normalized",
+    "combining_marks",
     "cut_unspaced",
     "folded",
     "normalized",
@@ -85,7 +86,7 @@ def printable(text: str) -> str:
 @functools.cache
 def word_pattern() -> re.Pattern[str]:
     """Letters and digits with their combining marks, which `\\w` leaves out."""
-    return re.compile(rf"[^\W_]+(?:[{_marks()}]+[^\W_]*)*")
+    return re.compile(rf"[^\W_]+(?:[{combining_marks()}]+[^\W_]*)*")
 
 
 def cut_unspaced(text: str) -> str:
@@ -107,11 +108,12 @@ def _pieces(run: re.Match[str]) -> str:
 
 @functools.cache
 def _unspaced_patterns() -> tuple[re.Pattern[str], ...]:
-    patterns = f"[{UNSPACED}]+", rf"\w[{_marks()}]*", f"[{_IDEOGRAPHS}]"
+    patterns = f"[{UNSPACED}]+", rf"\w[{combining_marks()}]*", f"[{_IDEOGRAPHS}]"
     return tuple(map(re.compile, patterns))
 
 
 @functools.cache
-def _marks() -> str:
+def combining_marks() -> str:
+    """For a character class: the marks that belong to the letter before them."""
     characters = map(chr, range(0x300, 0x10000))
     return "".join(c for c in characters if unicodedata.category(c).startswith("M"))

@@ -112,18 +112,34 @@ def _print_evaluation(result: "Evaluation") -> None:
     for table in result.tables():
         print_text()
         print_table(*table)
+    if result.rules:
+        _print_rules(result.rules)
     if result.acceptance:
         _print_acceptance(result.acceptance)
+
+
+def _print_rules(rules: list[dict[str, Any]]) -> None:
+    rows = [
+        [name, f"{fired:,}", f"{right:,}", f"{right / fired:.1%}" if fired else "–"]
+        for name, fired, right in ((r["rule"], r["fired"], r["right"]) for r in rules)
+    ]
+    print_text()
+    print_table(["rule", "fired", "right", "share"], rows)
 
 
 def _print_acceptance(acceptance: dict[str, Any]) -> None:
     what = "label set" if acceptance["on"] == "set" else "first label"
     accuracy = acceptance["accuracy"]
     right = "" if accuracy is None else f"; their {what} is right in {accuracy:.1%}"
+    left = acceptance.get("left_to_model")
+    documents = f"{left:,} documents left to the model" if left else "documents"
     print_text(
-        f"\nAccepted {acceptance['accepted']:.1%} of the documents{right} "
+        f"\nAccepted {acceptance['accepted']:.1%} of the {documents}{right} "
         f"(target {acceptance['target']:.1%}).\n"
     )
+    if left and acceptance["overall"]["accepted"]:
+        overall = "With the index and rules, {accepted:.1%} of all are accepted, and {accuracy:.1%}"
+        print_text(f"{overall.format(**acceptance['overall'])} of those are right.\n")
     if reasons := acceptance["reasons"]:
         print_text(f"To review: {', '.join(f'{n:,} {why}' for why, n in reasons.items())}.\n")
     if "levels" in acceptance:

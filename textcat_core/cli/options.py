@@ -116,6 +116,8 @@ model_options = option_group(
         default=None,
         help="Train on label titles too.  [default: when there is a table]",
     ),
+    click.option("--index", metavar="TABLE", help="Phrases whose code is certain."),
+    click.option("--rules", metavar="TABLE", help="Rules: when, then, value and optional column."),
     click.option("--top-labels", type=int, metavar="N", help="Keep the N most frequent labels."),
     click.option(
         "--dev",

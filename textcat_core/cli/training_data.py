@@ -39,6 +39,7 @@ class Training:
         if file := self.model["labels"]:
             lang = next(filter(None, (values.get("lang") for values in self._settings)), None)
             options["known_labels"] = read_label_table(file, lang=lang).titles
+        options["carried_columns"] = self._ruled_columns
         return read_corpus(source, **self.reading, **options, replace=replace)
 
     def examples(self, corpus: "Corpus") -> "Corpus":
@@ -70,13 +71,24 @@ class Training:
         return self.running.pipeline(**options)
 
     @functools.cached_property
+    def _ruled_columns(self) -> list[str]:
+        from textcat_core.model.rulebook import ruled_columns
+
+        rules, lang = (
+            next(filter(None, (values.get(key) for values in self._settings)), None)
+            for key in ("rules", "lang")
+        )
+        return ruled_columns(rules, lang)
+
+    @functools.cached_property
     def _dev(self) -> "Corpus":
         return dataclasses.replace(self.read(self.model["dev"]), name=self.model["dev"])
 
     @property
     def inputs(self) -> list[Any]:
         """The files that the options name, directly or through a config."""
-        named = [values.get(key) for values in self._settings for key in ("labels", "dev")]
+        keys = "labels", "dev", "index", "rules"
+        named = [values.get(key) for values in self._settings for key in keys]
         paths = *self._configs, *named, self.reading.get("label_map")
         return [os.fspath(path) for path in paths if isinstance(path, str | LabelFile)]
 

@@ -109,6 +109,10 @@ class Abilities:
     check_batch = _Method()
     """`check_batch(documents, unfamiliar)`: gets those counts after a file, and may warn."""
 
+    # Rulebooks
+    columns = _Attribute[Sequence[str]](())
+    """The names in `Corpus.fields` that its rules look at."""
+
     # Metrics
     higher_is_better = _Attribute(True)
 
@@ -119,6 +123,8 @@ class Abilities:
     # Readers and data sets
     read_labels = _Method()
     """`read_labels(source, options)`: a `LabelTable`."""
+    read_sheets = _Method()
+    """`read_sheets(source, options, is_name)`: what the function of that name returns."""
     map_labels = _Method()
     """`map_labels(source, options, corpus)`: the corpus recoded by the table in `source`."""
     preview = _Method()

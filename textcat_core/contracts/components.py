@@ -35,6 +35,8 @@ class MemberScores:
     """Whether the document has a word that some member knows; all do by default."""
     texts: NDArray[np.object_] | None = None
     """The documents' texts, as they were given."""
+    rulings: NDArray[np.object_] | None = None
+    """With an index or rules: each document's `Ruling`, or None."""
 
     def __post_init__(self) -> None:
         if self.known is None:
@@ -51,7 +53,8 @@ class MemberScores:
         keys = None if self.keys is None else self.keys[rows]
         texts = None if self.texts is None else self.texts[rows]
         scores = [each[rows] for each in self.shortlists]
-        return MemberScores(scores, self.lengths[rows], keys, self.known[rows], texts)
+        rulings = None if self.rulings is None else self.rulings[rows]
+        return MemberScores(scores, self.lengths[rows], keys, self.known[rows], texts, rulings)
 
 
 @dataclass(frozen=True, eq=False)

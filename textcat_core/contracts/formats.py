@@ -48,6 +48,21 @@ class ReadOptions:
     """`Corpus.reading` of a model's training file: its columns, where found, beat a guess."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sheet:
+    """A small table whose columns the caller gives a meaning, such as an index or rules."""
+
+    name: str
+    header: Sequence[str]
+    """Blank names where the table has no header."""
+    places: Sequence[str]
+    """Where each row is, for a message: `rules.csv, line 7`."""
+    columns: Sequence[Sequence[str]]
+    """Each column's cells, as their owner sees them. The items of a list have a line each."""
+    numeric: frozenset[str] = frozenset()
+    """The cells that were numbers in the file, and so may have lost zeros."""
+
+
 class FormattedNumber(float):
     """A spreadsheet's number with its format and, as its `str`, what that shows: 06.10, 25%."""
 

@@ -46,6 +46,8 @@ class Prediction:
     label_frequencies: NDArray[np.int64] | None = None
     trained_on: int | None = None
     """The model's training documents: per label, and in all."""
+    rulings: NDArray[np.object_] | None = None
+    """With an index or rules: each document's `Ruling`, or None."""
 
     if TYPE_CHECKING:
 

@@ -167,6 +167,20 @@ class LabelSpace:
         return [self.table.lineage(name) for name in self.names]
 
     @functools.cached_property
+    def columns(self) -> dict[str, int]:
+        """Each label's column."""
+        return {name: at for at, name in enumerate(self.names)}
+
+    @functools.cached_property
+    def under(self) -> dict[str, list[int]]:
+        """For each label and ancestor, the columns of the labels at or under it."""
+        found: dict[str, list[int]] = {}
+        for at, lineage in enumerate(self.lineages):
+            for code in lineage:
+                found.setdefault(code, []).append(at)
+        return found
+
+    @functools.cached_property
     def keys(self) -> Keys:
         """Tie keys come from names, so that a label's place among ties survives added columns."""
         return hash_texts(f"{self.seed} {name}" for name in self.names)

@@ -4,11 +4,11 @@ import contextlib
 import dataclasses
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from textcat_core.contracts.formats import ReadOptions
+from textcat_core.contracts.formats import ReadOptions, Sheet
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.label_file import LabelFile, columns_by_role
 from textcat_core.data.labels import LabelTable
@@ -162,6 +162,18 @@ def read_label_table(source: Source, **options: Any) -> LabelTable:
     parts = filter(None, [describe_counts(table.counts()), describe_reading(table.reading)])
     note(f"Read {_name(source)}: {'; '.join(parts)}.")
     return table
+
+
+def read_sheets(source: Any, is_name: Callable[[str], object], **options: Any) -> list[Sheet]:
+    """Every sheet of a small table, or of a data frame, with no role given to any column.
+
+    `is_name` says whether a cell is a name that the header may have, which helps to find that.
+    """
+    source, settings = source if is_frame(source) else os.fspath(source), _settings(options)
+    reader = _reader(source, settings)
+    if not reader.abilities.read_sheets or (not is_frame(source) and os.path.isdir(source)):
+        raise DataError(f"{source} is not a table: use CSV or a spreadsheet.")
+    return list(reader.call("read_sheets", source, settings, is_name))
 
 
 def describe_counts(counts: dict[str, int]) -> str:

@@ -58,7 +58,8 @@ def evaluate_configs(
     configs = resolve_alike(unresolved, corpus)
     start = time.perf_counter()
     chains = chains_of(member for config in configs for member in config.members)
-    data = TrainingSet.of(corpus, chains, aside=aside)
+    rulebook = unresolved[0].rulebook(corpus, configs)
+    data = TrainingSet.of(corpus, chains, aside=aside, rulebook=rulebook)
     about = {"name": corpus.name, "documents": len(corpus)}
     documents: Documents = data
     if test is None:
@@ -69,7 +70,7 @@ def evaluate_configs(
         _warn_of_shared_groups(corpus, tested)
         tested = conform(tested, data.about.get("features"), corpus.feature_names)
         splits = [Split(np.arange(len(corpus)), np.arange(len(tested)))]
-        documents, about["test"] = Documents.prepare(tested, chains), tested.name
+        documents, about["test"] = Documents.prepare(tested, chains, rulebook), tested.name
     shared = time.perf_counter() - start
     space = {*corpus.label_names(), *tested.label_names()}
 
@@ -121,7 +122,7 @@ def _pool_folds(
 def resolve_alike(unresolved: Sequence[UnresolvedConfig], corpus: Corpus) -> list[Config]:
     """The configs, which must agree with the first on the labels and the development file."""
     configs = [each.resolve(corpus) for each in unresolved]
-    for key in "labels", "top_labels", "dev":
+    for key in "labels", "index", "rules", "top_labels", "dev":
         values = [getattr(config, key) for config in configs]
         if key == "dev":
             values = [value if isinstance(value, str) else None for value in values]

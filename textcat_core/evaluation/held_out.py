@@ -68,7 +68,7 @@ def predict_held_out(
         weights=[weight or 1 for weight in corpus.weights],
     )
     labelled = labelled.keep_labels(settled.label_names()) if configs[0].top_labels else labelled
-    data = TrainingSet.of(labelled, chains_of(members))
+    data = TrainingSet.of(labelled, chains_of(members), rulebook=first.rulebook(settled, configs))
     if (distinct := len(np.unique(data.split_keys[is_example]))) < 2:
         what = "distinct documents" if data.groups is None else "groups"
         raise DataError(f"Held-out scores need two {what} or more; {corpus.name} has one.")

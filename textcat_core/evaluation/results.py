@@ -1,5 +1,6 @@
 """The result of evaluating one config."""
 
+import dataclasses
 import functools
 import statistics
 import warnings
@@ -12,6 +13,7 @@ import numpy as np
 import scipy  # loads scipy.special, which is slow to import, only if it is used
 from numpy.typing import NDArray
 
+from textcat_core.contracts.ruling import left_to_model
 from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
 from textcat_core.evaluation.outcome import Outcome
@@ -42,6 +44,7 @@ class Evaluation:
     """Every tested document with its truth and prediction, unless `details=False`."""
     run: dict[str, Any] = field(default_factory=dict)
     """From the command line: its `arguments`, and the `checksums` of the files that it read."""
+    rulebook: Step | None = None
 
     def __repr__(self) -> str:
         means = ", ".join(f"{name} {self.mean(name):.4f}" for name in self.metrics)
@@ -87,7 +90,8 @@ class Evaluation:
         if not (found and found["accepted"] and found["accuracy"] < found["target"]):
             return ""
         assert self.outcome
-        count, target = round(found["accepted"] * len(self.outcome.ids)), found["target"]
+        documents = found.get("left_to_model", len(self.outcome.ids))
+        count, target = round(found["accepted"] * documents), found["target"]
         by_chance = scipy.special.bdtr(round(found["accuracy"] * count), count, target) > _UNLIKELY
         return (
             f"The target of {target:.1%} was missed: {found['accuracy']:.1%} of the {count:,} "
@@ -129,14 +133,38 @@ class Evaluation:
         }
         levels = [{"level": n, "metrics": _summaries(m)} for n, m in enumerate(self.levels, 1)]
         more = {"levels": levels, "acceptance": self.acceptance, "analysis": self.analysis}
-        more["by_label"] = self.by_label()
+        more |= {"rules": self.rules, "by_label": self.by_label()}
         return result | {key: value for key, value in more.items() if value}
 
     @functools.cached_property
     def acceptance(self) -> dict[str, Any] | None:
-        """With `accept`: the share accepted, its accuracy, and the curve of one on the other."""
+        """With `accept`: the share accepted, its accuracy, and the curve of one on the other.
+
+        These are about the documents that an index and rules leave to the model, which
+        `left_to_model` counts. `overall` then has the share and accuracy among all documents.
+        """
         if (outcome := self.outcome) is None:
             return None
+        whole, on = outcome.prediction, self.config.accept_on
+        if whole.rulings is None or whole.accepted is None:
+            return self._acceptance(outcome)
+        left = left_to_model(whole.rulings, on)
+        if not (count := len(whole.rulings[left])):
+            return None
+        right = whole.is_right(outcome.truth, on)[whole.accepted]
+        overall = {
+            "accepted": float(whole.accepted.mean()),
+            "accuracy": float(right.mean()) if len(right) else None,
+        }
+        part = dataclasses.replace(outcome, truth=outcome.truth[left], prediction=whole.take(left))
+        return (self._acceptance(part) or {}) | {"left_to_model": count, "overall": overall}
+
+    @functools.cached_property
+    def rules(self) -> list[dict[str, Any]]:
+        """For the index and for each rule: how often it `fired`, and how often it was `right`."""
+        return list(self.rulebook.call("report", self)) if self.rulebook and self.outcome else []
+
+    def _acceptance(self, outcome: Outcome) -> dict[str, Any] | None:
         confidence, accepted = outcome.prediction.confidence, outcome.prediction.accepted
         reasons = outcome.prediction.reasons
         if confidence is None or accepted is None or reasons is None:

@@ -92,6 +92,7 @@ def evaluate_fold(
         config=model.config,
         table=labels.table,
         outcome=outcome if details else None,
+        rulebook=model.rulebook,
     )
 
 

@@ -17,7 +17,7 @@ from textcat_core.plugin.parameters import param, parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
 
-_PATHS = ("labels", "dev")
+_PATHS = ("labels", "index", "rules", "dev")
 
 FeatureKey = tuple[tuple[str, ...], str | None, bool, bool, bool, bool]
 
@@ -67,6 +67,8 @@ class Config:
     """How `labels` is read, as `ROLE=COLUMN`; and so the next two."""
     labels_sheet: str | None = None
     labels_header_rows: int | None = param(None, "rows above the first label", min=0)
+    index: str | None = None
+    rules: str | None = None
     top_labels: int | None = param(None, "keep only the most frequent labels", min=1)
     dev: int | float | str | None = param(None, "held-out count, share or file", above=0)
     inner_folds: int | None = param(None, "folds for held-out scores", min=2)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr
+from textcat_core.contracts.ruling import Rulings
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
@@ -17,6 +18,7 @@ from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.model.config import Member
 from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
+from textcat_core.model.rulebook import expanded, ruled, with_expanded_names
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows, hold_out, linked
 from textcat_core.unicode import all_normalized, plain_forms
@@ -89,19 +91,22 @@ class Documents:
     _: KW_ONLY
     groups: Keys | None = None
     weights: NDArray[np.float64] | None = None
+    rulings: Rulings | None = None
 
     @staticmethod
-    def prepare(corpus: Corpus, chains: Chains) -> "Documents":
-        if corpus.texts is None:
+    def prepare(corpus: Corpus, chains: Chains, rulebook: Step | None = None) -> "Documents":
+        given, rulings = ruled(rulebook, corpus)
+        if given is None:
             keys, preprocessed = corpus.document_keys(), {}
             lengths = np.diff(as_csr(corpus.features).indptr).astype(np.int64)
         else:
-            plain = plain_forms(corpus.texts)
-            keys, preprocessed = hash_texts(plain), preprocess(chains, corpus.texts)
+            plain = plain_forms(given)
+            keys, preprocessed = hash_texts(plain), preprocess(chains, given)
             lengths = np.array([text.count(" ") + 1 if text else 0 for text in plain], np.int64)
-        texts = None if corpus.texts is None else np.array(corpus.texts, dtype=object)
+        texts = None if given is None else np.array(given, dtype=object)
         weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
         extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}
+        extra["rulings"] = rulings
         return Documents(corpus.ids, keys, lengths, preprocessed, corpus.features, texts, **extra)
 
     def __len__(self) -> int:
@@ -127,7 +132,36 @@ class Documents:
             texts=None if self.texts is None else self.texts[rows],
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
+            rulings=None if self.rulings is None else self.rulings[rows],
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    """The phrases of an index that no training document repeats, as further training rows."""
+
+    numbers: list[int]
+    """Their positions in the rulebook's `phrases()`."""
+    documents: Documents
+    Y: sparse.csr_matrix
+
+    @classmethod
+    def of(
+        cls,
+        rulebook: Step,
+        documents: Documents,
+        label_sets: Sequence[Sequence[str]],
+        chains: Chains,
+        labels: LabelSpace,
+    ) -> Self | None:
+        """A document with a phrase's text and labels stands for it, and can be held out alone."""
+        numbers = rulebook.call("unrepeated", documents.rulings, label_sets)
+        if not numbers:
+            return None
+        every = rulebook.call("phrases")
+        texts, own = zip(*(every[at] for at in numbers), strict=True)
+        prepared = Documents.prepare(Corpus(texts=list(expanded(rulebook, texts))), chains)
+        return cls(numbers, prepared, to_indicator(own, labels.names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +187,9 @@ class TrainingSet(Documents):
     about: dict[str, Any]
     """The corpus's name, reading and `has_ids`, and any ready features' count and names."""
     encodings: Encodings = dataclasses.field(default_factory=Encodings)
+    rulebook: Step | None = None
+    phrases: Phrases | None = None
+    """Those of an index. Every fit trains on them, and `take` leaves them whole."""
 
     @classmethod
     def of(
@@ -164,19 +201,22 @@ class TrainingSet(Documents):
         documents: Documents | None = None,
         wording: sparse.csr_matrix | None = None,
         first_labels: Sequence[str] = (),
+        rulebook: Step | None = None,
     ) -> Self:
         table = corpus.table or LabelTable()
-        names = sorted({*corpus.label_names(), *table.leaves})
+        given = rulebook.call("labels") if rulebook else ()
+        names = sorted({*corpus.label_names(), *table.leaves, *given})
         labels = LabelSpace(list(dict.fromkeys([*first_labels, *names])), table)
         about = {"name": corpus.name, "reading": corpus.reading, "has_ids": corpus.has_ids}
         if corpus.texts is None:
             width = corpus.features.shape[1]
             about |= {"features": width, "feature_names": list(corpus.feature_names)}
-        documents = Documents.prepare(corpus, chains) if documents is None else documents
+        documents = Documents.prepare(corpus, chains, rulebook) if documents is None else documents
         Y = to_indicator(corpus.labels, labels.names)
         wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
         copies = copy_keys(documents.keys, wording)
         is_title, synonyms = copied_names(wording, Y, labels, corpus.texts)
+        named = with_expanded_names(rulebook, labels)
         return cls(
             **vars(documents),
             Y=Y,
@@ -188,13 +228,16 @@ class TrainingSet(Documents):
             split_keys=linked(copies, documents.groups),
             labels=labels,
             chains=chains,
-            titles={} if corpus.texts is None else preprocess_titles(chains, labels),
+            titles={} if corpus.texts is None else preprocess_titles(chains, named),
             about=about,
+            rulebook=rulebook,
+            phrases=rulebook and Phrases.of(rulebook, documents, corpus.labels, chains, labels),
         )
 
     @property
     def frequencies(self) -> NDArray[np.int64]:
-        return np.bincount(self.Y.indices, minlength=len(self.labels)).astype(np.int64)
+        Y = sparse.vstack([self.Y, self.phrases.Y], "csr") if self.phrases else self.Y
+        return np.bincount(Y.indices, minlength=len(self.labels)).astype(np.int64)
 
     def hold_out(self, count: int, seed: int) -> Rows:
         return hold_out(self.Y, self.split_keys, count, seed, self.groups is not None).held

@@ -17,6 +17,7 @@ from textcat_core.model.documents import preprocess
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model
 from textcat_core.model.quoting import nearest_quotes
+from textcat_core.model.rulebook import expanded
 from textcat_core.model.runner import Runner
 from textcat_core.unicode import cut_unspaced, normalized, word_pattern
 
@@ -40,10 +41,11 @@ def explain_pairs(
         return []
     typed = list(map(_words, corpus.texts or ()))
     index = {word: at for at, word in enumerate(dict.fromkeys(itertools.chain(*typed)))}
-    preprocessed = preprocess(model.chains, list(index))
+    preprocessed = preprocess(model.chains, expanded(model.rulebook, list(index)))
     weights: list[Weights] = [defaultdict(float) for _ in pairs]
     neighbours: list[Weights] = [defaultdict(float) for _ in pairs]
     leans_on_table = np.zeros(len(pairs), bool)
+    phrases: list[Weights] = [defaultdict(float) for _ in pairs]
     for member, X in zip(model.members, features, strict=True):
         context = model.context(runner, member)
         named: Iterable[Weights] = ()
@@ -53,7 +55,10 @@ def explain_pairs(
             for total, rows in zip(neighbours, found.rows, strict=True):
                 for place, row in enumerate(row for row in rows if row < trained_on):
                     total[model.ids[row]] += 1 / (place + 1)
-            leans_on_table |= [len(rows) > 0 and rows[0] >= trained_on for rows in found.rows]
+            past_phrases = trained_on + len(model.phrases) * member.config.documents
+            leans_on_table |= [len(rows) > 0 and rows[0] >= past_phrases for rows in found.rows]
+            if past_phrases > trained_on:
+                _add_phrases(phrases, found.rows, model)
             if member.rep is None:
                 named = _by_feature_name(found.weights, model.data["feature_names"])
             elif member.config.feature_key not in by_encoder:
@@ -69,7 +74,8 @@ def explain_pairs(
                 total[word] += weight / whole
     explanations: list[dict[str, Any]] = [
         {"words": _best(own, MOST_WORDS, FAINTEST_WORD), "neighbours": _best(near, MOST_NEIGHBOURS)}
-        for own, near in zip(weights, neighbours, strict=True)
+        | ({"phrases": _best(quoted, MOST_NEIGHBOURS)} if quoted else {})
+        for own, near, quoted in zip(weights, neighbours, phrases, strict=True)
     ]
     # The table is quoted where a row of it was some member's nearest, or no document is near.
     quoted = np.flatnonzero(leans_on_table | [not near for near in neighbours])
@@ -78,6 +84,15 @@ def explain_pairs(
     ):
         explanations[at] |= {"quote": quote} if quote else {}
     return explanations
+
+
+def _add_phrases(totals: list[Weights], nearest: Sequence[Sequence[int]], model: Model) -> None:
+    """Add the index's phrases that are among each pair's nearest training rows."""
+    every = model.rulebook.call("phrases") if model.rulebook else ()
+    for total, rows in zip(totals, nearest, strict=True):
+        for place, row in enumerate(rows):
+            if 0 <= (at := row - len(model.ids)) < len(model.phrases):
+                total[every[model.phrases[at]][0]] += 1 / (place + 1)
 
 
 def _words(text: str) -> list[str]:

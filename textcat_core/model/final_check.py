@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.contracts.components import MemberScores
+from textcat_core.contracts.ruling import left_to_model
 from textcat_core.errors import ModelError
 from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model
@@ -45,7 +46,8 @@ def check_model(
         if (found := _f1(prediction.sets, Y)) < expected - max(may_lose * expected, noise):
             raise _refusal(f"its micro-F1 is {found:.1%}, where {expected:.1%} was measured")
     if on_held.accepted is not None and (target := model.config.accept):
-        right = on_held.is_right(Y, model.config.accept_on)[on_held.accepted]
+        left = left_to_model(on_held.rulings, model.config.accept_on)
+        right = on_held.is_right(Y, model.config.accept_on)[left][on_held.accepted[left]]
         allowed = 2 * (1 - target) * len(right) + 1
         if np.sum(~right) > allowed + _STANDARD_ERRORS * math.sqrt(allowed):
             raise _refusal(f"{right.mean():.1%} of what it accepts is right, not {target:.1%}")

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.model.config import FeatureKey, Member
-from textcat_core.model.documents import Documents, TrainingSet, titles_of
+from textcat_core.model.documents import Documents, Phrases, TrainingSet, titles_of
 from textcat_core.model.encodings import Encodings
 from textcat_core.model.members import FittedMember, Scored, featurize
 from textcat_core.model.runner import Runner
@@ -113,7 +113,7 @@ def _texts(
         }
         for member in (groups[group][0] for group in its_groups):
             own = train if member.documents else train.take(np.arange(0))
-            yield _Inputs(
+            inputs = _Inputs(
                 own.input(member),
                 own.Y,
                 titles=titles_of(member, train.titles, data.labels) if train.titles else None,
@@ -122,6 +122,18 @@ def _texts(
                 context=context | {"groups": own.split_keys, "weights": own.weights},
                 keep=job.final and not test,
             )
+            phrases = data.phrases if member.documents else None
+            yield _with_phrases(inputs, phrases, member) if phrases else inputs
+
+
+def _with_phrases(inputs: _Inputs, phrases: Phrases, member: Member) -> _Inputs:
+    """The phrases of an index follow the documents, with a weight of 1."""
+    context, added = dict(inputs.context), phrases.documents
+    context["groups"] = np.concatenate([context["groups"], added.keys])
+    if context["weights"] is not None:
+        context["weights"] = np.concatenate([context["weights"], np.ones(len(added))])
+    X, Y = inputs.X + added.input(member), sparse.vstack([inputs.Y, phrases.Y], "csr")
+    return dataclasses.replace(inputs, X=X, Y=Y, context=context)
 
 
 def _represent(

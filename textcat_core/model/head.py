@@ -12,11 +12,13 @@ from scipy import sparse
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
 from textcat_core.contracts.prediction import Prediction
+from textcat_core.contracts.ruling import left_to_model
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
 from textcat_core.model.model import Model, combine, decide
+from textcat_core.model.overruling import overrule_sets
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows, example_folds
@@ -66,10 +68,21 @@ def fit_head(
         sets = decided.sets
         if head.confidence:
             with_texts = dataclasses.replace(grouped, **for_confidence)
-            head.confidence.call("fit", decided, Y, context=with_texts)
+            _fit_confidence(head.confidence, decided, Y, with_texts, head.config.accept_on)
     if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=grouped)
     return FittedHead(head, sets, time.perf_counter() - start)
+
+
+def _fit_confidence(
+    step: Step, decided: Prediction, Y: sparse.csr_matrix, context: Context, accept_on: str
+) -> None:
+    """The promise is about the documents that an index and rules leave to the model."""
+    if decided.rulings is not None and context.groups is not None and context.copies is not None:
+        left = left_to_model(decided.rulings, accept_on)
+        decided, Y = decided.take(left), Y[left]
+        context.groups, context.copies = context.groups[left], context.copies[left]
+    step.call("fit", decided, Y, context=context)
 
 
 def fit_decision(
@@ -97,8 +110,14 @@ def fit_decision(
     prediction = head.prediction(scores, held)
     if head.decision.abilities.fit:
         rows = slice(None) if is_example.all() else np.flatnonzero(is_example)
-        head.decision.call("fit", prediction.take(rows), Y[rows], context=context)
-    return decide(head.decision, prediction, held, Y)
+        # A threshold is for the model's own scores, which a ruling's 1 says nothing about.
+        own = (
+            head.prediction(scores, held, overruled=False)
+            if held.rulings is not None
+            else prediction
+        )
+        head.decision.call("fit", own.take(rows), Y[rows], context=context)
+    return overrule_sets(decide(head.decision, prediction, held, Y), head.labels)
 
 
 def cross_fit(

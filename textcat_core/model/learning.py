@@ -35,7 +35,12 @@ def learn(
         elif table.notes and not any(member.notes for member in config.members):
             note("The model was trained without notes. To learn from these, train it again.")
     data = TrainingSet.of(
-        corpus, model.chains, documents=documents, wording=wording, first_labels=model.labels.names
+        corpus,
+        model.chains,
+        documents=documents,
+        wording=wording,
+        first_labels=model.labels.names,
+        rulebook=model.rulebook,
     )
     # Every new document must be learned, and a development file is now part of the memory.
     dev = None if isinstance(config.dev, str) else config.dev
@@ -80,7 +85,9 @@ def _joined(
         reading=model.data["reading"],
         feature_names=() if grows else feature_names,
     )
-    prepared = Documents.prepare(new, model.chains)
+    if model.rulebook:
+        model.rulebook.call("check", new)
+    prepared = Documents.prepare(new, model.chains, model.rulebook)
     wording = wording_of(new.texts or [""] * len(new))
     added = Memory(prepared, memory.Y[:0], wording).concealed(model.members, model.confidence)
     corpus, kept = merge([old, new], [before.keys, prepared.keys], replace)
@@ -107,4 +114,5 @@ def _concatenated(old: Documents, new: Documents) -> Documents:
         None if old.texts is None else joined("texts"),
         groups=joined("groups", np.uint64(0)),
         weights=joined("weights", 1.0),
+        rulings=joined("rulings"),
     )

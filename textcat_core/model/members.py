@@ -84,9 +84,8 @@ def gather(
     scores, known = zip(*scored, strict=True)
     priorities = np.array([priority(member) for member in members])
     votes = np.array(known)[priorities == priorities.max()]
-    return MemberScores(
-        list(scores), documents.lengths, documents.keys, votes.any(axis=0), documents.texts
-    )
+    beside = documents.texts, documents.rulings
+    return MemberScores(list(scores), documents.lengths, documents.keys, votes.any(axis=0), *beside)
 
 
 def featurize(

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.checks import saved_array, saved_matrix
+from textcat_core.contracts.ruling import Ruling, Rulings
 from textcat_core.data.near_copies import PIECES, wording_of
 from textcat_core.errors import ModelError
 from textcat_core.model.config import Member
@@ -52,6 +53,8 @@ class Memory:
         documents = self.documents
         state = {"features": documents.features, "ids": documents.ids}
         state |= {key: v for key in _BY_ROW if (v := getattr(documents, key)) is not None}
+        if documents.rulings is not None:
+            state["rulings"] = _packed_rulings(documents.rulings)
         preprocessed = [
             {"pre": key, "texts": _packed(texts)} for key, texts in documents.preprocessed.items()
         ]
@@ -74,6 +77,8 @@ class Memory:
             raise ModelError("it is damaged: its stored ids are not text")
         given = {key: dtype for key, dtype in _BY_ROW.items() if key in state}
         arrays = {key: saved_array(state, key, dtype, (len(ids),)) for key, dtype in given.items()}
+        if "rulings" in state:
+            arrays["rulings"] = _unpacked_rulings(state["rulings"], len(ids))
         documents = Documents(
             ids=ids, preprocessed=preprocessed, features=features, texts=texts, **arrays
         )
@@ -89,6 +94,21 @@ def _concealed(step: Step, texts: Sequence[str | bytes]) -> list[Any]:
     if len(concealed) != len(texts) or not all(isinstance(each, bytes) for each in concealed):
         raise step.fault("must conceal each text as bytes")
     return concealed
+
+
+def _packed_rulings(rulings: Rulings) -> dict[str, Any]:
+    """Each distinct ruling once, without its quotation, which only a record needs."""
+    numbers: dict[Ruling | None, int] = {}
+    which = np.array([numbers.setdefault(each, len(numbers)) for each in rulings], np.int64)
+    return {"distinct": [each and vars(each) | {"because": ""} for each in numbers], "which": which}
+
+
+def _unpacked_rulings(saved: Mapping[str, Any], documents: int) -> Rulings:
+    def ruling(values: Mapping[str, Any]) -> Ruling:
+        return Ruling(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+
+    distinct = np.array([each and ruling(each) for each in saved["distinct"]], dtype=object)
+    return distinct[saved_array(saved, "which", np.int64, (documents,))]
 
 
 def _packed(texts: list[Any]) -> Any:

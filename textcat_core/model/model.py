@@ -23,6 +23,8 @@ from textcat_core.model.config import Config
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles, titles_of
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
+from textcat_core.model.overruling import overrule_scores, overrule_sets, overrule_verdicts
+from textcat_core.model.rulebook import with_expanded_names
 from textcat_core.model.runner import Runner
 from textcat_core.model.verdicts import decided_otherwise, judge
 from textcat_core.plugin.step import Step
@@ -45,7 +47,10 @@ class Model:
     chains: Chains = dataclasses.field(default_factory=dict)
     members: Sequence[FittedMember] = ()
     ids: Sequence[str] = ()
-    """The ids of the members' training rows; rows past these are titles."""
+    """The ids of the members' training rows; rows past these are phrases, and then titles."""
+    rulebook: Step | None = None
+    phrases: Sequence[int] = ()
+    """For the training rows that follow the documents: which phrase of the index each is."""
     memory: Memory | None = None
 
     @property
@@ -57,7 +62,7 @@ class Model:
     def prepare(self, corpus: Corpus) -> Documents:
         """Preprocess the texts, or check the ready features."""
         conformed = conform(corpus, self.data.get("features"), self.data.get("feature_names", ()))
-        return Documents.prepare(conformed, self.chains)
+        return Documents.prepare(conformed, self.chains, self.rulebook)
 
     def score(
         self, documents: Documents, runner: Runner, features: Sequence[Features] = ()
@@ -74,13 +79,13 @@ class Model:
         """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
         context = self.context(runner)
         undecided = self.prediction(combine(self.combiner, members, context), members)
-        prediction = decide(self.decision, undecided, members, truth)
+        prediction = overrule_sets(decide(self.decision, undecided, members, truth), self.labels)
         if self.confidence:
             prediction = judge(self.confidence, prediction, members.known, context)
         if self.other_decision:
-            other = decide(self.other_decision, undecided, members)
+            other = overrule_sets(decide(self.other_decision, undecided, members), self.labels)
             prediction = decided_otherwise(prediction, other, self.config.accept_on)
-        return prediction
+        return overrule_verdicts(prediction, self.config.accept_on)
 
     def with_decision(self, spec: str | None) -> "Model":
         """The model with another decision, which must need no training."""
@@ -94,10 +99,14 @@ class Model:
             )
         return dataclasses.replace(self, other_decision=step)
 
-    def prediction(self, scores: Shortlist, members: MemberScores) -> Prediction:
+    def prediction(
+        self, scores: Shortlist, members: MemberScores, overruled: bool = True
+    ) -> Prediction:
         """A prediction with no label sets yet. A text with no known word scores 0."""
         if not members.known.all():
             scores = scores.with_values(scores.values * members.known[:, None])
+        if overruled and members.rulings is not None:
+            scores = overrule_scores(scores, members.rulings, self.labels)
         return Prediction(
             scores,
             lengths=members.lengths,
@@ -106,6 +115,7 @@ class Model:
             texts=members.texts,
             label_frequencies=self.frequencies,
             trained_on=self.data["documents"],
+            rulings=members.rulings,
         )
 
     def features(self, documents: Documents, runner: Runner) -> list[Features]:
@@ -134,7 +144,7 @@ class Model:
 
     @functools.cached_property
     def _titles(self) -> Titles:
-        return preprocess_titles(self.chains, self.labels)
+        return preprocess_titles(self.chains, with_expanded_names(self.rulebook, self.labels))
 
 
 def combine(combiner: Step | None, members: MemberScores, context: Context) -> Shortlist:

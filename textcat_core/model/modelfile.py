@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textcat_core.compute import check_memory
+from textcat_core.checks import saved_array
+from textcat_core.compute import check_indices, check_memory
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import TEXT_FIELDS, LabelSpace, LabelTable, check_label_count
 from textcat_core.errors import DataError, ModelError, PluginError, TextcatError
@@ -73,6 +74,11 @@ def save_model(model: Model, path: FilePath) -> None:
         "confidence": number(model.confidence),
         "memory": memory and memory.to_state() | {"has_ids": model.data["has_ids"]},
     }
+    if model.rulebook:
+        content |= {
+            "rulebook": number(model.rulebook),
+            "phrases": np.array(model.phrases, np.int64),
+        }
     content["steps"] = [step.saved() for step in steps]
     with atomic_write(path) as file:
         write_archive(file, content)
@@ -188,6 +194,8 @@ def load_model(path: FilePath, runner: Runner) -> Model:
     # the machine's, such as an OSError, is none of the file's.
     width = model.data.get("features")
     blank = Corpus(texts=[""]) if width is None else Corpus(features=sparse.csr_matrix((1, width)))
+    if model.rulebook:
+        blank.fields = {name: [""] for name in model.rulebook.abilities.columns} | {**blank.fields}
     if width and not all("sparse" in m.clf.abilities.inputs for m in model.members):
         check_memory(8 * width, "One document's features")
         blank = Corpus(features=blank.features.toarray())
@@ -232,6 +240,11 @@ def _restored(content: Mapping[str, Any]) -> Model:
     table, combiner = content["table"], config.combiner
     texts = {key: {k: tuple(v) for k, v in table.get(key, {}).items()} for key in TEXT_FIELDS}
     table = LabelTable(table["titles"], table["parents"], **texts, reading=table.get("reading", {}))
+    rulebook = step(content["rulebook"], "rulebook") if "rulebook" in content else None
+    phrases = saved_array(content, "phrases", np.int64) if rulebook else np.empty(0, np.int64)
+    if rulebook:
+        _require(set(rulebook.call("labels")) <= set(names), "its rules give labels that it lacks")
+        check_indices(phrases, len(rulebook.call("phrases")), "Its list of phrases")
     return Model(
         config=config,
         labels=LabelSpace(names, table, config.seed),
@@ -243,6 +256,8 @@ def _restored(content: Mapping[str, Any]) -> Model:
         chains=chains,
         members=members,
         ids=content["ids"],
+        rulebook=rulebook,
+        phrases=phrases.tolist(),
         memory=Memory.from_state(memory, len(names), config.members) if memory else None,
     )
 

@@ -21,6 +21,7 @@ from textcat_core.model.runner import Runner
 from textcat_core.model.verdicts import report_batch
 
 _VERDICTS = "confidence", "status", "reason", "fallback", "text"
+_RULED = "status", "reason", "basis", "because"
 
 
 def stream_columns(
@@ -46,11 +47,13 @@ def stream_columns(
     for columns in results:
         if verdicts := columns.verdicts:
             tally.update(filter(None, [*verdicts["status"], *verdicts["reason"]]))
-            tally["fallback"] += sum(map(bool, verdicts["fallback"]))
+            tally["fallback"] += sum(map(bool, verdicts.get("fallback", ())))
+            settled = zip(verdicts.get("basis", ()), verdicts["status"], strict=False)
+            tally.update(f"by {basis}" for basis, status in settled if basis and status == "accept")
         batch = waiting.popleft()
         yield batch, dataclasses.replace(columns, ids=batch.ids, names=model.labels.names)
-    if model.confidence:
-        report_batch(model.confidence, tally)
+    tally["ruled"] = sum(tally[key] for key in ("by index", "by rule", "rule", "conflict"))
+    report_batch(model.confidence, tally)
 
 
 def _answers(
@@ -73,6 +76,7 @@ def make_columns(
     explanations: list[Record] = []
     keys = ["main", *_VERDICTS] if model.config.accept_on == "top" else _VERDICTS
     verdicts: dict[str, list[Any]] = {key: [] for key in keys if model.confidence}
+    verdicts |= {key: [] for key in _RULED if model.rulebook}
     for start in range(0, n, size):
         rows = slice(start, min(start + size, n))
         batch = corpus if n <= size else corpus.take(range(n)[rows])
@@ -86,7 +90,7 @@ def make_columns(
         suggested[left_out] = -1
         labels += chosen
         for key, values in verdicts.items():
-            values += _verdict(key, model, prediction, chosen)
+            values += _verdict(key, model, prediction, chosen, batch)
         if explain:
             filled = suggested[rows] >= 0
             pairs = np.column_stack([np.nonzero(filled)[0], suggested[rows][filled]])
@@ -128,8 +132,17 @@ def _label_sets(
     return [every[start:stop] for start, stop in itertools.pairwise(sets.indptr.tolist())]
 
 
-def _verdict(key: str, model: Model, prediction: Any, labels: list[tuple[str, ...]]) -> list[Any]:
+def _verdict(
+    key: str, model: Model, prediction: Any, labels: list[tuple[str, ...]], batch: Corpus
+) -> list[Any]:
     match key:
+        case "status" if not model.confidence:  # only what a ruling settles has one
+            on = model.config.accept_on
+            return [each and each.status(on) for each in prediction.rulings.tolist()]
+        case "reason" if not model.confidence:
+            return [each and each.reason for each in prediction.rulings.tolist()]
+        case "basis" | "because":
+            return [each and getattr(each, key) for each in prediction.rulings.tolist()]
         case "main":
             return [own[0] if own else None for own in labels]
         case "confidence":
@@ -140,7 +153,7 @@ def _verdict(key: str, model: Model, prediction: Any, labels: list[tuple[str, ..
             return [reason or None for reason in prediction.reasons]
         case "fallback":
             return [_fallback(model, found) if found else None for found in prediction.fallbacks]
-    texts = prediction.texts  # a reviewer has to read them
+    texts = batch.texts  # a reviewer has to read them
     return [None] * len(labels) if texts is None else list(texts)
 
 

@@ -22,6 +22,7 @@ from textcat_core.model.config import (
     read_toml,
 )
 from textcat_core.model.examples import without_code_list, without_weightless
+from textcat_core.model.rulebook import TABLES, fit_rulebook, ruled_columns
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
@@ -43,13 +44,17 @@ class UnresolvedConfig:
     """
 
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
-        given = {key: value for key, value in flags.items() if value not in (None, (), [])}
+        given = {key: value for key, value in flags.items() if _is_given(value)}
         self._table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
         file = given["labels"] if isinstance(given.get("labels"), LabelFile) else None
         given |= file.to_config() if file else {}
         self.dev = given["dev"] if isinstance(given.get("dev"), Corpus) else None
         given |= {} if self.dev is None else {"dev": self.dev.name}
-        paths = [key for key in ("labels", "dev") if isinstance(given.get(key), os.PathLike)]
+        held = [k for k in TABLES if not isinstance(given.get(k, ""), str | os.PathLike)]
+        self._tables = {key: given.pop(key) for key in held}
+        paths = [
+            key for key in ("labels", "dev", *TABLES) if isinstance(given.get(key), os.PathLike)
+        ]
         given |= {key: os.fspath(given[key]) for key in paths}
         self.pre, self.rep = _listed(given.pop("pre", ())), given.pop("rep", None)
         self.titles = given.pop("titles", None)
@@ -84,7 +89,19 @@ class UnresolvedConfig:
     def reading(self) -> dict[str, Any]:
         """The options with which its documents are read."""
         table = self.table()
-        return {"lang": self.setting("lang"), "known_labels": table.titles if table else ()}
+        options = {"lang": self.setting("lang"), "known_labels": table.titles if table else ()}
+        return options | {
+            "carried_columns": ruled_columns(self.tables["rules"], self.setting("lang"))
+        }
+
+    @property
+    def tables(self) -> dict[str, object]:
+        """The index and the rules: each a path, a frame, some rows or None."""
+        return {key: self._tables.get(key, self.setting(key)) for key in TABLES}
+
+    def rulebook(self, corpus: Corpus, configs: Iterable[Config]) -> Step | None:
+        """The index and rules, checked against a settled corpus."""
+        return fit_rulebook(self.tables, corpus, configs, self.setting("lang"))
 
     def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
         """The corpus to learn from, and how many of its last rows are the development file's."""
@@ -109,7 +126,8 @@ class UnresolvedConfig:
         corpus = corpus.match_labels() if table is None else corpus.with_table(table)
         has_titles = corpus.table and any(corpus.table.titles.values())
         uses_titles = has_titles and self.titles is not False and corpus.texts is not None
-        if not any(corpus.labels) and (len(corpus) or not uses_titles):
+        has_index = self.tables["index"] is not None
+        if not any(corpus.labels) and (len(corpus) or not (uses_titles or has_index)):
             raise DataError(
                 f"There is nothing to learn: no document in {corpus.name} has a label. For a first "
                 "model, give no documents and a table of titles with --labels."
@@ -139,6 +157,7 @@ class UnresolvedConfig:
                     members.append(self._member(member, self.pre or pre, own, corpus))
         values = _override(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in (*_TABLE_KEYS, "top_labels", "unlabelled")}
+        values |= {key: self.setting(key) for key in TABLES}
         values.setdefault("shortlist", shortlist)
         name = values.get("combiner")
         if not name and len(members) > 1:
@@ -152,7 +171,7 @@ class UnresolvedConfig:
                 "accept_on": values.get("accept_on", "top"),
             }
         name = values.get("decision") or (combiner and combiner.abilities.default_decision)
-        can_tune = len(corpus) > 1 or not corpus.table
+        can_tune = len(corpus) > 1 or (not corpus.table and self.tables["index"] is None)
         name = name or registry.default("decision", "default" if can_tune else "one-label")
         decision = Step.create("decision", name)
         settings = _settings(values)
@@ -222,6 +241,10 @@ def language_of(config: Config) -> str | None:
     specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
     languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
     return next(filter(None, languages), None)
+
+
+def _is_given(value: object) -> bool:
+    return bool(value) if isinstance(value, list | tuple) else value is not None
 
 
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:

@@ -65,6 +65,8 @@ def train(
             head.model,
             chains={member.pre: data.chains[member.pre] for member in config.members},
             members=members,
+            rulebook=data.rulebook,
+            phrases=data.phrases.numbers if data.phrases else (),
             ids=np.delete(np.array(data.ids, dtype=object), list(plan.left_out)).tolist(),
         )
         held = functools.partial(_held_out, plan, fits, data) if len(plan.rows) else None

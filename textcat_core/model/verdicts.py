@@ -10,6 +10,8 @@ from textcat_core.contracts.prediction import Prediction
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
 
+_REASONS = "unsure", "unfamiliar", "no-label", "rule", "conflict"
+
 
 def judge(
     step: Step, prediction: Prediction, known: NDArray[np.bool_], context: Context
@@ -47,14 +49,16 @@ def decided_otherwise(judged: Prediction, other: Prediction, on: str) -> Predict
     )
 
 
-def report_batch(step: Step, tally: Counter[str]) -> None:
+def report_batch(step: Step | None, tally: Counter[str]) -> None:
     """Print a file's counts of statuses, reasons and fallbacks as a note."""
     accepted, review = tally["accept"], tally["review"]
     if not accepted + review:
         return
-    if step.abilities.check_batch:
-        step.call("check_batch", accepted + review, tally["unfamiliar"])
-    reasons = [f"{tally[k]:,} {k}" for k in ("unsure", "unfamiliar", "no-label") if tally[k]]
+    if step and step.abilities.check_batch and (judged := accepted + review - tally["ruled"]):
+        step.call("check_batch", judged, tally["unfamiliar"])
+    bases = [f"{tally[f'by {k}']:,} by {k}" for k in ("index", "rule") if tally[f"by {k}"]]
+    how = f" ({', '.join(bases)})" if bases else ""
+    reasons = [f"{tally[k]:,} {k}" for k in _REASONS if tally[k]]
     why = f" ({', '.join(reasons)})" if reasons else ""
     coarser = f", {tally['fallback']:,} of them with a coarser label" if tally["fallback"] else ""
-    note(f"{accepted:,} accepted, {review:,} to review{why}{coarser}.")
+    note(f"{accepted:,} accepted{how}, {review:,} to review{why}{coarser}.")

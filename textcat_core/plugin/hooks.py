@@ -43,6 +43,7 @@ HOOKS = {
     "metric": "textcat_metrics",  # a prediction and the truth to a number
     "decision": "textcat_decisions",  # scores to label sets
     "confidence": "textcat_confidences",  # the chance that a prediction is right
+    "rulebook": "textcat_rulebooks",  # an index and rules, which overrule the model
     "analysis": "textcat_analyses",  # further findings about an evaluation
     "reader": "textcat_readers",  # input formats, chosen by name or suffix
     "writer": "textcat_writers",  # output formats, chosen by result and suffix

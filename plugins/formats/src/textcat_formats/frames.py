@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textcat_core import ConfigError, Corpus, DataError, PredictedBatches, ReadOptions
+from textcat_core import ConfigError, Corpus, DataError, PredictedBatches, ReadOptions, Sheet
 from textcat_formats.cells import Unlabelled, cell_name
+from textcat_formats.code_lists.grid import IsName
+from textcat_formats.code_lists.sheets import as_sheets
 from textcat_formats.labels.label_cells import LabelCells
 from textcat_formats.labels.table_corpus import read_table, stream_table
 from textcat_formats.tables.table import Body, Table, in_batches
@@ -27,6 +29,9 @@ class FrameReader:
         if first := list(itertools.islice(table.batches, 1)):
             table.batches = itertools.chain(first, table.batches)
             yield from stream_table(table, options)
+
+    def read_sheets(self, source: Any, options: ReadOptions, is_name: IsName) -> list[Sheet]:
+        return as_sheets([_table(source)], is_name)
 
     def label(self, corpus: Corpus, labels: Any, options: ReadOptions) -> Corpus:
         """The corpus with labels that come apart from it: a column, or a frame of columns."""

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions
+from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions, Sheet
 from textcat_formats.cells import cell_texts
-from textcat_formats.code_lists.grid import every_sheet
+from textcat_formats.code_lists.grid import IsName, every_sheet
 from textcat_formats.code_lists.label_map import read_label_map
 from textcat_formats.code_lists.label_table import read_label_sheets
+from textcat_formats.code_lists.sheets import as_sheets
 from textcat_formats.code_lists.skos import rdf_syntax, read_skos
 from textcat_formats.document_files.extraction import document_kind, only_document
 from textcat_formats.document_files.folders import Folder, json_documents
@@ -89,6 +90,9 @@ class TableReader(FileReader):
         if not _is_binary(file) and rdf_syntax(file):
             return read_skos(file)
         return read_label_sheets(every_sheet(file, self.table), options)
+
+    def read_sheets(self, source: str, options: ReadOptions, is_name: IsName) -> list[Sheet]:
+        return as_sheets(every_sheet(File(source, options), self.table), is_name)
 
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
         """Recode by the map in `source`. Of the corpus's `options`, only the language applies."""

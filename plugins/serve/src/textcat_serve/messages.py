@@ -38,6 +38,7 @@ class Suggestion(BaseModel):
     quote: str | None = None
     words: list[str] | None = None
     neighbours: list[str] | None = None
+    phrases: list[str] | None = None
 
 
 class Fallback(BaseModel):
@@ -48,7 +49,7 @@ class Fallback(BaseModel):
 
 
 class Record(BaseModel):
-    """The keys after `suggestions` come from a model that was trained with --accept."""
+    """The keys after `suggestions` come from a model trained with --accept, --index or --rules."""
 
     id: str
     labels: list[str]
@@ -56,9 +57,11 @@ class Record(BaseModel):
     main: str | None = None
     confidence: float | None = None
     status: Literal["accept", "review"] | None = None
-    reason: Literal["unsure", "unfamiliar", "no-label"] | None = None
+    reason: Literal["unsure", "unfamiliar", "no-label", "rule", "conflict"] | None = None
     fallback: Fallback | None = None
     text: str | None = None
+    basis: Literal["index", "rule"] | None = None
+    because: str | None = None
 
 
 class Predictions(BaseModel):

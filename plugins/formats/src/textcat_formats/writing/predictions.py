@@ -59,7 +59,9 @@ def added_names(columns: PredictedColumns, table: LabelTable) -> list[str]:
     names += [key for key in ("main", "confidence") if key in columns.verdicts]
     if "status" in columns.verdicts:
         fallback = [f"fallback_{key}" for key in ("label", "title", "level", "confidence")]
-        names += ["status", "reason"] + (fallback if table.parents else [])
+        can_fall_back = table.parents and "confidence" in columns.verdicts
+        names += ["status", "reason"] + (fallback if can_fall_back else [])
+    names += [key for key in ("basis", "because") if key in columns.verdicts]
     return [*names, "suggestions"]
 
 
@@ -96,7 +98,7 @@ def _suggestions(columns: PredictedColumns, titles: Mapping[str, str]) -> list[s
 
 
 def _explained(score: str, explanation: Mapping[str, Any]) -> str:
-    keys = filter(explanation.get, ("words", "neighbours"))
+    keys = filter(explanation.get, ("words", "neighbours", "phrases"))
     details = "".join(f"; {key}: {', '.join(map(str, explanation[key]))}" for key in keys)
     details += f'; quote: "{quote}"' if (quote := explanation.get("quote")) else ""
     return f"{score[:-1]}{details})"
