@@ -18,7 +18,7 @@ from textcat_core.data.near_copies import copy_keys, wording_of
 from textcat_core.model.config import Member
 from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
-from textcat_core.model.rulebook import expanded, ruled, with_expanded_names
+from textcat_core.model.rulebook import expanded, ruled
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows, hold_out, linked
 from textcat_core.unicode import all_normalized, plain_forms
@@ -55,13 +55,15 @@ def preprocess(chains: Chains, texts: Sequence[str]) -> Preprocessed:
     return {chain: done[chain] for chain in chains}
 
 
-def preprocess_titles(chains: Chains, labels: LabelSpace) -> Titles:
-    own = preprocess(chains, labels.titles + [t for _, t in [*labels.synonyms, *labels.notes]])
+def preprocess_titles(chains: Chains, labels: LabelSpace, rulebook: Step | None) -> Titles:
+    names = labels.titles + [text for _, text in [*labels.synonyms, *labels.notes]]
+    own = preprocess(chains, expanded(rulebook, names))
     if not labels.table.parents:
         return {(chain, both): own[chain] for chain in chains for both in (False, True)}
     above = (map(labels.table.titles.get, line[-2::-1]) for line in labels.lineages)
     lines = ["\n".join(filter(None, titles)) for titles in above]
     lines += [lines[column] for column, _ in labels.synonyms]
+    lines = list(expanded(rulebook, lines))
     parents = preprocess(chains, lines) if any(lines) else dict.fromkeys(chains, lines)
     joined = {
         (chain, True): [f"{a}\n{b}" for a, b in zip(own[chain], parents[chain], strict=False)]
@@ -148,15 +150,16 @@ class Phrases:
     @classmethod
     def of(
         cls,
-        rulebook: Step,
+        rulebook: Step | None,
         documents: Documents,
         label_sets: Sequence[Sequence[str]],
         chains: Chains,
         labels: LabelSpace,
     ) -> Self | None:
         """A document with a phrase's text and labels stands for it, and can be held out alone."""
-        numbers = rulebook.call("unrepeated", documents.rulings, label_sets)
-        if not numbers:
+        if not (
+            rulebook and (numbers := rulebook.call("unrepeated", documents.rulings, label_sets))
+        ):
             return None
         every = rulebook.call("phrases")
         texts, own = zip(*(every[at] for at in numbers), strict=True)
@@ -216,7 +219,6 @@ class TrainingSet(Documents):
         wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
         copies = copy_keys(documents.keys, wording)
         is_title, synonyms = copied_names(wording, Y, labels, corpus.texts)
-        named = with_expanded_names(rulebook, labels)
         return cls(
             **vars(documents),
             Y=Y,
@@ -228,10 +230,10 @@ class TrainingSet(Documents):
             split_keys=linked(copies, documents.groups),
             labels=labels,
             chains=chains,
-            titles={} if corpus.texts is None else preprocess_titles(chains, named),
+            titles={} if corpus.texts is None else preprocess_titles(chains, labels, rulebook),
             about=about,
             rulebook=rulebook,
-            phrases=rulebook and Phrases.of(rulebook, documents, corpus.labels, chains, labels),
+            phrases=Phrases.of(rulebook, documents, corpus.labels, chains, labels),
         )
 
     @property

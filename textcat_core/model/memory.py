@@ -105,7 +105,8 @@ def _packed_rulings(rulings: Rulings) -> dict[str, Any]:
 
 def _unpacked_rulings(saved: Mapping[str, Any], documents: int) -> Rulings:
     def ruling(values: Mapping[str, Any]) -> Ruling:
-        return Ruling(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+        tuples = {key: tuple(values[key]) for key in ("given", "forbidden", "fired")}
+        return Ruling(**{**values, **tuples})
 
     distinct = np.array([each and ruling(each) for each in saved["distinct"]], dtype=object)
     return distinct[saved_array(saved, "which", np.int64, (documents,))]

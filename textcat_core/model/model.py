@@ -24,7 +24,6 @@ from textcat_core.model.documents import Chains, Documents, Titles, preprocess_t
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.overruling import overrule_scores, overrule_sets, overrule_verdicts
-from textcat_core.model.rulebook import with_expanded_names
 from textcat_core.model.runner import Runner
 from textcat_core.model.verdicts import decided_otherwise, judge
 from textcat_core.plugin.step import Step
@@ -144,7 +143,7 @@ class Model:
 
     @functools.cached_property
     def _titles(self) -> Titles:
-        return preprocess_titles(self.chains, with_expanded_names(self.rulebook, self.labels))
+        return preprocess_titles(self.chains, self.labels, self.rulebook)
 
 
 def combine(combiner: Step | None, members: MemberScores, context: Context) -> Shortlist:

@@ -1,13 +1,11 @@
 """The way to the plugin that reads an index and rules. docs/hooks.md has its contract."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from textcat_core.contracts.ruling import Rulings
 from textcat_core.data.corpus import Corpus
-from textcat_core.data.labels import TEXT_FIELDS, LabelSpace
 from textcat_core.errors import DataError, some
 from textcat_core.model.config import Config
 from textcat_core.plugin.registry import registry
@@ -51,19 +49,6 @@ def ruled(rulebook: Step | None, corpus: Corpus) -> tuple[list[str] | None, Ruli
 def expanded(rulebook: Step | None, texts: Sequence[str]) -> Sequence[str]:
     """Texts that are no documents, with their abbreviations written out."""
     return rulebook.call("expand", texts) if rulebook else texts
-
-
-def with_expanded_names(rulebook: Step | None, labels: LabelSpace) -> LabelSpace:
-    """The labels with their titles and other texts expanded, as the documents are."""
-    if rulebook is None:
-        return labels
-    table = labels.table
-    titles = dict(zip(table.titles, expanded(rulebook, [*table.titles.values()]), strict=True))
-    texts = {
-        key: {label: tuple(expanded(rulebook, own)) for label, own in getattr(table, key).items()}
-        for key in TEXT_FIELDS
-    }
-    return dataclasses.replace(labels, table=dataclasses.replace(table, titles=titles, **texts))
 
 
 def _new_rulebook() -> Step:

@@ -42,7 +42,7 @@ class Rulebook:
         self._rules: list[Rule] = []
         table = None if rules is None else read_rules(rules, lang)
         if table:
-            texts = corpus.reading.get("text_columns") or ()
+            texts = corpus.reading.get("text_columns") or []
             whole_text = texts[0] if len(texts) == 1 else None
             self._rules = [parse_rule(row, whole_text) for row in table.rows]
         if index is not None:

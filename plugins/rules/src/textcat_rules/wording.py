@@ -107,7 +107,7 @@ def replaced(text: str, replacements: Sequence[tuple[Span, str]]) -> str:
     pieces = list(text.lower()) if text.isascii() else list(map(folded, text))
     origins = [at for at, piece in enumerate(pieces) for _ in piece] + [len(text)]
     plain = "".join(pieces)
-    words, parts, done = list(_word_pattern(plain).finditer(plain)), [], 0
+    words, parts, done = list(_word_pattern(plain).finditer(plain)), list[str](), 0
     for (start, stop), meaning in replacements:
         if stop <= len(words):
             parts += text[done : origins[words[start].start()]], meaning
