@@ -228,6 +228,20 @@ def test_the_first_search_finds_its_index_built(store, add, demo, monkeypatch):
     assert bench.service.codes.search("padaria")[1]
 
 
+def test_notes_outlast_a_restart_and_are_searched_and_learned_but_exclusions_are_not(store, add):
+    set_options(store)
+    rows = [("a", "padaria", "baguetes; broas", "quindim"), ("b", "doceria de broas", "", "")]
+    add("labels", table(["label", "title", "includes", "excludes"], rows))
+    bench = opened(store)
+    bench.do_pending_work()
+    codes = bench.service.codes
+    assert codes.notes("a") == {"notes": ("baguetes; broas",), "excludes": ("quindim",)}
+    assert codes.search("baguete") == ({"a": "baguetes"}, 1)
+    assert list(codes.search("broas")[0]) == ["b", "a"]
+    assert codes.search("quindim") == ({}, 0)
+    assert bench.service.predictor.pipeline.predict(["baguete"])[0]["labels"] == ["a"]
+
+
 def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, add, tmp_path):
     given = LabelTable({"a": "padaria", "b": "oficina"}, synonyms={"b": ("garage", "autoservis")})
     Pipeline(labels=given).fit([], []).save(tmp_path / "first.textcat")

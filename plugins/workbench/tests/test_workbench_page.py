@@ -161,6 +161,21 @@ def decisions(server):
     return {r["text"]: ([each["label"] for each in r["labels"]], r["decided_by"]) for r in rows}
 
 
+def test_notes_are_shown_as_text_quoted_and_searched(review, visit, tmp_path):
+    rows = [
+        (BAKERY, "padaria", f"baguetes\n{MARKUP}", "quindins"),
+        (GARAGE, "oficina", "funilaria", ""),
+    ]
+    codes = write_csv(tmp_path / "codes.csv", [("label", "title", "includes", "excludes"), *rows])
+    batch = write_csv(tmp_path / "new.csv", [("text",), ("vende baguetes",)])
+    ana = reviewing(visit, review(tmp_path / "project", "--labels", codes, "--add", batch), "Ana")
+    ana.sees("#notes", f"{BAKERY} coversbaguetes {MARKUP}{BAKERY} excludesquindins")
+    ana.sees("#quote", "In the code list: “baguetes”")
+    ana["#search"].fill("funil")
+    ana.sees("#matches", "oficinaIn the code list: “funilaria”")
+    ana.sees("#notes", f"{GARAGE} covers")
+
+
 def test_skip_undo_history_rows_and_reopening(small, visit):
     server = small()
     ana = reviewing(visit, server, "Ana")

@@ -145,7 +145,9 @@ def _add_codes(api: APIRouter, service: Service) -> None:
         else:
             listed = [x for x in label if x in known] if label else known.children(parent or None)
             found, total = dict.fromkeys(listed[offset : offset + limit]), len(listed)
-        placed = [known.placed(each) | {"synonym": synonym} for each, synonym in found.items()]
+        placed = [known.placed(each) | known.matched(each, name) for each, name in found.items()]
+        if label and not q.strip():
+            placed = [code | known.notes(each) for code, each in zip(placed, found, strict=True)]
         return Reply({"codes": placed, "total": total})
 
 

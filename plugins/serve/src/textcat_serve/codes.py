@@ -37,6 +37,17 @@ class Codes:
         path = [self.named(ancestor) for ancestor in self._table.lineage(label)[:-1]]
         return self.named(label) | {"path": path, "children": len(self.children(label))}
 
+    def matched(self, label: str, name: str | None) -> dict[str, str | None]:
+        """What a search found the label by: a `synonym`, or else a `note`."""
+        if name is None or name in self._table.synonyms.get(label, ()):
+            return {"synonym": name}
+        return {"synonym": None, "note": name}
+
+    def notes(self, label: str) -> dict[str, tuple[str, ...]]:
+        """Its `notes` and `excludes`, where it has any."""
+        texts = {"notes": self._table.notes, "excludes": self._table.excludes}
+        return {key: own[label] for key, own in texts.items() if label in own}
+
     def children(self, parent: str | None) -> list[str]:
         """In code order. The children of None are the top level."""
         return self._tree.get(parent, [])

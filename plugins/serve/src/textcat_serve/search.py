@@ -1,4 +1,4 @@
-"""Finding labels by code, or by words of their titles and synonyms in any case, form and order."""
+"""Finding labels by code, or by words of their titles, synonyms and notes in any form and order."""
 
 import bisect
 import itertools
@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from textcat_core import LabelTable, TextcatError, registry
+from textcat_core import LabelSpace, LabelTable, TextcatError, registry
 from textcat_core.unicode import folded, normalized
 
 Costs = NDArray[np.float32]
 """For each name, how badly it fits; infinite where it does not."""
 Matches = dict[str, str | None]
-"""Labels, best first, each with the synonym that fitted better than its title."""
+"""Labels, best first, each with the synonym or passage of its notes that fitted better than its title."""
 
 # What a typed word costs, by how it is found in a label's own code and name.
 _WHOLE, _SAME_LEMMA, _START, _SAME_STEM, _INSIDE = 0, 0.5, 1, 3, 8
-_IN_PARENT = 4
+_IN_NOTES, _IN_PARENT = 2, 4
 _SAME_LABEL, _SAME_CODE, _START_OF_CODE = -3, -2, -1
 
 _SHORTEST_PART = 3
@@ -34,15 +34,20 @@ _LAST = chr(0x10FFFF)
 
 
 class Index:
-    """A search index with a row for each name: a label's title, then each of its synonyms."""
+    """A search index with a row for each name: a label's title, its synonyms, its notes' passages."""
 
     def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
         spelt = {label: "".join(_words(folded(label))) for label in labels}
+        space, passages = LabelSpace(list(spelt), table), defaultdict(list)
+        for column, passage in space.notes:
+            passages[space.names[column]].append(passage)
         self._names = [
             (label, synonym)
             for label in sorted(spelt, key=lambda label: (spelt[label], label))
-            for synonym in (None, *table.synonyms.get(label, ()))
+            for synonym in (None, *table.synonyms.get(label, ()), *passages.get(label, ()))
         ]
+        is_note = [name in passages.get(label, ()) for label, name in self._names]
+        self._notes = np.flatnonzero(is_note)
         self._codes = [spelt[label] for label, _ in self._names]
         self._row = {label: row for row, (label, other) in enumerate(self._names) if other is None}
         self._owners = np.array([self._row[label] for label, _ in self._names], np.intp)
@@ -105,6 +110,7 @@ class Index:
         own[words.starting(word)] = _START
         own[self._lemmas.equal(self._lemmatize([typed])[0])] = _SAME_LEMMA
         own[words.equal(word)] = _WHOLE
+        own[self._notes] += _IN_NOTES
         costs = np.minimum(own[:-1], own[self._parents] + _IN_PARENT)
         if len(word) >= _SHORTEST_PART:
             rows = words.containing(word)

@@ -33,7 +33,17 @@ def _fold_words_again(db: sqlite3.Connection) -> None:
     db.execute("UPDATE rows SET words = search_form(cells) WHERE words != search_form(cells)")
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _fold_words_again]
+def _add_notes(db: sqlite3.Connection) -> None:
+    """A code's notes and exclusions, each as a JSON list, or NULL."""
+    db.execute("ALTER TABLE codes ADD COLUMN notes TEXT")
+    db.execute("ALTER TABLE codes ADD COLUMN excludes TEXT")
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
+    _create_tables,
+    _fold_words_again,
+    _add_notes,
+]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

@@ -202,18 +202,25 @@ def put_setting(db: sqlite3.Connection, key: str, value: object) -> None:
 def label_table(db: sqlite3.Connection) -> LabelTable:
     rows = db.execute("SELECT * FROM codes ORDER BY rowid").fetchall()
     parents = {row["label"]: row["parent"] for row in rows if row["parent"]}
-    synonyms = {row["label"]: tuple(json.loads(row["synonyms"])) for row in rows if row["synonyms"]}
-    return LabelTable({row["label"]: row["title"] for row in rows}, parents, synonyms)
+    synonyms, notes, excludes = (
+        {row["label"]: tuple(json.loads(row[key])) for row in rows if row[key]}
+        for key in ("synonyms", "notes", "excludes")
+    )
+    titles = {row["label"]: row["title"] for row in rows}
+    return LabelTable(titles, parents, synonyms, notes, excludes)
 
 
 def add_labels(db: sqlite3.Connection, table: LabelTable) -> None:
     joined = label_table(db) | table
-    synonyms = {label: json.dumps(names) for label, names in joined.synonyms.items()}
+    texts = [
+        {label: json.dumps(own) for label, own in each.items()}
+        for each in (joined.synonyms, joined.notes, joined.excludes)
+    ]
     rows = (
-        (label, title, joined.parents.get(label), synonyms.get(label))
+        (label, title, joined.parents.get(label), *(each.get(label) for each in texts))
         for label, title in joined.titles.items()
     )
-    db.executemany("INSERT OR REPLACE INTO codes VALUES (?, ?, ?, ?)", rows)
+    db.executemany("INSERT OR REPLACE INTO codes VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def text_key(text: str) -> bytes:

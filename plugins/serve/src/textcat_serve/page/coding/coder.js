@@ -31,20 +31,22 @@ export class Coder {
   document = null;
   commands = {};
   words = new Map();
+  quotes = new Map();
 
   constructor(action) {
     this.picker = new Picker({
       onTick: (chosen) => this.ticked(chosen),
       onSave: () => this.save(),
+      onPoint: () => this.markWords(),
       action,
     });
-    this.picker.choices.onPoint = () => this.markWords();
     this.digits = new Digits(this.picker);
     this.top = h("div.top");
     this.notice = h("div.notice.caution#notice", { role: "status" });
     this.text = h("div.scrolls#text", { dir: "auto", tabindex: 0, role: "group" });
     this.text.ariaLabel = t("coder.text");
     this.because = h("p.quiet#because");
+    this.quote = h("p.quiet#quote", { dir: "auto" });
     this.about = h("div#about");
     this.buttons = h("div.actions");
     this.body = h("div.body");
@@ -63,7 +65,7 @@ export class Coder {
     this.frame(
       doc.heading,
       badgesOf(doc),
-      [this.text, this.because, this.about],
+      [this.text, this.because, this.quote, this.about],
       [buttons, doc.buttons],
     );
     fill(this.about, this.reasonOf(doc), doc.details);
@@ -88,6 +90,7 @@ export class Coder {
   /** The right-hand card. */
   offer(doc, commands) {
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
+    this.quotes.clear();
     this.digits.end();
     this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
     this.explain(doc.suggestions);
@@ -121,8 +124,10 @@ export class Coder {
   }
 
   explain(suggestions) {
-    for (const { label, words } of suggestions)
+    for (const { label, words, quote, title } of suggestions) {
       this.words.set(label, telling(words ?? [], model.lang));
+      this.quotes.set(label, quote !== title && quote);
+    }
     this.markWords();
   }
 
@@ -130,7 +135,9 @@ export class Coder {
     const label = this.picker.choices.pointed?.label;
     const words = this.words.get(label) ?? [];
     fill(this.text, marked(this.document?.text ?? "", words));
+    const quote = this.quotes.get(label);
     fill(this.because, words.length > 0 && t("coder.because", { label, words: words.join(", ") }));
+    fill(this.quote, quote && t("notes.quote", { text: quote }));
   }
 
   ticked(chosen) {

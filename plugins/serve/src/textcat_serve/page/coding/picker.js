@@ -7,6 +7,7 @@ import { act } from "../shell.js";
 import { inBrowser } from "../storage.js";
 import { t } from "../words.js";
 import { Choices } from "./choices.js";
+import { Notes } from "./notes.js";
 import { Search } from "./search.js";
 import { Tree } from "./tree.js";
 
@@ -17,7 +18,7 @@ export class Picker {
   whenEmpty = "";
 
   /** `action` names the main button, where that does not save. */
-  constructor({ onTick, onSave, action }) {
+  constructor({ onTick, onSave, onPoint, action }) {
     this.action = action;
     const finding = {
       isTicked: (label) => this.choices.ticked.has(label),
@@ -30,6 +31,12 @@ export class Picker {
     });
     this.search = new Search(finding);
     this.tree = new Tree(finding);
+    this.notes = new Notes();
+    this.search.onPoint = this.tree.onPoint = () => this.showNotes();
+    this.choices.onPoint = () => {
+      this.showNotes();
+      onPoint();
+    };
     const browse = { onclick: () => act(() => this.browse()), "aria-keyshortcuts": "Control+B" };
     this.browser = h("button#browse", browse, t("tree.name"), key("Ctrl B"));
     this.several = h("input#several", { type: "checkbox", onchange: () => this.switchSeveral() });
@@ -42,6 +49,7 @@ export class Picker {
       h("div.top", this.search.input, this.browser),
       [this.choices, this.search, this.tree].map((list) => list.element),
       this.remark,
+      this.notes.element,
       h(
         "div.actions",
         h("label.switch", this.several, t("picker.several")),
@@ -86,6 +94,11 @@ export class Picker {
     let remark = list.items.length ? "" : this.whenEmpty;
     if (list !== this.choices) remark = list === this.tree ? t("tree.keys") : this.search.remark;
     if (this.remark.textContent !== remark) this.remark.textContent = remark;
+    this.showNotes();
+  }
+
+  showNotes() {
+    this.notes.show(this.list.pointed?.label);
   }
 
   /** A document saved without labels teaches that none applies, so the button says so. */

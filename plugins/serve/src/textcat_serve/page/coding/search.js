@@ -61,6 +61,7 @@ export class Search extends List {
     const above = code.path.findLast(({ title }) => title !== code.title);
     const remarks = [
       code.synonym && t("search.synonym", { name: code.synonym }),
+      code.note && t("notes.quote", { text: code.note }),
       above && `${above.label} ${above.title}`,
     ].filter(Boolean);
     return h(
