@@ -22,7 +22,7 @@ from textcat_core.model.config import (
     read_toml,
 )
 from textcat_core.model.examples import without_code_list, without_weightless
-from textcat_core.model.rulebook import TABLES, fit_rulebook, ruled_columns
+from textcat_core.model.rulebook import TABLES, count_phrases, fit_rulebook, ruled_columns
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
@@ -144,6 +144,7 @@ class UnresolvedConfig:
         for source in self.sources:
             if isinstance(source, Step):
                 counts = preset_statistics(corpus, bool(shortlist))
+                counts["phrases"] = count_phrases(self.tables["index"], corpus, lang)
                 part = _checked(source.call("config", counts, _language_code(lang)))
             else:
                 part = source

@@ -19,6 +19,11 @@ def ruled_columns(rules: object, lang: str | None) -> list[str]:
     return [] if rules is None else list(_new_rulebook().call("columns_of", rules, lang))
 
 
+def count_phrases(index: object, corpus: Corpus, lang: str | None) -> int:
+    """The size of an index, for a preset to choose its recipe by."""
+    return 0 if index is None else int(_new_rulebook().call("size_of", index, corpus, lang))
+
+
 def fit_rulebook(
     tables: Mapping[str, object], corpus: Corpus, configs: Iterable[Config], lang: str | None
 ) -> Step | None:

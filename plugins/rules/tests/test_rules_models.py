@@ -104,6 +104,15 @@ def test_an_index_and_a_code_list_make_a_first_model(textcat):
         assert record["suggestions"][0]["phrases"] == ["Dentist surgery"]
 
 
+def test_auto_gives_a_large_index_to_svms():
+    def classifiers(size):
+        index = [{"phrase": f"bread {n}", "code": "1071"} for n in range(size)]
+        config = Pipeline(labels="codes.csv", index=index).resolve(Corpus(texts=[]))
+        return {member.clf.partition(":")[0] for member in config.members}
+
+    assert classifiers(1000) - classifiers(999) == {"linear"}
+
+
 def test_phrases_are_never_tested_and_rules_are_counted(textcat):
     add_rows("a,Blood bank,8690", "b,blood bank,6419", "c,spelt bread,1071", "d,rye,0111")
     pd.DataFrame(INDEX).to_csv("index.csv", index=False)

@@ -18,6 +18,8 @@ DOCUMENTS_FOR_TREES = 300
 DOCUMENTS_TO_OUTGROW_TITLES = 1000
 DOCUMENTS_TO_TUNE = 10
 """With fewer, a threshold is luck, and the title matches give their best label alone."""
+PHRASES_FOR_SVMS = 1000
+"""An index of so many phrases, and two a label, teaches SVMs more than the title matches."""
 CELLS_FOR_RETRIEVAL = 100_000_000
 """Training rows × labels from which SVMs against all rows take too long."""
 LONG_TEXT = 50
@@ -39,7 +41,13 @@ class Auto:
         matches = matching(statistics["parents"]) if _needs_titles(statistics) else ()
         if matches and (reason := _why_titles_lead(statistics)):
             recipe = _deciding_for_titles(statistics).replace(reason=reason)
-            return recipe.replace(members=matches + recipe.members, lemmatizer=lemmatizer)
+            recipe = recipe.replace(members=matches + recipe.members, lemmatizer=lemmatizer)
+            least = max(PHRASES_FOR_SVMS, 2 * statistics["titled_labels"])
+            if (phrases := statistics.get("phrases", 0)) < least:
+                return recipe
+            svm = recipes.HARD_SVM if statistics["shortlist"] else recipes.SVM
+            reason += f"; SVMs learn the index's {phrases:,} phrases"
+            return recipes.with_svms(recipe, svm).replace(reason=reason)
         if documents < DOCUMENTS_TO_COMBINE[statistics["input"]]:
             # So few documents give idf no chance to discount prepositions.
             lemmatizer = "lemma-pt" if lang == "pt" else lemmatizer

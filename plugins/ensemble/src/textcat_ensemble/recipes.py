@@ -172,6 +172,14 @@ def with_note_matches(recipe: Recipe) -> Recipe:
     return recipe.replace(members=members)
 
 
+def with_svms(recipe: Recipe, svm: str) -> Recipe:
+    """With an SVM on words and one on characters, which together have half of the say."""
+    weight = sum(weight for each in recipe.members for weight in each.weights) / 2
+    words = Members("tfidf:ngrams=1x2", (svm,), weights=(weight,))
+    recipe = recipe.replace(members=(*recipe.members, words))
+    return recipe.plus("tfidf:analyzer=char", svm, weight=weight)
+
+
 def with_hard_negatives(recipe: Recipe) -> Recipe:
     members = tuple(
         dataclasses.replace(m, classifiers=tuple(c.replace(SVM, HARD_SVM) for c in m.classifiers))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from textcat_core import Ruling
 from textcat_rules.index import Index, Phrase
-from textcat_rules.rules import Rule, ruling_of
+from textcat_rules.rules import Rule, quoted, ruling_of
 from textcat_rules.wording import PhraseFinder, Span, Wording, replaced
 
 Numbers = tuple[int, ...]
@@ -87,8 +87,8 @@ class Matcher:
         """Two phrases that differ may both equal a text: `e mail` and `email` do `e-mail`."""
         phrases = [self._phrases[at] for at in numbers]
         collide = any({*phrase.codes} != {*phrases[0].codes} for phrase in phrases[1:])
-        quoted = [f"index: {phrase}" for phrase in (phrases if collide else phrases[:1])]
-        because = " | ".join(quoted + [f"rule: {self._rules[at]}" for at in meant])
+        quotes = [f"index: {phrase}" for phrase in (phrases if collide else phrases[:1])]
+        because = " | ".join(quotes + [quoted(self._rules[at]) for at in meant])
         if collide:
             return Ruling(reason="conflict", because=because, fired=meant)
         codes, fired = phrases[0].codes, (*meant, len(self._rules) + numbers[0])

@@ -28,6 +28,9 @@ class Rulebook:
         named = (parse_rule(row).column for row in read_rules(rules, lang).rows)
         return list(dict.fromkeys(filter(None, named)))
 
+    def size_of(self, index: Any, corpus: Corpus, lang: str | None = None) -> int:
+        return len(read_index(index, Codes(corpus).known, lang).rows)
+
     def fit(
         self,
         corpus: Corpus,

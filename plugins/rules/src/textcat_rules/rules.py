@@ -1,6 +1,7 @@
 """House rules: their form, the mistakes that a table of them may hold, and their precedence."""
 
 import difflib
+import functools
 import itertools
 import re
 from collections.abc import Mapping, Sequence
@@ -34,6 +35,11 @@ class Rule(NamedTuple):
         value = " + ".join(self.codes) or " ".join(self.value.split())
         value = f"({value})" if value and self.then == "review" else value
         return f'"{"; ".join(self.phrases)}"{where} {self.then} {value}'.rstrip()
+
+
+@functools.lru_cache(10_000)
+def quoted(rule: Rule) -> str:
+    return f"rule: {rule}"
 
 
 def parse_rule(row: Row, text_column: str | None = None) -> Rule:
@@ -117,6 +123,6 @@ def ruling_of(
         forbidden=tuple(forbidden),
         basis="rule" if given else None,
         reason="conflict" if collide else to_review,
-        because=" | ".join(f"rule: {fired[at]}" for at in acted),
+        because=" | ".join(quoted(fired[at]) for at in acted),
         fired=tuple(acted),
     )

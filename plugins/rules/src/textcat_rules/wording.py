@@ -7,7 +7,7 @@ space or a punctuation mark. So `e-mail` is both `email` and `e mail`, but `car 
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from textcat_core.unicode import UNSPACED, combining_marks, folded, normalized
 
@@ -82,19 +82,17 @@ class PhraseFinder:
 
     def find(self, text: Wording) -> list[tuple[int, Span]]:
         """Every place where a phrase stands, from left to right, with the shorter ones first."""
-        return [] if self._starts.isdisjoint(text.words) else list(self._places(text))
-
-    def _places(self, text: Wording) -> Iterator[tuple[int, Span]]:
-        words, starts = text.words, self._starts
-        for start, letters in enumerate(words):
+        words, starts, found = text.words, self._starts, []
+        for start, letters in enumerate(() if starts.isdisjoint(words) else words):
             stop = start + 1
             while letters in starts:
                 for number, phrase in self._by_letters.get(letters, ()):
                     if text.agrees(phrase, (start, stop)) and not text.splits_number((start, stop)):
-                        yield number, (start, stop)
+                        found.append((number, (start, stop)))
                 if stop == len(words):
                     break
                 letters, stop = letters + words[stop], stop + 1
+        return found
 
 
 def replaced(text: str, replacements: Sequence[tuple[Span, str]]) -> str:
@@ -103,10 +101,11 @@ def replaced(text: str, replacements: Sequence[tuple[Span, str]]) -> str:
     The rest keeps its case and accents, which a lemmatizer needs.
     """
     text = normalized(text)
-    # Folding may turn one character into several, or none.
-    pieces = list(text.lower()) if text.isascii() else list(map(folded, text))
-    origins = [at for at, piece in enumerate(pieces) for _ in piece] + [len(text)]
-    plain = "".join(pieces)
+    origins: Sequence[int] = range(len(text) + 1)
+    if not (plain := text).isascii():  # folding may turn one character into several, or none
+        pieces = list(map(folded, text))
+        origins = [at for at, piece in enumerate(pieces) for _ in piece] + [len(text)]
+        plain = "".join(pieces)
     words, parts, done = list(_word_pattern(plain).finditer(plain)), list[str](), 0
     for (start, stop), meaning in replacements:
         if stop <= len(words):

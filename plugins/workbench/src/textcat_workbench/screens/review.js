@@ -95,7 +95,7 @@ export class Review {
             ),
           source !== "open" &&
             !doc.reason &&
-            badge(t(`source.${source}`), source === "person" ? "good" : "model"),
+            badge(t(`source.${doc.basis ?? source}`), source === "person" ? "good" : "model"),
         ],
         details: detailsOf(doc),
         buttons:

@@ -119,6 +119,7 @@ export class Rows {
     };
     // For the mouse only: the text is a link to the same place.
     const open = { tabindex: -1, "aria-hidden": "true", onclick: () => $(`row-${at}`).click() };
+    const state = badge(t(`source.${row.basis ?? source}`), TONES[source]);
     const remark = who ? `${who}, ${when(row.decided_at)}` : reason && t(`reason.${reason}`);
     return h(
       "tr",
@@ -132,7 +133,7 @@ export class Rows {
       ),
       h("td", h(`a.clamped#row-${at}`, link, row.text.trim() || t("rows.emptyText"))),
       h("td", source !== "open" && h("span.lines", labelList(row.labels, LABELS_SHOWN))),
-      h("td", h("span.lines", badge(t(`source.${source}`), TONES[source]), h("span.path", remark))),
+      h("td", h("span.lines", state, h("span.path", remark))),
       h(
         "td",
         source === "open"

@@ -24,7 +24,7 @@ const BUTTONS = {
 
 /**
  * A document has `text`, `heading`, `suggestions` and `labels`, each label with its title. It may
- * have `draft` (a key for its unsaved ticks), `reason`, `confidence`, `fallback`, `badges`,
+ * have `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`, `badges`,
  * `details` and `buttons`.
  */
 export class Coder {
@@ -105,7 +105,7 @@ export class Coder {
     this.notice.textContent = notice;
   }
 
-  reasonOf({ reason, fallback }) {
+  reasonOf({ reason, because, fallback }) {
     const use = h(
       "button#fallback",
       { onclick: () => this.takeFallback() },
@@ -115,6 +115,7 @@ export class Coder {
     const sure = fallback && t("coder.fallback", { confidence: percent(fallback.confidence ?? 0) });
     return [
       reason && h("p.quiet#reason", t(`why.${reason}`)),
+      because && h("p.quiet#because", because),
       fallback && h("div.fallback", h("span.lines", h("span.quiet", sure), named(fallback)), use),
     ];
   }

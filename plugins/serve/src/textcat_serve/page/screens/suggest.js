@@ -20,10 +20,10 @@ export async function predict(text, top = NUMBERED) {
 
 /** What a person has `confirmed` for the text is ticked, and else the model's answer. */
 export async function documentOf(text, record, confirmed) {
-  const { suggestions, confidence, reason, fallback } = record;
+  const { suggestions, confidence, reason, because, fallback } = record;
   const labels = await titled(confirmed ?? record.labels, suggestions);
   if (confirmed) return { text, suggestions, labels, badges: badge(t("serve.confirmed"), "good") };
-  const doc = { text, suggestions, labels, confidence, reason, fallback };
+  const doc = { text, suggestions, labels, confidence, reason, because, fallback };
   const badges = record.status === "accept" && badge(t("serve.accepted"), "model");
   return { ...doc, badges, labels: firstTicks(doc) };
 }
