@@ -48,6 +48,10 @@ _PATH = click.Path(path_type=Path)
     metavar="FILE",
     help="Coded rows to train on; repeatable.",
 )
+@click.option(
+    "--index", type=_PATH, metavar="TABLE", help="Phrases whose code is certain, or `none`."
+)
+@click.option("--rules", type=_PATH, metavar="TABLE", help="House rules, or `none`.")
 @click.option("--lang", metavar="XX", help="The texts' language.")
 @click.option("--clf", multiple=True, metavar="SPEC", help="What to train.  [default: auto]")
 @click.option(
@@ -72,6 +76,8 @@ def review(
     labels_reading: dict[str, Any],
     batches: tuple[Path, ...],
     examples: tuple[Path, ...],
+    index: Path | None,
+    rules: Path | None,
     reading: dict[str, Any],
     listening: Listening,
     running: Running,
@@ -84,11 +90,13 @@ def review(
     """
     from textcat_core import Pipeline
     from textcat_workbench.routes import project_app
+    from textcat_workbench.rulebook import NONE, replace_tables
     from textcat_workbench.workbench import Workbench
 
     options = {key: value for key, value in options.items() if value}
     Pipeline(**options)  # check them before they are stored
-    for path in filter(None, [model, labels, *examples, *batches]):
+    tables = {key: path for key, path in (("index", index), ("rules", rules)) if path}
+    for path in filter(None, [model, labels, *examples, *batches, *{*tables.values()} - {NONE}]):
         if not path.is_file():
             raise DataError(f"No such file: {path}.")
     lease = click.FloatRange(0, min_open=True)(os.environ.get(LEASE_VARIABLE, LEASE_SECONDS))
@@ -103,6 +111,7 @@ def review(
         added = _add(bench, "labels", [labels] if labels else [], given)
         added += _add(bench, "examples", examples, reading)
         added += bool(model and bench.trainer.import_model(model, _user()))
+        added += replace_tables(store, tables, _user())
         bench.reload()
         # With --train, the label flags are for those files.
         for_batches = reading | {"label_columns": ()} if examples else reading
@@ -185,8 +194,11 @@ def _opened(project: Path, *, serving: bool = False) -> Iterator["Store"]:
 
 def _by_source(rows: Mapping[str, int]) -> str:
     person, model, left = (rows[source] for source in ("person", "model", "open"))
+    ruled = rows.get("index", 0) + rows.get("rule", 0)
+    by_rules = f"{ruled:,} by the index and rules, " if ruled else ""
     return (
-        f"{person + model + left:,} rows, {model:,} coded by the model, {person:,} by people "
+        f"{person + model + ruled + left:,} rows, {model:,} coded by the model, {by_rules}"
+        f"{person:,} by people "
         f"and {left:,} open"
     )
 

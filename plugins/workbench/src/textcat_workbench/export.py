@@ -43,6 +43,7 @@ def finished_table(
 
     def line(row: sqlite3.Row, header: list[tuple[str, int]]) -> list[object]:
         own, answer = dict(zip(header, cells.unpack(row["cells"]), strict=False)), final_answer(row)
+        answer["source"] = answer["basis"] or answer["source"]
         tally[answer["source"]] += 1
         return [
             *(own.get(column, "") for column in columns),

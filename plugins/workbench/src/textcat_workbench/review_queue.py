@@ -119,6 +119,7 @@ class ReviewQueue:
             "labels": list(map(named, labels)),
             "suggestions": [s | named(s["label"]) for s in record.get("suggestions", ())],
             "confidence": record.get("confidence"),
+            "because": record.get("because"),
             "fallback": fallback and fallback | named(fallback["label"]),
             "held_by": _holder(text, session),
             "can_undo": text["event"] is not None,
@@ -131,7 +132,7 @@ def final_answer(text: sqlite3.Row) -> dict[str, Any]:
     """A text's final labels and where they came from; `text` is a row of `WITH_EVENT`."""
     record, source = json.loads(text["record"] or "{}"), text["source"]
     answer = {"text": text["text"], "version": text["version"], "source": source, "labels": []}
-    answer |= dict.fromkeys(("reason", "decided_by", "decided_at"))
+    answer |= dict.fromkeys(("basis", "reason", "decided_by", "decided_at"))
     if text["key"] == NO_DOCUMENT:
         return answer | {"source": ""}
     if source == "person":
@@ -139,9 +140,14 @@ def final_answer(text: sqlite3.Row) -> dict[str, Any]:
         return answer | who | {"labels": json.loads(text["labels"])}
     if source == "model":
         reason = "spot-check" if text["spot_check"] else None
-        return answer | {"labels": record["labels"], "reason": reason}
+        return answer | {"labels": record["labels"], "reason": reason, "basis": settled_by(record)}
     reason = record.get("reason") or ("unsure" if record.get("labels") else "no-label")
     return answer | {"reason": "reopened" if text["action"] == "reopen" else reason}
+
+
+def settled_by(record: dict[str, Any]) -> str | None:
+    """`index` or `rule` for an accepted record, unless it took the model's confidence as well."""
+    return record.get("basis") if record.get("confidence", 1) == 1 else None
 
 
 def record_event(

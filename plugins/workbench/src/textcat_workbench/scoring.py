@@ -9,6 +9,7 @@ from typing import Any
 
 from textcat_core import Pipeline
 from textcat_workbench.question_order import order_questions
+from textcat_workbench.review_queue import settled_by
 from textcat_workbench.store import Store, put_setting, setting
 
 SUGGESTIONS = 9
@@ -69,7 +70,8 @@ def score_some(
         some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
         asked = [asked[at] for at in order_questions(some[0], some[1], some[2], decided)]
     rng = random.Random(f"{model} {ids[0]}")
-    checks = _spot_checks([at for at, is_accepted in enumerate(accepted) if is_accepted], rows, rng)
+    promised = [at for at, record in enumerate(records) if accepted[at] and not settled_by(record)]
+    checks = _spot_checks(promised, rows, rng)
     priority = {at: place / len(asked) for place, at in enumerate(asked)}
     # Checks are spread over the start of the queue, so that their verdict comes early.
     priority |= {at: rng.random() * min(1, 4 * len(checks) / max(1, len(asked))) for at in checks}

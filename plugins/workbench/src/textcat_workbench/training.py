@@ -25,6 +25,7 @@ from textcat_core import (
 from textcat_workbench import training_requests
 from textcat_workbench.readings import reading_of
 from textcat_workbench.review_queue import WITH_EVENT
+from textcat_workbench.rulebook import adopt_tables, gives_several, project_tables
 from textcat_workbench.scoring import put_in_use
 from textcat_workbench.store import (
     Store,
@@ -75,6 +76,7 @@ class Trainer:
         copy = functools.partial(shutil.copyfile, source)
         with self._recording(pipeline, copy, origin, who, None, last) as (db, model):
             add_labels(db, pipeline.table)
+            adopt_tables(db, pipeline)
             put_setting(db, "given", [*setting(db, "given", []), model])
             put_in_use(db, model)
             if training:
@@ -86,6 +88,7 @@ class Trainer:
         with self.store.reading() as db:
             last = tuple(db.execute(_LAST).fetchone())
             table, options = label_table(db), setting(db, "options", {})
+            options |= project_tables(db)
             used = db.execute(
                 "SELECT * FROM models WHERE id = ?", [setting(db, "model")]
             ).fetchone()
@@ -118,7 +121,9 @@ class Trainer:
         origin = "trained" if len(corpus) or base else "titles"
         who = training["asked_by"]
         with self._recording(pipeline, pipeline.save, origin, who, figures, last) as (db, model):
-            if not (current and (forgets or _is_worse(figures))):
+            # New rules are the unit's word, whatever they do to the figures.
+            is_worse = current and _is_worse(figures) and current.tables() == pipeline.tables()
+            if not (current and (forgets or is_worse)):
                 put_in_use(db, model)
             training_requests.end(db, training["id"])
 
@@ -160,12 +165,12 @@ class Trainer:
         chosen: dict[str, Any] = options | {"labels": table if table.titles else None}
         if base and not options.get("clf"):
             config = base.config.to_dict()
-            for key in "labels", "dev":
+            for key in "labels", "dev", "index", "rules":
                 if isinstance(config.get(key), str):  # a path, which the project does not have
                     del config[key]
             chosen |= {"config": config, "lang": None}
         elif sum(len(own) == 1 for own in examples.labels) >= SINGLE_SHARE * len(examples):
-            chosen["single"] = True
+            chosen["single"] = not gives_several(options) or None
         accept = options.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
         chosen["accept"] = accept if len(examples) > 1 else None
         return Pipeline(**chosen, jobs=self.jobs, device=self.device, progress=self.progress)

@@ -1,0 +1,55 @@
+"""A project keeps its index and rules, and a person still has the last word."""
+
+import pytest
+
+from plugins.workbench.tests.coders import BAKERY, Coder, codes_of, table
+from textcat_core import ConfigError, DataError
+from textcat_workbench.rulebook import NONE, project_tables, replace_tables
+from textcat_workbench.store import Store
+from textcat_workbench.workbench import Workbench
+
+GARAGE, SALON = "4520001", "9602501"
+
+
+def test_settled_rows_are_exported_with_their_basis_until_a_person_decides(review, demo, tmp_path):
+    files = {
+        "labels": codes_of(demo),
+        "index": table(["phrase", "code"], [["Loja de roupas", GARAGE]]),
+        "rules": f"when,then,value\nbarbearia,assign,{SALON}\nsoja,review,\n",
+        "add": table(["text"], [["LOJA DE ROUPAS!"], ["barbearia do Zé"], ["lavoura de soja"]]),
+    }
+    flags = ["--clf", "knn"]
+    for flag, text in files.items():
+        (tmp_path / f"{flag}.csv").write_text(text, "utf-8")
+        flags += f"--{flag}", tmp_path / f"{flag}.csv"
+    coder = Coder(review(tmp_path / "project", *flags), "Ana")
+
+    def exported():
+        return [(row["final_labels"], row["source"]) for row in coder.export()]
+
+    assert coder.wait()["queue"] == 1
+    assert exported() == [(GARAGE, "index"), (SALON, "rule"), ("", "open")]
+    asked = coder.next()
+    assert (asked["reason"], asked["because"]) == ("rule", 'rule: "soja" review')
+    for flag in "index", "rules":
+        (tmp_path / f"{flag}.csv").unlink()
+    coder.act("decide", coder.open(1), labels=[BAKERY])
+    coder.retrain()
+    assert len(coder.models()) == 2
+    assert exported() == [(BAKERY, "person"), (SALON, "rule"), ("", "open")]
+
+
+def test_only_a_changed_and_sound_table_is_kept(sure, tmp_path):
+    store, index = Store(tmp_path / "project", create=True), tmp_path / "index.csv"
+    index.write_text(f"phrase,code\npão,{BAKERY}\n", "utf-8")
+    assert [replace_tables(store, {"index": index}, "Ana") for _ in range(2)] == [True, False]
+    (tmp_path / "rules.csv").write_text("when,then,value\nbolo,assign,1\n")
+    with pytest.raises(DataError, match="line 2: there is no code"):
+        replace_tables(store, {"rules": tmp_path / "rules.csv"}, "Ana")
+    with store.reading() as db:
+        assert project_tables(db) == {"index": [{"phrase": "pão", "code": [BAKERY]}]}
+    assert replace_tables(store, {"index": NONE}, "Ana")
+    Workbench(store, 1, 1, "cpu").trainer.import_model(sure, "Ana")
+    with pytest.raises(ConfigError, match="--train"):
+        replace_tables(store, {"index": index}, "Ana")
+    store.close()
