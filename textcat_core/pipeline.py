@@ -314,7 +314,9 @@ class Pipeline:
     def promises(self) -> list[str]:
         """With `accept`: sentences on what the cut-offs gave on held-out documents."""
         step = self._fitted.confidence
-        return list(step.call("describe")) if step and step.abilities.describe else []
+        said = list(step.call("describe")) if step and step.abilities.describe else []
+        scope = "The promise is about the documents that the index and rules leave to the model."
+        return [*said, scope] if step and self._fitted.rulebook else said
 
     @property
     def _fitted(self) -> Model:

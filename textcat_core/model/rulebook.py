@@ -45,7 +45,8 @@ def ruled(rulebook: Step | None, corpus: Corpus) -> tuple[list[str] | None, Ruli
         lacking := [c for c in rulebook.abilities.columns if c not in corpus.fields]
     ):
         raise DataError(
-            f"The rules look at the column {some(map(repr, lacking))}, which {corpus.name} lacks."
+            f"The rules look at the column {some(map(repr, lacking))}, so the documents must come "
+            "as a table that has it. In Python, pass a frame, or read_corpus(carried_columns=…)."
         )
     texts, rulings = rulebook.call("apply", corpus.texts, corpus.fields)
     return texts, np.fromiter(rulings, object, len(texts))

@@ -126,8 +126,12 @@ def test_phrases_are_never_tested_and_rules_are_counted(textcat):
     assert counts['"bank" assign 6419'] == (6, 6, [])
     assert counts['"seed bank" forbid 64'] == (0, 0, [])
     assert "rye; spelt" in Path("r.html").read_text()
-    lines = [line.split() for line in textcat("pipeline", *flags).stdout.splitlines()]
-    assert ["index", "2", "1", "50.0%"] in lines
+    printed = textcat("pipeline", *flags)
+    assert ["index", "2", "1", "50.0%"] in map(str.split, printed.stdout.splitlines())
+    assert (
+        '1 rule(s), which win all the same:\n  "rye; spelt" assign 0111: right in 1 of 2'
+        in printed.stderr
+    )
 
 
 def test_the_promise_is_about_what_is_left_to_the_model_after_forbid(monkeypatch):
@@ -148,6 +152,22 @@ def test_the_promise_is_about_what_is_left_to_the_model_after_forbid(monkeypatch
     assert result.acceptance["left_to_model"] == 43
     accepted = result.acceptance["accepted"] * 43 + 1 + 6
     assert result.acceptance["overall"]["accepted"] == pytest.approx(accepted / 51)
+
+
+def test_documents_that_are_all_in_the_index_still_train_a_combiner():
+    corpus = read_corpus("data.csv")
+    model = fitted(
+        corpus,
+        clf=["knn", "linear"],
+        combiner="rank:trees=0",
+        accept=0.8,
+        index="data.csv",
+        rules=None,
+    )
+    indexed, new = model.predict([corpus.texts[0], "loans and credit"])
+    assert brief(indexed) == (["0111"], "index", "accept", None)
+    assert brief(new)[:3] == (["6419"], None, "review")
+    assert evaluate(model, corpus).acceptance is None
 
 
 def test_learning_gives_what_training_on_everything_does():

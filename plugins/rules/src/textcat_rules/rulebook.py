@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from textcat_core import Corpus, DataError, Evaluation, Ruling, note, some
+from textcat_core import Corpus, DataError, Evaluation, Ruling, note
 from textcat_core.checks import reading_state
 from textcat_rules.codes import Codes
-from textcat_rules.index import Phrase, checked_phrases, listed
+from textcat_rules.disagreements import note_contradictions, note_weak_rules
+from textcat_rules.index import Phrase, checked_phrases
 from textcat_rules.matching import Matcher, Meanings
 from textcat_rules.report import report
 from textcat_rules.rules import ACTIONS, Rule, check_agreement, parse_rule, with_codes
@@ -92,20 +93,10 @@ class Rulebook:
         return [at for at in range(len(self._phrases)) if at not in repeated]
 
     def check(self, corpus: Corpus) -> None:
-        """List the documents that equal a phrase and have other labels."""
-        contrary: dict[tuple[Phrase, str], list[str]] = {}
-        rulings = self.apply(corpus.texts or (), {})[1] if self._phrases else ()
-        for id_, labels, ruling in zip(corpus.ids, corpus.labels, rulings, strict=False):
-            if ruling and ruling.basis == "index" and set(ruling.given) != set(labels):
-                phrase = self._phrases[ruling.fired[-1] - len(self._rules)]
-                contrary.setdefault((phrase, " + ".join(labels) or "no label"), []).append(id_)
-        lines = [
-            f"{phrase} is {' + '.join(phrase.codes)}, but {labels} in id {some(ids, 10)}"
-            for (phrase, labels), ids in contrary.items()
-        ]
-        if count := sum(map(len, contrary.values())):
-            start = f"{corpus.name}: {count:,} document(s) contradict the index, which wins."
-            note(listed(f"{start} Correct them, since the model still learns from them:", lines))
+        if corpus.texts:
+            rulings = self.apply(corpus.texts, corpus.fields)[1]
+            note_contradictions(corpus, rulings, self._phrases, len(self._rules))
+            note_weak_rules(corpus, rulings, self._rules)
 
     def report(self, evaluation: Evaluation) -> list[dict[str, Any]]:
         return report(evaluation, self._rules, bool(self._phrases))
