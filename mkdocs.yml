@@ -29,7 +29,7 @@ nav:
   - index.md
   - Code a spreadsheet: [workbench.md, page.md, models.md, trust.md, first-model.md, rules.md, audit.md]
   - Index with many labels: [many-labels.md]
-  - Compare methods: [experiments.md, pipelines.md, groups.md, papers.md, benchmarks.md]
+  - Compare methods: [experiments.md, pipelines.md, groups.md, fields.md, papers.md, benchmarks.md]
   - Write a plugin: [plugins.md, hooks.md, architecture.md]
   - Files: [data.md, documents.md, output.md, labels.md]
   - Methods:

@@ -6,6 +6,8 @@ from .contracts.components import Metric as Metric
 from .contracts.components import Preprocessor as Preprocessor
 from .contracts.components import Representation as Representation
 from .contracts.context import Context as Context
+from .contracts.fields import FieldExamples as FieldExamples
+from .contracts.fields import Fields as Fields
 from .contracts.formats import FormattedNumber as FormattedNumber
 from .contracts.formats import ReadOptions as ReadOptions
 from .contracts.formats import Sheet as Sheet

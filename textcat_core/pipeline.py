@@ -114,6 +114,7 @@ class Pipeline:
         ids: Any = None,
         groups: Any = None,
         weights: Any = None,
+        fields: Any = None,
         **reading: Any,
     ) -> Self:
         """Train the pipeline, and return it.
@@ -126,16 +127,21 @@ class Pipeline:
             ids: A name for each document; row numbers by default.
             groups: For each document, a value such as its author. No split divides a group.
             weights: How much each document counts.
+            fields: Further columns to learn from: a frame or a dict of them, or a dict for each
+                document. With a frame of documents, the names of those columns.
             **reading: For a frame, the options of `read_corpus`.
         """
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
         documents = Corpus(texts=[], name="titles") if texts is None else texts
-        given = as_corpus(documents, beside, reading, self._unresolved.reading())
+        given = as_corpus(
+            documents, beside | {"fields": fields}, reading, self._unresolved.reading()
+        )
         corpus, aside = self._unresolved.settle(given)
         config = self._unresolved.resolve(corpus)
         rulebook = self._unresolved.rulebook(corpus, [config])
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside, rulebook=rulebook)
         [trained] = train([config], data, self._runner)
+        trained.model.note_fields()
         self._model = with_reading_rules(trained.model, corpus, config.unlabelled)
         return self
 
@@ -147,6 +153,7 @@ class Pipeline:
         ids: Any = None,
         groups: Any = None,
         weights: Any = None,
+        fields: Any = None,
         table: FilePath | LabelTable | None = None,
         replace: bool = False,
         unlabelled: str | None = None,
@@ -161,6 +168,7 @@ class Pipeline:
         if table is not None and not isinstance(table, LabelTable):
             table = read_label_table(table, lang=self._reading["lang"])
         beside = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        beside |= {"fields": fields}
         new = as_corpus(texts, beside, reading, self._reading | {"replace": replace})
         new = as_in_training(self._fitted, new, unlabelled, label_edition)
         self._model = learn(self._fitted, new, table, replace, self._runner)
@@ -171,6 +179,7 @@ class Pipeline:
         texts: Any,
         *,
         ids: Any = None,
+        fields: Any = None,
         top: int = 5,
         explain: bool = False,
         decision: str | None = None,
@@ -187,7 +196,7 @@ class Pipeline:
             A record for each document, in order, with `id`, `labels` and `suggestions`.
         """
         model = self._fitted.with_decision(decision)
-        corpus = as_corpus(texts, {"ids": ids}, reading, self._reading)
+        corpus = as_corpus(texts, {"ids": ids, "fields": fields}, reading, self._reading)
         return make_columns(self._runner, model, corpus, top, explain).records(self.table.titles)
 
     def predict_frame(
@@ -303,6 +312,7 @@ class Pipeline:
             "labels": len(model.labels),
             "labels_without_example": int(np.sum(model.frequencies == 0)),
             "input": "features" if "features" in model.data else "texts",
+            "fields": model.column_names,
             "lang": language_of(model.config),
             "can_learn": model.memory is not None,
             "can_explain": any(member.explains for member in model.members),

@@ -158,8 +158,9 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
 def _steps(config: "Config") -> list[tuple[str, str]]:
     summary = Step.create("decision", config.decision).entry.record.summary.rstrip(".")
     endings = [", with titles" if member.titles else "" for member in config.members]
-    endings += ["", f" ({summary})"] if config.combiner else [f" ({summary})"]
-    lines = zip(config.describe(), endings, strict=True)
+    described = config.describe()
+    endings += [""] * (len(described) - len(endings) - 1) + [f" ({summary})"]
+    lines = zip(described, endings, strict=True)
     return [(name, " → ".join(steps) + ending) for (name, steps), ending in lines]
 
 

@@ -131,5 +131,7 @@ def _model_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     for member in config["members"]:
         steps = filter(None, [*member["pre"], member.get("rep"), member["clf"]])
         fields.append(("Member", " → ".join(steps) + (", with titles" if member["titles"] else "")))
-    settings = "combiner", "decision", "index", "rules", "accept", "seed"
+    names = summary["reading"].get("field_columns")
+    fields += [("Fields", ", ".join(names))] if names else []
+    settings = "combiner", "rescorer", "decision", "index", "rules", "accept", "seed"
     return fields + [(key.capitalize(), config[key]) for key in settings if key in config]

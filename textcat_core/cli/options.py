@@ -175,6 +175,13 @@ reading_options = option_group(
     click.option("--group-column", metavar="C", help="Column of groups that no split divides."),
     click.option("--weight-column", metavar="C", help="Column of how much each document counts."),
     click.option(
+        "--field-column",
+        "field_columns",
+        multiple=True,
+        metavar="C",
+        help="A further column, of categories or numbers, to learn from; repeatable.",
+    ),
+    click.option(
         "--label-sep",
         multiple=True,
         metavar="S",

@@ -89,6 +89,8 @@ class Abilities:
     cross_fits = _Attribute(2)
     """The folds in which it is refitted to give the decision held-out scores."""
 
+    # Rescorers have `explain`, `familiar` and `describe`, with their own arguments: docs/hooks.md.
+
     # Decisions
     reads_truth = _Attribute(False)
     """Whether it is `decide(prediction, truth)`, and so serves only evaluation."""

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.contracts.context import Context, Features
+from textcat_core.contracts.fields import Fields
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.contracts.shortlist import DenseMemberScores, Scores, Shortlist
 
@@ -37,6 +38,8 @@ class MemberScores:
     """The documents' texts, as they were given."""
     rulings: NDArray[np.object_] | None = None
     """With an index or rules: each document's `Ruling`, or None."""
+    fields: Fields | None = None
+    """The further columns that the model learns from, if it has any."""
 
     def __post_init__(self) -> None:
         if self.known is None:
@@ -54,7 +57,8 @@ class MemberScores:
         texts = None if self.texts is None else self.texts[rows]
         scores = [each[rows] for each in self.shortlists]
         rulings = None if self.rulings is None else self.rulings[rows]
-        return MemberScores(scores, self.lengths[rows], keys, self.known[rows], texts, rulings)
+        beside = texts, rulings, None if self.fields is None else self.fields[rows]
+        return MemberScores(scores, self.lengths[rows], keys, self.known[rows], *beside)
 
 
 @dataclass(frozen=True, eq=False)

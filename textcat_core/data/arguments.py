@@ -39,6 +39,10 @@ def as_corpus(
     """
     check_reading(reading, given)
     values = {key: value for key, value in given.items() if value is not None}
+    if isinstance(names := values.get("fields"), str) or (
+        is_frame(documents) and _are_names(names)
+    ):
+        reading = {**reading, "field_columns": values.pop("fields")}
     options = {**known, **reading}
     named = {key: value for key, value in values.items() if isinstance(value, str)}
     # pandas makes numbers of a column of texts that are all missing.
@@ -78,9 +82,13 @@ def is_table(documents: Any) -> bool:
     return bool(documents.head(1).to_numpy().dtype.kind not in "biuf")
 
 
+def _are_names(fields: Any) -> bool:
+    return isinstance(fields, list | tuple) and all(isinstance(name, str) for name in fields)
+
+
 def _check_rows(corpus: Corpus, values: Mapping[str, Any]) -> None:
     for key, given in values.items():
-        if isinstance(given, Sized) and len(given) != len(corpus):
+        if key != "fields" and isinstance(given, Sized) and len(given) != len(corpus):
             raise DataError(
                 f"There are {len(given)} {key} for the frame's {len(corpus)} documents, whose rows "
                 f"are joined by id. Put them in the frame, and pass {key}=COLUMN."

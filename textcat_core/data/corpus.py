@@ -14,6 +14,7 @@ import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.compute import as_csr
 from textcat_core.contracts.formats import TableOrigin
+from textcat_core.data.field_values import by_column, field_values
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts
 from textcat_core.data.labels import (
     LabelRules,
@@ -57,7 +58,8 @@ class Corpus:
     weights: Sequence[float] = ()
     """How much each document counts in fitting a classifier, where not all count 1."""
     fields: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Further columns by name, with a value for each document; "" is a missing value."""
+    """Further columns by name, with a value for each document; "" is a missing value.
+    A frame, or a dict for each document, does too."""
     name: str = "data"
     table: LabelTable | None = None
     declared_labels: Sequence[str] = ()
@@ -101,7 +103,7 @@ class Corpus:
         self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
         counts = {"label sets": len(self.labels), "ids": len(self.ids)}
         counts |= {"groups": len(self.groups) or n, "weights": len(self.weights) or n}
-        self.fields = {str(name): as_field(_listed(v)) for name, v in self.fields.items()}
+        self.fields = {str(k): field_values(_listed(v)) for k, v in by_column(self.fields).items()}
         counts |= {f"values of {name!r}": len(values) for name, values in self.fields.items()}
         for what, count in counts.items():
             if count != n:
@@ -116,9 +118,11 @@ class Corpus:
         *,
         groups: Any = None,
         weights: Any = None,
+        fields: Any = None,
     ) -> "Corpus":
         """A corpus from what a caller has: a corpus, texts, or a matrix of numbers."""
         given = {"labels": labels, "ids": ids, "groups": groups, "weights": weights}
+        given |= {"fields": fields}
         given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
             extra: dict[str, Any] = {"has_ids": True, "original_ids": {}} if ids is not None else {}
@@ -310,10 +314,6 @@ def _is_blank(labels: Any) -> bool:
 
 def _as_group(group: Any) -> str:
     return group.strip() if type(group) is str else "".join(_as_label_set([group])).strip()
-
-
-def as_field(values: list[Any]) -> list[str]:
-    return values if {str}.issuperset(map(type, values)) else list(map(_as_group, values))
 
 
 def _as_weight(weight: Any, row: int) -> float:

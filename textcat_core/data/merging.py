@@ -59,6 +59,16 @@ def _joined(parts: Sequence[Corpus], field: str) -> list[Any]:
     return [v for part in parts for v in getattr(part, field) or [OPTIONAL[field]] * len(part)]
 
 
+def check_same_fields(first: Corpus, later: Corpus) -> None:
+    """Refuse to join documents of which only some have a field."""
+    names = first.learned_fields().keys() ^ later.learned_fields().keys()
+    if names and len(first) and len(later):
+        raise DataError(
+            f"Only one of {first.name} and {later.name} has the field(s) "
+            f"{some(map(repr, sorted(names)))}. Give both the same ones; a cell may be empty."
+        )
+
+
 def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
     """One corpus, in which a document replaces an earlier part's of the same id and text.
 
@@ -67,6 +77,8 @@ def merge_corpora(parts: Sequence[Corpus], *, replace: bool = False) -> Corpus:
     """
     if not parts:
         raise DataError("There is no corpus to merge.")
+    for part in parts[1:]:
+        check_same_fields(parts[0], part)
     return merge(parts, [part.document_keys() for part in parts], replace)[0]
 
 

@@ -70,7 +70,8 @@ def evaluate_configs(
         _warn_of_shared_groups(corpus, tested)
         tested = conform(tested, data.about.get("features"), corpus.feature_names)
         splits = [Split(np.arange(len(corpus)), np.arange(len(tested)))]
-        documents, about["test"] = Documents.prepare(tested, chains, rulebook), tested.name
+        documents = Documents.prepare(tested, chains, rulebook, list(corpus.learned_fields()))
+        about["test"] = tested.name
     shared = time.perf_counter() - start
     space = {*corpus.label_names(), *tested.label_names()}
 
@@ -80,6 +81,8 @@ def evaluate_configs(
         labelled, prepared, results = tested.take(split.held), documents.take(split.held), []
         for model, seconds, held, scores in train(configs, part, runner, prepared):
             assert scores
+            if split is splits[0] and model.config is configs[0]:
+                model.note_fields()
             is_ensemble = len(model.members) > 1
             alone = tune_members(model, *held(), runner) if details and held and is_ensemble else []
             result = evaluate_fold(model, scores, labelled, space, metrics, runner, details, alone)

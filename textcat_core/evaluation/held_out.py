@@ -99,7 +99,10 @@ def predict_held_out(
         scored = [_in_order(own, order) for own in fits]
         scores = gather([own[0].member for own in fits], scored, data, head.config.gives_one_label)
         context, keys = head.context(runner), data.split_keys
-        prediction = fit_decision(head, scores, data.Y, keys, is_example, context, MOST_HELD_OUT)
+        with_fields = data.field_examples(np.arange(len(data)), is_example)
+        prediction = fit_decision(
+            head, scores, data.Y, keys, is_example, context, MOST_HELD_OUT, with_fields
+        )
         results.append(HeldOut(corpus, head.labels, data.Y, is_example, scores, prediction))
     return results
 

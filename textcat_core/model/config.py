@@ -59,6 +59,8 @@ class Config:
 
     members: tuple[Member, ...]
     combiner: str | None = None
+    rescorer: str | None = None
+    """The step that brings in the documents' fields, if they have any; or `none`."""
     decision: str
     single: bool = False
     unlabelled: Literal["negative", "skip"] | None = None
@@ -86,6 +88,10 @@ class Config:
         return LabelFile.of(vars(self))
 
     @property
+    def rescores(self) -> bool:
+        return self.rescorer not in (None, "none")
+
+    @property
     def gives_one_label(self) -> bool:
         """Whether the decision is that of `single`, whether that or a preset chose it."""
         with contextlib.suppress(ConfigError):  # no plugin may offer one
@@ -102,6 +108,8 @@ class Config:
             lines.append((name, [*steps, ("classifier", member.clf)]))
         if self.combiner:
             lines.append(("Combiner", [("combiner", self.combiner)]))
+        if self.rescores:
+            lines.append(("Rescorer", [("rescorer", str(self.rescorer))]))
         lines.append(("Decision", [("decision", self.decision)]))
         return [(name, [Step.create(*step).brief for step in steps]) for name, steps in lines]
 

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_csr
+from textcat_core.contracts.fields import FieldExamples, Fields
 from textcat_core.contracts.ruling import Rulings
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
 from textcat_core.data.near_copies import copy_keys, wording_of
+from textcat_core.errors import DataError, some
 from textcat_core.model.config import Member
 from textcat_core.model.copied_names import copied_names
 from textcat_core.model.encodings import Encodings
@@ -94,9 +96,14 @@ class Documents:
     groups: Keys | None = None
     weights: NDArray[np.float64] | None = None
     rulings: Rulings | None = None
+    fields: Fields | None = None
+    """As they were given or, in a model's memory, as its rescorer concealed them."""
 
     @staticmethod
-    def prepare(corpus: Corpus, chains: Chains, rulebook: Step | None = None) -> "Documents":
+    def prepare(
+        corpus: Corpus, chains: Chains, rulebook: Step | None = None, fields: Sequence[str] = ()
+    ) -> "Documents":
+        """`fields` are the names of those that the model learns from."""
         given, rulings = ruled(rulebook, corpus)
         if given is None:
             keys, preprocessed = corpus.document_keys(), {}
@@ -109,6 +116,7 @@ class Documents:
         weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
         extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}
         extra["rulings"] = rulings
+        extra["fields"] = _fields_of(corpus, given, fields) if fields else None
         return Documents(corpus.ids, keys, lengths, preprocessed, corpus.features, texts, **extra)
 
     def __len__(self) -> int:
@@ -135,7 +143,18 @@ class Documents:
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
             rulings=None if self.rulings is None else self.rulings[rows],
+            fields=None if self.fields is None else self.fields[rows],
         )
+
+
+def _fields_of(corpus: Corpus, texts: Sequence[str] | None, names: Sequence[str]) -> Fields:
+    if len(corpus) and (lacking := [name for name in names if name not in corpus.fields]):
+        raise DataError(
+            f"The model learns from the field(s) {some(map(repr, lacking))}, which the documents "
+            "lack. Give a table that has them; a cell may be empty."
+        )
+    texts = texts or [""] * len(corpus)
+    return Fields.of(names, [texts, *(corpus.fields.get(name, ()) for name in names)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +233,10 @@ class TrainingSet(Documents):
         if corpus.texts is None:
             width = corpus.features.shape[1]
             about |= {"features": width, "feature_names": list(corpus.feature_names)}
-        documents = Documents.prepare(corpus, chains, rulebook) if documents is None else documents
+        if documents is None:
+            documents = Documents.prepare(corpus, chains, rulebook, list(corpus.learned_fields()))
+        if documents.fields is not None:  # later files are read by this
+            about["reading"] = corpus.reading | {"field_columns": list(documents.fields.names)}
         Y = to_indicator(corpus.labels, labels.names)
         wording = wording_of(corpus.texts or [""] * len(corpus)) if wording is None else wording
         copies = copy_keys(documents.keys, wording)
@@ -240,6 +262,15 @@ class TrainingSet(Documents):
     def frequencies(self) -> NDArray[np.int64]:
         Y = sparse.vstack([self.Y, self.phrases.Y], "csr") if self.phrases else self.Y
         return np.bincount(Y.indices, minlength=len(self.labels)).astype(np.int64)
+
+    def field_examples(
+        self, held: Rows, is_example: NDArray[np.bool_] | None = None
+    ) -> FieldExamples | None:
+        """What a rescorer learns from, given the scores of the `held` rows."""
+        if self.fields is None:
+            return None
+        is_example = np.ones(len(self), bool) if is_example is None else is_example
+        return FieldExamples(self.fields, self.Y, self.split_keys, self.copy_keys, is_example, held)
 
     def hold_out(self, count: int, seed: int) -> Rows:
         return hold_out(self.Y, self.split_keys, count, seed, self.groups is not None).held

@@ -1,4 +1,4 @@
-"""Fitting what follows the members, on their held-out scores: combiner, decision, confidence."""
+"""Fitting what follows the members, on their held-out scores: from combiner to confidence."""
 
 import dataclasses
 import time
@@ -11,13 +11,14 @@ from scipy import sparse
 
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
+from textcat_core.contracts.fields import FieldExamples
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.contracts.ruling import left_to_model
 from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
-from textcat_core.model.model import Model, combine, decide
+from textcat_core.model.model import Model, combine, decide, rescored
 from textcat_core.model.overruling import overrule_sets
 from textcat_core.model.runner import Runner
 from textcat_core.plugin.step import Step
@@ -45,6 +46,7 @@ def new_head(config: Config, data: TrainingSet) -> Model:
         combiner=Step.create("combiner", config.combiner) if config.combiner else None,
         decision=Step.create("decision", config.decision),
         confidence=Step.create("confidence", confidence) if config.accept else None,
+        rescorer=Step.create("rescorer", str(config.rescorer)) if config.rescores else None,
     )
 
 
@@ -55,6 +57,7 @@ def fit_head(
     Y: sparse.csr_matrix,
     groups: Keys,
     for_confidence: Mapping[str, Any],
+    examples: FieldExamples | None = None,
 ) -> FittedHead:
     """Fit on the held-out documents, whose labels are `Y` and whose split keys are `groups`.
 
@@ -63,8 +66,9 @@ def fit_head(
     start, sets = time.perf_counter(), None
     context = head.context(runner)
     grouped = dataclasses.replace(context, groups=groups)
-    if head.decision.abilities.fit or head.confidence:
-        decided = fit_decision(head, held, Y, groups, np.ones(len(groups), bool), context)
+    if head.decision.abilities.fit or head.confidence or head.rescorer:
+        every = np.ones(len(groups), bool)
+        decided = fit_decision(head, held, Y, groups, every, context, examples=examples)
         sets = decided.sets
         if head.confidence:
             with_texts = dataclasses.replace(grouped, **for_confidence)
@@ -93,10 +97,11 @@ def fit_decision(
     is_example: NDArray[np.bool_],
     context: Context,
     most: int | None = None,
+    examples: FieldExamples | None = None,
 ) -> Prediction:
     """Tune the decision on the examples' cross-fitted scores, and decide on every document.
 
-    Each fit of the combiner gets at most `most` documents.
+    Each fit of the combiner gets at most `most` documents. A rescorer is fitted on `examples`.
     """
     if head.combiner and head.combiner.abilities.fit:
         k = max(2, min(head.combiner.abilities.cross_fits, len(np.unique(groups[is_example]))))
@@ -107,6 +112,9 @@ def fit_decision(
         scores = cross_fit(head.combiner.spec, held, Y, splits, grouped)
     else:
         scores = combine(head.combiner, held, context)
+    if head.rescorer:
+        known = head.prediction(scores, held, overruled=False).shortlist
+        scores = rescored(head.rescorer, known, "fit_transform", examples, context)
     prediction = head.prediction(scores, held)
     if head.decision.abilities.fit:
         rows = slice(None) if is_example.all() else np.flatnonzero(is_example)

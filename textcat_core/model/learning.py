@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textcat_core.contracts.fields import Fields
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelRules, LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
@@ -46,6 +47,7 @@ def learn(
     dev = None if isinstance(config.dev, str) else config.dev
     [trained] = train([dataclasses.replace(config, refit=True, dev=dev)], data, runner)
     taught = dataclasses.replace(trained.model, config=config)
+    taught.note_fields()
     return with_reading_rules(taught, corpus, unlabelled_of(model))
 
 
@@ -85,9 +87,14 @@ def _joined(
         reading=model.data["reading"],
         feature_names=() if grows else feature_names,
     )
+    if unused := [name for name in new.learned_fields() if name not in model.column_names]:
+        raise ModelError(
+            f"The model was trained without the field(s) {some(map(repr, unused))}. "
+            "To add one, train it again on all the files."
+        )
     if model.rulebook:
         model.rulebook.call("check", new)
-    prepared = Documents.prepare(new, model.chains, model.rulebook)
+    prepared = Documents.prepare(new, model.chains, model.rulebook, model.field_names)
     wording = wording_of(new.texts or [""] * len(new))
     added = Memory(prepared, memory.Y[:0], wording).concealed(model.members, model.confidence)
     corpus, kept = merge([old, new], [before.keys, prepared.keys], replace)
@@ -105,6 +112,9 @@ def _concatenated(old: Documents, new: Documents) -> Documents:
             return None
         return np.concatenate([np.full(n, default) if v is None else v for v, n in found])
 
+    fields = None
+    if old.fields is not None and new.fields is not None:
+        fields = Fields(old.fields.names, np.vstack([old.fields.cells, new.fields.cells]))
     return Documents(
         old.ids + new.ids,
         joined("keys"),
@@ -115,4 +125,5 @@ def _concatenated(old: Documents, new: Documents) -> Documents:
         groups=joined("groups", np.uint64(0)),
         weights=joined("weights", 1.0),
         rulings=joined("rulings"),
+        fields=fields,
     )

@@ -84,7 +84,7 @@ def gather(
     scores, known = zip(*scored, strict=True)
     priorities = np.array([priority(member) for member in members])
     votes = np.array(known)[priorities == priorities.max()]
-    beside = documents.texts, documents.rulings
+    beside = documents.texts, documents.rulings, documents.fields
     return MemberScores(list(scores), documents.lengths, documents.keys, votes.any(axis=0), *beside)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_core.checks import saved_array, saved_matrix
+from textcat_core.contracts.fields import Fields
 from textcat_core.contracts.ruling import Ruling, Rulings
 from textcat_core.data.near_copies import PIECES, wording_of
 from textcat_core.errors import ModelError
@@ -49,12 +50,21 @@ class Memory:
         plain.update(preprocessed=preprocessed, texts=texts)
         return type(self)(Documents(**plain), self.Y, wording)
 
+    def with_concealed_fields(self, rescorer: Step | None) -> Self:
+        """With the fields as the rescorer conceals them, which it does for all at once."""
+        fields = rescorer.call("conceal", self.documents.fields) if rescorer else None
+        documents = dataclasses.replace(self.documents, fields=fields)
+        return dataclasses.replace(self, documents=documents)
+
     def to_state(self) -> dict[str, Any]:
         documents = self.documents
         state = {"features": documents.features, "ids": documents.ids}
         state |= {key: v for key in _BY_ROW if (v := getattr(documents, key)) is not None}
         if documents.rulings is not None:
             state["rulings"] = _packed_rulings(documents.rulings)
+        if (fields := documents.fields) is not None:
+            cells = [cell.encode("utf-8", "replace") for cell in fields.cells.ravel()]
+            state["fields"] = {"names": list(fields.names), "cells": _packed(cells)}
         preprocessed = [
             {"pre": key, "texts": _packed(texts)} for key, texts in documents.preprocessed.items()
         ]
@@ -79,12 +89,18 @@ class Memory:
         arrays = {key: saved_array(state, key, dtype, (len(ids),)) for key, dtype in given.items()}
         if "rulings" in state:
             arrays["rulings"] = _unpacked_rulings(state["rulings"], len(ids))
+        fields = _restored_fields(state["fields"], len(ids)) if "fields" in state else None
         documents = Documents(
-            ids=ids, preprocessed=preprocessed, features=features, texts=texts, **arrays
+            ids, preprocessed=preprocessed, features=features, texts=texts, fields=fields, **arrays
         )
         if "wording" not in state:
             return cls(documents, state["Y"], None)
         return cls(documents, state["Y"], saved_matrix(state, "wording", bool, (len(ids), PIECES)))
+
+
+def _restored_fields(saved: Mapping[str, Any], documents: int) -> Fields:
+    names, cells = tuple(saved["names"]), [cell.decode() for cell in _unpacked(saved["cells"])]
+    return Fields(names, np.array(cells, object).reshape(documents, 1 + len(names)))
 
 
 def _concealed(step: Step, texts: Sequence[str | bytes]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace
 from textcat_core.data.merging import conform
-from textcat_core.errors import ConfigError, ModelError
+from textcat_core.errors import ConfigError, ModelError, note, some
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles, titles_of
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
@@ -41,6 +42,7 @@ class Model:
     combiner: Step | None
     decision: Step
     confidence: Step | None
+    rescorer: Step | None = None
     other_decision: Step | None = None
     """Replaces the decision in one call of `predict`; never saved."""
     chains: Chains = dataclasses.field(default_factory=dict)
@@ -56,12 +58,33 @@ class Model:
     def learns(self) -> bool:
         """Whether any step after the members has to be fitted."""
         steps = self.combiner, self.decision, self.confidence
-        return any(step and step.abilities.fit for step in steps)
+        return bool(self.rescorer) or any(step and step.abilities.fit for step in steps)
+
+    @property
+    def field_names(self) -> Sequence[str]:
+        """The fields that it learned from."""
+        return self.data["reading"].get("field_columns", ())
+
+    @property
+    def column_names(self) -> list[str]:
+        """The fields that a document must have: those, and any that its rules look at."""
+        carried = self.data["reading"].get("carried_columns", ())
+        ruled = self.rulebook.abilities.columns if self.rulebook else ()
+        return list(dict.fromkeys([*self.field_names, *carried, *ruled]))
+
+    def note_fields(self) -> None:
+        """Tell the user what each field was taken for, and whether it is of use."""
+        if self.rescorer and self.rescorer.abilities.describe:
+            for sentence in self.rescorer.call("describe"):
+                note(sentence)
 
     def prepare(self, corpus: Corpus) -> Documents:
         """Preprocess the texts, or check the ready features."""
         conformed = conform(corpus, self.data.get("features"), self.data.get("feature_names", ()))
-        return Documents.prepare(conformed, self.chains, self.rulebook)
+        if unused := [name for name in corpus.learned_fields() if name not in self.column_names]:
+            names = some(map(repr, unused))
+            warnings.warn(f"The model was trained without the field(s) {names}.", stacklevel=2)
+        return Documents.prepare(conformed, self.chains, self.rulebook, self.field_names)
 
     def score(
         self, documents: Documents, runner: Runner, features: Sequence[Features] = ()
@@ -77,10 +100,15 @@ class Model:
     ) -> Prediction:
         """Combine, decide and, with `accept`, judge. `truth` is for a decision that reads it."""
         context = self.context(runner)
-        undecided = self.prediction(combine(self.combiner, members, context), members)
+        scores, usual = combine(self.combiner, members, context), None
+        if self.rescorer:
+            scores = rescored(self.rescorer, scores, "rescore", members.fields, context)
+            if self.confidence and self.rescorer.abilities.familiar:
+                usual = self.rescorer.call("familiar", members.fields)
+        undecided = self.prediction(scores, members)
         prediction = overrule_sets(decide(self.decision, undecided, members, truth), self.labels)
         if self.confidence:
-            prediction = judge(self.confidence, prediction, members.known, context)
+            prediction = judge(self.confidence, prediction, members.known, context, usual)
         if self.other_decision:
             other = overrule_sets(decide(self.other_decision, undecided, members), self.labels)
             prediction = decided_otherwise(prediction, other, self.config.accept_on)
@@ -149,6 +177,15 @@ class Model:
 def combine(combiner: Step | None, members: MemberScores, context: Context) -> Shortlist:
     first = members.shortlists[0]
     return scores_of(combiner, "combine", members.take, first.shape, context) if combiner else first
+
+
+def rescored(
+    step: Step, scores: Shortlist, method: str, given: object, context: Context
+) -> Shortlist:
+    values = np.asarray(step.call(method, scores, given, context=context), np.float32)
+    if values.shape != scores.values.shape or not ((values >= 0) & (values <= 1)).all():
+        raise step.fault("must return a score in [0, 1] for each that it is given")
+    return scores.with_values(values)
 
 
 def decide(

@@ -79,6 +79,7 @@ def save_model(model: Model, path: FilePath) -> None:
             "rulebook": number(model.rulebook),
             "phrases": np.array(model.phrases, np.int64),
         }
+    content |= {"rescorer": number(model.rescorer)} if model.rescorer else {}
     content["steps"] = [step.saved() for step in steps]
     with atomic_write(path) as file:
         write_archive(file, content)
@@ -141,6 +142,7 @@ def _check_manifest(manifest: dict[str, Any]) -> None:
         _check_shape(saved, {"name": str, "targets": dict, "numeric": [str]}, "its label map")
         _check_shape([*saved["targets"].values()], [[str]], "its label map")
     _check_shape([*data.get("original_ids", {}).values()], [str], "manifest.data.original_ids")
+    _check_shape(data["reading"].get("field_columns", []), [str], "manifest.data.reading")
     checked_settings({"unlabelled": data.get("unlabelled")})
     checked_settings(manifest["config"])
     names = manifest["labels"]
@@ -194,11 +196,10 @@ def load_model(path: FilePath, runner: Runner) -> Model:
     # the machine's, such as an OSError, is none of the file's.
     width = model.data.get("features")
     blank = Corpus(texts=[""]) if width is None else Corpus(features=sparse.csr_matrix((1, width)))
-    if model.rulebook:
-        blank.fields = {name: [""] for name in model.rulebook.abilities.columns} | {**blank.fields}
     if width and not all("sparse" in m.clf.abilities.inputs for m in model.members):
         check_memory(8 * width, "One document's features")
         blank = Corpus(features=blank.features.toarray())
+    blank.fields = {name: [""] for name in model.column_names}
     try:
         scores = model.score(model.prepare(blank), runner)
         model.decide(scores, runner, sparse.csr_matrix(scores.shortlists[0].shape))
@@ -237,7 +238,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
     preprocessors = {s: step(n, "preprocessor", s) for s, n in content["preprocessors"].items()}
     chains = chains_of(config.members, preprocessors)
     members = list(itertools.starmap(member, zip(config.members, content["members"], strict=True)))
-    table, combiner = content["table"], config.combiner
+    table, combiner, rescorer = content["table"], config.combiner, config.rescorer
     texts = {key: {k: tuple(v) for k, v in table.get(key, {}).items()} for key in TEXT_FIELDS}
     table = LabelTable(table["titles"], table["parents"], **texts, reading=table.get("reading", {}))
     rulebook = step(content["rulebook"], "rulebook") if "rulebook" in content else None
@@ -253,6 +254,7 @@ def _restored(content: Mapping[str, Any]) -> Model:
         combiner=step(content["combiner"], "combiner", combiner) if combiner else None,
         decision=step(content["decision"], "decision", config.decision),
         confidence=step(content["confidence"], "confidence") if config.accept else None,
+        rescorer=step(content["rescorer"], "rescorer", rescorer) if config.rescores else None,
         chains=chains,
         members=members,
         ids=content["ids"],

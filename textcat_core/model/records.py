@@ -16,7 +16,7 @@ from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ConfigError
 from textcat_core.model.explain import explain_pairs
 from textcat_core.model.members import batch_size
-from textcat_core.model.model import Model
+from textcat_core.model.model import Model, combine
 from textcat_core.model.runner import Runner
 from textcat_core.model.verdicts import report_batch
 
@@ -82,7 +82,8 @@ def make_columns(
         batch = corpus if n <= size else corpus.take(range(n)[rows])
         documents = model.prepare(batch)
         features = model.features(documents, runner)
-        prediction = model.decide(model.score(documents, runner, features), runner)
+        members = model.score(documents, runner, features)
+        prediction = model.decide(members, runner)
         best, best_scores = _best(prediction, top)
         chosen = _label_sets(prediction, best, model.labels.names)
         scores[rows] = best_scores[:, : shape[1]]
@@ -94,7 +95,12 @@ def make_columns(
         if explain:
             filled = suggested[rows] >= 0
             pairs = np.column_stack([np.nonzero(filled)[0], suggested[rows][filled]])
-            explanations += explain_pairs(model, batch, features, pairs, runner)
+            found = explain_pairs(model, batch, features, pairs, runner)
+            if model.rescorer and model.rescorer.abilities.explain:
+                of_text = combine(model.combiner, members, model.context(runner))
+                named = model.rescorer.call("explain", of_text, members.fields, pairs)
+                found = [each | {"fields": names} for each, names in zip(found, named, strict=True)]
+            explanations += found
     for row in left_out.tolist():
         labels[row] = ()
         for values in verdicts.values():

@@ -9,7 +9,7 @@ from scipy import sparse
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.label_file import CONFIG_KEYS, LabelFile
 from textcat_core.data.labels import LabelTable, count_labels
-from textcat_core.data.merging import concatenate
+from textcat_core.data.merging import check_same_fields, concatenate
 from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.reconciler import reconcile
 from textcat_core.data.summary import preset_statistics
@@ -113,6 +113,7 @@ class UnresolvedConfig:
             if label_map := corpus.label_rules.label_map:
                 dev = reconcile("recode", dev, label_map)
         if dev is not None:
+            check_same_fields(corpus, dev)
             dev = without_weightless(dev).without_blanks(self.setting("unlabelled"))
             dev = dev if table is None else dev.with_table(table)
             dev = dev.match_labels(corpus.label_names())
@@ -176,6 +177,7 @@ class UnresolvedConfig:
         name = name or registry.default("decision", "default" if can_tune else "one-label")
         decision = Step.create("decision", name)
         settings = _settings(values)
+        settings["rescorer"] = _rescorer(self.setting("rescorer"), corpus)
         if settings["accept"] and decision.abilities.reads_truth:
             raise ConfigError("--accept cannot go with a decision that reads the truth.")
         return Config(
@@ -246,6 +248,13 @@ def language_of(config: Config) -> str | None:
 
 def _is_given(value: object) -> bool:
     return bool(value) if isinstance(value, list | tuple) else value is not None
+
+
+def _rescorer(name: str | None, corpus: Corpus) -> str | None:
+    if not corpus.learned_fields():
+        return None
+    name = name or registry.default("rescorer")
+    return name if name == "none" else Step.create("rescorer", name).spec
 
 
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:

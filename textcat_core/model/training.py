@@ -74,6 +74,7 @@ def train(
             check_model(model, data, plan.rows, held()[0], head.sets, runner)
         if test is None and all(member.clf.abilities.keeps_documents for member in members):
             memory = Memory(data, data.Y, data.wording).concealed(members, model.confidence)
+            memory = memory.with_concealed_fields(model.rescorer)
             model = dataclasses.replace(model, memory=memory)
         scored = [fit.tested for fit in finals if fit.tested]
         tested = gather(members, scored, test, config.gives_one_label) if test else None
@@ -90,7 +91,8 @@ def _fit_heads(
     def arguments(plan: Plan) -> tuple[object, ...]:
         extra = {"texts": data.texts, "text_groups": keys, "copies": data.copy_keys[plan.rows]}
         held, Y = _held_out(plan, fits, data)
-        return plan.head, held, Y, keys[plan.rows], extra if plan.head.confidence else {}
+        examples = data.field_examples(plan.rows) if plan.head.rescorer else None
+        return plan.head, held, Y, keys[plan.rows], extra if plan.head.confidence else {}, examples
 
     fitted = runner.counted(
         runner.map(fit_head, map(arguments, learning)), len(learning), "Decisions"
@@ -99,6 +101,9 @@ def _fit_heads(
         if plan.head.confidence and not len(plan.rows):  # it learns that it can promise nothing
             nothing = Prediction(np.empty((0, len(data.labels)), np.float32), data.Y[:0])
             plan.head.confidence.call("fit", nothing, data.Y[:0], context=plan.head.context(runner))
+        if plan.head.rescorer and not len(plan.rows):
+            given = Shortlist.of(np.empty((0, len(data.labels)))), data.field_examples(plan.rows)
+            plan.head.rescorer.call("fit_transform", *given, context=plan.head.context(runner))
         yield next(fitted) if len(plan.rows) else FittedHead(plan.head, None, 0.0)
 
 

@@ -14,9 +14,16 @@ _REASONS = "unsure", "unfamiliar", "no-label", "rule", "conflict"
 
 
 def judge(
-    step: Step, prediction: Prediction, known: NDArray[np.bool_], context: Context
+    step: Step,
+    prediction: Prediction,
+    known: NDArray[np.bool_],
+    context: Context,
+    usual: NDArray[np.bool_] | None = None,
 ) -> Prediction:
-    """The prediction with its `confidence`, `accepted`, `reasons` and `fallbacks`."""
+    """The prediction with its `confidence`, `accepted`, `reasons` and `fallbacks`.
+
+    `usual` says which documents' fields are like those that the confidence was fitted on.
+    """
     confidence, cutoff = step.call("confidence", prediction) * known, step.abilities.cutoff
     reasons = np.full(len(known), None, dtype=object)
     reasons[~(confidence >= (np.inf if cutoff is None else cutoff))] = "unsure"
@@ -24,6 +31,7 @@ def judge(
     if not step.abilities.accepts_empty:
         reasons[empty] = "no-label"
     familiar = known & (step.call("familiar", prediction) if step.abilities.familiar else True)
+    familiar &= True if usual is None else usual
     reasons[~familiar] = "unfamiliar"
     reasons[~known & (prediction.lengths == 0)] = "no-label"
     accepted, fallbacks = ~reasons.astype(bool), np.full(len(known), None, dtype=object)

@@ -41,6 +41,7 @@ HOOKS = {
     "classifier": "textcat_classifiers",  # features to scores
     "combiner": "textcat_combiners",  # several members' scores to one
     "metric": "textcat_metrics",  # a prediction and the truth to a number
+    "rescorer": "textcat_rescorers",  # scores and the documents' fields to better scores
     "decision": "textcat_decisions",  # scores to label sets
     "confidence": "textcat_confidences",  # the chance that a prediction is right
     "rulebook": "textcat_rulebooks",  # an index and rules, which overrule the model

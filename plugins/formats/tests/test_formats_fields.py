@@ -45,3 +45,10 @@ def test_fields_from_python():
     assert Corpus(texts=["a", "b"], fields={"n": [2.0, None]}).fields == {"n": ["2", ""]}
     with pytest.raises(DataError, match="2 documents but 1 values of 'n'"):
         Corpus(texts=["a", "b"], fields={"n": [1]})
+
+
+def test_rows_of_one_id_and_text_with_other_fields_stay_apart(read):
+    rows = "id,text,label,year\n1,tea,cafe,2020\n1,tea,shop,2021\n1,tea,kiosk,\n"
+    corpus = read("a.csv", rows, field_column="year")
+    assert corpus.labels == [["cafe"], ["shop", "kiosk"]]
+    assert corpus.fields == {"year": ["2020", "2021"]}

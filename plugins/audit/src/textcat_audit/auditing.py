@@ -145,9 +145,10 @@ def _label_sets(prediction: Prediction, names: Sequence[str]) -> list[list[str]]
 
 
 def _conflicts(corpus: Corpus, is_example: NDArray[np.bool_]) -> dict[int, tuple[list[int], bool]]:
-    """For equal texts that differ in labels: a row for each other set, and whether most agree."""
-    by_text: dict[int, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, key in enumerate(corpus.document_keys().tolist()):
+    """For equal documents with unlike labels: a row for each other set, and whether most agree."""
+    by_text: dict[object, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
+    keys = zip(corpus.document_keys().tolist(), *corpus.learned_fields().values(), strict=True)
+    for row, key in enumerate(keys):
         if is_example[row] and (corpus.texts is None or corpus.texts[row].strip()):
             by_text[key][frozenset(corpus.labels[row])].append(row)
     conflicts: dict[int, tuple[list[int], bool]] = {}

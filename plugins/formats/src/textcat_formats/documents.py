@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -29,7 +29,8 @@ class Document:
     """Whether these are all of the id's labels, rather than some more of them."""
     group: str | None = None
     weight: float | None = None
-    fields: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Texts and numbers, which a corpus turns into texts."""
 
     def __post_init__(self) -> None:
         if len(self.text) > limits.MAX_CHARACTERS:
@@ -50,9 +51,9 @@ def collect(
         raise DataError(f"{name} is empty.")
     groups: list[list[Document]] = []
     original_ids: dict[str, str] = {}
-    dropped = 0
+    dropped, learned = 0, fields.get("reading", {}).get("field_columns", ())
     for id_, rows in by_id.items():
-        first, *others = _by_text(rows) if len(rows) > 1 else [rows]
+        first, *others = _by_text(rows, learned) if len(rows) > 1 else [rows]
         if replace and others:
             groups += [group for group in (first, *others) if group[-1] is rows[-1]]
             dropped += len(others)
@@ -65,7 +66,8 @@ def collect(
     if dropped:
         note(f"{name}: {dropped:,} document(s) were replaced by later ones of the same id.")
     if varied := len(set(original_ids.values())):
-        note(f"{name}: {varied:,} id(s) have several texts; each is kept, with its own labels.")
+        what = "texts or fields" if learned else "texts"
+        note(f"{name}: {varied:,} id(s) have several {what}; each is kept, with its own labels.")
     if relabelled := sum(row.replaces for rows in groups for row in rows[1:]):
         note(f"{name}: {relabelled:,} time(s), a later line replaced the labels of the same id.")
     joined = list(map(_joined, groups))
@@ -73,13 +75,15 @@ def collect(
     return _corpus(joined, blanks=blanks, original_ids=original_ids, **fields)
 
 
-def _by_text(rows: list[Document]) -> list[list[Document]]:
-    """The rows of each distinct text. A row with no text goes with the one before it."""
-    groups: dict[str, list[Document]] = {}
+def _by_text(rows: list[Document], fields: Sequence[str]) -> list[list[Document]]:
+    """The rows of each distinct text and `fields`. An empty cell is as the one above it."""
+    groups: dict[tuple[object, ...], list[Document]] = {}
+    values = {k: v for row in rows[::-1] for k in fields if (v := row.fields[k]) != ""}
     text = next((row.text for row in rows if row.text.strip()), "")
     for row in rows:
         text = row.text if row.text.strip() else text
-        groups.setdefault(plain_form(text), []).append(row)
+        values |= {k: v for k in fields if (v := row.fields[k]) != ""}
+        groups.setdefault((plain_form(text), *values.values()), []).append(row)
     return list(groups.values())
 
 
@@ -92,7 +96,7 @@ def _joined(rows: list[Document]) -> Document:
     group = next((row.group for row in reversed(rows) if row.group), rows[0].group)
     text, weight = max(texts, key=len), rows[start].weight
     says_none = any(row.says_none for row in rows[start:])
-    fields = rows[0].fields | {name: v for row in rows for name, v in row.fields.items() if v}
+    fields = rows[0].fields | {k: v for row in rows for k, v in row.fields.items() if v != ""}
     beside: dict[str, Any] = {"group": group, "weight": weight, "fields": fields}
     return dataclasses.replace(rows[0], text=text, labels=labels, says_none=says_none, **beside)
 

@@ -101,6 +101,11 @@ def _add_model(api: APIRouter, service: Service) -> None:
         predictor = required()
         if body.ids is not None and len(body.ids) != len(body.texts):
             raise HTTPException(422, f"There are {len(body.texts)} texts but {len(body.ids)} ids.")
+        if body.fields is not None and len(body.fields) != len(body.texts):
+            counts = f"{len(body.texts)} texts but {len(body.fields)} sets of fields"
+            raise HTTPException(422, f"There are {counts}.")
+        for at, own in enumerate(body.fields or [{}] * len(body.texts)):
+            messages.check_fields(own, predictor.info["fields"], f"fields[{at}]")
         if body.explain and not predictor.info["can_explain"]:
             raise HTTPException(422, "This model cannot explain its labels.")
         return Reply({"predictions": await predictor.predict(body)})

@@ -27,11 +27,12 @@ def serve(model: str, feedback: str | None, listening: Listening, running: Runni
         from textcat_serve.feedback import Feedback
         from textcat_serve.feedback_routes import feedback_routes
 
-        store = Feedback(Path(feedback)) if feedback else None
         pipeline = running.load(model)
+        fields = pipeline.info()["fields"]
+        store = Feedback(Path(feedback), fields) if feedback else None
         predictor = Predictor(pipeline, Path(model).name)
         predictor.warm()
         codes = Codes(pipeline.table, pipeline.label_names, predictor.info.get("lang"))
         codes.prepare()
         service = Service(predictor, codes, {"feedback": store is not None})
-        run(create_app(service, feedback_routes(store, codes)), model)
+        run(create_app(service, feedback_routes(store, codes, fields)), model)

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, TypedDict, cast
@@ -21,6 +21,8 @@ from textcat_serve.permissions import PRIVATE_FILE, make_private
 
 _LINE_START = b'{"id": "'
 
+_Values = Mapping[str, object]
+
 
 class _Record(TypedDict):
     id: str | int
@@ -31,7 +33,11 @@ class _Record(TypedDict):
 class Feedback:
     """The labels confirmed for each text. Other servers may append, so changes are read in."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, fields: Sequence[str] = ()) -> None:
+        """A text is another document wherever one of the `fields` differs."""
+        self._fields = fields
+        if taken := {"id", "text", "labels", "decided_at", "suggestions"}.intersection(fields):
+            raise ConfigError(f"A feedback file cannot hold a field that is called {min(taken)!r}.")
         self.path, self._torn = path, path.with_name(f"{path.name}.torn")
         self._lock, target = threading.RLock(), path.resolve()
         if path.exists() and not path.is_file():
@@ -44,13 +50,13 @@ class Feedback:
         self._forget()
         self._catch_up()
 
-    def find(self, text: str) -> list[str] | None:
+    def find(self, text: str, fields: _Values | None = None) -> list[str] | None:
         """What was last confirmed for this text, under any id."""
         with self._lock:
             self._catch_up()
-            return next(reversed(self._labels.get(plain_form(text), {}).values()), None)
+            return next(reversed(self._labels.get(self._key(text, fields), {}).values()), None)
 
-    def append(self, id_: str, text: str, labels: list[str]) -> None:
+    def append(self, id_: str, text: str, labels: list[str], fields: _Values | None = None) -> None:
         """Write a line for `id_`, and one for each earlier id of the text that has other labels.
 
         Training keeps a document per id, and would learn a mistake beside its correction.
@@ -59,16 +65,19 @@ class Feedback:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._opened() as file:
             self._read(file)
-            earlier = self._labels.get(plain_form(text), {}).items()
+            earlier = self._labels.get(self._key(text, fields), {}).items()
             ids = [other for other, own in earlier if other != id_ and set(own) != set(labels)]
-            record = {"text": text, "labels": labels, "decided_at": now}
+            record = {"text": text, **(fields or {}), "labels": labels, "decided_at": now}
             lines = [json.dumps({"id": each} | record, ensure_ascii=False) for each in [*ids, id_]]
             data = "".join(f"{line}\n" for line in lines).encode("utf-8", "backslashreplace")
             _write_durably(file, data, self.path)
             for each in *ids, id_:
-                self._remember({"id": each, "text": text, "labels": labels})
+                self._remember(cast(_Record, {"id": each} | record))
             self._content += data
             self._stamp = _stamp(os.fstat(file.fileno()))
+
+    def _key(self, text: str, fields: _Values | None) -> tuple[str, ...]:
+        return plain_form(text), *(_plain_value((fields or {}).get(name)) for name in self._fields)
 
     def _catch_up(self) -> None:
         try:
@@ -85,14 +94,14 @@ class Feedback:
             yield file
 
     def _forget(self) -> None:
-        self._labels: dict[str, dict[str, list[str]]] = {}
-        """By the text's plain form and then by id, the latest last."""
+        self._labels: dict[tuple[str, ...], dict[str, list[str]]] = {}
+        """By the plain form of the text and its fields, and then by id, the latest last."""
         self._content = bytearray()
         """The lines that have been read."""
         self._stamp = ()
 
     def _remember(self, record: _Record) -> None:
-        by_id = self._labels.setdefault(plain_form(record["text"]), {})
+        by_id = self._labels.setdefault(self._key(record["text"], record), {})
         by_id.pop(str(record["id"]), None)
         by_id[str(record["id"])] = record["labels"]
 
@@ -135,13 +144,19 @@ class Feedback:
         )
 
 
-def text_id(text: str) -> str:
+def text_id(text: str, fields: _Values | None = None) -> str:
     """An id for a text that has none, the same on every day and in every file.
 
     Feedback files and models hold these ids, so it keeps the case that `plain_form` drops.
     """
     plain = " ".join(normalized(text).split())
+    plain += "".join(f"\n{_plain_value(value)}" for _, value in sorted((fields or {}).items()))
     return "text-" + hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _plain_value(value: object) -> str:
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else plain_form(str(whole))
 
 
 def _open_to_append(path: Path) -> BinaryIO:

@@ -1,12 +1,12 @@
 """The API's requests and replies, and the limits on a request."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from starlette.requests import ClientDisconnect
 
 MAX_BYTES = 10_000_000
@@ -22,10 +22,20 @@ class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+Values = dict[str, str | bool | int | FiniteFloat | None]
+"""A document's fields by name."""
+
+
 class PredictRequest(Strict):
     texts: list[str] = Field(max_length=MAX_DOCUMENTS)
     ids: list[str] | None = Field(
         None, max_length=MAX_DOCUMENTS, description='One per text; "1", "2", … by default.'
+    )
+    fields: list[Values] | None = Field(
+        None,
+        max_length=MAX_DOCUMENTS,
+        fail_fast=True,
+        description="One per text, with each of the model's `fields`; null for a missing value.",
     )
     top: int = Field(5, ge=0, le=MAX_TOP, description="Suggestions per document.")
     explain: bool = Field(False, description="Add the words and documents behind each suggestion.")
@@ -39,6 +49,7 @@ class Suggestion(BaseModel):
     words: list[str] | None = None
     neighbours: list[str] | None = None
     phrases: list[str] | None = None
+    fields: list[str] | None = None
 
 
 class Fallback(BaseModel):
@@ -80,6 +91,15 @@ class Reply(JSONResponse):
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Reply:
     return Reply({"error": message}, status, headers)
+
+
+def check_fields(given: Values, names: Sequence[str], where: str = "fields") -> None:
+    """Refuse a document that has other fields than the model's."""
+    has = f"The model's fields are {', '.join(names)}" if names else "The model has no fields"
+    if lacking := [name for name in names if name not in given]:
+        raise HTTPException(422, f"{where} lacks {lacking[0]!r}. {has}; null is a missing value.")
+    if unknown := [name for name in given if name not in names]:
+        raise HTTPException(422, f"{where} has {unknown[0][:50]!r}. {has}.")
 
 
 def post_json(api: APIRouter, path: str, answer: type[BaseModel] | None = None) -> Decorator:
@@ -145,4 +165,5 @@ def _refusal(error: ValidationError) -> HTTPException:
 
 
 def _place(path: tuple[int | str, ...]) -> str:
-    return "".join(f"[{p}]" if isinstance(p, int) else p[:50] for p in path) or "The body"
+    steps = (f"[{p}]" if isinstance(p, int) else f".{p[:50]}" for p in path[:3])
+    return "".join(steps).removeprefix(".") or "The body"

@@ -43,7 +43,8 @@ class Predictor:
         titles = self.pipeline.table.titles
         names = " ".join(titles.get(label) or label for label in self.pipeline.label_names[:50])
         for texts in [names], [_COMMON_WORDS, names, ""]:
-            self.pipeline.predict(texts, explain=self.info["can_explain"])
+            fields = {name: [""] * len(texts) for name in self.info["fields"]}
+            self.pipeline.predict(texts, fields=fields, explain=self.info["can_explain"])
 
     async def predict(self, request: PredictRequest) -> Records:
         loop, texts = asyncio.get_running_loop(), request.texts
@@ -84,5 +85,9 @@ class Predictor:
         texts = [text for request in requests for text in request.texts]
         ids = [id_ for r in requests for id_ in r.ids or map(str, range(1, len(r.texts) + 1))]
         top, explain = requests[0].top, requests[0].explain
-        records = iter(self.pipeline.predict(texts, ids=ids, top=top, explain=explain))
+        rows = [own for request in requests for own in request.fields or ()]
+        fields = {name: [own[name] for own in rows] for name in self.info["fields"]}
+        records = iter(
+            self.pipeline.predict(texts, ids=ids, fields=fields, top=top, explain=explain)
+        )
         return [[next(records) for _ in request.texts] for request in requests]

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from textcat_core import OutputTable, TableOrigin, TextcatError, stream_corpus
 from textcat_workbench import cells
+from textcat_workbench.fields import document_keys
 from textcat_workbench.readings import reading_of
 from textcat_workbench.review_queue import NO_DOCUMENT, WITH_EVENT, final_answer
-from textcat_workbench.store import Missing, Store, label_table, text_key
+from textcat_workbench.store import Missing, Store, label_table
 
 ADDED = "final_labels", "final_titles", "source", "decided_by", "decided_at"
 
@@ -92,7 +93,7 @@ def _origin(store: Store, db: sqlite3.Connection, file: sqlite3.Row) -> TableOri
         for batch in stream_corpus(store.locate(file["path"]), **reading_of(store, file)):
             if not (origin := batch.origin) or len(batch.header) != width:
                 return None
-            keys += map(text_key, batch.texts or ())
+            keys += document_keys(batch)
             lines += origin.lines
     except (TextcatError, OSError):
         return None

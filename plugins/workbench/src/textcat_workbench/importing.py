@@ -17,7 +17,7 @@ from textcat_core import (
     read_label_table,
     stream_corpus,
 )
-from textcat_workbench import cells, training_requests
+from textcat_workbench import cells, fields, training_requests
 from textcat_workbench.problems import errors_naming
 from textcat_workbench.readings import Reading, settled
 from textcat_workbench.review_queue import NO_DOCUMENT, record_event
@@ -29,11 +29,10 @@ from textcat_workbench.store import (
     insert,
     label_table,
     now,
-    text_key,
 )
 
-Row = tuple[bytes, str, str, str]
-"""The text's key, the text, the packed cells, and the cells folded for searching."""
+Row = tuple[bytes, str, str | None, str, str]
+"""The document's key, text and packed fields, the packed cells, and those folded for searching."""
 
 _TABLE_OPTIONS = "format sheet header_rows encoding delimiter quoting lang"
 _TABLE_OPTIONS += " labels_columns labels_sheet labels_header_rows"
@@ -108,6 +107,7 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
             reading = reading | {"label_map": store.flush(shutil.copyfile(label_map, copy))}
         with store.writing() as db:
             _refuse_twice(db, kind, digest, {"sheet": contents.reading.get("sheet")} | reading)
+            fields.use_fields(db, contents.reading.get("field_columns", ()))
             how = json.dumps({"given": reading, "taken": contents.reading, "known": known})
             row = {"kind": kind, "name": _free_name(db, path.name), "path": kept, "digest": digest}
             row |= {"reading": how, "header": json.dumps(header)}
@@ -165,33 +165,35 @@ def _not_documents(batch: Corpus) -> set[int]:
 
 
 def _rows_of(batch: Corpus) -> list[Row]:
-    rows = [
-        (text_key(text), text, cells.pack(row), cells.search_form(row))
-        for text, row in zip(batch.texts or (), header_and_cells(batch)[1], strict=True)
-    ]
+    every = zip(batch.texts or (), fields.values_of(batch), header_and_cells(batch)[1], strict=True)
+    rows: list[Row] = []
+    for text, values, row in every:
+        key, packed = fields.document_key(text, values), json.dumps(values) if values else None
+        rows.append((key, text, packed, cells.pack(row), cells.search_form(row)))
     for at in _not_documents(batch):
-        rows[at] = NO_DOCUMENT, "", rows[at][2], ""
+        rows[at] = NO_DOCUMENT, "", None, rows[at][3], ""
     return rows
 
 
 def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row]) -> None:
-    db.executemany("INSERT OR IGNORE INTO texts (key, text) VALUES (?, ?)", (r[:2] for r in rows))
+    add = "INSERT OR IGNORE INTO texts (key, text, fields) VALUES (?, ?, ?)"
+    db.executemany(add, (row[:3] for row in rows))
     uses = Counter(row[0] for row in rows if row[0] != NO_DOCUMENT)
     counts = ((count, key) for key, count in uses.items())
     db.executemany("UPDATE texts SET rows = rows + ? WHERE key = ?", counts)
     db.executemany(
         "INSERT INTO rows (file, position, text, cells, words) "
         "SELECT ?, ?, id, ?, ? FROM texts WHERE key = ?",
-        ((file, at, packed, words, key) for at, (key, _, packed, words) in enumerate(rows, 1)),
+        ((file, at, packed, words, key) for at, (key, *_, packed, words) in enumerate(rows, 1)),
     )
 
 
 def _add_decisions(db: sqlite3.Connection, given: Corpus, who: str) -> None:
     """Record a batch's own labels as decisions on undecided texts; reopen those that conflict."""
     answers: dict[bytes, dict[frozenset[str], list[str]]] = {}
-    for text, labels in zip(given.texts or (), given.labels, strict=True):
+    for key, labels in zip(fields.document_keys(given), given.labels, strict=True):
         if labels:
-            answers.setdefault(text_key(text), {})[frozenset(labels)] = labels
+            answers.setdefault(key, {})[frozenset(labels)] = labels
     for key, found in answers.items():
         text = db.execute("SELECT * FROM texts WHERE key = ? AND event IS NULL", [key]).fetchone()
         if text:

@@ -39,10 +39,16 @@ def _add_notes(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE codes ADD COLUMN excludes TEXT")
 
 
+def _add_fields(db: sqlite3.Connection) -> None:
+    """A document's fields as JSON, or NULL. With them, a text may stand in `texts` many times."""
+    db.execute("ALTER TABLE texts ADD COLUMN fields TEXT")
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
     _add_notes,
+    _add_fields,
 ]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from textcat_core import DataError
 from textcat_serve.app import Codes
-from textcat_workbench import cells
+from textcat_workbench import cells, fields
 from textcat_workbench.store import Conflict, Missing, Store, insert, now
 
 Document = dict[str, Any]
@@ -116,6 +116,7 @@ class ReviewQueue:
         return answer | {
             "id": id_,
             "rows": text["rows"],
+            "fields": fields.unpacked(text["fields"]),
             "labels": list(map(named, labels)),
             "suggestions": [s | named(s["label"]) for s in record.get("suggestions", ())],
             "confidence": record.get("confidence"),

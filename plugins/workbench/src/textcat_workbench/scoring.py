@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from textcat_core import Pipeline
+from textcat_workbench import fields
 from textcat_workbench.question_order import order_questions
 from textcat_workbench.review_queue import settled_by
 from textcat_workbench.store import Store, put_setting, setting
@@ -48,7 +49,7 @@ def score_some(
     """
     with store.reading() as db:
         found = db.execute(
-            f"SELECT id, text, rows {_UNSCORED} LIMIT ?", [_TEXTS_PER_ROUND]
+            f"SELECT id, text, rows, fields {_UNSCORED} LIMIT ?", [_TEXTS_PER_ROUND]
         ).fetchall()
         decided = [text for [text] in db.execute("SELECT text FROM texts WHERE source = 'person'")]
         [had_examples] = db.execute(
@@ -57,10 +58,13 @@ def score_some(
         ).fetchone()
     if not found:
         return True
-    ids, texts, rows = zip(*found, strict=True)
+    ids, texts, rows, packed = zip(*found, strict=True)
+    values, names = list(map(fields.unpacked, packed)), pipeline.info()["fields"]
     records: list[dict[str, Any]] = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        records += pipeline.predict(texts[start : start + _TEXTS_AT_ONCE], top=SUGGESTIONS)
+        part = slice(start, start + _TEXTS_AT_ONCE)
+        own = fields.as_columns(values[part], names)
+        records += pipeline.predict(texts[part], fields=own, top=SUGGESTIONS)
         advance(len(records) - start)
     accepted = [record.get("status") == "accept" for record in records]
     asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]

@@ -1,6 +1,7 @@
 """A new model from a project's decisions and training files, measured beside the one in use."""
 
 import contextlib
+import dataclasses
 import functools
 import json
 import math
@@ -9,7 +10,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from textcat_core import (
     merge_corpora,
     read_corpus,
 )
-from textcat_workbench import training_requests
+from textcat_workbench import fields, training_requests
 from textcat_workbench.readings import reading_of
 from textcat_workbench.review_queue import WITH_EVENT
 from textcat_workbench.rulebook import adopt_tables, gives_several, project_tables
@@ -50,6 +51,13 @@ _METRICS = {"first": "precision@1", "f1": "micro-f1"}
 _LAST = "SELECT (SELECT ifnull(max(id), 0) FROM events), (SELECT ifnull(max(id), 0) FROM files)"
 
 
+class Decision(NamedTuple):
+    event: int
+    text: str
+    labels: list[str]
+    values: fields.Values
+
+
 @dataclass(frozen=True)
 class Trainer:
     store: Store
@@ -75,6 +83,7 @@ class Trainer:
         origin = "given" if pipeline.info()["documents"] else "titles"
         copy = functools.partial(shutil.copyfile, source)
         with self._recording(pipeline, copy, origin, who, None, last) as (db, model):
+            fields.use_fields(db, pipeline.info()["reading"].get("field_columns", ()))
             add_labels(db, pipeline.table)
             adopt_tables(db, pipeline)
             put_setting(db, "given", [*setting(db, "given", []), model])
@@ -96,9 +105,9 @@ class Trainer:
             files = db.execute(
                 "SELECT * FROM files WHERE kind = 'examples' AND NOT removed"
             ).fetchall()
-            decisions = _decisions(db, table)
+            decisions, learned = _decisions(db, table), fields.project_fields(db)
         base = self.load(given) if given else None
-        corpus, is_new = self._examples(files, decisions, table, options, used)
+        corpus, is_new = self._examples(files, decisions, table, options, used, learned)
         # Without the training files of a given model, a new one would lack what that one knows.
         had = base.info()["documents"] if base else 0
         has_files = sum(file["rows"] for file in files) >= had
@@ -130,12 +139,16 @@ class Trainer:
     def _examples(
         self,
         files: list[sqlite3.Row],
-        decisions: list[tuple[int, str, list[str]]],
+        decisions: list[Decision],
         table: LabelTable,
         options: dict[str, Any],
         used: sqlite3.Row | None,
+        learned: list[str],
     ) -> tuple[Corpus, list[bool]]:
-        """The documents, and whether each text is new to the model in use."""
+        """The documents, and whether each text is new to the model in use.
+
+        `learned` are the fields to learn from. The documents carry any others along.
+        """
         last_event, last_file = (used["last_event"], used["last_file"]) if used else (0, 0)
         parts, seen = [], set()
         for file in files:
@@ -143,17 +156,20 @@ class Trainer:
             part = part.match_labels(table.titles)
             parts.append(part.without_blanks(options.get("unlabelled") or "skip"))
             seen |= set(map(text_key, part.texts or ())) if file["id"] <= last_file else set()
-        seen |= {text_key(text) for event, text, _ in decisions if event <= last_event}
-        decided = {text_key(text) for _, text, _ in decisions}
+        seen |= {text_key(each.text) for each in decisions if each.event <= last_event}
+        decided = {fields.document_key(each.text, each.values) for each in decisions}
         merged = merge_corpora(parts) if parts else Corpus(texts=[])
         merged = merged.take(
-            row for row, text in enumerate(merged.texts or ()) if text_key(text) not in decided
+            row for row, key in enumerate(fields.document_keys(merged)) if key not in decided
         )
-        ids = [*merged.ids, *(f"decision {event}" for event, _, _ in decisions)]
-        texts = [*(merged.texts or ()), *(text for _, text, _ in decisions)]
-        labels = [*merged.labels, *(own for _, _, own in decisions)]
+        ids = [*merged.ids, *(f"decision {each.event}" for each in decisions)]
+        texts = [*(merged.texts or ()), *(each.text for each in decisions)]
+        labels = [*merged.labels, *(each.labels for each in decisions)]
         corpus = Corpus(texts=texts, labels=labels, ids=ids, name=self.store.folder.name)
-        corpus.reading = merged.reading
+        values = [*fields.values_of(merged), *(each.values for each in decisions)]
+        carried = sorted({*merged.fields, *(name for own in values for name in own)} - {*learned})
+        corpus.fields = fields.as_columns(values, [*learned, *carried]) if values else {}
+        corpus.reading = merged.reading | ({"carried_columns": carried} if carried else {})
         corpus.groups = merged.groups and [*merged.groups, *[""] * len(decisions)]
         corpus.weights = merged.weights and [*merged.weights, *[1.0] * len(decisions)]
         return corpus, [text_key(text) not in seen for text in texts]
@@ -197,14 +213,17 @@ class Trainer:
                 yield db, insert(db, "models", **row, **made, **trained, accepts=accepts)
 
 
-def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[tuple[int, str, list[str]]]:
-    """(event, text, labels) of the decisions in force, except those that name a parent code."""
+def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[Decision]:
+    """The decisions in force, except those that name a parent code."""
     parents = set(table.parents.values())
     found = db.execute(
-        f"SELECT event, texts.text, labels FROM {WITH_EVENT} WHERE source = 'person'"
+        f"SELECT event, texts.text, labels, fields FROM {WITH_EVENT} WHERE source = 'person'"
     )
-    decisions = [(event, text, json.loads(labels)) for event, text, labels in found]
-    return [each for each in decisions if each[1].strip() and parents.isdisjoint(each[2])]
+    decisions = [
+        Decision(event, text, json.loads(labels), fields.unpacked(values))
+        for event, text, labels, values in found
+    ]
+    return [each for each in decisions if each.text.strip() and parents.isdisjoint(each.labels)]
 
 
 def _hold_out(corpus: Corpus, is_new: list[bool]) -> tuple[Corpus, Corpus] | None:
@@ -224,6 +243,8 @@ def _hold_out(corpus: Corpus, is_new: list[bool]) -> tuple[Corpus, Corpus] | Non
 
 
 def _figures(model: Pipeline, held: Corpus) -> dict[str, float]:
+    own = {name: values for name, values in held.fields.items() if name in model.info()["fields"]}
+    held = dataclasses.replace(held, fields=own)  # the model in use may be from titles alone
     result = evaluate(model, held, metrics=list(_METRICS.values()), label_edition="new")
     return {name: result.mean(metric) for name, metric in _METRICS.items()}
 

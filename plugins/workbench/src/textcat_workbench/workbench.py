@@ -7,6 +7,7 @@ from typing import Any
 from textcat_core import LabelTable, ModelError, Pipeline
 from textcat_serve.app import Codes, Predictor, Service
 from textcat_workbench import listing, training_requests, uploads
+from textcat_workbench.fields import project_fields
 from textcat_workbench.problems import for_page
 from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
@@ -36,8 +37,11 @@ class Workbench:
 
     def reading(self, kind: str, given: Reading) -> Reading:
         """The reading options that were given, the project's language and, as hints for a batch,
-        the columns that the model in use was trained from."""
+        the columns that the model in use was trained from. The project's fields are hints too."""
         hints = self._in_use[1].info()["reading"] if self._in_use and kind == "batch" else None
+        with self.store.reading() as db:
+            if kind != "labels" and (names := project_fields(db)):
+                hints = (hints or {}) | {"field_columns": names}
         options = given | {"lang": self.service.about["lang"], "hints": hints}
         return {key: value for key, value in options.items() if value or type(value) is int}
 

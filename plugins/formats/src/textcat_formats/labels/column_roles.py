@@ -61,7 +61,8 @@ def prediction_columns(table: Table, body: Body, options: ReadOptions) -> Column
     columns.assign("text", options.text_columns)
     columns.assign_fields(options)
     columns.recall("title", [options.title_column or options.hints.get("title_column")])
-    if _find_text_and_id(columns, options) and columns["text"] and not options.hints:
+    is_first = options.hints.keys() <= {"field_columns"}
+    if _find_text_and_id(columns, options) and columns["text"] and is_first:
         columns.roles["text"] = [*_headlines(columns, body), *columns["text"]]
     columns.roles.pop("title", None)
     if not columns["text"]:

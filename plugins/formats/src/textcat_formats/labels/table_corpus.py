@@ -2,7 +2,9 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from textcat_core import Corpus, DataError, LabelTable, ReadingError, ReadOptions, note
@@ -26,6 +28,8 @@ from textcat_formats.labels.label_cells import LabelCells
 from textcat_formats.labels.label_column import Labels
 from textcat_formats.labels.skipped_rows import rows_left_out, totals_among
 from textcat_formats.tables.table import Body, Table, first_batch, resized
+
+_PADDED_OR_NONE = re.compile(r"0\d|$")
 
 
 def read_table(table: Table, options: ReadOptions) -> Corpus:
@@ -164,11 +168,16 @@ def _text(value: Any, table: Table, line: int) -> Any:
     return value
 
 
-def _fields(columns: Columns, body: Body) -> dict[str, list[str]]:
+def _fields(columns: Columns, body: Body) -> dict[str, list[Any]]:
+    """Each cell as it is shown; but in a column to learn from, a number as it is held."""
     found = {}
     for name, i in columns.fields.items():
-        missing = {*ERRORS, *columns.table.missing.get(i, ())}
-        found[name] = ["" if value in missing else value for value in cell_names(body.columns[i])]
+        missing, cells = {*ERRORS, *columns.table.missing.get(i, ())}, body.columns[i]
+        values: list[Any] = ["" if value in missing else value for value in cell_names(cells)]
+        for at, cell in enumerate(cells) if i in columns["field"] else ():
+            if isinstance(cell, float | Decimal) and not _PADDED_OR_NONE.match(values[at]):
+                values[at] = float(cell)
+        found[name] = values
     return found
 
 
@@ -220,7 +229,7 @@ def _documents(
     labels: list[Labels],
     groups: list[str],
     weights: list[float],
-    fields: dict[str, list[str]],
+    fields: dict[str, list[Any]],
 ) -> Iterator[Document]:
     """The rows one by one, for those of an id to be joined, without their rejected labels."""
     table = columns.table

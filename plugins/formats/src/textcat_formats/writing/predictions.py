@@ -98,7 +98,7 @@ def _suggestions(columns: PredictedColumns, titles: Mapping[str, str]) -> list[s
 
 
 def _explained(score: str, explanation: Mapping[str, Any]) -> str:
-    keys = filter(explanation.get, ("words", "neighbours", "phrases"))
+    keys = filter(explanation.get, ("words", "fields", "neighbours", "phrases"))
     details = "".join(f"; {key}: {', '.join(map(str, explanation[key]))}" for key in keys)
     details += f'; quote: "{quote}"' if (quote := explanation.get("quote")) else ""
     return f"{score[:-1]}{details})"

@@ -117,7 +117,8 @@ export class Review {
   /** The words behind the suggestions come after the document, which does not wait for them. */
   async explain(doc) {
     if (!model.can_explain || !doc.suggestions.length) return;
-    const request = { texts: [doc.text], top: NUMBERED, explain: true };
+    const own = Object.fromEntries(model.fields.map((name) => [name, doc.fields[name] ?? null]));
+    const request = { texts: [doc.text], fields: [own], top: NUMBERED, explain: true };
     const answer = await post("predict", request).catch(() => null);
     if (answer && doc === this.current) this.coder.explain(answer.predictions[0].suggestions);
   }

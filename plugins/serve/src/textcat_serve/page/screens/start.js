@@ -9,6 +9,8 @@ import { act, display, inTurn, tell } from "../shell.js";
 import { t } from "../words.js";
 import { documentOf, predict } from "./suggest.js";
 
+const whole = (text) => text.replace(/\p{Surrogate}/gu, "\ufffd");
+
 export const start = () => ({ text: new Paste() });
 
 class Paste {
@@ -23,16 +25,24 @@ class Paste {
       oninput: ({ inputType }) => this.changed(inputType),
       onkeydown: (event) => this.onKey(event),
     });
+    const listeners = { oninput: () => this.changed(), onkeydown: (event) => this.onKey(event) };
+    this.boxes = model.fields.map((name) => [name, h("input", listeners)]);
+  }
+
+  get fields() {
+    return Object.fromEntries(this.boxes.map(([name, box]) => [name, whole(box.value)]));
   }
 
   get text() {
-    return this.input.value.replace(/\p{Surrogate}/gu, "\ufffd");
+    return whole(this.input.value);
   }
 
   enter() {
     const onclick = () => act(() => this.read());
     const suggest = h("button.primary#suggest", { onclick }, t("paste.suggest"), key("Enter"));
-    this.coder.frame(t("coder.text"), [], this.input, suggest);
+    const boxes = this.boxes.map(([name, box]) => h("label.field", h("span", name), box));
+    const body = [this.input, boxes.length > 0 && h("div#fields", boxes)];
+    this.coder.frame(t("coder.text"), [], body, suggest);
     this.changed();
     display(this.coder.element);
     this.input.focus();
@@ -56,14 +66,15 @@ class Paste {
 
   /** Nothing if the box is empty, or has changed meanwhile. */
   async suggest() {
-    const { text } = this;
+    const { text, fields } = this;
     if (!text.trim()) return null;
     const [record, found] = await Promise.all([
-      predict(text),
-      model.feedback && post("feedback/find", { text }),
+      predict(text, fields),
+      model.feedback && post("feedback/find", { text, fields }),
     ]);
     const doc = await documentOf(text, record, found?.labels);
-    return text === this.text ? doc : null;
+    const isSame = text === this.text && JSON.stringify(fields) === JSON.stringify(this.fields);
+    return isSame ? doc : null;
   }
 
   async read() {
@@ -79,8 +90,9 @@ class Paste {
   async save(chosen) {
     if (!model.feedback) return this.copy(chosen.map(({ label }) => label));
     const { text } = this.coder.document;
-    await this.coder.saving(chosen, (labels) => post("feedback", { text, labels }));
-    this.input.value = "";
+    const { fields } = this;
+    await this.coder.saving(chosen, (labels) => post("feedback", { text, fields, labels }));
+    for (const box of [this.input, ...this.boxes.map(([, box]) => box)]) box.value = "";
     this.enter();
   }
 

@@ -11,11 +11,11 @@ const MOST_SUGGESTIONS = 100;
 const TITLES_AT_ONCE = 100;
 
 /** The record for a text, with enough suggestions to cover all of its labels. */
-export async function predict(text, top = NUMBERED) {
-  const request = { texts: [text], top, explain: model.can_explain };
+export async function predict(text, fields, top = NUMBERED) {
+  const request = { texts: [text], fields: [fields], top, explain: model.can_explain };
   const [record] = (await post("predict", request)).predictions;
   const wanted = Math.min(record.labels.length + 2, MOST_SUGGESTIONS);
-  return wanted > top ? predict(text, wanted) : record;
+  return wanted > top ? predict(text, fields, wanted) : record;
 }
 
 /** What a person has `confirmed` for the text is ticked, and else the model's answer. */
