@@ -111,12 +111,16 @@ def test_a_released_projects_rows_are_found_again_and_nothing_else_changes(tmp_p
     as_released = unicodedata.normalize("NFKD", "한국 パン pao")
     with contextlib.closing(sqlite3.connect(folder / "project.sqlite")) as db, db:
         db.execute("UPDATE rows SET cells = ?, words = ? WHERE id = 1", [pack([text]), as_released])
-        before = set(db.iterdump())
+        tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        names = {t: [c[1] for c in db.execute(f"PRAGMA table_info({t})")] for [t] in tables}
+        queries = [f"SELECT '{t}', {', '.join(own)} FROM {t}" for t, own in names.items()]
+        before = {row for query in queries for row in db.execute(query)}
     with contextlib.closing(Store(folder)) as store, store.reading() as db:
-        [changed] = set(db.iterdump()) - before
+        after = {tuple(row) for query in queries for row in db.execute(query)}
         keys = db.execute("SELECT key, text FROM texts").fetchall()
-        assert len(list(db.iterdump())) == len(before)
-    assert changed.endswith(f"'{search_form([text.upper()])}');")
+    [changed] = after - before
+    assert len(after) == len(before)
+    assert changed[-1] == search_form([text.upper()])
     assert {key == text_key(text) for key, text in keys} == {True}
 
 
