@@ -67,9 +67,9 @@ def audit(corpus: Corpus, *, folds: int = DEFAULT_FOLDS, **options: Any) -> Audi
     table = options.get("labels") or config.label_file
     if table is not None and not isinstance(table, LabelTable):
         table = read_label_table(table, lang=options.get("lang"))
-    running = {key: options[key] for key in _RUNNING if key in options}
+    shared = {key: options[key] for key in (*_RUNNING, "index", "rules") if key in options}
     configs = config, *_extra_models(config)
-    methods = [Pipeline(config=each, labels=table, **running) for each in configs]
+    methods = [Pipeline(config=each, labels=table, **shared) for each in configs]
     own, *extras = cross_predict(corpus, methods, folds=folds)
     corpus, is_example = own.corpus, own.is_example
     suggested, suspicion, reasons = _examine(own, extras, config)
