@@ -16,7 +16,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [., plugins/experiments/src]
+          paths: [., plugins/experiments/src, plugins/recode/src]
           options:
             allow_inspection: false
             merge_init_into_class: true
@@ -27,7 +27,7 @@ plugins:
             filters: public
 nav:
   - index.md
-  - Code a spreadsheet: [workbench.md, page.md, models.md, trust.md, first-model.md, rules.md, audit.md]
+  - Code a spreadsheet: [workbench.md, page.md, models.md, trust.md, first-model.md, rules.md, audit.md, recode.md]
   - Index with many labels: [many-labels.md]
   - Compare methods: [experiments.md, pipelines.md, groups.md, fields.md, papers.md, benchmarks.md]
   - Write a plugin: [plugins.md, hooks.md, architecture.md]

@@ -171,7 +171,7 @@ def test_learn_takes_new_labels_from_the_table_and_keeps_its_own(textcat):
     assert Pipeline.load("m").label_names == ["Bar", "x", "Café"]
 
 
-def test_a_map_serves_every_labelled_file_and_a_split_code_writes_nothing(textcat):
+def test_a_map_serves_every_labelled_file(textcat):
     Path("map.csv").write_text("old,new\na,A1\nb,B1\ns,A1\ns,B1\n")
     flags = ["--label-map", "map.csv"]
     files = save("old.csv", "a", "b"), save("new.csv", "A1", "B1"), "--dev", save("d.csv", "b")
@@ -180,9 +180,9 @@ def test_a_map_serves_every_labelled_file_and_a_split_code_writes_nothing(textca
     assert Pipeline.load("m").label_names == ["A1", "B1"]
     plain = textcat("predict", "m", "old.csv").stdout
     assert textcat("predict", "m", "old.csv", *flags, "--fold-labels").stdout == plain
-    failed = textcat("train", "old.csv", save("s.csv", "s"), *KNN, *flags, "-o", "n", status=2)
-    assert "s -> A1, B1" in failed.stderr
-    assert not Path("n").exists()
+    split = textcat("train", "old.csv", save("s.csv", "s"), *KNN, *flags, "-o", "n")
+    assert "s -> A1, B1" in split.stderr
+    assert counts(textcat, "n") == {"A1": 1, "B1": 1}
     for path, cause in ("none.csv", "No such file for --label-map"), (".", "cannot be a label map"):
         assert cause in textcat("inspect", "old.csv", "--label-map", path, status=2).stderr
 

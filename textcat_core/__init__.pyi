@@ -27,6 +27,7 @@ from .data.reading import preview_table as preview_table
 from .data.reading import read_corpus as read_corpus
 from .data.reading import read_label_table as read_label_table
 from .data.reading import read_sheets as read_sheets
+from .data.reading import relabel as relabel
 from .data.reading import stream_corpus as stream_corpus
 from .data.writing import Output as Output
 from .data.writing import OutputTable as OutputTable

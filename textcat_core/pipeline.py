@@ -324,9 +324,14 @@ class Pipeline:
     def promises(self) -> list[str]:
         """With `accept`: sentences on what the cut-offs gave on held-out documents."""
         step = self._fitted.confidence
-        said = list(step.call("describe")) if step and step.abilities.describe else []
+        sentences = list(step.call("describe")) if step and step.abilities.describe else []
+        if sentences and (count := len(self._fitted.data.get("guessed", ()))):
+            sentences.append(
+                f"That leaves out answers with one of {count:,} label(s) that were mostly guessed "
+                "for split codes, which always go to review."
+            )
         scope = "The promise is about the documents that the index and rules leave to the model."
-        return [*said, scope] if step and self._fitted.rulebook else said
+        return [*sentences, scope] if step and self._fitted.rulebook else sentences
 
     @property
     def _fitted(self) -> Model:

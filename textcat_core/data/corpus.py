@@ -33,6 +33,7 @@ MAX_CHARACTERS = 10_000_000
 FEW_BLANKS = 0.02
 """Documents with blank labels are left out by default if they are at most this share."""
 OPTIONAL = {"blanks": False, "written_labels": (), "groups": "", "weights": 1.0, "cells": ()}
+OPTIONAL["splits"] = ()
 """The fields that are empty or have a value per document, with the value that stands for none."""
 
 
@@ -68,6 +69,9 @@ class Corpus:
     """Labels that were numbers in the file, and so may have lost zeros."""
     written_labels: Sequence[Sequence[str]] = ()
     """Each document's labels before `match_labels` respelt them, for a table that lists both."""
+    splits: Sequence[tuple[tuple[str, tuple[str, ...]], ...]] = ()
+    """Where a label map splits some: each document's split codes, each with its candidates. These
+    are not among its labels, unless only one is left, which is then a guess."""
     label_rules: LabelRules = field(default_factory=LabelRules)
     feature_names: Sequence[str] = ()
     reading: dict[str, Any] = field(default_factory=dict)
@@ -126,7 +130,11 @@ class Corpus:
         given = {key: value for key, value in given.items() if value is not None}
         if isinstance(documents, Corpus):
             extra: dict[str, Any] = {"has_ids": True, "original_ids": {}} if ids is not None else {}
-            extra |= {"blanks": (), "written_labels": ()} if labels is not None else {}
+            extra |= (
+                dict.fromkeys(["blanks", "written_labels", "splits"], ())
+                if labels is not None
+                else {}
+            )
             return dataclasses.replace(documents, **given, **extra) if given else documents
         if getattr(documents, "ndim", 1) == 2:
             return cls(features=documents, **given)
@@ -177,6 +185,27 @@ class Corpus:
             )
         note(f"{self.name}: left out {count:,} document(s) with a blank label.")
         return self.take(row for row, is_blank in enumerate(self.blanks) if not is_blank)
+
+    def candidates(self) -> list[str]:
+        """The new labels of the documents' split codes."""
+        return sorted({label for own in self.splits for _, new in own for label in new})
+
+    def without_splits(self) -> Self:
+        """Leave out the documents with a split code: nobody has said what their labels are."""
+        if not (count := sum(map(bool, self.splits))):
+            return self
+        note(f"{self.name}: {count:,} document(s) with a split code cannot be tested on.")
+        rest = self.take(row for row, own in enumerate(self.splits) if not own)
+        return rest.without_declared(self.candidates())
+
+    def without_declared(self, labels: Iterable[str]) -> Self:
+        dropped = set(labels)
+        declared = [label for label in self.declared_labels if label not in dropped]
+        return dataclasses.replace(self, declared_labels=declared)
+
+    def with_guesses(self, lang: str | None) -> Self:
+        """With a label chosen for each split code by the text, or else without that document."""
+        return reconcile("guess", self, lang) if any(self.splits) else self
 
     def document_keys(self) -> Keys:
         """A hash per document, equal for equal texts or features."""

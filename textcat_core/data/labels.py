@@ -96,6 +96,8 @@ class LabelMap:
     """The codes that were numbers in the file, and so may have lost leading zeros."""
     continued: set[str] = field(default_factory=set)
     """The old labels above a row that has only a new one."""
+    unlisted: set[str] = field(default_factory=set)
+    """Labels that the data had and the file lacks as old ones. `targets` keeps them as they are."""
 
     @property
     def new_labels(self) -> set[str]:

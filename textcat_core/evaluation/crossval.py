@@ -154,9 +154,13 @@ def _outer_folds(data: TrainingSet, k: int, seed: int) -> list[Split]:
     if data.groups is not None:
         _check_groups(keys, k)
     held = [data.unseen(rest[fold.held]) for fold in k_folds(data.Y[rest], keys, k, seed)]
+    skipped = len(rest) - sum(map(len, held))
+    if data.is_guess is not None:
+        held = [rows[~data.is_guess[rows]] for rows in held]
     if not any(map(len, held)):
-        raise DataError("There is nothing to test on: every text is a title. Give --test.")
-    if skipped := len(rest) - sum(map(len, held)):
+        why = "is a title" if data.is_guess is None else "is a title or has a split code"
+        raise DataError(f"There is nothing to test on: every text {why}. Give --test.")
+    if skipped:
         also = "" if data.groups is None else ", or share a group with one"
         why = f"repeat a title or a development text{also}"
         note(f"{skipped:,} document(s) {why}, and are not tested.")

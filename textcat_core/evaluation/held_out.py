@@ -42,7 +42,7 @@ class HeldOut:
     truth: sparse.csr_matrix
     """The labels that were learned from, as an indicator matrix; other rows are empty."""
     is_example: NDArray[np.bool_]
-    """False for a document that no fit saw, since its label is blank or its weight is 0."""
+    """False for a document that no fit saw: its label is blank or split, or its weight is 0."""
     members: MemberScores
     """Each member's scores."""
     prediction: Prediction
@@ -58,7 +58,10 @@ def predict_held_out(
     is_example = np.array(corpus.weights or [1] * len(corpus)) > 0
     if corpus.blanks and first.setting("unlabelled") != "negative":
         is_example &= ~np.array(corpus.blanks)
-    settled, _ = first.settle(corpus.without_blanks(first.setting("unlabelled") or "skip"))
+    if corpus.splits:
+        is_example &= [not own for own in corpus.splits]
+    known = corpus.without_blanks(first.setting("unlabelled") or "skip").without_splits()
+    settled, _ = first.settle(known)
     configs = resolve_alike(unresolved, settled)
     members = dict.fromkeys(member for config in configs for member in config.members)
 

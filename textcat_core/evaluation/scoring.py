@@ -43,7 +43,7 @@ def choose_metrics(metrics: Metrics) -> dict[str, Step]:
 
 
 def as_test(test: Corpus, labels: Sequence[str], config: Config) -> Corpus:
-    test = test.without_blanks(config.unlabelled)
+    test = test.without_blanks(config.unlabelled).without_splits()
     if not len(test):
         raise DataError(f"{test.name} holds no documents to test on.")
     test = test.match_labels(labels)

@@ -95,6 +95,8 @@ class Documents:
     _: KW_ONLY
     groups: Keys | None = None
     weights: NDArray[np.float64] | None = None
+    is_guess: NDArray[np.bool_] | None = None
+    """Whether the text chose one of the document's labels, for a split code."""
     rulings: Rulings | None = None
     fields: Fields | None = None
     """As they were given or, in a model's memory, as its rescorer concealed them."""
@@ -115,6 +117,7 @@ class Documents:
         texts = None if given is None else np.array(given, dtype=object)
         weights = np.array(corpus.weights) if set(corpus.weights) - {1} else None
         extra: dict[str, Any] = {"groups": corpus.group_keys(), "weights": weights}
+        extra["is_guess"] = np.array(list(map(bool, corpus.splits))) if any(corpus.splits) else None
         extra["rulings"] = rulings
         extra["fields"] = _fields_of(corpus, given, fields) if fields else None
         return Documents(corpus.ids, keys, lengths, preprocessed, corpus.features, texts, **extra)
@@ -142,6 +145,7 @@ class Documents:
             texts=None if self.texts is None else self.texts[rows],
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
+            is_guess=None if self.is_guess is None else self.is_guess[rows],
             rulings=None if self.rulings is None else self.rulings[rows],
             fields=None if self.fields is None else self.fields[rows],
         )

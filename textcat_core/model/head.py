@@ -18,6 +18,7 @@ from textcat_core.contracts.shortlist import Shortlist
 from textcat_core.data.identity import Keys
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet
+from textcat_core.model.guesses import can_be_judged, guessed_labels
 from textcat_core.model.model import Model, combine, decide, rescored
 from textcat_core.model.overruling import overrule_sets
 from textcat_core.model.runner import Runner
@@ -38,11 +39,12 @@ class FittedHead(NamedTuple):
 def new_head(config: Config, data: TrainingSet) -> Model:
     """A model with no members yet, and with nothing fitted."""
     confidence = f"{CONFIDENCE}:accept={config.accept},on={config.accept_on}"
+    guessed = [] if data.is_guess is None else guessed_labels(data.Y, data.is_guess)
     return Model(
         config=config,
         labels=dataclasses.replace(data.labels, seed=config.seed),
         frequencies=data.frequencies,
-        data=data.about | {"documents": len(data)},
+        data=data.about | {"documents": len(data)} | ({"guessed": guessed} if guessed else {}),
         combiner=Step.create("combiner", config.combiner) if config.combiner else None,
         decision=Step.create("decision", config.decision),
         confidence=Step.create("confidence", confidence) if config.accept else None,
@@ -58,6 +60,7 @@ def fit_head(
     groups: Keys,
     for_confidence: Mapping[str, Any],
     examples: FieldExamples | None = None,
+    is_guess: NDArray[np.bool_] | None = None,
 ) -> FittedHead:
     """Fit on the held-out documents, whose labels are `Y` and whose split keys are `groups`.
 
@@ -72,18 +75,28 @@ def fit_head(
         sets = decided.sets
         if head.confidence:
             with_texts = dataclasses.replace(grouped, **for_confidence)
-            _fit_confidence(head.confidence, decided, Y, with_texts, head.config.accept_on)
+            _fit_confidence(head.confidence, head, decided, Y, with_texts, is_guess)
     if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=grouped)
     return FittedHead(head, sets, time.perf_counter() - start)
 
 
 def _fit_confidence(
-    step: Step, decided: Prediction, Y: sparse.csr_matrix, context: Context, accept_on: str
+    step: Step,
+    head: Model,
+    decided: Prediction,
+    Y: sparse.csr_matrix,
+    context: Context,
+    is_guess: NDArray[np.bool_] | None,
 ) -> None:
-    """The promise is about the documents that an index and rules leave to the model."""
-    if decided.rulings is not None and context.groups is not None and context.copies is not None:
-        left = left_to_model(decided.rulings, accept_on)
+    """The promise is about the documents that an index and rules leave to the model, and is not
+    borne out by guessed labels."""
+    left = np.arange(Y.shape[0])
+    if decided.rulings is not None:
+        left = left[left_to_model(decided.rulings, head.config.accept_on)]
+    if is_guess is not None:
+        left = left[can_be_judged(decided, Y, is_guess, head.data.get("guessed", ()))[left]]
+    if len(left) < Y.shape[0] and context.groups is not None and context.copies is not None:
         decided, Y = decided.take(left), Y[left]
         context.groups, context.copies = context.groups[left], context.copies[left]
     step.call("fit", decided, Y, context=context)

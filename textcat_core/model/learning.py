@@ -17,6 +17,7 @@ from textcat_core.model.examples import without_weightless
 from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
 from textcat_core.model.remembered import unlabelled_of, with_reading_rules
+from textcat_core.model.resolving import language_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import train
 
@@ -26,6 +27,10 @@ def learn(
 ) -> Model:
     """The model trained again, by its own config, on its memory and the new documents."""
     config = model.config
+    if any(new.splits):
+        known = model.labels.table | (table or LabelTable())
+        asked = new.with_table(known) if known.titles else new
+        new = dataclasses.replace(asked.with_guesses(language_of(config)), table=new.table)
     corpus, documents, wording = _joined(model, new, replace)
     if table or corpus.table:
         table = (corpus.table or LabelTable()) | corpus.match_table(table or LabelTable())
@@ -124,6 +129,7 @@ def _concatenated(old: Documents, new: Documents) -> Documents:
         None if old.texts is None else joined("texts"),
         groups=joined("groups", np.uint64(0)),
         weights=joined("weights", 1.0),
+        is_guess=joined("is_guess", False),
         rulings=joined("rulings"),
         fields=fields,
     )

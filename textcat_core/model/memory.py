@@ -19,7 +19,13 @@ from textcat_core.model.documents import Documents, Preprocessed
 from textcat_core.model.members import FittedMember
 from textcat_core.plugin.step import Step
 
-_BY_ROW = {"keys": np.uint64, "lengths": np.int64, "groups": np.uint64, "weights": np.float64}
+_BY_ROW = {
+    "keys": np.uint64,
+    "lengths": np.int64,
+    "groups": np.uint64,
+    "weights": np.float64,
+    "is_guess": np.bool_,
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, ModelError, note, some
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles, titles_of
+from textcat_core.model.guesses import with_guessed_in_review
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.overruling import overrule_scores, overrule_sets, overrule_verdicts
@@ -109,6 +110,7 @@ class Model:
         prediction = overrule_sets(decide(self.decision, undecided, members, truth), self.labels)
         if self.confidence:
             prediction = judge(self.confidence, prediction, members.known, context, usual)
+            prediction = with_guessed_in_review(prediction, self.data.get("guessed", ()))
         if self.other_decision:
             other = overrule_sets(decide(self.other_decision, undecided, members), self.labels)
             prediction = decided_otherwise(prediction, other, self.config.accept_on)

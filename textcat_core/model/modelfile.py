@@ -138,6 +138,7 @@ def _check_manifest(manifest: dict[str, Any]) -> None:
     if "features" in manifest["data"]:
         _check_shape(manifest["data"], {"features": int, "feature_names": [str]}, "manifest.data")
     data = manifest["data"]
+    _check_shape(data.get("guessed", []), [int], "manifest.data.guessed")
     if saved := data.get("label_map"):
         _check_shape(saved, {"name": str, "targets": dict, "numeric": [str]}, "its label map")
         _check_shape([*saved["targets"].values()], [[str]], "its label map")

@@ -115,6 +115,7 @@ class UnresolvedConfig:
         if dev is not None:
             check_same_fields(corpus, dev)
             dev = without_weightless(dev).without_blanks(self.setting("unlabelled"))
+            dev = dev.without_splits()
             dev = dev if table is None else dev.with_table(table)
             dev = dev.match_labels(corpus.label_names())
             corpus = concatenate([corpus, dev])
@@ -125,6 +126,7 @@ class UnresolvedConfig:
     def _examples(self, corpus: Corpus, table: LabelTable | None) -> Corpus:
         corpus = without_weightless(corpus).without_blanks(self.setting("unlabelled"))
         corpus = corpus.match_labels() if table is None else corpus.with_table(table)
+        corpus = corpus.with_guesses(self.setting("lang"))
         has_titles = corpus.table and any(corpus.table.titles.values())
         uses_titles = has_titles and self.titles is not False and corpus.texts is not None
         has_index = self.tables["index"] is not None

@@ -92,7 +92,9 @@ def _fit_heads(
         extra = {"texts": data.texts, "text_groups": keys, "copies": data.copy_keys[plan.rows]}
         held, Y = _held_out(plan, fits, data)
         examples = data.field_examples(plan.rows) if plan.head.rescorer else None
-        return plan.head, held, Y, keys[plan.rows], extra if plan.head.confidence else {}, examples
+        is_guess = None if data.is_guess is None else data.is_guess[plan.rows]
+        for_confidence = extra if plan.head.confidence else {}
+        return plan.head, held, Y, keys[plan.rows], for_confidence, examples, is_guess
 
     fitted = runner.counted(
         runner.map(fit_head, map(arguments, learning)), len(learning), "Decisions"

@@ -104,11 +104,11 @@ def test_a_first_row_of_words_is_no_header(mapped):
 
 
 @pytest.mark.parametrize("split", ["1,10\n1,11\n", "1,10\n,11\n", '1,"10, 11"\n', "1,10|11\n"])
-def test_a_split_code_stops_only_data_that_has_it(mapped, split):
+def test_a_split_code_leaves_its_documents_with_candidates(mapped, split):
     table = f"old,new\n{split}2,20\n2,20\n"
     assert mapped(table, "text,label\nx,2\n").labels == [["20"]]
-    with pytest.raises(DataError, match=r"(?s)1 -> 10, 11: 2 document\(s\), id 'a', 'c'.*Keep one"):
-        mapped(table, "id,text,label\na,x,1\nb,y,2\nc,z,1\n")
+    corpus = mapped(table, "id,text,label\na,x,1\nb,y,2\n")
+    assert (corpus.labels, corpus.splits) == ([[], ["20"]], [(("1", ("10", "11")),), ()])
 
 
 def test_a_roll_up_takes_no_title_of_a_part(mapped):

@@ -44,9 +44,9 @@ def store(tmp_path):
 
 @pytest.fixture
 def add(store, tmp_path):
-    def add_file(kind, content):
+    def add_file(kind, content, **reading):
         (tmp_path / f"{kind}.csv").write_text(content, "utf-8")
-        return importing.add_file(store, tmp_path / f"{kind}.csv", kind, {}, "Ana")
+        return importing.add_file(store, tmp_path / f"{kind}.csv", kind, reading, "Ana")
 
     return add_file
 
@@ -307,6 +307,22 @@ def test_decisions_are_not_recoded_by_the_label_map_of_a_given_model(store, add,
     bench.do_pending_work()
     assert bench.overview()["problem"] is None
     assert bench.service.predictor.pipeline.predict(["bolo"])[0]["labels"] == ["b"]
+
+
+@pytest.mark.filterwarnings("ignore:An accuracy of")
+def test_a_split_code_is_guessed_in_examples_and_is_no_decision_in_a_batch(store, add, tmp_path):
+    set_options(store)
+    (split := tmp_path / "map.csv").write_text("old,new\ns,a\ns,b\nt,c\n")
+    add("labels", table(["label", "title"], [("a", "padaria"), ("b", "oficina"), ("c", "bar")]))
+    rows = [("oficina e funilaria", "s"), ("boteco", "t")]
+    add("examples", table(["text", "label"], rows), label_map=str(split))
+    coded = {"label_map": str(split), "label_columns": ["label"]}
+    add("batch", table(["text", "label"], [("bar e padaria", "s;t")]), **coded)
+    bench = opened(store)
+    bench.do_pending_work()
+    assert bench.service.predictor.pipeline.predict(["funilaria"])[0]["labels"] == ["b"]
+    with store.reading() as db:
+        assert not db.execute("SELECT * FROM events").fetchall()
 
 
 def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):

@@ -15,7 +15,7 @@ from textcat_core.unicode import folded, normalized
 Costs = NDArray[np.float32]
 """For each name, how badly it fits; infinite where it does not."""
 Matches = dict[str, str | None]
-"""Labels, best first, each with the synonym or passage of its notes that fitted better than its title."""
+"""Labels, best first, each with the synonym or note that fitted better than its title."""
 
 # What a typed word costs, by how it is found in a label's own code and name.
 _WHOLE, _SAME_LEMMA, _START, _SAME_STEM, _INSIDE = 0, 0.5, 1, 3, 8
@@ -34,7 +34,7 @@ _LAST = chr(0x10FFFF)
 
 
 class Index:
-    """A search index with a row for each name: a label's title, its synonyms, its notes' passages."""
+    """A search index with a row for each name: a label's title, its synonyms and its notes."""
 
     def __init__(self, labels: Iterable[str], table: LabelTable, lang: str | None) -> None:
         spelt = {label: "".join(_words(folded(label))) for label in labels}

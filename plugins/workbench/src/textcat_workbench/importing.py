@@ -190,6 +190,7 @@ def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row]) -> None:
 
 def _add_decisions(db: sqlite3.Connection, given: Corpus, who: str) -> None:
     """Record a batch's own labels as decisions on undecided texts; reopen those that conflict."""
+    given = given.take(row for row in range(len(given)) if not (given.splits and given.splits[row]))
     answers: dict[bytes, dict[frozenset[str], list[str]]] = {}
     for key, labels in zip(fields.document_keys(given), given.labels, strict=True):
         if labels:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import json
 import math
 import shutil
@@ -172,6 +173,8 @@ class Trainer:
         corpus.reading = merged.reading | ({"carried_columns": carried} if carried else {})
         corpus.groups = merged.groups and [*merged.groups, *[""] * len(decisions)]
         corpus.weights = merged.weights and [*merged.weights, *[1.0] * len(decisions)]
+        corpus.splits = merged.splits and [*merged.splits, *[()] * len(decisions)]
+        seen |= {text_key(text) for text in itertools.compress(texts, corpus.splits)}  # no test
         return corpus, [text_key(text) not in seen for text in texts]
 
     def _pipeline(
@@ -185,7 +188,7 @@ class Trainer:
                 if isinstance(config.get(key), str):  # a path, which the project does not have
                     del config[key]
             chosen |= {"config": config, "lang": None}
-        elif sum(len(own) == 1 for own in examples.labels) >= SINGLE_SHARE * len(examples):
+        elif _count_singles(examples) >= SINGLE_SHARE * len(examples):
             chosen["single"] = not gives_several(options) or None
         accept = options.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
         chosen["accept"] = accept if len(examples) > 1 else None
@@ -224,6 +227,12 @@ def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[Decision]:
         for event, text, labels, values in found
     ]
     return [each for each in decisions if each.text.strip() and parents.isdisjoint(each.labels)]
+
+
+def _count_singles(examples: Corpus) -> int:
+    """The documents with one label, or with one split code in its place."""
+    pairs = itertools.zip_longest(examples.labels, examples.splits, fillvalue=())
+    return sum(len(labels) + len(splits) == 1 for labels, splits in pairs)
 
 
 def _hold_out(corpus: Corpus, is_new: list[bool]) -> tuple[Corpus, Corpus] | None:

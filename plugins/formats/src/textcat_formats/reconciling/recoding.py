@@ -5,13 +5,12 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 
 from textcat_core import Corpus, DataError, LabelMap, LabelTable, note, some
 from textcat_formats.reconciling.codes import NUMBER, match_codes, with_matched_codes
 from textcat_formats.reconciling.renaming import renamed
 from textcat_formats.reconciling.spelling import as_written, by_spelling_key, spelling_key
-
-_SPLITS_SHOWN = 200
 
 
 def recode_labels(corpus: Corpus, label_map: LabelMap) -> Corpus:
@@ -64,8 +63,15 @@ def _changing(labels: set[str], found: LabelMap) -> list[str]:
 def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
     used, targets, new = _used(corpus), found.targets, found.new_labels
     changing = _changing(used, found)
-    if splits := [label for label in changing if len(targets[label]) > 1]:
-        raise _split_error(corpus, found, {label: targets[label] for label in splits})
+    split = {label: tuple(targets[label]) for label in changing if len(targets[label]) > 1}
+    splits = [tuple((k, split[k]) for k in row if k in split) for row in corpus.labels if split]
+    if split:
+        shown = some((f"{old} -> {', '.join(new)}" for old, new in split.items()), 2)
+        above = " A row with no old label counts for the one above it."
+        note(
+            f"{corpus.name}: {sum(map(bool, splits)):,} document(s) have one of {len(split):,} "
+            f"code(s) that split: {shown}.{above if found.continued & split.keys() else ''}"
+        )
     if lacking := sorted(used - targets.keys() - new - set(known)):
         others = "" if used & targets.keys() else f" Its old labels are {_quoted(targets, 3)}."
         warnings.warn(
@@ -80,20 +86,22 @@ def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
         )
 
     def mapped(labels: Collection[str]) -> list[str]:
-        """A split code that gets this far is on no document, and is dropped."""
+        """Without the split codes, which a document keeps in `splits`."""
         each = (targets.get(label, [label]) for label in labels)
         return list(dict.fromkeys(one[0] for one in each if len(one) == 1))
 
     # Beside old labels, those that the map lacks are old ones too, and no sign of the new edition.
     unchanged = {label: [label] for label in sorted(used) if changing}
+    applied = dataclasses.replace(found, targets=unchanged | targets, unlisted=used - set(targets))
     recoded = dataclasses.replace(
         corpus,
         labels=list(map(mapped, corpus.labels)),
-        declared_labels=mapped(corpus.declared_labels),
+        splits=splits,
+        declared_labels=[*dict.fromkeys(chain(mapped(corpus.declared_labels), *split.values()))],
         numeric_labels=frozenset(corpus.numeric_labels - targets.keys() | found.numeric & new),
         table=corpus.table and _recoded_table(corpus.name, corpus.table, targets),
         reading=corpus.reading | {"label_map": found.name},
-    ).with_rules(label_map=dataclasses.replace(found, targets=unchanged | targets))
+    ).with_rules(label_map=applied)
     names = recoded.label_names()
     recoded.numeric_labels &= frozenset(names)
     note(f"{corpus.name}: recoded {len(changing):,} of {len(used):,} labels; now {len(names):,}.")
@@ -177,28 +185,6 @@ def _is_new_edition(name: str, found: LabelMap, used: set[str]) -> bool:
         )
     note(f"{name} has the new labels of {found.name}, such as {only_new[0]!r}, and is not recoded.")
     return True
-
-
-def _split_error(corpus: Corpus, found: LabelMap, splits: Mapping[str, list[str]]) -> DataError:
-    ids: dict[str, list[str]] = {label: [] for label in splits}
-    for id_, labels in zip(corpus.ids, corpus.labels, strict=True):
-        for label in ids.keys() & labels:
-            ids[label].append(id_)
-    commonest = sorted(splits, key=lambda label: -len(ids[label]))
-    lines = [
-        f"  {label} -> {', '.join(splits[label])}: {len(ids[label]):,} document(s), "
-        f"id {_quoted(ids[label], 3)}"
-        for label in commonest[:_SPLITS_SHOWN]
-    ]
-    if rest := commonest[_SPLITS_SHOWN:]:
-        lines.append(f"  and {len(rest):,} more: {_quoted(rest, _SPLITS_SHOWN)}")
-    if found.continued & splits.keys():
-        lines.append("A row with no old label counts for the one above it.")
-    return DataError(
-        f"{found.name} gives several new labels for {len(splits):,} label(s) of {corpus.name}:\n"
-        + "\n".join(lines)
-        + "\nKeep one row for each in the map, or recode those documents."
-    )
 
 
 def _recoded_table(

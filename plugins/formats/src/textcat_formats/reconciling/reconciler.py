@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from textcat_core import Corpus, LabelMap, LabelTable
-from textcat_formats.reconciling import merging, recoding, spelling
+from textcat_formats.reconciling import choosing, merging, recoding, spelling
 from textcat_formats.reconciling.codes import with_matched_codes
 
 
 @dataclass(kw_only=True)
 class Reconciler:
     merge = staticmethod(merging.merge)
+    guess = staticmethod(choosing.with_guesses)
 
     def match_labels(self, corpus: Corpus, known: set[str]) -> Corpus:
         return spelling.respelt(with_matched_codes(corpus, known) if known else corpus, known)

@@ -12,6 +12,10 @@ def renamed(corpus: Corpus, names: Mapping[str, str]) -> Corpus:
     return dataclasses.replace(
         corpus,
         labels=[[names.get(label, label) for label in row] for row in corpus.labels],
+        splits=[
+            tuple((old, tuple(names.get(k, k) for k in new)) for old, new in own)
+            for own in corpus.splits
+        ],
         declared_labels=list(dict.fromkeys(names.get(k, k) for k in corpus.declared_labels)),
         table=corpus.table and renamed_table(corpus.table, names),
     )
