@@ -234,6 +234,10 @@ class TrainingSet(Documents):
         names = sorted({*corpus.label_names(), *table.leaves, *given})
         labels = LabelSpace(list(dict.fromkeys([*first_labels, *names])), table)
         about = {"name": corpus.name, "reading": corpus.reading, "has_ids": corpus.has_ids}
+        if rulebook:  # later files are read by this
+            others = {k: v for k, v in corpus.reading.items() if k != "carried_columns"}
+            columns = list(rulebook.abilities.columns)
+            about["reading"] = others | ({"carried_columns": columns} if columns else {})
         if corpus.texts is None:
             width = corpus.features.shape[1]
             about |= {"features": width, "feature_names": list(corpus.feature_names)}

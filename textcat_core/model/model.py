@@ -70,8 +70,7 @@ class Model:
     def column_names(self) -> list[str]:
         """The fields that a document must have: those, and any that its rules look at."""
         carried = self.data["reading"].get("carried_columns", ())
-        ruled = self.rulebook.abilities.columns if self.rulebook else ()
-        return list(dict.fromkeys([*self.field_names, *carried, *ruled]))
+        return list(dict.fromkeys([*self.field_names, *carried]))
 
     def note_fields(self) -> None:
         """Tell the user what each field was taken for, and whether it is of use."""

@@ -50,6 +50,12 @@ def test_one_workbook_holds_both_with_codes_as_numbers():
     assert [(r["labels"], r["basis"]) for r in records] == [(["0111"], "index"), (["0111"], "rule")]
 
 
+def test_rows_may_be_short_and_full_of_other_punctuation():
+    text = "when,then,value,column\nrye;spelt,assign,0111\nx;y,review\n"
+    rows = fitted(rules=saved("rules.csv", text)).tables()["rules"]
+    assert [(row["when"], row["value"]) for row in rows] == [("rye;spelt", ["0111"]), ("x;y", "")]
+
+
 def test_a_frame_or_rows_serve_as_a_file_does():
     rows = [{"when": "spelt", "then": "assign", "value": 111}, {"when": "x", "then": "review"}]
     assert fitted(rules=pd.DataFrame(rows)).tables() == fitted(rules=rows).tables()

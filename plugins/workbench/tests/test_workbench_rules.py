@@ -15,8 +15,8 @@ def test_settled_rows_are_exported_with_their_basis_until_a_person_decides(revie
     files = {
         "labels": codes_of(demo),
         "index": table(["phrase", "code"], [["Loja de roupas", GARAGE]]),
-        "rules": f"when,then,value\nbarbearia,assign,{SALON}\nsoja,review,\n",
-        "add": table(["text"], [["LOJA DE ROUPAS!"], ["barbearia do Zé"], ["lavoura de soja"]]),
+        "rules": f"when,then,value,column\nbarbearia,assign,{SALON}\nMT,review,,uf\n",
+        "add": "text,uf\nLOJA DE ROUPAS!,\nbarbearia do Zé,SP\nbarbearia do Zé,MT\n",
     }
     flags = ["--clf", "knn"]
     for flag, text in files.items():
@@ -30,12 +30,18 @@ def test_settled_rows_are_exported_with_their_basis_until_a_person_decides(revie
     assert coder.wait()["queue"] == 1
     assert exported() == [(GARAGE, "index"), (SALON, "rule"), ("", "open")]
     asked = coder.next()
-    assert (asked["reason"], asked["because"]) == ("rule", 'rule: "soja" review')
+    assert (asked["reason"], asked["because"]) == (
+        "rule",
+        f'rule: "barbearia" assign {SALON} | rule: "MT" in uf review',
+    )
     for flag in "index", "rules":
         (tmp_path / f"{flag}.csv").unlink()
     coder.act("decide", coder.open(1), labels=[BAKERY])
     coder.retrain()
     assert len(coder.models()) == 2
+    asked = {"texts": ["barbearia"], "fields": [{"uf": "MT"}]}
+    [record] = coder.client.post("/v1/predict", json=asked).json()["predictions"]
+    assert (record["basis"], record["reason"]) == ("rule", "rule")
     assert exported() == [(BAKERY, "person"), (SALON, "rule"), ("", "open")]
 
 

@@ -27,7 +27,7 @@ from textcat_formats.tables.delimited import delimited_table, find_layout, is_ta
 from textcat_formats.tables.json_records import json_folder_table, json_table
 from textcat_formats.tables.parquet import is_parquet, parquet_table
 from textcat_formats.tables.spss_stata import is_spss_or_stata, spss_or_stata_table
-from textcat_formats.tables.table import Table, WantedColumns, first_batch
+from textcat_formats.tables.table import TOP_ROWS, Table, WantedColumns, first_batch
 from textcat_formats.tables.workbooks import is_workbook, workbook_table
 
 PREVIEW_ROWS = 8
@@ -92,7 +92,11 @@ class TableReader(FileReader):
         return read_label_sheets(every_sheet(file, self.table), options)
 
     def read_sheets(self, source: str, options: ReadOptions, is_name: IsName) -> list[Sheet]:
-        return as_sheets(every_sheet(File(source, options), self.table), is_name)
+        file = File(source, options)
+        # The header's names tell the delimiter, where rows are short or hold other punctuation.
+        top = () if _is_binary(file) else file.first_lines[:TOP_ROWS]
+        names = tuple(filter(is_name, {c for line in top for c in re.split(r'[,;\t|"]', line)}))
+        return as_sheets(every_sheet(file, self.table, names), is_name)
 
     def map_labels(self, source: str, options: ReadOptions, corpus: Corpus) -> Corpus:
         """Recode by the map in `source`. Of the corpus's `options`, only the language applies."""

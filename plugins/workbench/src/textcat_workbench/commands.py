@@ -91,7 +91,7 @@ def review(
     from textcat_core import Pipeline
     from textcat_workbench.fields import project_fields, use_fields
     from textcat_workbench.routes import project_app
-    from textcat_workbench.rulebook import NONE, replace_tables
+    from textcat_workbench.rulebook import NONE, replace_tables, use_columns
     from textcat_workbench.workbench import Workbench
 
     options = {key: value for key, value in options.items() if value}
@@ -102,12 +102,14 @@ def review(
             raise DataError(f"No such file: {path}.")
     lease = click.FloatRange(0, min_open=True)(os.environ.get(LEASE_VARIABLE, LEASE_SECONDS))
     with listening.bind() as run, _opened(project, serving=True) as store:
-        info = running.load(str(model)).info() if model else {"lang": None, "reading": {}}
+        loaded = running.load(str(model)) if model else None
+        info = loaded.info() if loaded else {"lang": None, "reading": {}}
         _store_options(store, {"lang": info["lang"]} if info["lang"] else {}, options)
         with store.writing() as db:
             use_fields(db, info["reading"].get("field_columns", ()))
             if not (examples or batches or project_fields(db)):  # else the files name them
                 use_fields(db, reading["field_columns"])
+            use_columns(db, rules, loaded)
         bench = Workbench(store, lease, running.jobs, running.device)
         alone = {} if examples or batches else {k: reading[k] for k in ("sheet", "header_rows")}
         given = {k: v for k, v in (alone | labels_reading).items() if v not in (None, ())}

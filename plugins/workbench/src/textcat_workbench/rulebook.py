@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from textcat_core import ConfigError, Corpus, Pipeline, read_corpus, registry
+from textcat_core import ConfigError, Corpus, Pipeline, read_corpus, registry, some
 from textcat_workbench import training_requests
+from textcat_workbench.fields import project_fields
 from textcat_workbench.readings import reading_of
 from textcat_workbench.store import Store, label_table, put_setting, setting
 
@@ -22,6 +23,28 @@ _GIVEN = "SELECT * FROM models WHERE origin = 'given' ORDER BY id DESC"
 
 def project_tables(db: sqlite3.Connection) -> Tables:
     return dict(setting(db, "tables", {}))
+
+
+def ruled_columns(db: sqlite3.Connection) -> list[str]:
+    """The columns that rules look at, which every batch and every file of examples must have."""
+    return list(setting(db, "ruled_columns", []))
+
+
+def use_columns(db: sqlite3.Connection, rules: Path | None, model: Pipeline | None) -> None:
+    """Before any rows are added: settle the columns that they are to be read with."""
+    source = rules or (model.tables().get("rules") if model else None)
+    if source is None:
+        return
+    lang = setting(db, "options", {}).get("lang")
+    names = [] if source == NONE else _rulebook().columns_of(source, lang)
+    rows = db.execute("SELECT name FROM files WHERE kind != 'labels' AND NOT removed")
+    if not (files := [name for [name] in rows]):
+        put_setting(db, "ruled_columns", names)
+    elif new := [name for name in names if name not in (*ruled_columns(db), *project_fields(db))]:
+        raise ConfigError(
+            f"The rules look at the column {some(map(repr, new))}, and the project read "
+            f"{some(files)} without it. Remove those files and add them again."
+        )
 
 
 def adopt_tables(db: sqlite3.Connection, model: Pipeline) -> None:

@@ -27,7 +27,7 @@ from textcat_core import (
 from textcat_workbench import fields, training_requests
 from textcat_workbench.readings import reading_of
 from textcat_workbench.review_queue import WITH_EVENT
-from textcat_workbench.rulebook import adopt_tables, gives_several, project_tables
+from textcat_workbench.rulebook import adopt_tables, gives_several, project_tables, ruled_columns
 from textcat_workbench.scoring import put_in_use
 from textcat_workbench.store import (
     Store,
@@ -148,7 +148,7 @@ class Trainer:
     ) -> tuple[Corpus, list[bool]]:
         """The documents, and whether each text is new to the model in use.
 
-        `learned` are the fields to learn from. The documents carry any others along.
+        `learned` are the fields to learn from. The documents carry those that rules look at.
         """
         last_event, last_file = (used["last_event"], used["last_file"]) if used else (0, 0)
         parts, seen = [], set()
@@ -168,7 +168,8 @@ class Trainer:
         labels = [*merged.labels, *(each.labels for each in decisions)]
         corpus = Corpus(texts=texts, labels=labels, ids=ids, name=self.store.folder.name)
         values = [*fields.values_of(merged), *(each.values for each in decisions)]
-        carried = sorted({*merged.fields, *(name for own in values for name in own)} - {*learned})
+        with self.store.reading() as db:
+            carried = [name for name in ruled_columns(db) if name not in learned]
         corpus.fields = fields.as_columns(values, [*learned, *carried]) if values else {}
         corpus.reading = merged.reading | ({"carried_columns": carried} if carried else {})
         corpus.groups = merged.groups and [*merged.groups, *[""] * len(decisions)]

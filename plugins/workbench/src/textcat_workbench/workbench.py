@@ -11,6 +11,7 @@ from textcat_workbench.fields import project_fields
 from textcat_workbench.problems import for_page
 from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
+from textcat_workbench.rulebook import ruled_columns
 from textcat_workbench.scoring import count_unscored, put_in_use, score_some
 from textcat_workbench.store import Conflict, Missing, Store, label_table, put_setting, setting
 from textcat_workbench.training import DEFAULT_ACCEPT, Trainer
@@ -42,6 +43,8 @@ class Workbench:
         with self.store.reading() as db:
             if kind != "labels" and (names := project_fields(db)):
                 hints = (hints or {}) | {"field_columns": names}
+            if kind != "labels" and (names := ruled_columns(db)):
+                hints = (hints or {}) | {"carried_columns": names}
         options = given | {"lang": self.service.about["lang"], "hints": hints}
         return {key: value for key, value in options.items() if value or type(value) is int}
 

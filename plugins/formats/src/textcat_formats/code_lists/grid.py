@@ -33,9 +33,11 @@ def is_any_code(cell: str) -> bool:
     return is_code(cell) or is_section(cell)
 
 
-def every_sheet(file: File, open_table: Callable[[File, WantedColumns], Table]) -> list[Table]:
+def every_sheet(
+    file: File, open_table: Callable[[File, WantedColumns], Table], names: tuple[str, ...] = ()
+) -> list[Table]:
     """The file's table, header and all; of a workbook, each sheet or the one that is named."""
-    tables = [open_table(file, _WHOLE)]
+    tables = [open_table(file, dataclasses.replace(_WHOLE, names=names or _WHOLE.names))]
     for name in () if file.options.sheet else tables[0].sheets:
         file.options = dataclasses.replace(file.options, sheet=name)
         with contextlib.suppress(DataError):  # it is empty

@@ -67,7 +67,7 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
         for i in columns["weight"]
         for line, cell in zip(body.lines, body.columns[i], strict=True)
     ]
-    unused = columns.names(columns.free())
+    unused = columns.names([i for i in columns.free() if i not in columns.fields.values()])
     reading = table.reading | columns.reading() | cells.reading
     fields: dict[str, Any] = {
         "reading": reading | ({"unused_columns": unused} if unused else {}),
