@@ -112,10 +112,19 @@ def test_a_text_that_says_nothing_follows_the_other_rows_of_its_code():
     assert recode(old, "map.csv", "codes.csv")[-1]["labels"] == ["102"]
 
 
+def test_codes_that_lost_their_zeros_match_in_the_data_and_the_coded_rows():
+    Path("codes.csv").write_text("label,title\n0101,Bakeries\n0102,Confectioners\n")
+    Path("map.csv").write_text("old,new\n010,0101\n010,0102\n")
+    old, coded = Corpus(texts=["fudge"], labels=["10"]), Corpus(texts=["fudge bar"], labels=["102"])
+    assert recode(old, "map.csv", "codes.csv", coded=coded)[0]["labels"] == ["0102"]
+
+
 def test_mistakes_stop_it(textcat):
     Path("old.csv").write_text("text,label\nbread,10\n")
     Path("earlier.csv").write_text("label,title\n10,Food\n20,Cars\n")
+    Path("both.csv").write_text("text,label,new_labels\nbread,10,101\n")
     for flags, cause in [
+        ([*FLAGS, "--coded", "both.csv"], "with --coded-column"),
         (FLAGS[:2], "needs --label-map TABLE, and the new code list"),
         ([*FLAGS[:3], "earlier.csv"], "Is it the new edition's?"),
         ([*FLAGS, "-o", "old.csv"], "old.csv"),

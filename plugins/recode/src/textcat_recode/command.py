@@ -8,8 +8,10 @@ import click
 
 from textcat_core import (
     ConfigError,
+    Corpus,
     concatenate,
     note,
+    preview_table,
     read_corpus,
     read_label_table,
     stream_corpus,
@@ -36,7 +38,7 @@ from textcat_recode.tables import as_records, as_sheet
     metavar="FILE",
     help="Rows that people have coded in the new edition; repeatable.",
 )
-@click.option("--coded-column", metavar="C", help="Their column of labels.  [default: guessed]")
+@click.option("--coded-column", metavar="C", help="Their column of labels.  [default: as in DATA]")
 @click.option(
     "--accept",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -76,9 +78,8 @@ def recode(
         raise ConfigError("A table is given back from its file. Save the input, or write .jsonl.")
     table = read_label_table(labels, lang=lang)
     corpus = read_corpus(data, **reading, lang=lang)
-    hints = {key: value for key, value in corpus.reading.items() if key == "text_columns"}
-    like = {"hints": hints, "known_labels": table.titles, "label_column": coded_column}
-    examples = [read_corpus(file, **like, lang=lang) for file in coded]
+    like = {"hints": corpus.reading, "known_labels": table.titles, "lang": lang}
+    examples = [_read_coded(file, coded_column, like) for file in coded]
     records = recoding.recode(
         corpus,
         label_map,
@@ -100,3 +101,12 @@ def recode(
         output.write(as_sheet(records, list(batches), table.titles))
     if path != "-":
         note(f"Wrote {output.path}.")
+
+
+def _read_coded(file: str, column: str | None, like: dict[str, Any]) -> Corpus:
+    if not column and "new_labels" in preview_table(file)["header"]:
+        raise ConfigError(
+            f"{file} has recode's own new_labels beside the old codes. Name the column that people "
+            "filled in or checked with --coded-column, and keep only the rows that they saw."
+        )
+    return read_corpus(file, label_column=column, **like)

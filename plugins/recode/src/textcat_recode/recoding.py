@@ -127,6 +127,8 @@ def _examples(
     ]
     parts = [new.take(rows)]
     if coded:
+        numbers = frozenset(filter(str.isdigit, coded.label_names()))  # they may have lost zeros
+        coded = dataclasses.replace(coded, numeric_labels=coded.numeric_labels | numbers)
         coded = coded.without_blanks("skip").with_table(table)
         rows = [row for row, labels in enumerate(coded.labels) if candidates.intersection(labels)]
         parts, possible = [coded.take(rows), *parts], candidates

@@ -66,11 +66,12 @@ def _recoded(corpus: Corpus, found: LabelMap, known: Collection[str]) -> Corpus:
     split = {label: tuple(targets[label]) for label in changing if len(targets[label]) > 1}
     splits = [tuple((k, split[k]) for k in row if k in split) for row in corpus.labels if split]
     if split:
-        shown = some((f"{old} -> {', '.join(new)}" for old, new in split.items()), 2)
+        shortest = min(split, key=lambda old: len(split[old]))
+        shown = f"{shortest} -> {some(split[shortest])}"
         above = " A row with no old label counts for the one above it."
         note(
             f"{corpus.name}: {sum(map(bool, splits)):,} document(s) have one of {len(split):,} "
-            f"code(s) that split: {shown}.{above if found.continued & split.keys() else ''}"
+            f"code(s) that split, as {shown}.{above if found.continued & split.keys() else ''}"
         )
     if lacking := sorted(used - targets.keys() - new - set(known)):
         others = "" if used & targets.keys() else f" Its old labels are {_quoted(targets, 3)}."
