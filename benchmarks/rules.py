@@ -3,15 +3,16 @@
 The index is uksic2007's training part. The rules are made from it, and serve only to be timed.
 """
 
+import dataclasses
 import time
 from collections import Counter
-from collections.abc import Iterator
 
-from common import arguments, enlarge, label_table, load, print_table
+from common import arguments, label_table, load, print_table
 from textcat_core import Corpus, Pipeline
 
 NAME = "uksic2007"
 RULES = 300
+ROUNDS = 4
 
 
 def rules_from(train: Corpus) -> list[dict[str, str]]:
@@ -33,35 +34,33 @@ def rules_from(train: Corpus) -> list[dict[str, str]]:
 def main() -> None:
     given = arguments(__doc__).parse_args()
     train, test = (load(given.data, NAME, part) for part in ("train", "test"))
-    options = {"labels": label_table(given.data, NAME), "lang": "en", "single": True, "jobs": 1}
-    index, batch = given.data / NAME / "train.jsonl.gz", enlarge(test, 5)
+    running = {"labels": label_table(given.data, NAME), "jobs": 1}
+    options = running | {"lang": "en", "single": True}
+    index = given.data / NAME / "train.jsonl.gz"
 
     def accuracy(model: Pipeline) -> str:
         records = model.predict(test.texts)
         right = sum(r["labels"] == own for r, own in zip(records, test.labels, strict=True))
         return f"{100 * right / len(test):.1f}"
 
-    def microseconds(model: Pipeline) -> str:
-        model.predict(test.texts[:100])
+    def microseconds(model: Pipeline) -> float:
         start = time.process_time()
-        model.predict(batch.texts)
-        return f"{1e6 * (time.process_time() - start) / len(batch):.0f}"
+        model.predict(test.texts)
+        return 1e6 * (time.process_time() - start) / len(test)
 
-    def timings() -> Iterator[list[str]]:
-        plain = Pipeline("linear", **options).fit(train)
-        yield ["as documents", microseconds(plain)]
-        for name, rules in ("as an index", None), (f"and {RULES} rules", rules_from(train)):
-            yield [
-                name,
-                microseconds(Pipeline("linear", **options, index=index, rules=rules).fit()),
-            ]
+    def timings(clf: str) -> list[str]:
+        indexed = Pipeline(clf, **options, index=index).fit()
+        ruled = Pipeline(clf, **options, index=index, rules=rules_from(train)).fit()
+        plain = Pipeline(config=dataclasses.replace(indexed.config, index=None), **running).fit(
+            train
+        )
+        rounds = [list(map(microseconds, (plain, indexed, ruled))) for _ in range(ROUNDS)]
+        return [f"`{clf}`", *(f"{min(times):.0f}" for times in zip(*rounds, strict=True))]
 
-    models = (
-        (name, Pipeline(**options, index=each).fit())
-        for name, each in [("none", None), ("training part", index)]
-    )
-    print_table(["index", "right, %"], ([name, accuracy(model)] for name, model in models))
-    print_table(["`linear` on the training part", "CPU µs a text"], timings())
+    first = Pipeline(**options, index=index).fit()
+    print_table(["first model", "right, %"], [["code list and index", accuracy(first)]])
+    header = ["CPU µs a text", "phrases as documents", "as an index", f"and {RULES} rules"]
+    print_table(header, map(timings, ("linear", "auto")))
 
 
 if __name__ == "__main__":
