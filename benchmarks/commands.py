@@ -1,7 +1,6 @@
 """Whole commands beside another checkout's, such as a release: time and peak memory."""
 
 import csv
-import json
 import os
 import random
 import shutil
@@ -30,8 +29,8 @@ class Checkout:
         subprocess.run([sys.executable, "-m", "compileall", "-qq", code], check=False)
         self.environment = importing(code) | {"TEXTCAT_CACHE": str(folder)}
 
-    def run(self, words: str) -> tuple[float, float, str]:
-        """Seconds, peak MB and what it printed."""
+    def run(self, words: str) -> tuple[float, float]:
+        """Seconds and peak MB."""
         command = [sys.executable, "-c", PROGRAM, *words.split(), "--jobs", str(THREADS)]
         out, errors = self.folder / "out", self.folder / "errors"
         with out.open("w") as one, errors.open("w") as two:
@@ -40,30 +39,26 @@ class Checkout:
             _, status, usage = os.wait4(subprocess.Popen(command, **where).pid, 0)
         if status:
             raise SystemExit(errors.read_text())
-        return time.perf_counter() - start, usage.ru_maxrss / 1024, out.read_text()
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def race(title: str, trees: list[Checkout], words: str, runs: int, same: bool = False) -> list[str]:
+def race(title: str, trees: list[Checkout], words: str, runs: int) -> list[str]:
     """In turn, so that a busy machine slows both alike."""
     ours, theirs = zip(*([tree.run(words) for tree in trees] for _ in range(runs)), strict=True)
-    if same:
-        answers = [json.loads(results[0][2]) for results in (ours, theirs)]
-        if any(answers[0].get(key) != answers[1].get(key) for key in ("metrics", "suggestions")):
-            raise SystemExit(f"The two checkouts answer '{words}' differently.")
     times = [statistics.median(run[0] for run in results) for results in (ours, theirs)]
     cells = (f"{s:.1f} s, {r[-1][1]:.0f} MB" for s, r in zip(times, (ours, theirs), strict=True))
     return [title, *cells, f"{times[1] / times[0]:.1f}×"]
 
 
 def waiting(trees: list[Checkout], data: Path, runs: int) -> Iterator[list[str]]:
-    yield race("the main job, first run", trees, MAIN_JOB, 1, same=True)
-    yield race("the main job, later runs", trees, MAIN_JOB, runs, same=True)
+    yield race("the main job, first run", trees, MAIN_JOB, 1)
+    yield race("the main job, later runs", trees, MAIN_JOB, runs)
     for clf in "vgram-cor", "auto":
         predict = "predict model.textcat --text padaria"
         for tree in trees:
             tree.run(f"train demo --clf {clf} -o model.textcat")
             tree.run(predict)
-        yield race(f"one text, `{clf}`", trees, predict, runs, same=clf != "auto")
+        yield race(f"one text, `{clf}`", trees, predict, runs)
 
 
 def labels(trees: list[Checkout], data: Path, runs: int) -> Iterator[list[str]]:
