@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,10 @@ def predict_held_out(
         is_example &= [not own for own in corpus.splits]
     known = corpus.without_blanks(first.setting("unlabelled") or "skip").without_splits()
     settled, _ = first.settle(known)
+    if any(corpus.splits):  # with some of its labels unknown, a document is not coded yet
+        pairs = zip(corpus.labels, corpus.splits, strict=True)
+        given: list[Any] = [None if split else labels for labels, split in pairs]
+        corpus = dataclasses.replace(corpus, labels=given)
     configs = resolve_alike(unresolved, settled)
     members = dict.fromkeys(member for config in configs for member in config.members)
 

@@ -145,7 +145,8 @@ def test_guesses_are_trained_on_but_never_tested_on(old_rows):
     method = Pipeline("knn", labels="codes.csv", single=True)
     [result] = cross_validate(corpus, method, folds=2)
     assert sum(result.data["test_documents"]) == sure
-    assert cross_predict(corpus, method, folds=2)[0].is_example.sum() == sure
+    [held] = cross_predict(corpus, method, folds=2)
+    assert (held.is_example.sum(), sum(held.corpus.blanks)) == (sure, len(corpus) - sure)
     assert [r["labels"] for r in method.fit(corpus).predict(["rolls", "cakes"])] == [
         ["101"],
         ["102"],
