@@ -17,6 +17,7 @@ from textcat_core.model.modelfile import FORMAT_VERSION, describe_model
 RELEASED = Path(__file__).parent / "released"
 FILES = sorted(RELEASED.glob("format-*/*.textcat"))
 TEXTS = ["padaria e lanchonete", "OFICINA DE CARROS", "pintura de casas e obras", "", "xyzzy"]
+FIELDS = {"section": ["4", "4", "x", "5", ""], "size": ["12,5", "", "45", "3", "99"]}
 
 FDNN, CNN = "fdnn:hidden=8x8", "cnn:embedding=4,kernels=3,kernel-size=2"
 THREE = ["linear", "knn", "title-match"]
@@ -41,12 +42,14 @@ MODELS = {
     "fnn": {"clf": THREE, "combiner": "fnn:hidden=8"},
     "sklearn": {"clf": "sklearn:estimator=ComplementNB,reduction=multiclass,alpha=0.5"},
     "auto": {"clf": "auto", "lang": "pt"},
+    "fields": {"clf": "knn"},
     "encoders": {"config": {"members": ENCODED, "combiner": 'consult:first="rank:trees=0"'}},
 }
 
 
 def predictions(model):
-    return model.predict(TEXTS, top=3, explain=model.info()["can_explain"])
+    fields = FIELDS if model.info()["fields"] else None
+    return model.predict(TEXTS, fields=fields, top=3, explain=model.info()["can_explain"])
 
 
 @pytest.mark.filterwarnings("ignore:The model was made with")
@@ -63,10 +66,13 @@ def test_a_released_model_predicts_as_it_did(path, tmp_path, monkeypatch):
     model.save(tmp_path / "again")
     assert cut_to(expected, predictions(Pipeline.load(tmp_path / "again"))) == expected
     if model.info()["can_learn"]:
-        assert "boats" in model.learn(["aluguel de lanchas"], [["boats"]]).label_names
+        fields = {name: [""] for name in model.info()["fields"]}
+        assert (
+            "boats" in model.learn(["aluguel de lanchas"], [["boats"]], fields=fields).label_names
+        )
 
 
-@pytest.mark.parametrize("kind", ["classifier", "combiner", "representation"])
+@pytest.mark.parametrize("kind", ["classifier", "combiner", "representation", "rescorer"])
 def test_every_component_of_ours_is_in_a_released_model(kind):
     steps = [step for path in FILES for step in describe_model(path)["steps"]]
     ours = {e.record.name for e in registry.entries(kind) if e.distribution == "textcat-core"}
@@ -81,7 +87,8 @@ def add_missing_models():
     corpus = Corpus(texts=demo.texts, labels=demo.labels, ids=demo.ids, table=demo.table)
     for name, options in MODELS.items():
         if not (path := folder / f"{name}.textcat").exists():
-            model = Pipeline(**options).fit(corpus)
+            fields = [{"section": own[0][0], "size": f"{own[0][:2]},5"} for own in corpus.labels]
+            model = Pipeline(**options).fit(corpus, fields=fields if name == "fields" else None)
             model.save(path)
             lines = ",\n".join(json.dumps(r, ensure_ascii=False) for r in predictions(model))
             path.with_suffix(".json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")

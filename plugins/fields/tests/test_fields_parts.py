@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from textcat_core import Corpus, DataError
+from textcat_core import Corpus, DataError, FieldExamples, Fields
 from textcat_fields import fusion
 from textcat_fields.columns import Column
 from textcat_fields.evidence import CONCENTRATIONS, Occurrences, Tally
 from textcat_fields.hashing import Terms
+from textcat_fields.numerals import read_columns
 
 NAN = np.nan
 
@@ -58,10 +59,30 @@ def test_a_number_from_python_is_read_alike_under_a_decimal_comma():
     assert Column.of("x", ["1,5", "2"]).numbers(given).tolist() == [1.234, 1234]
 
 
-@pytest.mark.parametrize(("value", "problem"), [("ten", "has 'ten'"), ("1,234", "1.234 or 1234")])
-def test_what_is_no_sure_number_is_refused(value, problem):
-    with pytest.raises(DataError, match=problem):
-        Column.of("x", ["1", "2"]).cells([value])
+def test_what_is_no_sure_number():
+    with pytest.raises(DataError, match="has 'ten'"):
+        Column.of("x", ["1.5", "2"]).cells(["ten"])
+    with pytest.raises(DataError, match=r"1\.234 or 1234"):
+        Column.of("x", ["1", "2"]).cells(["1,234"])
+    with pytest.warns(UserWarning, match="count as unseen categories"):
+        assert np.isnan(Column.of("x", ["1", "2"]).numbers(["2B"]))
+
+
+@pytest.mark.parametrize(
+    ("count", "label_of", "kind"),
+    [
+        (8, lambda n: n * 3 % 4, "categories"),
+        (80, lambda n: n * 3 % 4, "categories"),
+        (8, lambda n: n // 5, "numbers"),
+        (80, lambda n: n // 50, "numbers"),
+    ],
+)
+def test_whole_numbers_are_codes_where_their_order_says_nothing(count, label_of, kind):
+    numbers, rows = np.random.default_rng(0).integers(count, size=800), np.arange(800)
+    fields = Fields.of(["x"], [[""] * 800, list(map(str, numbers))])
+    Y = sparse.csr_matrix(np.eye(4)[label_of(numbers)])
+    [column] = read_columns(FieldExamples(fields, Y, rows, rows, rows >= 0, rows), ())
+    assert column.kind == kind
 
 
 def test_codes_are_known_without_their_zeros_unless_those_tell_two_apart():

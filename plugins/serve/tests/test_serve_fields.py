@@ -3,6 +3,7 @@
 import pytest
 
 from plugins.fields.tests.records import by_both, records
+from plugins.serve.tests.browsing import browser, visit  # noqa: F401
 from textcat_core import Pipeline
 
 CARS, SHOES = {"sector": "cars", "staff": 3.5}, {"sector": "shoes", "staff": None}
@@ -14,7 +15,7 @@ def served(serve_for_module, tmp_path_factory):
     pipeline = Pipeline("linear", single=True, jobs=1).fit(records(100, by_both))
     pipeline.save(folder / "m")
     server = serve_for_module(folder / "m", "--feedback", folder / "feedback.jsonl")
-    return server.client(), pipeline, folder / "feedback.jsonl"
+    return server.client(), pipeline, folder / "feedback.jsonl", server
 
 
 def test_each_text_comes_with_its_fields(served):
@@ -40,7 +41,8 @@ def test_wrong_fields_are_refused(served, fields, problem):
 
 
 def test_feedback_is_about_a_text_and_its_fields(served):
-    client, pipeline, path = served
+    client, pipeline, path, _ = served
+    path.write_text("")
     for fields, label in (CARS, "sale of cars"), (SHOES, "sale of shoes"):
         body = {"text": "sale", "fields": fields, "labels": [label]}
         client.post("/v1/feedback", json=body).raise_for_status()
@@ -49,3 +51,14 @@ def test_feedback_is_about_a_text_and_its_fields(served):
     corpus = pipeline.read(path)
     assert corpus.labels == [["sale of cars"], ["sale of shoes"]]
     assert corpus.fields == {"sector": ["cars", "shoes"], "staff": ["3.5", ""]}
+
+
+def test_the_page_has_a_box_for_each_field(served, visit, jsonl):  # noqa: F811
+    ana = visit(served[3])
+    ana.paste("rental w1")
+    ana["#fields input"].first.fill("shoes")
+    ana.press("Enter")
+    ana.has_ticked("rental of shoes")
+    ana.press("Enter")
+    ana["#input"].wait_for()
+    assert jsonl(served[2])[-1].items() >= {"sector": "shoes", "staff": ""}.items()

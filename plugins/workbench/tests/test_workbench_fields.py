@@ -3,6 +3,7 @@
 from plugins.fields.tests.records import by_both, records
 from plugins.workbench.tests.coders import Coder, table
 from textcat_core import Pipeline
+from textcat_workbench import scoring
 
 
 def test_rows_of_one_text_with_other_fields_are_other_documents(review, refusal, tmp_path):
@@ -35,3 +36,10 @@ def test_rows_of_one_text_with_other_fields_are_other_documents(review, refusal,
     (tmp_path / "more.csv").write_text("text,sector,town\nsale,cars,Brno\n")
     more = "--add", tmp_path / "more.csv", "--field-column", "town"
     assert "without the field(s) 'town'" in refusal("review", tmp_path / "project", *more)
+
+
+def test_a_number_that_cannot_be_read_holds_no_other_row_up():
+    model = Pipeline("linear", single=True, accept=0.9, jobs=1).fit(records(200, by_both))
+    values = [{"sector": "cars", "staff": staff} for staff in ("3", "many", "5")]
+    found = scoring._predict(model, ["sale w1 w2"] * 3, values)
+    assert [record["status"] for record in found] == ["accept", "review", "accept"]

@@ -8,6 +8,7 @@ import dataclasses
 import datetime
 import itertools
 import re
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -105,13 +106,20 @@ class Column:
                     f"its training values had no decimal mark. Write {low:.4f} or {high:g}."
                 )
             return readings.get(self.mark, next(iter(readings.values())))
-        if form and form not in NO_VALUES and not self.has_words:
-            wanted = "dates such as 2012-07-16" if self.kind == "dates" else "numbers"
-            raise DataError(
-                f"The field {self.name!r} holds {wanted}, but a document has {value[:40]!r}. "
-                "Mend that cell, or leave it empty."
+        if not form or form in NO_VALUES or self.has_words:
+            return np.nan
+        if self.kind == "numbers" and not self.mark:  # they may have been codes
+            warnings.warn(
+                f"The field {self.name!r} had only whole numbers in training. Some documents have "
+                "other values, which count as unseen categories.",
+                stacklevel=2,
             )
-        return np.nan
+            return np.nan
+        wanted = "dates such as 2012-07-16" if self.kind == "dates" else "numbers"
+        raise DataError(
+            f"The field {self.name!r} holds {wanted}, but a document has {value[:40]!r}. "
+            "Mend that cell, or leave it empty."
+        )
 
     def _categories(self, values: Sequence[str]) -> Keys:
         found = {value: self._category(value) for value in set(values)}

@@ -24,6 +24,7 @@ from textcat_fields.columns import Column
 from textcat_fields.crosses import Crosses
 from textcat_fields.evidence import Evidence
 from textcat_fields.hashing import sealed, word_keys
+from textcat_fields.numerals import read_columns
 from textcat_fields.reliance import Reliance
 from textcat_fields.tables import Tables, layout
 
@@ -34,7 +35,7 @@ _FAINTEST = 0.25
 @dataclass(kw_only=True)
 class FieldRescorer:
     interplay: bool = param(True, "also learn what a field says beside a word or another field")
-    categories: tuple[str, ...] = param((), "fields that are categories, though they are numerals")
+    categories: str | None = param(None, "fields of numerals to take as categories, written A+B")
 
     state_version: ClassVar[int] = 1
 
@@ -43,9 +44,10 @@ class FieldRescorer:
     ) -> NDArray[np.float32]:
         """Learn, and rescore the held-out documents by fits that did not see their labels."""
         check_parameters(self)
-        for name in set(self.categories) - set(examples.fields.names):
+        categories = set(self.categories.split("+") if self.categories else ())
+        for name in categories - set(examples.fields.names):
             raise ConfigError(f"The rescorer's categories name {name!r}, which is no field.")
-        self._columns = training.read_columns(examples, self.categories)
+        self._columns = read_columns(examples, categories)
         cases = Cases.of(examples.fields, self._columns, self.interplay)
         fitted = training.fit(scores, examples, cases, self._columns, context or Context())
         self._tables, self._parameters, self._reliance, rescored = fitted

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,9 @@ from textcat_core import Context, FieldExamples, Shortlist
 from textcat_fields import fusion
 from textcat_fields.cases import Cases
 from textcat_fields.columns import Column
-from textcat_fields.evidence import Occurrences, Tally
 from textcat_fields.fusion import Floats, Sample
-from textcat_fields.hashing import Keys, Terms
 from textcat_fields.reliance import Reliance
-from textcat_fields.tables import Tables, layout, with_none
+from textcat_fields.tables import Tables, layout
 
 FOLDS = 4
 CANDIDATES = 24
@@ -29,37 +27,17 @@ _WITHOUT_FIELDS = 0.1
 _DOCUMENTS_PER_CELL = 30
 _CROSSES_BY = 0.2
 """What the crosses must save in log loss to be kept, over the root of the number of documents."""
-_CODES_BY = 5.0
-"""By how much, in log Bayes factor, the very values of whole numbers must beat their ranges."""
-
-
-def read_columns(examples: FieldExamples, categories: Collection[str]) -> list[Column]:
-    """Numerals are codes where each tells more of the labels than any range around it."""
-    fields, columns = examples.fields, []
-    every = Terms.of_all(len(fields)).within(examples.is_example)
-    seen = Occurrences.of(every, with_none(examples.Y))
-
-    def log_factor(cells: Keys) -> float:
-        return float(Tally.of(seen, cells).log_bayes_factors().max(initial=0))
-
-    for name, values in zip(fields.names, fields.columns, strict=True):
-        column = Column.of(name, values, categories=name in categories)
-        if column.kind == "numbers" and all(value.isdecimal() for value in set(values) - {""}):
-            codes = Column.of(name, values, categories=True)
-            factors = [log_factor(cells) for cells in column.cells(values)]
-            if log_factor(codes.cells(values)[0]) > max(factors) + _CODES_BY:
-                column = codes
-        columns.append(column)
-    return columns
 
 
 def rescore(
     scores: Shortlist, cases: Cases, tables: Tables, parameters: Floats
 ) -> NDArray[np.float32]:
-    merits = np.zeros(scores.values.shape)
-    for weight, feature in zip(parameters, _features(scores, cases, tables), strict=False):
-        merits += weight * feature
-    chances = fusion.chances(merits, parameters).astype(np.float32)
+    chances = np.empty(scores.values.shape, np.float32)
+    for rows in _chunks(np.arange(len(scores)), scores):
+        merits, features = np.zeros(1), _features(scores[rows], cases.take(rows), tables)
+        for weight, feature in zip(parameters, features, strict=False):
+            merits = merits + weight * feature
+        chances[rows] = fusion.chances(merits, parameters)
     return chances * _is_listed(scores)
 
 

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from textcat_core import Pipeline
+from textcat_core import DataError, Pipeline
 from textcat_workbench import fields
 from textcat_workbench.question_order import order_questions
 from textcat_workbench.review_queue import settled_by
@@ -59,12 +59,11 @@ def score_some(
     if not found:
         return True
     ids, texts, rows, packed = zip(*found, strict=True)
-    values, names = list(map(fields.unpacked, packed)), pipeline.info()["fields"]
+    values = list(map(fields.unpacked, packed))
     records: list[dict[str, Any]] = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = slice(start, start + _TEXTS_AT_ONCE)
-        own = fields.as_columns(values[part], names)
-        records += pipeline.predict(texts[part], fields=own, top=SUGGESTIONS)
+        records += _predict(pipeline, texts[part], values[part])
         advance(len(records) - start)
     accepted = [record.get("status") == "accept" for record in records]
     asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]
@@ -91,6 +90,21 @@ def score_some(
                 updates,
             )
     return in_use
+
+
+def _predict(pipeline: Pipeline, texts: Sequence[str], values: Sequence[fields.Values]) -> Records:
+    """A row with a field that the model cannot read goes to a person, and holds no other up."""
+    names = pipeline.info()["fields"]
+    try:
+        return pipeline.predict(texts, fields=fields.as_columns(values, names), top=SUGGESTIONS)
+    except DataError:
+        if not (names and any(values)):
+            raise
+    if half := len(texts) // 2:
+        halves = slice(half), slice(half, None)
+        return [record for at in halves for record in _predict(pipeline, texts[at], values[at])]
+    [record] = _predict(pipeline, texts, [{}])
+    return [record | {"status": "review", "reason": "unfamiliar"}]
 
 
 def _confidence(record: dict[str, Any]) -> float:
