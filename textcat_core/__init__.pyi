@@ -17,6 +17,7 @@ from .contracts.predicted import PredictedColumns as PredictedColumns
 from .contracts.prediction import Prediction as Prediction
 from .contracts.ruling import Ruling as Ruling
 from .contracts.shortlist import Shortlist as Shortlist
+from .contracts.survey import Survey as Survey
 from .data.corpus import Corpus as Corpus
 from .data.labels import LabelMap as LabelMap
 from .data.labels import LabelSpace as LabelSpace

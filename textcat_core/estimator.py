@@ -59,6 +59,7 @@ class TextcatClassifier(ClassifierMixin, BaseEstimator):
     single: bool | None = None
     unlabelled: str | None = None
     labels: Any = None
+    uncoded: Any = None
     titles: bool | None = None
     index: Any = None
     rules: Any = None

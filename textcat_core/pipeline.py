@@ -37,7 +37,7 @@ from textcat_core.model.records import make_columns, stream_columns
 from textcat_core.model.remembered import as_in_training, unlabelled_of, with_reading_rules
 from textcat_core.model.resolving import UnresolvedConfig, language_of
 from textcat_core.model.runner import Runner
-from textcat_core.model.training import train
+from textcat_core.model.uncoded import train_with_uncoded
 from textcat_core.plugin.step import Step
 
 _NOT_FLAGS = "self", "config", "jobs", "device", "executor", "progress"
@@ -54,6 +54,8 @@ class Pipeline:
         labels: A label table, or its file.
         index: Phrases whose code is certain: a table's file, a data frame, or a dict for each row.
         rules: Rules, with the columns when, then, value and column, given in the same ways.
+        uncoded: Texts with no labels, to learn from as well: texts, a frame, a `Corpus` or a file,
+            or a list of frames, corpora and `Path`s.
         dev: The share or count of documents to hold out, or those documents, or their file.
         config: A TOML file, a dict of the same shape, or a `Config`.
         jobs: Threads; all cores by default. This and the next three are not saved.
@@ -74,6 +76,7 @@ class Pipeline:
         single: bool | None = None,
         unlabelled: str | None = None,
         labels: FilePath | LabelTable | None = None,
+        uncoded: Any = None,
         titles: bool | None = None,
         index: Any = None,
         rules: Any = None,
@@ -140,7 +143,8 @@ class Pipeline:
         config = self._unresolved.resolve(corpus)
         rulebook = self._unresolved.rulebook(corpus, [config])
         data = TrainingSet.of(corpus, chains_of(config.members), aside=aside, rulebook=rulebook)
-        [trained] = train([config], data, self._runner)
+        uncoded = self._unresolved.uncoded(corpus)
+        [trained] = train_with_uncoded([config], data, uncoded, self._runner)
         trained.model.note_fields()
         self._model = with_reading_rules(trained.model, corpus, config.unlabelled)
         return self

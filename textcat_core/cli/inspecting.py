@@ -127,6 +127,7 @@ def _model_fields(summary: dict[str, Any]) -> list[tuple[str, Any]]:
     fields += _table_fields(summary)
     fields += [("Label map", summary["label_map"])] if summary["label_map"] else []
     fields += [("Folds labels", "yes")] if summary["fold_labels"] else []
+    fields += [("Uncoded texts", f"{n:,}")] if (n := config.get("uncoded_texts")) else []
     fields += [("Recipe", config["recipe"])] if "recipe" in config else []
     for member in config["members"]:
         steps = filter(None, [*member["pre"], member.get("rep"), member["clf"]])

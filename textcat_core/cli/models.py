@@ -37,9 +37,12 @@ def train(data: tuple[str, ...], output: str, replace: bool, training: Training)
     check_output(output, [*data, *training.inputs])
     if is_data_file(output):
         raise ConfigError(f"Refusing to overwrite {output} with a model: it looks like data.")
-    if not data and training.model["labels"]:
+    own: dict[str, Any] = {}
+    if not data and (files := training.model["uncoded"]):  # the reading flags are theirs
+        own["uncoded"] = (textcat_core.stream_corpus(file, **training.reading) for file in files)
+    elif not data and training.model["labels"]:
         options.read_as_only_file(training.model["labels"], training.reading)
-    pipeline = training.pipeline()
+    pipeline = training.pipeline(**own)
     corpus = training.merged(data, replace)
     decision = Step.create("decision", pipeline.resolve(corpus).decision)
     if decision.abilities.reads_truth:

@@ -112,6 +112,12 @@ model_options = option_group(
     unlabelled_option,
     labels_options("labels", "Table of label, title and optional parent."),
     click.option(
+        "--uncoded",
+        multiple=True,
+        metavar="FILE",
+        help="Texts with no labels, to learn from as well; repeatable.",
+    ),
+    click.option(
         "--titles/--no-titles",
         default=None,
         help="Train on label titles too.  [default: when there is a table]",

@@ -5,6 +5,7 @@ import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textcat_core.cli.running import Running
@@ -68,6 +69,8 @@ class Training:
             options["combiner"] = combiners[0] if combiners else None
         if isinstance(options["dev"], str) and options["dev"] == self.model["dev"]:
             options["dev"] = self._dev  # read with the reading flags, which a pipeline lacks
+        if isinstance(options["uncoded"], tuple):  # among several, a plain string is a text
+            options["uncoded"] = list(map(Path, options["uncoded"]))
         return self.running.pipeline(**options)
 
     @functools.cached_property
@@ -89,7 +92,7 @@ class Training:
         """The files that the options name, directly or through a config."""
         keys = "labels", "dev", "index", "rules"
         named = [values.get(key) for values in self._settings for key in keys]
-        paths = *self._configs, *named, self.reading.get("label_map")
+        paths = *self._configs, *named, *self.model["uncoded"], self.reading.get("label_map")
         return [os.fspath(path) for path in paths if isinstance(path, str | LabelFile)]
 
     @property

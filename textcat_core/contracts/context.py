@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from textcat_core.compute import as_indicator, available_threads
+from textcat_core.contracts.survey import Survey
 from textcat_core.splits import Split, hold_out
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class Context:
     """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
     copies: NDArray[np.uint64] | None = None
     """In a confidence's `fit`: like `groups`, but equal only for near copies."""
+    survey: Survey | None = None
+    """In a classifier's `fit`: what its own `survey` made of the uncoded texts."""
     make_titles: Callable[[], Features | None] | None = None
     """Makes the features of every title, then synonym, then note, when first asked for."""
 

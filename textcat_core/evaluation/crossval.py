@@ -23,7 +23,7 @@ from textcat_core.model.model import Model
 from textcat_core.model.planning import held_out_count
 from textcat_core.model.resolving import UnresolvedConfig
 from textcat_core.model.runner import Runner
-from textcat_core.model.training import train
+from textcat_core.model.uncoded import train_with_uncoded
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Split, k_folds
 
@@ -72,6 +72,7 @@ def evaluate_configs(
         splits = [Split(np.arange(len(corpus)), np.arange(len(tested)))]
         documents = Documents.prepare(tested, chains, rulebook, list(corpus.learned_fields()))
         about["test"] = tested.name
+    uncoded = unresolved[0].uncoded(corpus)
     shared = time.perf_counter() - start
     space = {*corpus.label_names(), *tested.label_names()}
 
@@ -79,9 +80,10 @@ def evaluate_configs(
         part = data.without(split.held) if test is None else data
         part = part.without_unseen_names(corpus.declared_labels)
         labelled, prepared, results = tested.take(split.held), documents.take(split.held), []
-        for model, seconds, held, scores in train(configs, part, runner, prepared):
+        trained = train_with_uncoded(configs, part, uncoded, runner, prepared)
+        for model, seconds, held, scores, _ in trained:
             assert scores
-            if split is splits[0] and model.config is configs[0]:
+            if split is splits[0] and not results:
                 model.note_fields()
             is_ensemble = len(model.members) > 1
             alone = tune_members(model, *held(), runner) if details and held and is_ensemble else []

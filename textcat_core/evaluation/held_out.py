@@ -54,6 +54,8 @@ def predict_held_out(
     unresolved: Sequence[UnresolvedConfig], corpus: Corpus, folds: int, runner: Runner
 ) -> list[HeldOut]:
     first = unresolved[0]
+    if first.has_uncoded:
+        raise ConfigError("Held-out scores for every document are made without --uncoded.")
     table = first.table()
     corpus = corpus.match_labels() if table is None else corpus.with_table(table)
     is_example = np.array(corpus.weights or [1] * len(corpus)) > 0

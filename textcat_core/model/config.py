@@ -79,6 +79,8 @@ class Config:
     accept_on: Literal["set", "top"] = "set"
     shortlist: int | None = param(None, "scores kept per document; 0 keeps all", min=0, max=10_000)
     seed: int = param(0, "seed of every random choice", min=0, below=2**32)
+    uncoded_texts: int | None = param(None, "uncoded texts that it learned from", min=1)
+    """Only training sets it. The first member then reads them, and the combiner adds that one."""
     recipe: str | None = None
     """Which recipe a preset chose, and why. It changes nothing."""
 
@@ -139,6 +141,17 @@ class Config:
 
 def one_label_decision() -> str:
     return Step.create("decision", registry.default("decision", "one-label")).spec
+
+
+def without_uncoded(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A config's values as they were before training added the member of the uncoded texts."""
+    rest = dict(values)
+    if rest.pop("uncoded_texts", None) is None:
+        return rest
+    mix = Step.create("combiner", rest.pop("combiner", "")).parameters
+    if "others" not in mix or len(rest.get("members", ())) < 2:
+        raise ConfigError("uncoded_texts is set by training with --uncoded: leave it out.")
+    return _present(rest | {"members": rest["members"][1:], "combiner": mix["others"]})
 
 
 def checked_settings(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from scipy import sparse
 from textcat_core.compute import as_csr
 from textcat_core.contracts.fields import FieldExamples, Fields
 from textcat_core.contracts.ruling import Rulings
+from textcat_core.contracts.survey import Survey
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.identity import Keys, hash_texts
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
@@ -191,6 +192,17 @@ class Phrases:
 
 
 @dataclass(frozen=True, eq=False)
+class Surveyed:
+    """Uncoded texts, as every fit of the member that reads them gets them."""
+
+    member: Member
+    rep: Step
+    """The member's representation, which was fitted on those texts and is never refitted."""
+    survey: Survey
+    texts: int
+
+
+@dataclass(frozen=True, eq=False)
 class TrainingSet(Documents):
     """Documents with their labels."""
 
@@ -216,6 +228,7 @@ class TrainingSet(Documents):
     rulebook: Step | None = None
     phrases: Phrases | None = None
     """Those of an index. Every fit trains on them, and `take` leaves them whole."""
+    surveyed: Surveyed | None = None
 
     @classmethod
     def of(

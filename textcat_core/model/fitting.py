@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textcat_core.data.identity import Keys
 from textcat_core.model.config import FeatureKey, Member
 from textcat_core.model.documents import Documents, Phrases, TrainingSet, titles_of
 from textcat_core.model.encodings import Encodings
@@ -76,6 +77,8 @@ def fit_members(
         for group, inputs in zip(groups, _texts(groups, data, test), strict=True):
             member = groups[group][0]
             rep = Step.create("representation", member.rep) if member.rep else None
+            if rep and not rep.abilities.encode and data.surveyed and inputs.context["survey"]:
+                rep = data.surveyed.rep
             # An encoder works here and not on an executor, so that each text is encoded once.
             if rep and rep.abilities.encode:
                 reps[group], inputs = _represent(runner, rep, member.titles, inputs, data.encodings)
@@ -98,6 +101,15 @@ def fit_members(
     return fits
 
 
+def training_rows(
+    member: Member, rep: Step, data: TrainingSet, runner: Runner
+) -> tuple[Any, sparse.csr_matrix, Keys]:
+    """What the member's classifier would be fitted on: features, labels and `Context.groups`."""
+    [inputs] = _texts({(Job(0), member.feature_key): [member]}, data, None)
+    _, inputs = _represent(runner, rep, member.titles, inputs, data.encodings)
+    return inputs.X, inputs.Y, inputs.context["groups"]
+
+
 def _texts(
     groups: Mapping[_Group, list[Member]], data: TrainingSet, test: Documents | None
 ) -> Iterator[_Inputs]:
@@ -112,6 +124,8 @@ def _texts(
             "shortlist": job.shortlist,
         }
         for member in (groups[group][0] for group in its_groups):
+            is_surveyed = data.surveyed and data.surveyed.member.feature_key == member.feature_key
+            context["survey"] = data.surveyed.survey if data.surveyed and is_surveyed else None
             own = train if member.documents else train.take(np.arange(0))
             inputs = _Inputs(
                 own.input(member),
@@ -155,7 +169,8 @@ def _represent(
         Y = sparse.vstack([Y, own_label], format="csr")
     context = runner.context(seed=inputs.context["seed"])
     features = functools.partial(featurize, rep, context=context, encodings=encodings)
-    X, titles, fitted = features(texts, Y=Y), features(inputs.titles), time.perf_counter()
+    X = features(texts, Y=None if rep.fitted else Y)
+    titles, fitted = features(inputs.titles), time.perf_counter()
     held, test = (None if each is None else features(each) for each in (inputs.held, inputs.test))
     is_sequence = rep.abilities.output == "sequence"
     vocabulary = sum(map(bool, rep.call("feature_names"))) if is_sequence else X.shape[1]

@@ -61,15 +61,18 @@ def fit_head(
     for_confidence: Mapping[str, Any],
     examples: FieldExamples | None = None,
     is_guess: NDArray[np.bool_] | None = None,
+    *,
+    decides: bool = False,
 ) -> FittedHead:
     """Fit on the held-out documents, whose labels are `Y` and whose split keys are `groups`.
 
-    `for_confidence` has the fields of `Context` that only a confidence gets.
+    `for_confidence` has the fields of `Context` that only a confidence gets. With `decides`, the
+    documents are labelled even if no step needs that.
     """
     start, sets = time.perf_counter(), None
     context = head.context(runner)
     grouped = dataclasses.replace(context, groups=groups)
-    if head.decision.abilities.fit or head.confidence or head.rescorer:
+    if decides or head.decision.abilities.fit or head.confidence or head.rescorer:
         every = np.ones(len(groups), bool)
         decided = fit_decision(head, held, Y, groups, every, context, examples=examples)
         sets = decided.sets

@@ -12,6 +12,7 @@ from textcat_core.data.labels import LabelRules, LabelTable, to_label_sets
 from textcat_core.data.merging import conform, merge
 from textcat_core.data.near_copies import wording_of
 from textcat_core.errors import ModelError, note, some
+from textcat_core.model.config import Config, without_uncoded
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.examples import without_weightless
 from textcat_core.model.memory import Memory
@@ -19,7 +20,7 @@ from textcat_core.model.model import Model
 from textcat_core.model.remembered import unlabelled_of, with_reading_rules
 from textcat_core.model.resolving import language_of
 from textcat_core.model.runner import Runner
-from textcat_core.model.training import train
+from textcat_core.model.uncoded import surveyed_by, train_the_better
 
 
 def learn(
@@ -50,8 +51,11 @@ def learn(
     )
     # Every new document must be learned, and a development file is now part of the memory.
     dev = None if isinstance(config.dev, str) else config.dev
-    [trained] = train([dataclasses.replace(config, refit=True, dev=dev)], data, runner)
-    taught = dataclasses.replace(trained.model, config=config)
+    plain = Config.from_dict(without_uncoded(config.to_dict()))
+    plain = dataclasses.replace(plain, refit=True, dev=dev)
+    taught = train_the_better(plain, data, surveyed_by(model), runner).model
+    kept = dataclasses.replace(taught.config, refit=config.refit, dev=config.dev)
+    taught = dataclasses.replace(taught, config=kept)
     taught.note_fields()
     return with_reading_rules(taught, corpus, unlabelled_of(model))
 

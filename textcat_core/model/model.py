@@ -22,6 +22,7 @@ from textcat_core.data.merging import conform
 from textcat_core.errors import ConfigError, ModelError, note, some
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Chains, Documents, Titles, preprocess_titles, titles_of
+from textcat_core.model.encodings import Encodings
 from textcat_core.model.guesses import with_guessed_in_review
 from textcat_core.model.members import FittedMember, featurize, gather, scores_of
 from textcat_core.model.memory import Memory
@@ -146,12 +147,14 @@ class Model:
             rulings=members.rulings,
         )
 
-    def features(self, documents: Documents, runner: Runner) -> list[Features]:
+    def features(
+        self, documents: Documents, runner: Runner, encodings: Encodings | None = None
+    ) -> list[Features]:
         """Each member's features. Equal ones are made once."""
         distinct = {member.config.feature_key: member for member in self.members}
         context = runner.context(seed=self.config.seed)
         done = {
-            key: featurize(member.rep, documents.input(member.config), context)
+            key: featurize(member.rep, documents.input(member.config), context, None, encodings)
             for key, member in distinct.items()
         }
         return [done[member.config.feature_key] for member in self.members]

@@ -50,9 +50,15 @@ class Plan:
     """The documents that the model is not trained on, since it is not refitted."""
 
 
-def plan_fits(head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list[Rows]]) -> Plan:
-    """The fits for `head.config`. `draw` is `held_out_parts` on `data`."""
-    config, rule = head.config, _hold_out_rule(head, data)
+def plan_fits(
+    head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list[Rows]], always: bool = False
+) -> Plan:
+    """The fits for `head.config`. `draw` is `held_out_parts` on `data`.
+
+    With `always`, documents are held out for a head that learns nothing too, if it is refitted.
+    """
+    holds_out = head.learns or (always and head.config.refit)
+    config, rule = head.config, _hold_out_rule(head, data, holds_out)
     parts = draw(rule) if rule else []
     if not parts and any(step and step.abilities.fit for step in (head.combiner, head.decision)):
         one = "distinct document" if data.groups is None else "group (equal texts join groups)"
@@ -76,7 +82,7 @@ def plan_fits(head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list
 
     nothing = np.empty(0, np.intp)
     final = fit_without(parts[0] if parts and not config.refit else nothing, is_final=True)
-    parts = parts if head.learns else []
+    parts = parts if holds_out else []
     scoring = [fit_without(rows, is_final=not config.refit) for rows in parts]
     members = list(dict.fromkeys([*once, *config.members]))  # the slow ones start first
     return Plan(
@@ -88,11 +94,11 @@ def plan_fits(head: Model, data: TrainingSet, draw: Callable[[HoldOutRule], list
     )
 
 
-def _hold_out_rule(head: Model, data: TrainingSet) -> HoldOutRule | None:
+def _hold_out_rule(head: Model, data: TrainingSet, holds_out: bool) -> HoldOutRule | None:
     """None when nothing has to be held out."""
     config = head.config
     asked = config.dev or data.aside.any()
-    if not head.learns and (config.refit or not asked):
+    if not holds_out and (config.refit or not asked):
         return None
     dev = DEFAULT_DEV if config.dev is None or isinstance(config.dev, str) else config.dev
     # A tenth of a small corpus is too little for a threshold, and of most for a confidence.

@@ -1,7 +1,7 @@
 """From what the user asked for (flags, config files, presets) to a resolved config."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from scipy import sparse
@@ -13,6 +13,7 @@ from textcat_core.data.merging import check_same_fields, concatenate
 from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.reconciler import reconcile
 from textcat_core.data.summary import preset_statistics
+from textcat_core.data.uncoded import sample_uncoded
 from textcat_core.errors import ConfigError, DataError, suggest
 from textcat_core.model.config import (
     Config,
@@ -20,6 +21,7 @@ from textcat_core.model.config import (
     checked_settings,
     one_label_decision,
     read_toml,
+    without_uncoded,
 )
 from textcat_core.model.examples import without_code_list, without_weightless
 from textcat_core.model.rulebook import TABLES, count_phrases, fit_rulebook, ruled_columns
@@ -33,6 +35,7 @@ DEFAULT_SHORTLIST = 100
 """With more labels than that, a document keeps only so many scores."""
 
 _MEMBER_KEYS = ("pre", "rep", "clf", "titles", "notes", "parents", "documents")
+_TEXT_HINTS = "text_columns", "id_column", "delimiter", "subheadings"
 _TABLE_KEYS = ("labels", *CONFIG_KEYS)
 _KEYS = ("lang", *parameters_of(Config))
 
@@ -45,6 +48,9 @@ class UnresolvedConfig:
 
     def __init__(self, flags: Mapping[str, Any], config: Any = None) -> None:
         given = {key: value for key, value in flags.items() if _is_given(value)}
+        self._uncoded = given.pop("uncoded", None)
+        if isinstance(self._uncoded, Iterator):  # it can be read only once
+            self._uncoded = sample_uncoded(self._uncoded, (), given.get("seed", 0), {})
         self._table = given.pop("labels") if isinstance(given.get("labels"), LabelTable) else None
         file = given["labels"] if isinstance(given.get("labels"), LabelFile) else None
         given |= file.to_config() if file else {}
@@ -102,6 +108,20 @@ class UnresolvedConfig:
     def rulebook(self, corpus: Corpus, configs: Iterable[Config]) -> Step | None:
         """The index and rules, checked against a settled corpus."""
         return fit_rulebook(self.tables, corpus, configs, self.setting("lang"))
+
+    @property
+    def has_uncoded(self) -> bool:
+        return self._uncoded is not None
+
+    def uncoded(self, corpus: Corpus) -> list[str] | None:
+        """A sample of the uncoded texts, if any were given. Files are read as `corpus` was."""
+        if not self.has_uncoded:
+            return None
+        if corpus.texts is None:
+            raise ConfigError(f"--uncoded is for texts, and {corpus.name} has ready features.")
+        hints = {key: corpus.reading[key] for key in _TEXT_HINTS if key in corpus.reading}
+        reading = {"hints": hints, "lang": self.setting("lang")}
+        return sample_uncoded(self._uncoded, corpus.texts, self.setting("seed") or 0, reading)
 
     def settle(self, corpus: Corpus) -> tuple[Corpus, int]:
         """The corpus to learn from, and how many of its last rows are the development file's."""
@@ -278,7 +298,7 @@ def _source(clf: Any, shared: Mapping[str, Any]) -> Any:
 
 def _read(config: Any) -> dict[str, Any]:
     if isinstance(config, Config):
-        return config.to_dict()
+        return without_uncoded(config.to_dict())
     if config is None or isinstance(config, Mapping):
         return _checked(config or {})
     return _checked(read_toml(config), os.fspath(config))
@@ -298,7 +318,7 @@ def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str,
             for key in "titles", "notes", "parents", "documents":
                 if not isinstance(member.get(key, True), bool):
                     raise ConfigError(f"In {origin}, {key} must be true or false.")
-    return values
+    return without_uncoded(values)
 
 
 def _check_keys(values: Iterable[str], valid: Iterable[str], origin: str) -> None:

@@ -37,18 +37,25 @@ class Trained(NamedTuple):
     """Gives the held-out scores and labels that the head was fitted on."""
     tested: MemberScores | None
     """What `model.score` would give for the test documents."""
+    sets: sparse.csr_matrix | None
+    """The labels that the held-out documents got, where they were decided."""
 
 
 def train(
-    configs: Sequence[Config], data: TrainingSet, runner: Runner, test: Documents | None = None
+    configs: Sequence[Config],
+    data: TrainingSet,
+    runner: Runner,
+    test: Documents | None = None,
+    decide_held_out: bool = False,
 ) -> Iterator[Trained]:
     """A model for each config: plan the fits, fit all the members, and then fit each head.
 
-    With `test`, the members score those documents and are not kept.
+    With `test`, the members score those documents and are not kept. With `decide_held_out`,
+    some documents are held out and labelled even if no step needs that.
     """
     check_weights(configs, data)
     draw = functools.cache(functools.partial(held_out_parts, data))
-    plans = [plan_fits(new_head(config, data), data, draw) for config in configs]
+    plans = [plan_fits(new_head(config, data), data, draw, decide_held_out) for config in configs]
     wanted: dict[Job, list[Member]] = {}
     for plan in plans:
         check_dense_steps(plan.head, data, len(plan.rows))
@@ -56,8 +63,9 @@ def train(
             for job in [*plan.scoring[member], final]:
                 wanted.setdefault(job, []).append(member)
     fits = fit_members(wanted, data, test, runner)
+    heads = _fit_heads(plans, fits, data, runner, decide_held_out)
 
-    for plan, head in zip(plans, _fit_heads(plans, fits, data, runner), strict=True):
+    for plan, head in zip(plans, heads, strict=True):
         config = plan.head.config
         finals = [fits[plan.final[member]][member] for member in config.members]
         members = [fit.member for fit in finals]
@@ -79,11 +87,11 @@ def train(
         scored = [fit.tested for fit in finals if fit.tested]
         tested = gather(members, scored, test, config.gives_one_label) if test else None
         seconds = seconds_of(members)[0] + _scoring_seconds(plan, fits) + head.seconds
-        yield Trained(model, seconds, held, tested)
+        yield Trained(model, seconds, held, tested, head.sets)
 
 
 def _fit_heads(
-    plans: Sequence[Plan], fits: Fits, data: TrainingSet, runner: Runner
+    plans: Sequence[Plan], fits: Fits, data: TrainingSet, runner: Runner, decides: bool
 ) -> Iterator[FittedHead]:
     """Each plan's head. Those with held-out documents are fitted on the executor, if any."""
     learning, keys = [plan for plan in plans if len(plan.rows)], data.split_keys
@@ -97,7 +105,9 @@ def _fit_heads(
         return plan.head, held, Y, keys[plan.rows], for_confidence, examples, is_guess
 
     fitted = runner.counted(
-        runner.map(fit_head, map(arguments, learning)), len(learning), "Decisions"
+        runner.map(functools.partial(fit_head, decides=decides), map(arguments, learning)),
+        len(learning),
+        "Decisions",
     )
     for plan in plans:
         if plan.head.confidence and not len(plan.rows):  # it learns that it can promise nothing

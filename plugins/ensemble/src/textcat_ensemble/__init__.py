@@ -1,8 +1,20 @@
-"""Combiners, and the preset `auto`."""
+"""Combiners, the preset `auto`, and the member that learns from uncoded texts."""
 
 from textcat_core import Component, hookimpl
 
 __all__: list[str] = []
+
+
+@hookimpl
+def textcat_classifiers() -> list[Component]:
+    return [
+        Component(
+            name="self-taught",
+            summary="What --uncoded adds: kernel ridge that labels clusters of uncoded texts",
+            target="textcat_ensemble.self_taught:SelfTaught",
+            roles=("uncoded",),
+        )
+    ]
 
 
 @hookimpl
@@ -23,6 +35,12 @@ def textcat_combiners() -> list[Component]:
             name="rank",
             summary="Boosted trees that turn the members' scores into each label's probability",
             target="textcat_ensemble.rank:Rank",
+        ),
+        Component(
+            name="mix",
+            summary="A weighted mean of the first member and another combiner of the others",
+            target="textcat_ensemble.mix:Mix",
+            roles=("uncoded",),
         ),
     ]
 
