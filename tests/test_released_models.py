@@ -43,6 +43,7 @@ MODELS = {
     "sklearn": {"clf": "sklearn:estimator=ComplementNB,reduction=multiclass,alpha=0.5"},
     "auto": {"clf": "auto", "lang": "pt"},
     "fields": {"clf": "knn"},
+    "uncoded": {"clf": ["self-taught", "knn"], "combiner": "mix:weight=0.5"},
     "encoders": {"config": {"members": ENCODED, "combiner": 'consult:first="rank:trees=0"'}},
 }
 

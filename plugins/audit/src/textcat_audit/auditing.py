@@ -30,7 +30,7 @@ DEFAULT_FOLDS = 5
 LOOKS_WRONG = 0.5
 
 _RUNNING = ("jobs", "device", "executor", "progress")
-_IGNORED = ("dev", "inner_folds", "refit", "accept", "accept_on")
+_IGNORED = ("dev", "inner_folds", "refit", "accept", "accept_on", "uncoded")
 _EXTRA_MODELS = (
     ("tfidf:ngrams=1x2", "linear:loss=logistic,c=10,examples=false"),
     ("tfidf:analyzer=char", "title-match:examples=100"),

@@ -62,7 +62,9 @@ def audit(data: str, path: str | None, folds: int, training: Training) -> None:
     result = auditing.audit(
         corpus,
         folds=folds,
-        **training.model | {"combiner": next(iter(training.model["combiner"]), None)},
+        **training.model
+        | {"combiner": next(iter(training.model["combiner"]), None)}
+        | {"uncoded": training.model["uncoded"] or None},
         jobs=running.jobs,
         device=running.device,
         executor=running.executor,

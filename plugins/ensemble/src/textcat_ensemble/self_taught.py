@@ -29,10 +29,13 @@ _FEWEST_TEXTS, _TEXTS_PER_LABEL, _FEWEST_CLUSTERS = 200, 5, 10
 _MOST_DOCUMENTS = 3000
 _LABELS_PER_CLUSTER = 20
 _WEIGHT_OF_VECTORS, _WEIGHT_OF_WORDS = 1.5, 0.4
-_LEAST_AGREEMENT, _FULL_AGREEMENT = 0.7, 0.85
+_LEAST_AGREEMENT = (10, 50), (0.8, 0.7)
+"""By the number of labels: with few, even texts on topics that the table lacks agree well."""
+_MORE_FOR_FULL_TRUST = 0.15
 _LEAST_TRUST = 0.5
 """The share of its weight that it has at the least agreement, or with none."""
 _LEAST_LIKENESS = 0.45
+"""To the nearest title, as a share of what the ninth decile of the texts has."""
 _CHECKED = slice(None, None, 4)
 """The texts whose first scores are withheld, to see whether the others' lead to them."""
 _LARGEST = 1e9
@@ -149,11 +152,11 @@ def _survey(X: Any, Y: Any, uncoded: Any, scores: Floats | None, context: Contex
     trial = Survey(weight, summary=summary | {"first": _by_cluster(members, withheld)})
     pupil = SelfTaught().fit(X, Y, dataclasses.replace(context, survey=trial))
     agreement = _agreement(pupil.scores(uncoded[_CHECKED]), scores[_CHECKED])
-    if agreement < _LEAST_AGREEMENT:
-        found = f"agreement {agreement:.1%}, where {_LEAST_AGREEMENT:.0%} is needed"
+    if agreement < (least := np.interp(Y.shape[1], *_LEAST_AGREEMENT)):
+        found = f"agreement {agreement:.1%}, where {least:.0%} is needed"
         remark = f"their clusters do not follow the labels' titles ({found})"
         return Survey(_LEAST_TRUST * weight, remark, summary=summary)
-    trust = np.interp(agreement, (_LEAST_AGREEMENT, _FULL_AGREEMENT), (_LEAST_TRUST, 1))
+    trust = np.interp(agreement - least, (0, _MORE_FOR_FULL_TRUST), (_LEAST_TRUST, 1))
     summary["first"] = _by_cluster(members, first)
     return Survey(round(weight * float(trust), 2), is_confirmed=True, summary=summary)
 

@@ -30,6 +30,7 @@ from textcat_workbench.store import (
     label_table,
     now,
 )
+from textcat_workbench.uncoded import is_worth_training
 
 Row = tuple[bytes, str, str | None, str, str]
 """The document's key, text and packed fields, the packed cells, and those folded for searching."""
@@ -116,6 +117,8 @@ def add_file(store: Store, source: Path, kind: str, reading: Reading, who: str) 
                 _add_rows(db, file, list(itertools.chain.from_iterable(rows)))
                 if contents.coded:
                     _add_decisions(db, contents.coded, who)
+                if is_worth_training(db, contents.count):
+                    training_requests.add(db, who)
             else:
                 add_labels(db, contents.table)
                 training_requests.add(db, who)

@@ -40,6 +40,7 @@ from textcat_workbench.store import (
     setting,
     text_key,
 )
+from textcat_workbench.uncoded import MANY_EXAMPLES, uncoded_texts
 
 DEFAULT_ACCEPT = 0.9
 SINGLE_SHARE = 0.97
@@ -107,8 +108,10 @@ class Trainer:
                 "SELECT * FROM files WHERE kind = 'examples' AND NOT removed"
             ).fetchall()
             decisions, learned = _decisions(db, table), fields.project_fields(db)
+            uncoded = uncoded_texts(db)
         base = self.load(given) if given else None
         corpus, is_new = self._examples(files, decisions, table, options, used, learned)
+        options = options | {"uncoded": uncoded if len(corpus) < MANY_EXAMPLES else None}
         # Without the training files of a given model, a new one would lack what that one knows.
         had = base.info()["documents"] if base else 0
         has_files = sum(file["rows"] for file in files) >= had

@@ -1,0 +1,27 @@
+"""The batches' undecided texts, which a model with few examples learns from as well."""
+
+import sqlite3
+
+from textcat_workbench import training_requests
+from textcat_workbench.store import setting
+
+FEWEST_TEXTS, MOST_TEXTS = 200, 10_000
+MANY_EXAMPLES = 3000
+"""From here on uncoded texts seldom help, and trying them would slow every retraining."""
+
+
+def uncoded_texts(db: sqlite3.Connection) -> list[str] | None:
+    """None if they are too few to be of use. Keys are hashes, so the first are a fair sample."""
+    undecided = "SELECT text FROM texts WHERE rows > 0 AND source != 'person' ORDER BY key LIMIT ?"
+    texts = [text for [text] in db.execute(undecided, [MOST_TEXTS])]
+    return texts if len(texts) >= FEWEST_TEXTS else None
+
+
+def is_worth_training(db: sqlite3.Connection, added_rows: int) -> bool:
+    """Whether a new batch may improve the model in use: one that was made here from titles."""
+    model = setting(db, "model")
+    is_first = db.execute("SELECT 1 FROM models WHERE id = ? AND origin = 'titles'", [model])
+    is_own = model not in setting(db, "given", [])
+    # A first training that is under way has not seen the batch.
+    is_due = training_requests.pending(db) if model is None else is_own and is_first.fetchone()
+    return added_rows >= FEWEST_TEXTS and bool(is_due)
