@@ -13,7 +13,7 @@ import numpy as np
 from common import LANGUAGES, arguments, label_table, load, print_table
 from textcat_core import Corpus, Pipeline, evaluate
 
-CORPORA = ["banking77", "banking77-skewed", "clinc150", "msha", "uksic2007", "cs-restaurants"]
+CORPORA = ["banking77", "banking77-skewed", "clinc150", "msha", "cs-restaurants"]
 
 
 def skewed(corpus: Corpus) -> Corpus:

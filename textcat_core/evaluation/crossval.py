@@ -79,7 +79,8 @@ def evaluate_configs(
     def run_fold(split: Split) -> list[Evaluation]:
         part = data.without(split.held) if test is None else data
         part = part.without_unseen_names(corpus.declared_labels)
-        labelled, prepared, results = tested.take(split.held), documents.take(split.held), []
+        labelled, prepared = tested.take(split.held), documents.take(split.held)
+        results: list[Evaluation] = []
         trained = train_with_uncoded(configs, part, uncoded, runner, prepared)
         for model, seconds, held, scores, _ in trained:
             assert scores

@@ -212,6 +212,6 @@ def _agreement(own: Floats, first: Floats) -> float:
     if not sure.any():
         return 0.0
     one, other = own[sure].argmax(axis=1), first[sure].argmax(axis=1)
-    chance = np.bincount(one, minlength=labels) @ np.bincount(other, minlength=labels)
-    chance /= len(one) ** 2
+    pairs = np.bincount(one, minlength=labels) @ np.bincount(other, minlength=labels)
+    chance = int(pairs) / len(one) ** 2
     return max(0.0, float((np.mean(one == other) - chance) / max(1 - chance, 1e-9)))

@@ -60,7 +60,8 @@ def self_train(
     for _ in range(_ROUNDS):
         for _ in range(_STEPS):
             beliefs = graph @ beliefs
-        beliefs = _summing_to_one((beliefs / (sizes @ beliefs + 1e-3) ** evening) ** 2)
+        evened = beliefs / np.power(sizes @ beliefs + 1e-3, evening, dtype=np.float32)
+        beliefs = _summing_to_one(np.square(evened, dtype=np.float32))
         targets = np.vstack([np.minimum(max(1, labels_per_text) * beliefs, 1), Y])
         coefficients: Floats = linalg.cho_solve(factor, targets, check_finite=False)
         beliefs = (start + shares(near @ coefficients, 2)) / 2
