@@ -178,7 +178,7 @@ def test_from_a_code_list_through_retraining_and_back(review, demo, tmp_path):
         ana.act("decide", document, labels=truth[document["text"]])
     assert ana.get()["new_decisions"] == 241
     project = ana.retrain()
-    new, old = ana.models()
+    new, old, _ = ana.models()  # the batch had a model from titles made again
     assert (new["in_use"], new["documents"], old["origin"]) == (True, 240, "titles")
     figures = new["figures"]
     assert figures["documents"] == 80

@@ -18,10 +18,15 @@ def uncoded_texts(db: sqlite3.Connection) -> list[str] | None:
 
 
 def is_worth_training(db: sqlite3.Connection, added_rows: int) -> bool:
-    """Whether a new batch may improve the model in use: one that was made here from titles."""
+    """Whether a new batch may improve the model in use: one that was made here from titles.
+
+    Once people have decided, they say when to retrain.
+    """
+    if added_rows < FEWEST_TEXTS or db.execute("SELECT 1 FROM events").fetchone():
+        return False
     model = setting(db, "model")
     is_first = db.execute("SELECT 1 FROM models WHERE id = ? AND origin = 'titles'", [model])
     is_own = model not in setting(db, "given", [])
     # A first training that is under way has not seen the batch.
     is_due = training_requests.pending(db) if model is None else is_own and is_first.fetchone()
-    return added_rows >= FEWEST_TEXTS and bool(is_due)
+    return bool(is_due)
