@@ -73,12 +73,16 @@ def train_the_better(
         uncoded_texts=surveyed.texts,
     )
     compares = len(data) >= FEWEST_HELD_OUT
-    plain, taught = train([config, extended], data, runner, test, decide_held_out=compares)
+    # Only the model that is kept makes a promise, or warns that it cannot.
+    trials = [dataclasses.replace(each, accept=None) for each in (config, extended)]
+    plain, taught = train(trials, data, runner, test, decide_held_out=compares)
     helps, evidence = _verdict(plain, taught, survey)
     if helps:
         note(f"Learned from {surveyed.texts:,} uncoded texts too; {evidence}.")
     else:
         _note_unused(surveyed.texts, evidence)
+    if config.accept:
+        return next(train([extended if helps else config], data, runner, test))
     return taught if helps else plain
 
 

@@ -156,6 +156,12 @@ def test_the_file_has_no_text_and_still_learns(tmp_path):
     assert accuracy(loaded) > 0.9
 
 
+def test_only_the_model_that_is_kept_speaks_of_its_promise():
+    with pytest.warns(UserWarning, match="unreachable") as caught:
+        model = fitted(POOL, documents(20, 7), clf="title-match", accept=0.999)
+    assert (len(caught), model.config.accept) == (1, 0.999)
+
+
 def test_the_config_of_such_a_model_trains_with_or_without_them(taught):
     config = taught.config
     assert fitted(None, config=config).config == fitted(None).config
