@@ -115,7 +115,7 @@ export class Coder {
     const sure = fallback && t("coder.fallback", { confidence: percent(fallback.confidence ?? 0) });
     return [
       reason && h("p.quiet#reason", t(`why.${reason}`)),
-      because && h("p.quiet#because", because),
+      because && h("p.quiet#ruling", because),
       fallback && h("div.fallback", h("span.lines", h("span.quiet", sure), named(fallback)), use),
     ];
   }
