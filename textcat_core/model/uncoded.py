@@ -21,6 +21,7 @@ from textcat_core.model.fitting import Job, fit_members, training_rows
 from textcat_core.model.head import new_head
 from textcat_core.model.members import featurize
 from textcat_core.model.model import Model, combine
+from textcat_core.model.rulebook import expanded
 from textcat_core.model.runner import Runner
 from textcat_core.model.training import Trained, train
 from textcat_core.plugin.registry import registry
@@ -48,7 +49,7 @@ def train_with_uncoded(
     if texts is None:
         yield from train(configs, data, runner, test)
         return
-    uncoded = Documents.prepare(Corpus(texts=list(texts)), data.chains, data.rulebook)
+    uncoded = Documents.prepare(Corpus(texts=list(expanded(data.rulebook, texts))), data.chains)
     for config in configs:
         yield train_the_better(config, data, _surveyed(config, data, uncoded, runner), runner, test)
 

@@ -190,6 +190,10 @@ def test_a_rule_looks_at_a_column_that_the_model_does_not_learn_from(textcat):
     assert np.array_equal(model.prediction(frame).scores[0], plain.prediction(frame).scores[0])
     with pytest.raises(DataError, match="region"):
         model.predict(frame[["text"]])
+    Path("uncoded.txt").write_text("oats and barley\nsavings bank\n")  # these need no such column
+    textcat(
+        "train", "data.csv", *TRAIN, "--rules", "rules.csv", "--uncoded", "uncoded.txt", "-o", "m"
+    )
     method = Pipeline("knn", rules="rules.csv")
     [result] = cross_validate(pd.read_csv("data.csv", dtype=str), method, folds=2)
     assert result.rules[0]["column"] == "region"
