@@ -107,7 +107,9 @@ def predict_held_out(
     for head in heads:
         fits = [[fold[_job(head)][member] for fold in by_fold] for member in head.config.members]
         scored = [_in_order(own, order) for own in fits]
-        scores = gather([own[0].member for own in fits], scored, data, head.config.gives_one_label)
+        scores = gather(
+            [own[0].member for own in fits], scored, data, head.config.knows_parts_of_words
+        )
         context, keys = head.context(runner), data.split_keys
         with_fields = data.field_examples(np.arange(len(data)), is_example)
         prediction = fit_decision(

@@ -100,6 +100,11 @@ class Config:
             return self.single or self.decision == one_label_decision()
         return False
 
+    @property
+    def knows_parts_of_words(self) -> bool:
+        """Whether part of a word is enough for a label. A title has one form of each word."""
+        return self.single or (self.gives_one_label and any(m.titles for m in self.members))
+
     def describe(self) -> list[tuple[str, list[str]]]:
         """Each member's steps, the combiner and the decision, with default parameters left out."""
         lines = []

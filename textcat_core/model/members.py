@@ -68,18 +68,18 @@ def seconds_of(members: Sequence[FittedMember]) -> list[float]:
 
 
 def gather(
-    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, single: bool
+    members: Sequence[FittedMember], scored: Sequence[Scored], documents: Documents, parts: bool
 ) -> MemberScores:
     """The members' scores as a combiner reads them, with the documents that have a known word.
 
     Only the members with the most telling features judge that. Whole words come first, then parts
-    of words (which count as whole where each text is owed a `single` label), then encoders, which
+    of words (which count as whole with `parts`), then encoders, which
     make something of any text.
     """
 
     def priority(member: FittedMember) -> int:
         is_subword = member.rep is not None and member.rep.abilities.subword
-        return 0 if member.encodes else 1 + (single or not is_subword)
+        return 0 if member.encodes else 1 + (parts or not is_subword)
 
     scores, known = zip(*scored, strict=True)
     priorities = np.array([priority(member) for member in members])

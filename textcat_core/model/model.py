@@ -94,7 +94,7 @@ class Model:
         scored, features = [], features or self.features(documents, runner)
         for member, X in zip(self.members, features, strict=True):
             scored.append(member.score(X, len(self.labels), self.context(runner, member)))
-        return gather(self.members, scored, documents, self.config.gives_one_label)
+        return gather(self.members, scored, documents, self.config.knows_parts_of_words)
 
     def decide(
         self, members: MemberScores, runner: Runner, truth: sparse.csr_matrix | None = None

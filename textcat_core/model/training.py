@@ -85,7 +85,7 @@ def train(
             memory = memory.with_concealed_fields(model.rescorer)
             model = dataclasses.replace(model, memory=memory)
         scored = [fit.tested for fit in finals if fit.tested]
-        tested = gather(members, scored, test, config.gives_one_label) if test else None
+        tested = gather(members, scored, test, config.knows_parts_of_words) if test else None
         seconds = seconds_of(members)[0] + _scoring_seconds(plan, fits) + head.seconds
         yield Trained(model, seconds, held, tested, head.sets)
 
@@ -128,7 +128,7 @@ def _held_out(plan: Plan, fits: Fits, data: TrainingSet) -> tuple[MemberScores, 
         members.append(fits[jobs[0]][member].member)
         scored.append(_with_gaps(_joined([fits[job][member] for job in jobs]), own_rows, plan.rows))
     documents = data.take(plan.rows)
-    return gather(members, scored, documents, config.gives_one_label), documents.Y
+    return gather(members, scored, documents, config.knows_parts_of_words), documents.Y
 
 
 def _scoring_seconds(plan: Plan, fits: Fits) -> float:
