@@ -30,12 +30,13 @@ from textcat_core.evaluation.scoring import Metrics, choose_metrics
 from textcat_core.files import FilePath, locked
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet, chains_of
+from textcat_core.model.languages import language_of
 from textcat_core.model.learning import learn
 from textcat_core.model.model import Model
 from textcat_core.model.modelfile import check_exists, load_model, save_model
 from textcat_core.model.records import make_columns, stream_columns
 from textcat_core.model.remembered import as_in_training, unlabelled_of, with_reading_rules
-from textcat_core.model.resolving import UnresolvedConfig, language_of
+from textcat_core.model.resolving import UnresolvedConfig
 from textcat_core.model.runner import Runner
 from textcat_core.model.uncoded import train_with_uncoded
 from textcat_core.plugin.step import Step

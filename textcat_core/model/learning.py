@@ -15,10 +15,10 @@ from textcat_core.errors import ModelError, note, some
 from textcat_core.model.config import Config, without_uncoded
 from textcat_core.model.documents import Documents, TrainingSet
 from textcat_core.model.examples import without_weightless
+from textcat_core.model.languages import language_of
 from textcat_core.model.memory import Memory
 from textcat_core.model.model import Model
 from textcat_core.model.remembered import unlabelled_of, with_reading_rules
-from textcat_core.model.resolving import language_of
 from textcat_core.model.runner import Runner
 from textcat_core.model.uncoded import surveyed_by, train_the_better
 

@@ -14,18 +14,16 @@ from textcat_core.data.reading import read_corpus, read_label_table
 from textcat_core.data.reconciler import reconcile
 from textcat_core.data.summary import preset_statistics
 from textcat_core.data.uncoded import sample_uncoded
-from textcat_core.errors import ConfigError, DataError, suggest
+from textcat_core.errors import ConfigError, DataError
 from textcat_core.model.config import (
     Config,
     Member,
-    checked_settings,
     one_label_decision,
-    read_toml,
-    without_uncoded,
 )
+from textcat_core.model.config_values import checked_values, overridden, read_values, settings_of
 from textcat_core.model.examples import without_code_list, without_weightless
+from textcat_core.model.languages import language_code, with_lemmatizer
 from textcat_core.model.rulebook import TABLES, count_phrases, fit_rulebook, ruled_columns
-from textcat_core.plugin.parameters import parameters_of
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
 from textcat_core.plugin.step import Step
@@ -34,10 +32,8 @@ MANY_LABELS = 2000
 DEFAULT_SHORTLIST = 100
 """With more labels than that, a document keeps only so many scores."""
 
-_MEMBER_KEYS = ("pre", "rep", "clf", "titles", "notes", "parents", "documents")
 _TEXT_HINTS = "text_columns", "id_column", "delimiter", "subheadings"
 _TABLE_KEYS = ("labels", *CONFIG_KEYS)
-_KEYS = ("lang", *parameters_of(Config))
 
 
 class UnresolvedConfig:
@@ -65,7 +61,7 @@ class UnresolvedConfig:
         self.pre, self.rep = _listed(given.pop("pre", ())), given.pop("rep", None)
         self.titles = given.pop("titles", None)
         classifiers = _listed(given.pop("clf", ()))
-        base = _read(config)
+        base = read_values(config)
         if classifiers:
             # A new classifier keeps the config's other choices, where there is one of each.
             kept, _ = base.pop("members", []), base.pop("recipe", None)
@@ -77,7 +73,7 @@ class UnresolvedConfig:
             self.sources = [{"members": base.pop("members")}]
         else:
             self.sources = [_source(registry.default("preset"), {})]
-        self.values = _override(base, given)
+        self.values = overridden(base, given)
         self._check()
         self._file = file or LabelFile.of({key: self.setting(key) for key in _TABLE_KEYS})
 
@@ -168,7 +164,7 @@ class UnresolvedConfig:
             if isinstance(source, Step):
                 counts = preset_statistics(corpus, bool(shortlist))
                 counts["phrases"] = count_phrases(self.tables["index"], corpus, lang)
-                part = _checked(source.call("config", counts, _language_code(lang)))
+                part = checked_values(source.call("config", counts, language_code(lang)))
             else:
                 part = source
             parts.append(part)
@@ -179,7 +175,7 @@ class UnresolvedConfig:
                 else:  # a member that lists its steps gets no lemmatizer from a data set
                     own = self.setting("lang") if "pre" in member else lang
                     members.append(self._member(member, self.pre or pre, own, corpus))
-        values = _override(parts[0] if len(parts) == 1 else {}, self.values)
+        values = overridden(parts[0] if len(parts) == 1 else {}, self.values)
         values |= {key: self.setting(key) for key in (*_TABLE_KEYS, "top_labels", "unlabelled")}
         values |= {key: self.setting(key) for key in TABLES}
         values.setdefault("shortlist", shortlist)
@@ -198,7 +194,7 @@ class UnresolvedConfig:
         can_tune = len(corpus) > 1 or (not corpus.table and self.tables["index"] is None)
         name = name or registry.default("decision", "default" if can_tune else "one-label")
         decision = Step.create("decision", name)
-        settings = _settings(values)
+        settings = settings_of(values)
         settings["rescorer"] = _rescorer(self.setting("rescorer"), corpus)
         if settings["accept"] and decision.abilities.reads_truth:
             raise ConfigError("--accept cannot go with a decision that reads the truth.")
@@ -231,7 +227,7 @@ class UnresolvedConfig:
                 f"'{rep.entry.record.name}' gives {output}. Leave --rep out, or try "
                 f"{clf.abilities.default_representation or registry.default('representation')}."
             )
-        pre = _with_lemmatizer(pre, lang if rep.abilities.lemmas else None)
+        pre = with_lemmatizer(pre, lang if rep.abilities.lemmas else None)
         titles = member.get("titles", corpus.table is not None)
         documents = member.get("documents", True)
         return Member(
@@ -245,11 +241,11 @@ class UnresolvedConfig:
         )
 
     def _check(self) -> None:
-        single, decision = _settings(self.values)["single"], self.values.get("decision")
+        single, decision = settings_of(self.values)["single"], self.values.get("decision")
         if single and decision and Step.create("decision", decision).spec != one_label_decision():
             raise ConfigError("--single is a decision itself: leave --decision out.")
         named: list[tuple[str, Any]] = [
-            ("preprocessor", spec) for spec in _with_lemmatizer(self.pre, self.setting("lang"))
+            ("preprocessor", spec) for spec in with_lemmatizer(self.pre, self.setting("lang"))
         ]
         named += [("representation", self.rep)]
         named += [(kind, self.values.get(kind)) for kind in ("combiner", "decision")]
@@ -259,13 +255,6 @@ class UnresolvedConfig:
         for kind, spec in named:
             if spec is not None:
                 Step.create(kind, spec)
-
-
-def language_of(config: Config) -> str | None:
-    """The language of the first lemmatizer."""
-    specs = (Spec.parse(spec) for member in config.members for spec in member.pre)
-    languages = (s.parameters.get("lang") or s.name.partition("lemma-")[2] for s in specs)
-    return next(filter(None, languages), None)
 
 
 def _is_given(value: object) -> bool:
@@ -282,7 +271,7 @@ def _rescorer(name: str | None, corpus: Corpus) -> str | None:
 def _source(clf: Any, shared: Mapping[str, Any]) -> Any:
     """What one --clf stands for: a preset's step, or the values of a config."""
     if isinstance(clf, os.PathLike) or (isinstance(clf, str) and clf.endswith(".toml")):
-        values = _read(clf)
+        values = read_values(clf)
         if "members" not in values:
             raise ConfigError(f"{clf} has no [[members]], so it cannot be a --clf.")
         return values
@@ -294,77 +283,6 @@ def _source(clf: Any, shared: Mapping[str, Any]) -> Any:
         return Step.create("preset", clf)
     same = "clf" in shared and Spec.parse(shared["clf"]).name == name
     return {"members": [{k: v for k, v in shared.items() if same or k != "rep"} | {"clf": clf}]}
-
-
-def _read(config: Any) -> dict[str, Any]:
-    if isinstance(config, Config):
-        return without_uncoded(config.to_dict())
-    if config is None or isinstance(config, Mapping):
-        return _checked(config or {})
-    return _checked(read_toml(config), os.fspath(config))
-
-
-def _checked(config: Mapping[str, Any], origin: str = "the config") -> dict[str, Any]:
-    values = {key.replace("-", "_"): value for key, value in config.items()}
-    _check_keys(values, _KEYS, origin)
-    if "members" in values:
-        members = values["members"]
-        if not members or not isinstance(members, list | tuple):
-            raise ConfigError(f"In {origin}, write each member under [[members]].")
-        for member in members:
-            if not isinstance(member, Mapping) or "clf" not in member:
-                raise ConfigError(f"In {origin}, every member needs a clf.")
-            _check_keys(member, _MEMBER_KEYS, f"a member of {origin}")
-            for key in "titles", "notes", "parents", "documents":
-                if not isinstance(member.get(key, True), bool):
-                    raise ConfigError(f"In {origin}, {key} must be true or false.")
-    return without_uncoded(values)
-
-
-def _check_keys(values: Iterable[str], valid: Iterable[str], origin: str) -> None:
-    for key in set(values).difference(valid):
-        raise ConfigError(f"Unknown key '{key}' in {origin}. {suggest(key, valid)}")
-
-
-def _override(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """`over` on top of `base`. Its way of holding out, or of deciding, displaces the other."""
-    displaced = set()
-    if "dev" in over or over.get("refit") is False:
-        displaced.add("inner_folds")
-    if "inner_folds" in over:
-        displaced.add("dev")
-    if "labels" in over:
-        displaced.update(CONFIG_KEYS)
-    if "decision" in over:
-        displaced.add("single")
-    if over.get("single"):
-        displaced.add("decision")
-    return {key: value for key, value in base.items() if key not in displaced} | dict(over)
-
-
-def _settings(values: Mapping[str, Any]) -> dict[str, Any]:
-    settings = checked_settings(values)
-    if isinstance(settings["dev"], float) and settings["dev"] >= 1:
-        raise ConfigError("--dev is a share below 1, a whole number of documents, or a file.")
-    if settings["inner_folds"] and (settings["dev"] or not settings["refit"]):
-        raise ConfigError("--inner-folds cannot go with --dev or --no-refit.")
-    return settings
-
-
-def _with_lemmatizer(pre: list[str], lang: str | None) -> list[str]:
-    """`pre` behind the language's lemmatizer, unless it already has that."""
-    if not (code := _language_code(lang)):
-        return pre
-    specs = map(Spec.parse, pre)
-    if any(s.name == f"lemma-{code}" or s.parameters.get("lang") == code for s in specs):
-        return pre
-    special = registry.matches("preprocessor", f"lemma-{code}")
-    return [f"lemma-{code}" if special else f"lemma:lang={code}", *pre]
-
-
-def _language_code(lang: str | None) -> str | None:
-    """`pt` for `pt-BR`."""
-    return str(lang).lower().replace("_", "-").partition("-")[0] if lang else None
 
 
 def _listed(value: Any) -> list[Any]:
