@@ -1,19 +1,25 @@
 """Documents with their ids and labels."""
 
-import contextlib
 import dataclasses
 import itertools
-import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-import scipy  # which loads scipy.sparse only when it is used
 
 from textcat_core.compute import as_csr
 from textcat_core.contracts.formats import TableOrigin
+from textcat_core.data.conversions import (
+    as_features,
+    as_group,
+    as_label_sets,
+    as_texts,
+    as_weight,
+    is_blank_label,
+    listed,
+)
 from textcat_core.data.field_values import by_column, field_values
 from textcat_core.data.identity import Keys, hash_bytes, hash_texts
 from textcat_core.data.labels import (
@@ -29,7 +35,6 @@ from textcat_core.errors import DataError, note, some
 from textcat_core.splits import hold_out, linked
 from textcat_core.unicode import plain_form
 
-MAX_CHARACTERS = 10_000_000
 FEW_BLANKS = 0.02
 """Documents with blank labels are left out by default if they are at most this share."""
 OPTIONAL = {"blanks": False, "written_labels": (), "groups": "", "weights": 1.0, "cells": ()}
@@ -89,25 +94,25 @@ class Corpus:
         if (self.texts is None) == (self.features is None):
             raise DataError("A corpus has either texts or features.")
         if self.texts is not None:
-            self.texts = _as_texts(_listed(self.texts))
+            self.texts = as_texts(listed(self.texts))
         else:
-            self.features = _as_features(self.features)
+            self.features = as_features(self.features)
         n = len(self.texts) if self.texts is not None else self.features.shape[0]
-        given = _listed(self.labels)
-        self.labels = _as_label_sets(given) or [[] for _ in range(n)]
+        given = listed(self.labels)
+        self.labels = as_label_sets(given) or [[] for _ in range(n)]
         rows = zip(given, self.labels, itertools.chain(self.blanks, [False] * n), strict=False)
         gapped = () if all(self.labels) else rows
-        blanks = [not labels and (was or _is_blank(row)) for row, labels, was in gapped]
+        blanks = [not labels and (was or is_blank_label(row)) for row, labels, was in gapped]
         self.blanks = blanks if any(blanks) else ()
-        self.ids = list(map(str, _listed(self.ids)))
+        self.ids = list(map(str, listed(self.ids)))
         if not self.ids:
             self.ids, self.has_ids = list(map(str, range(1, n + 1))), False
         self.written_labels = self.written_labels if len(self.written_labels) == n else ()
-        self.groups = [_as_group(group) for group in _listed(self.groups)]
-        self.weights = [_as_weight(w, row) for row, w in enumerate(_listed(self.weights), 1)]
+        self.groups = [as_group(group) for group in listed(self.groups)]
+        self.weights = [as_weight(w, row) for row, w in enumerate(listed(self.weights), 1)]
         counts = {"label sets": len(self.labels), "ids": len(self.ids)}
         counts |= {"groups": len(self.groups) or n, "weights": len(self.weights) or n}
-        self.fields = {str(k): field_values(_listed(v)) for k, v in by_column(self.fields).items()}
+        self.fields = {str(k): field_values(listed(v)) for k, v in by_column(self.fields).items()}
         counts |= {f"values of {name!r}": len(values) for name, values in self.fields.items()}
         for what, count in counts.items():
             if count != n:
@@ -273,89 +278,3 @@ class Corpus:
                 stacklevel=2,
             )
         return dataclasses.replace(corpus, table=(corpus.table or LabelTable()) | table)
-
-
-def _listed(values: Any) -> list[Any]:
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-        raise DataError(f"Expected one item per document, in a list; got {type(values).__name__}.")
-    if not isinstance(values, list | tuple) and _is_matrix(values):
-        raise DataError("Labels are names, one list per document; got a matrix of numbers.")
-    if hasattr(values, "to_pylist"):  # PyArrow
-        return list(values.to_pylist())
-    return list(np.asarray(values) if hasattr(values, "columns") else values)
-
-
-def _is_matrix(values: Any) -> bool:
-    return scipy.sparse.issparse(values) or (
-        getattr(values, "ndim", 1) == 2 and np.asarray(values).dtype.kind in "biuf"
-    )
-
-
-def _is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
-    return value is None or is_nan or type(value).__name__ == "NAType"
-
-
-def _as_texts(texts: list[Any]) -> list[str]:
-    if {str}.issuperset(map(type, texts)) and max(map(len, texts), default=0) <= MAX_CHARACTERS:
-        return texts
-    return [_as_text(text, row) for row, text in enumerate(texts, 1)]
-
-
-def _as_text(text: Any, row: int) -> str:
-    if type(text) is not str and _is_missing(text):
-        return ""
-    if not isinstance(text, str):
-        raise DataError(f"Document {row} is not text but {type(text).__name__}.")
-    if len(text) > MAX_CHARACTERS:
-        raise DataError(
-            f"Document {row} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
-        )
-    return str(text)
-
-
-def _as_label_sets(given: list[Any]) -> list[list[str]]:
-    """Lists of distinct names, as readers give them, are checked together and only copied."""
-    if {list, type(None)}.issuperset(map(type, given)):
-        rows = [[] if labels is None else [*labels] for labels in given]
-        with contextlib.suppress(TypeError):  # of a value that has no hash
-            names = set(itertools.chain.from_iterable(rows))
-            if all(type(name) is str and name for name in names):
-                repeats = sum(map(len, rows)) > sum(map(len, map(set, rows)))
-                return [list(dict.fromkeys(labels)) for labels in rows] if repeats else rows
-    return list(map(_as_label_set, given))
-
-
-def _as_label_set(labels: Any) -> list[str]:
-    if isinstance(labels, set | frozenset):
-        labels = sorted(labels, key=str)
-    elif isinstance(labels, str) or not isinstance(labels, Iterable):
-        labels = [labels]
-    # pandas turns a column of whole numbers into floats as soon as one is missing.
-    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in labels)
-    return list(dict.fromkeys(str(v) for v in whole if not _is_missing(v) and str(v)))
-
-
-def _is_blank(labels: Any) -> bool:
-    """Whether a value that gave no label is a blank: anything but an empty collection is."""
-    return isinstance(labels, str) or not isinstance(labels, Sized) or len(labels) > 0
-
-
-def _as_group(group: Any) -> str:
-    return group.strip() if type(group) is str else "".join(_as_label_set([group])).strip()
-
-
-def _as_weight(weight: Any, row: int) -> float:
-    with contextlib.suppress(TypeError, ValueError):
-        if 0 <= float(weight) < math.inf:
-            return float(weight)
-    raise DataError(f"The weight of document {row} is {weight}; it must be a number, 0 or more.")
-
-
-def _as_features(features: Any) -> Any:
-    if scipy.sparse.issparse(features):
-        return as_csr(features, dtype=np.float64 if features.dtype == np.float64 else np.float32)
-    matrix = np.asarray(features)
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():
-        raise DataError("Features must be a matrix of finite numbers; give texts as one column.")
-    return matrix if matrix.dtype == np.float64 else matrix.astype(np.float32, copy=False)
