@@ -173,7 +173,7 @@ def test_main_job_after_installing_the_wheel(environment, bundled_wheel):
     assert {"neural", "encoders", "serve", "dask", "all"} <= set(extras)
     requires = environment.distributions()["textcat-core"].requires
     serve = {Requirement(need).name for need in requires if "'serve'" in need.replace('"', "'")}
-    assert {"uvicorn", "python-calamine"} < serve  # one is each plugin's own
+    assert {"fastapi", "uvicorn"} < serve
     assert len(list(environment.site.glob("textcat_*/py.typed"))) == len(PLUGINS) + 1
     for source in ROOT / "plugins/serve/src", ROOT / "plugins/workbench/src":
         needed = {path.relative_to(source) for path in source.glob("*/**/*.*")}

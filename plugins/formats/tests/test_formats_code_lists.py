@@ -193,6 +193,13 @@ def test_an_index_gives_synonyms(write):
     assert table.reading["unused_columns"] == ["Illustrative Example"]
 
 
+@pytest.mark.parametrize("form", ["{}", "s{}", "T-{}"])
+@pytest.mark.parametrize("gap", [None, 9])
+def test_running_numbers_are_no_hierarchy(write, form, gap):
+    rows = "".join(f"{form.format(n)},Title {n}\n" for n in range(1, 130) if n != gap)
+    assert read_label_table(write("t.csv", "label,title\n" + rows)).parents == {}
+
+
 def test_a_list_alone_matches_another_form_of_a_word():
     model = Pipeline(labels=CASES / "mini.csv", jobs=1).fit()
     assert model.predict(["registered nurse"])[0]["labels"] == ["2221"]

@@ -41,7 +41,7 @@ def test_an_endless_line_is_refused_before_its_end(stream, monkeypatch, start):
         list(stream(start + b"a" * 3_000_000))
 
 
-def test_label_count(read, write):
+def test_label_count(read, write, monkeypatch):
     labels = list(map(str, range(1_000_001)))
     for name, text in [
         ("a.jsonl", json.dumps({"text": "a", "labels": labels})),
@@ -50,8 +50,9 @@ def test_label_count(read, write):
     ]:
         with pytest.raises(DataError, match=r"limit (of|is) 1,000,000"):
             read(name, text)
-    with pytest.raises(DataError, match="line 1000002: over the limit"):
-        read_label_table(write("t.csv", "\n".join(["label", *labels])))
+    monkeypatch.setattr(limits, "MAX_LABELS", 1000)
+    with pytest.raises(DataError, match="line 1002: over the limit"):
+        read_label_table(write("t.csv", "\n".join(["label", *labels[:1500]])))
 
 
 @pytest.mark.parametrize("template", ["{}", "[{}]"])

@@ -86,6 +86,7 @@ def test_a_cell_merged_down_in_ods(read, ods):
 
 def test_excels_cell_limit_counts_utf16_units(textcat, write, tmp_path):
     textcat("train", write("a.csv", "text,label\nrye,a\noil,b\n"), "--clf", "knn", "-o", "m")
-    result = textcat("predict", "m", "--text", "😀" * 20_000, "-o", "out.xlsx")
-    assert "1 cell(s) were cut" in result.stderr
-    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value == "😀" * 16_383 + "…"
+    textcat("predict", "m", "--text", "😀" * 20_000, "-o", "out.xlsx")
+    header, row = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    cells = dict(zip(header, row, strict=True))
+    assert (cells["text"], cells["text (part 2)"]) == ("😀" * 16_383, "😀" * 3617)

@@ -2,11 +2,13 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from textcat_formats.code_lists.grid import is_code, is_section
 from textcat_formats.code_lists.layout import Layout
 
+_NUMBERED = re.compile(r"([A-Za-z]*[-_]?)(0|[1-9]\d{0,17})")
 _RANGE = re.compile(r"(\d\d)-(\d\d)")
 
 
@@ -27,8 +29,7 @@ def _by_prefix(labels: list[str], padded: bool = False) -> dict[str, str]:
 
     With `padded`, the zeros that end a code such as 29-1140 do not count.
     """
-    is_numbering = "9" in labels and "10" in labels and all(map(str.isalnum, labels))
-    if is_numbering or (padded and any(map(str.isdigit, labels))):
+    if _is_numbering(labels) or (padded and any(map(str.isdigit, labels))):
         return {}
     stems = {label: _stem(label, padded) for label in labels if is_code(label)}
 
@@ -47,6 +48,15 @@ def _by_prefix(labels: list[str], padded: bool = False) -> dict[str, str]:
         if is_tree and not (len(inner) == 1 and is_section(*inner)):
             return parents
     return {}
+
+
+def _is_numbering(labels: list[str]) -> bool:
+    """Whether they are running numbers, as 1 to 99 or s1 to s99, among which 12 is not under 1."""
+    series = defaultdict(set)
+    for match in filter(None, map(_NUMBERED.fullmatch, labels)):
+        series[match[1]].add(int(match[2]))
+    running = (n for n in series.values() if {9, 10} <= n or 9 < max(n) < 1.25 * len(n))
+    return 2 * sum(map(len, running)) > len(labels)
 
 
 def _by_level(levels: Mapping[str, str], is_named: bool) -> dict[str, str]:

@@ -107,14 +107,14 @@ class Evidence:
         for mark in sorted(present, key=lambda mark: (mark == "#", -counts[mark])):
             # A commoner mark may be the labels' own only if this one is the sole other.
             is_free = not doubts or (len(present) == 2 and mark not in "#,")
-            is_common = 3 * joined.count(mark) >= len(self.cells) and mark != "#"
-            is_tight = mark in "\n|" or (is_common and f"{mark} " not in joined)
+            is_usual = mark == ";" or (mark == "," and 3 * joined.count(mark) >= len(self.cells))
+            is_tight = mark in "\n|" or (is_usual and f"{mark} " not in joined)
             is_decimal = all(_DECIMAL.fullmatch(cell) for cell in self.cells if mark in cell)
             is_listed = "(" in joined or any(mark in label for label in self.known)
             if is_free and is_tight and not (is_decimal or is_listed):
                 return (mark,)
             if cut := self._cut(self.cells, mark):
-                is_tight |= is_common and not any(f"{mark} " in cell for cell in cut)
+                is_tight |= is_usual and not any(f"{mark} " in cell for cell in cut)
                 if self._are_known(cut) or (is_free and self._separates(mark, cut, is_tight)):
                     return (mark,)
                 doubts.append((mark, cut))
