@@ -6,12 +6,7 @@ from typing import Any
 
 from textcat_core.data.label_file import CONFIG_KEYS
 from textcat_core.errors import ConfigError, suggest
-from textcat_core.model.config import (
-    Config,
-    checked_settings,
-    read_toml,
-    without_uncoded,
-)
+from textcat_core.model.config import Config, checked_settings, read_toml, without_uncoded
 from textcat_core.plugin.parameters import parameters_of
 
 _MEMBER_KEYS = ("pre", "rep", "clf", "titles", "notes", "parents", "documents")

@@ -1,8 +1,6 @@
 """A language and the lemmatizer that stands for it in a config."""
 
-from textcat_core.model.config import (
-    Config,
-)
+from textcat_core.model.config import Config
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.spec import Spec
 

@@ -127,7 +127,9 @@ class Columns:
     def _locate(self, role: str, name: str) -> list[int]:
         if not (found := self.find(name)):
             raise self.error(f"there is no column {name!r}", role)
-        if role != "label" and len(set(self.names(found)) if role == "text" else {0}) < len(found):
+        # Labels may be in any columns, a text in those of distinct names, and the rest in one.
+        most = len(set(self.names(found))) if role == "text" else 1
+        if role != "label" and len(found) > most:
             choices = (({option_of(role): str(i + 1)}, "") for i in found)
             raise ReadingError(f"{self.table.name}: several columns are {name!r}.", *choices)
         return found

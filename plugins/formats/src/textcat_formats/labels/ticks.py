@@ -102,10 +102,11 @@ def find_ticks(
     # A choice's column holds its own wording or number, and one for "other" may hold any text.
     is_varied = sum(len(each) > 1 for each in own.values())
     is_own = sum(map(len, own.values())) == len(words) and is_varied <= 1
-    names = choice_names(table, columns) or [table.header[i] for i in columns]
+    choices = choice_names(table, columns)
+    names = choices or [table.header[i] for i in columns]
     pairs = zip(names, own.values(), strict=True)
     is_named = any({name_key(name)} == set(map(name_key, each)) for name, each in pairs)
-    is_choice = is_named or (not is_varied and choice_names(table, columns) is not None)
+    is_choice = is_named or (not is_varied and choices is not None)
     if (len(words) == 1 and sum(map(bool, own.values())) > 1) or (is_own and is_choice):
         return {i: dict.fromkeys(each, True) for i, each in own.items()}
     if len(words) == 2 and is_varied > 1 and not refused:

@@ -78,7 +78,6 @@ def grid_table(
     unit = "row" if "sheet" in reading else "line"
     table = Table(name=file.name, header=[], batches=batches, reading=reading, unit=unit)
     if wanted.is_raw:
-        table.has_header = False
         table.batches = map(_filled, itertools.chain([top], batches))
         return table
     rows = [list(map(cell_name, top.rows[at])) for at in filled]
@@ -86,7 +85,6 @@ def grid_table(
     if heading:
         table.header, table.subheader = _joined([rows[at] for at in heading])
     else:
-        table.has_header = False
         table.header = [str(i + 1) for i in range(len(rows[0]))]
         if (coded := _coded_column(rows)) is not None:  # codes that come first may be ids
             table.suggested = {"text": [str(2 - coded)], "label": ["2"] if coded else []}

@@ -34,7 +34,6 @@ class Table:
     """Where each row is a file of its own: their names."""
     is_grid: bool = True
     """False for JSON, whose records need not all have the same keys."""
-    has_header: bool = True
     subheader: Mapping[int, str] = field(default_factory=dict)
     """The columns' second names, such as the wording of a survey's questions."""
     missing: Mapping[int, Sequence[str]] = field(default_factory=dict)
@@ -46,10 +45,6 @@ class Table:
 
     def at(self, line: int) -> str:
         return self.places[line - 1] if self.places else f"{self.name}, {self.unit} {line}"
-
-    @property
-    def rows(self) -> Iterator[Row]:
-        return (row for batch in self.batches for row in zip(*batch, strict=True))
 
 
 def in_batches(rows: Iterable[Row]) -> Iterator[Batch]:
@@ -82,7 +77,7 @@ def first_batch(table: Table) -> Batch:
 
 def all_rows(table: Table) -> Iterator[Row]:
     first_batch(table)
-    return table.rows
+    return (row for batch in table.batches for row in zip(*batch, strict=True))
 
 
 @dataclass
