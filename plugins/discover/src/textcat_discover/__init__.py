@@ -1,0 +1,3 @@
+"""Finds the themes in texts that have no code list."""
+
+__all__: list[str] = []
