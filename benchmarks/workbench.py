@@ -34,6 +34,7 @@ class Project:
     rows: list[str]
     labels: int
     port: int
+    token: str
     seconds_to_start: float
     given: list[int] = field(default_factory=list)
     saved: dict[int, tuple[str, str]] = field(default_factory=dict)
@@ -50,7 +51,7 @@ class Project:
 
         def post(path: str, **body: Any) -> Any:
             sent = json.dumps(body | {"who": who, "session": who}).encode()
-            headers = {"Content-Type": "application/json"}
+            headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.token}"}
             connection.request("POST", f"/v1/project/{path}", sent, headers)
             content = (reply := connection.getresponse()).read()
             if reply.status != 200:
@@ -98,10 +99,11 @@ def serving(folder: Path, texts: list[str], titles: dict[str, str]) -> Iterator[
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            ready = server.stdout and re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())
+            ready = server.stdout and re.search(r":(\d+)/#token=(\w+)", server.stdout.readline())
             if not ready:
                 sys.exit("The server did not start.")
-            yield Project(folder, texts, len(titles), int(ready[1]), time.perf_counter() - start)
+            seconds = time.perf_counter() - start
+            yield Project(folder, texts, len(titles), int(ready[1]), ready[2], seconds)
         finally:
             server.kill()
 

@@ -65,9 +65,13 @@ def serving(arguments):
     env = {key: value for key, value in os.environ.items() if key != "TEXTCAT_TOKEN"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())
+            url = re.search(
+                r"(http://127\.0\.0\.1:\d+)(?:/#token=(\w+))?", server.stdout.readline()
+            )
             assert url, "The server did not start."
-            with httpx.Client(base_url=url[0], timeout=180, trust_env=False) as client:
+            with httpx.Client(base_url=url[1], timeout=180, trust_env=False) as client:
+                if url[2]:
+                    client.headers["Authorization"] = f"Bearer {url[2]}"
                 yield client
         finally:
             server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)

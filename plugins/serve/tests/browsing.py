@@ -32,7 +32,7 @@ def visit(browser):
     """Open a server's page in a browser of its own. No visit may throw, or run a user's text."""
     people, faults = [], []
 
-    def open_page(server, name=None, locale="en-GB"):
+    def open_page(server, name=None, locale="en-GB", link=None):
         context = stack.enter_context(browser.new_context(locale=locale))
         context.add_init_script(STOPPED_CLOCK)
         page = context.new_page()
@@ -40,7 +40,7 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         people.append(person := Person(page))
-        page.goto(server.url)
+        page.goto(link or server.link)
         if name:
             person.answer(name)
         return person

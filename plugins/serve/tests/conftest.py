@@ -12,6 +12,7 @@ import pytest
 from textcat_core import Pipeline, read_corpus
 
 DEADLINE = 180
+LINK = re.compile(r"(http://127\.0\.0\.1:(\d+))(?:/#token=(\w+))?")
 
 
 class Server:
@@ -29,15 +30,22 @@ class Server:
             )
 
     def await_ready(self):
-        ready = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        ready = LINK.search(self.process.stdout.readline())
         assert ready, self.log.read_text()
-        self.url, self.port = ready[0], int(ready[1])
+        self.link, self.url, self.port, self.token = ready[0], ready[1], int(ready[2]), ready[3]
         return self
 
-    def client(self):
+    def client(self, token=None):
+        """With that token, or else with the one of the printed link, if it has one."""
         import httpx
 
-        return httpx.Client(base_url=self.url, timeout=DEADLINE, trust_env=False)
+        token = token or self.token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=DEADLINE, trust_env=False)
+
+    def signed(self, request):
+        """The bytes of a request, with the token of the printed link."""
+        return request.replace(b"\r\n", f"\r\nAuthorization: Bearer {self.token}\r\n".encode(), 1)
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=DEADLINE)
@@ -82,7 +90,7 @@ def refusal(textcat, monkeypatch):
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_, **__: pytest.fail("it served"))
 
     def run(command, *arguments):
-        port = [] if command == "export" else ["--port", 0]
+        port = ["--port", 0] if command in ("serve", "review") else []
         return " ".join(textcat(command, *port, *arguments, status=2).stderr.split())
 
     return run

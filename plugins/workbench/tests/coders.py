@@ -21,7 +21,7 @@ def until(condition):
 
 
 class Coder:
-    """Someone at the routes."""
+    """Someone at the routes with the lead's printed link, who may do everything."""
 
     def __init__(self, server, who):
         self.client, self.who = server.client(), who

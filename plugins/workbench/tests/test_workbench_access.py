@@ -82,14 +82,11 @@ def test_an_upload_over_the_stated_limit_is_refused_and_not_kept(app, tmp_path, 
 
 
 def test_a_stalled_upload_is_timed_out_and_not_kept(review, tmp_path):
-    with review(tmp_path / "project", TEXTCAT_STALL_SECONDS="2").connect() as connection:
-        connection.sendall(HALF_AN_UPLOAD)
+    server = review(tmp_path / "project", TEXTCAT_STALL_SECONDS="2")
+    with server.connect() as connection:
+        connection.sendall(server.signed(HALF_AN_UPLOAD))
         assert connection.recv(12) == b"HTTP/1.1 408"
     assert list(tmp_path.rglob("half.csv")) == []
-
-
-def test_a_project_behind_a_proxy_needs_the_token_or_the_flag(refusal):
-    assert "--no-token" in refusal("review", "project", "--allow-host", PUBLIC_NAME)
 
 
 class Proxy:

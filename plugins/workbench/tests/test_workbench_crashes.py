@@ -69,7 +69,7 @@ def test_a_kill_in_an_upload_adds_the_file_whole_or_not_at_all(start, tmp_path):
     first = ana.act("decide", ana.next(), labels=[BAKERY])
     upload = ana.upload("many.csv", content)
     with server.connect() as half, ThreadPoolExecutor() as pool:
-        half.sendall(HALF_AN_UPLOAD)
+        half.sendall(server.signed(HALF_AN_UPLOAD))
         until(lambda: list(project.glob("incoming/*/*/half.csv")))
         confirming = pool.submit(ana.post, f"{upload}/confirm", who="Ana", kind="batch")
         until(lambda: confirming.done() or is_being_written(project))

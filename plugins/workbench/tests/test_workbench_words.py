@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,11 @@ def blanks(phrase):
 
 
 def words_of(folder, language):
-    return json.loads((folder / f"words/{language}.json").read_bytes())
+    """Those of every feature's file, no two of which may have the same key."""
+    parts = [json.loads(path.read_bytes()) for path in folder.glob(f"words/*{language}.json")]
+    keys = Counter(key for part in parts for key in part)
+    assert [key for key, count in keys.items() if count > 1] == []
+    return {key: phrase for part in parts for key, phrase in part.items()}
 
 
 @pytest.mark.parametrize("language", FORMS)

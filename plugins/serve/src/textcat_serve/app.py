@@ -1,7 +1,6 @@
 """The web application: the page, the routes of the model and its codes, and errors as JSON."""
 
 from dataclasses import dataclass
-from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Annotated, Any
 
@@ -20,7 +19,9 @@ from textcat_serve.messages import (
     body_chunks,
     error_reply,
     post_json,
+    read_json,
 )
+from textcat_serve.page_files import PAGE, page_files
 from textcat_serve.predictor import Predictor
 
 __all__ = [
@@ -32,17 +33,10 @@ __all__ = [
     "body_chunks",
     "create_app",
     "post_json",
+    "read_json",
 ]
 
-_PAGE = resources.files("textcat_serve") / "page"
 _MATCHES = 50
-_MEDIA_TYPES = {
-    "html": "text/html",
-    "css": "text/css",
-    "js": "text/javascript",
-    "json": "application/json",
-    "svg": "image/svg+xml",
-}
 
 
 @dataclass
@@ -56,7 +50,7 @@ class Service:
 
 
 def create_app(
-    service: Service, routes: APIRouter, screens: Traversable = _PAGE / "screens"
+    service: Service, routes: APIRouter, screens: Traversable = PAGE / "screens"
 ) -> FastAPI:
     """`routes` go under /v1, behind the token. `screens` has start.js, style.css and words/."""
     app = FastAPI(
@@ -76,7 +70,8 @@ def create_app(
     _add_codes(api, service)
     api.include_router(routes)
     app.include_router(api)
-    _add_page(app, _PAGE, "/", screens)
+    for file in page_files(screens):
+        _add_file(app, *file)
     for kind in Refusal, RequestValidationError, TextcatError, Exception:
         app.add_exception_handler(kind, _as_json)
 
@@ -156,19 +151,11 @@ def _add_codes(api: APIRouter, service: Service) -> None:
         return Reply({"codes": placed, "total": total})
 
 
-def _add_page(app: FastAPI, folder: Traversable, prefix: str, screens: Traversable) -> None:
-    def add(path: str, content: bytes, media_type: str) -> None:
-        async def send(_: Request) -> Response:
-            return Response(content, media_type=media_type)
+def _add_file(app: FastAPI, path: str, content: bytes, media_type: str) -> None:
+    async def send(_: Request) -> Response:
+        return Response(content, media_type=media_type)
 
-        app.add_route(path, send, include_in_schema=False)
-
-    for file in folder.iterdir():
-        if file.is_dir():
-            inner = screens if prefix + file.name == "/screens" else file
-            _add_page(app, inner, f"{prefix}{file.name}/", screens)
-        elif media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
-            add(prefix + file.name.removesuffix("index.html"), file.read_bytes(), media_type)
+    app.add_route(path, send, include_in_schema=False)
 
 
 async def _as_json(request: Request, error: Exception) -> Reply:

@@ -1,9 +1,10 @@
 """Access control: the token, the Host and Origin checks, and the security headers."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -29,10 +30,18 @@ _HEADERS = [
 
 
 class Guard:
+    """`holder` gives the person who has some other token, or None. The application finds them in
+    the scope's `user`, and in its `auth` whether a token was asked for."""
+
     def __init__(
-        self, app: ASGIApp, token: str | None, names: Iterable[str], proxies: Iterable[str] = ()
+        self,
+        app: ASGIApp,
+        token: str | None,
+        names: Iterable[str],
+        proxies: Iterable[str] = (),
+        holder: Callable[[str], object] | None = None,
     ) -> None:
-        self._app, self._token, self._seconds = app, token, stall_seconds()
+        self._app, self._token, self._holder, self._seconds = app, token, holder, stall_seconds()
         self._proxies = {_hostname(name) for name in proxies} - {""}
         self._names = {"localhost", *map(_hostname, names), *self._proxies} - {""}
 
@@ -42,10 +51,11 @@ class Guard:
                 message = {**message, "headers": [*message.get("headers", ()), *_HEADERS]}
             await send(message)
 
-        refusal = self._refusal(scope["path"], Headers(scope=scope))
+        refusal = await self._refusal(scope)
         await (refusal or self._app)(scope, timing_out(receive, self._seconds), send_with_headers)
 
-    def _refusal(self, path: str, headers: Headers) -> Reply | None:
+    async def _refusal(self, scope: Scope) -> Reply | None:
+        headers = Headers(scope=scope)
         host, origin = headers.get("host", ""), headers.get("origin")
         name = _hostname(host)
         # DNS rebinding needs a name of the attacker's own, and cannot supply a token.
@@ -55,7 +65,7 @@ class Guard:
             )
         if origin is not None and not self._is_own(origin, host):
             return error_reply(403, "Requests from another site's page are refused.")
-        if path.startswith(PRIVATE) and not self._has_token(headers.get("authorization", "")):
+        if scope["path"].startswith(PRIVATE) and not await self._admit(scope, headers):
             message = "Send the server's token in the header Authorization: Bearer TOKEN."
             return error_reply(401, message, {"WWW-Authenticate": "Bearer"})
         return None
@@ -64,12 +74,18 @@ class Guard:
         place = origin.partition("://")[2].lower()
         return bool(place) and (place == host.lower() or _hostname(place) in self._proxies)
 
-    def _has_token(self, authorization: str) -> bool:
+    async def _admit(self, scope: Scope, headers: Headers) -> bool:
+        scope.update(auth=bool(self._token), user=None)
         if not self._token:
             return True
-        scheme, _, given = authorization.partition(" ")
-        same = secrets.compare_digest(given.strip().encode(), self._token.encode())
-        return scheme.lower() == "bearer" and same
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return False
+        if secrets.compare_digest(given.strip().encode(), self._token.encode()):
+            return True
+        if self._holder:
+            scope["user"] = await run_in_threadpool(self._holder, given.strip())
+        return scope["user"] is not None
 
 
 def _hostname(place: str) -> str:

@@ -17,7 +17,7 @@ from textcat_serve.addresses import is_loopback, listen, url_of
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
-__all__ = ["Listening", "listening_options"]
+__all__ = ["Links", "Listening", "listening_options"]
 
 TOKEN_VARIABLE = "TEXTCAT_TOKEN"
 _SECONDS_TO_FINISH = 10
@@ -39,7 +39,7 @@ _OPTIONS = [
         envvar=TOKEN_VARIABLE,
         help=f"Require this bearer token. {TOKEN_VARIABLE} keeps it out of the process list.",
     ),
-    click.option("--no-token", is_flag=True, help="Let other machines in without a token."),
+    click.option("--no-token", is_flag=True, help="Let in anyone who can reach the server."),
     click.option(
         "--allow-host",
         "names",
@@ -51,6 +51,16 @@ _OPTIONS = [
 
 
 @dataclass(frozen=True)
+class Links:
+    """The tokens of a server that is closed by default."""
+
+    own: Callable[[], str]
+    """Gives the token of the link that is printed, where the flags give none."""
+    holder: Callable[[str], object]
+    """Gives the person whose personal link has that token, or None."""
+
+
+@dataclass(frozen=True)
 class Listening:
     host: str
     port: int
@@ -59,18 +69,21 @@ class Listening:
     names: tuple[str, ...]
 
     @contextlib.contextmanager
-    def bind(self) -> Iterator[Callable[["ASGIApp", str], None]]:
-        """Bind the port before any slow work, and yield `run(app, what)`, which serves on it."""
-        self._check_access()
+    def bind(self, *, closed: bool = False) -> Iterator[Callable[..., None]]:
+        """Bind the port before any slow work, and yield `run(app, what)`, which serves on it.
+        A server that is `closed` by default needs no flag, and is run with its `Links` too."""
+        self._check_access(closed)
         with listen(self.host, self.port) as listener:
             yield functools.partial(self._run, listener)
 
-    def _check_access(self) -> None:
+    def _check_access(self, closed: bool) -> None:
         if self.token is not None and not re.fullmatch(r"[!-~]+", self.token):
             raise ConfigError("A token is made of ASCII letters, digits and signs, without spaces.")
         if self.token and self.no_token:
             raise ConfigError(f"Give either a token (--token or {TOKEN_VARIABLE}) or --no-token.")
-        if (self.names or not is_loopback(self.host)) and not (self.token or self.no_token):
+        if (self.names or not is_loopback(self.host)) and not (
+            self.token or self.no_token or closed
+        ):
             flag = f"--allow-host '{self.names[0]}'" if self.names else f"--host '{self.host}'"
             raise ConfigError(
                 f"{flag} would let other machines read and change all that is served. Set "
@@ -78,14 +91,21 @@ class Listening:
                 "proxy checks who is asking."
             )
 
-    def _run(self, listener: socket.socket, app: "ASGIApp", what: str) -> None:
+    def _run(
+        self, listener: socket.socket, app: "ASGIApp", what: str, links: Links | None = None
+    ) -> None:
         import uvicorn
 
         from textcat_serve.guard import Guard
         from textcat_serve.stalls import Connection
 
+        token, address = self.token, url_of(listener)
+        if links and not (token or self.no_token):
+            token = links.own()
+            address += f"/#token={token}"
+        names = [self.host, socket.gethostname()]
         config = uvicorn.Config(
-            Guard(app, self.token, [self.host, socket.gethostname()], proxies=self.names),
+            Guard(app, token, names, self.names, links.holder if links else None),
             http=Connection,
             log_level="warning",
             access_log=False,
@@ -94,7 +114,7 @@ class Listening:
             ws="none",
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
-        print_text(f"Serving {what} at {url_of(listener)} (Ctrl-C stops it)")
+        print_text(f"Serving {what} at {address} (Ctrl-C stops it)")
         uvicorn.Server(config).run(sockets=[listener])
 
 

@@ -1,8 +1,9 @@
 """The API's requests and replies, and the limits on a request."""
 
+import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
@@ -16,6 +17,7 @@ MAX_CODES = 200
 MAX_QUERY = 1000
 
 Decorator = Callable[[Callable[..., object]], object]
+Body = TypeVar("Body", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -109,9 +111,15 @@ def post_json(api: APIRouter, path: str, answer: type[BaseModel] | None = None) 
         schema = handler.__annotations__["body"]
 
         async def read(request: Request) -> BaseModel:
-            return await _read_json(request, schema)
+            return await read_json(request, schema)
 
-        handler.__annotations__["body"] = Annotated[schema, Depends(read)]
+        # The body comes last, so that whoever may not ask is told that, and not what it lacks.
+        own = inspect.signature(handler)
+        others = dict(own.parameters)
+        body = others.pop("body").replace(
+            kind=inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[schema, Depends(read)]
+        )
+        vars(handler)["__signature__"] = own.replace(parameters=[*others.values(), body])
         content = {"application/json": {"schema": schema.model_json_schema()}}
         extra = {"requestBody": {"required": True, "content": content}}
         return api.post(path, response_model=answer, openapi_extra=extra)(handler)
@@ -133,16 +141,19 @@ async def body_chunks(request: Request, limit: int, what: str) -> AsyncIterator[
         raise HTTPException(400, f"The {what} was cut short.") from None
 
 
-async def _read_json(request: Request, schema: type[BaseModel]) -> BaseModel:
+async def read_json(request: Request, schema: type[Body]) -> Body:
+    """The body, within our limits. It can be read again, by another schema."""
     # A page of another site can send this type only after a preflight, which is never granted.
     media_type = request.headers.get("content-type", "").partition(";")[0]
     if media_type.strip().lower() != "application/json":
         raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise HTTPException(415, "Send the body uncompressed.")
-    body = b"".join([chunk async for chunk in body_chunks(request, MAX_BYTES, "request")])
+    if not hasattr(request.state, "body"):
+        chunks = [chunk async for chunk in body_chunks(request, MAX_BYTES, "request")]
+        request.state.body = b"".join(chunks).removeprefix(b"\xef\xbb\xbf")
     try:
-        return schema.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
+        return schema.model_validate_json(request.state.body)
     except ValidationError as error:
         raise _refusal(error) from None
 

@@ -8,11 +8,14 @@ __all__: list[str] = []
 @hookimpl
 def textcat_commands() -> list[Component]:
     summaries = {
-        "review": "Code spreadsheets in the browser, with a model that does most of the work",
-        "export": "Write a review project's rows with their final labels",
+        "commands:review": (
+            "Code spreadsheets in the browser, with a model that does most of the work"
+        ),
+        "commands:export": "Write a review project's rows with their final labels",
+        "backup:backup": "Copy a review project, even while it is being served",
     }
     needs = "fastapi", "uvicorn"
     return [
-        Component(name=n, summary=s, target=f"textcat_workbench.commands:{n}", requires=needs)
-        for n, s in summaries.items()
+        Component(name=t.split(":")[1], summary=s, target=f"{__name__}.{t}", requires=needs)
+        for t, s in summaries.items()
     ]

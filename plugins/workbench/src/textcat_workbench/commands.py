@@ -90,6 +90,7 @@ def review(
     """
     from textcat_core import Pipeline
     from textcat_workbench.fields import project_fields, use_fields
+    from textcat_workbench.people import links_of
     from textcat_workbench.routes import project_app
     from textcat_workbench.rulebook import NONE, replace_tables, use_columns
     from textcat_workbench.workbench import Workbench
@@ -101,7 +102,7 @@ def review(
         if not path.is_file():
             raise DataError(f"No such file: {path}.")
     lease = click.FloatRange(0, min_open=True)(os.environ.get(LEASE_VARIABLE, LEASE_SECONDS))
-    with listening.bind() as run, _opened(project, serving=True) as store:
+    with listening.bind(closed=True) as run, _opened(project, serving=True) as store:
         loaded = running.load(str(model)) if model else None
         info = loaded.info() if loaded else {"lang": None, "reading": {}}
         _store_options(store, {"lang": info["lang"]} if info["lang"] else {}, options)
@@ -126,7 +127,7 @@ def review(
         found = bench.overview()
         bench.start()
         note(f"{project}: {_by_source(found['rows'])}; {found['queue']:,} to review.")
-        run(project_app(bench), str(project))
+        run(project_app(bench), str(project), links_of(store))
 
 
 def _store_options(store: "Store", implied: dict[str, str], given: dict[str, object]) -> None:
@@ -166,13 +167,14 @@ def _add(bench: "Workbench", kind: str, paths: Iterable[Path], reading: dict[str
 def export(project: Path, batch: str | None, output: str) -> None:
     """Write a project's rows, in order, with their final labels.
 
-    The project's server may be running.
+    The project's server may be running, and its folder may be read-only.
     """
+    from textcat_workbench.copying import readable
     from textcat_workbench.export import batches, finished_table
 
     target = Output("table", output, inputs=[*project.glob("project.sqlite*"), project / "files"])
     tally: Counter[str] = Counter()
-    with _opened(project) as store, store.reading() as db:
+    with readable(project) as folder, _opened(folder) as store, store.reading() as db:
         target.write(finished_table(store, db, batches(db, batch), tally))
     note(f"Wrote {output}: {_by_source(tally)}.")
 

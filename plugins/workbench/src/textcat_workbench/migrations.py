@@ -44,11 +44,28 @@ def _add_fields(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE texts ADD COLUMN fields TEXT")
 
 
+def _add_people(db: sqlite3.Connection) -> None:
+    """One row for each personal link that was ever made."""
+    db.execute(
+        """CREATE TABLE people (
+            id INTEGER PRIMARY KEY,
+            name TEXT NOT NULL,
+            role TEXT NOT NULL CHECK (role IN ('coder', 'lead')),
+            token_hash BLOB NOT NULL UNIQUE,
+            invited_by TEXT NOT NULL,
+            invited_at TEXT NOT NULL,
+            revoked_by TEXT,
+            revoked_at TEXT
+        )"""
+    )
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
     _add_notes,
     _add_fields,
+    _add_people,
 ]
 
 

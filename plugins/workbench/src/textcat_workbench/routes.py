@@ -9,12 +9,14 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from textcat_core import ConfigError, DataError, Output
 from textcat_core.temporary import temporary_folder
 from textcat_serve.app import Reply, Strict, body_chunks, create_app, post_json
 from textcat_workbench import export, importing, listing, readings, removal, uploads
+from textcat_workbench.access import Coder, Lead, LeadsOnly, Name, Signed
+from textcat_workbench.people_routes import add_people
 from textcat_workbench.preview import preview_file
 from textcat_workbench.problems import for_page
 from textcat_workbench.store import Conflict, Missing, label_table
@@ -23,11 +25,6 @@ from textcat_workbench.worker import cause_of
 
 Id = Annotated[int, InPath(ge=0, lt=2**63)]
 Token = Annotated[str, InPath(pattern="^[0-9a-f]{16}$")]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-
-
-class Signed(Strict):
-    who: Name
 
 
 class InSession(Signed):
@@ -89,7 +86,7 @@ class Confirmation(Preview, Signed):
 
 def project_app(bench: Workbench) -> FastAPI:
     api = APIRouter(prefix="/project")
-    for add in _add_listings, _add_documents, _add_files, _add_models:
+    for add in _add_listings, _add_documents, _add_files, _add_models, add_people:
         add(api, bench)
     app = create_app(bench.service, api, resources.files(__package__) / "screens")
     for kind in Missing, Conflict, OSError, sqlite3.OperationalError:
@@ -139,36 +136,38 @@ def _add_listings(api: APIRouter, bench: Workbench) -> None:
 
 
 def _add_documents(api: APIRouter, bench: Workbench) -> None:
-    def act(id_: int, action: str, body: Change, labels: list[str] | None = None) -> Reply:
-        document = bench.queue.act(id_, action, body.who, body.session, body.version, labels)
+    def act(
+        id_: int, action: str, body: Change, who: str, labels: list[str] | None = None
+    ) -> Reply:
+        document = bench.queue.act(id_, action, who, body.session, body.version, labels)
         if document["source"] != "person":
             bench.worker.wake()  # the model in use may not have scored it
         return Reply({"document": document})
 
     @post_json(api, "/next")
-    def lease_next(body: Next) -> Reply:
+    def lease_next(body: Next, who: Coder) -> Reply:
         """Lease the next document of the queue."""
-        return Reply(bench.queue.next(body.who, body.session, body.skip))
+        return Reply(bench.queue.next(who, body.session, body.skip))
 
     @post_json(api, "/documents/{id}/open")
-    def open_document(id: Id, body: InSession) -> Reply:
+    def open_document(id: Id, body: InSession, who: Coder) -> Reply:
         """Any document; its lease is taken or renewed, unless someone else holds it."""
-        return Reply({"document": bench.queue.open(id, body.who, body.session)})
+        return Reply({"document": bench.queue.open(id, who, body.session)})
 
     @post_json(api, "/documents/{id}/decide")
-    def decide(id: Id, body: Decision) -> Reply:
+    def decide(id: Id, body: Decision, who: Coder) -> Reply:
         """Answers once the decision is on disk, or with 409 if `version` is stale."""
-        return act(id, "decide", body, [*dict.fromkeys(body.labels)])
+        return act(id, "decide", body, who, [*dict.fromkeys(body.labels)])
 
     @post_json(api, "/documents/{id}/undo")
-    def undo(id: Id, body: Change) -> Reply:
+    def undo(id: Id, body: Change, who: Coder) -> Reply:
         """Take back the last decision or reopening."""
-        return act(id, "undo", body)
+        return act(id, "undo", body, who)
 
     @post_json(api, "/documents/{id}/reopen")
-    def reopen(id: Id, body: Change) -> Reply:
+    def reopen(id: Id, body: Change, who: Coder) -> Reply:
         """Put a document back at the front of the queue."""
-        return act(id, "reopen", body)
+        return act(id, "reopen", body, who)
 
 
 def _add_files(api: APIRouter, bench: Workbench) -> None:
@@ -187,7 +186,7 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
             return Reply({"files": listing.files(db)})
 
     @api.post("/uploads")
-    async def upload(name: str, request: Request) -> Reply:
+    async def upload(name: str, request: Request, _: LeadsOnly) -> Reply:
         """The body is the file. It joins the project only once it is confirmed."""
         # A page of another site can send this type only after a preflight, which is never granted.
         if request.headers.get("content-type") != "application/octet-stream":
@@ -199,18 +198,18 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
         return Reply({"upload": path.parent.name})
 
     @post_json(api, "/uploads/{token}/preview")
-    def preview(token: Token, body: Preview) -> Reply:
+    def preview(token: Token, body: Preview, _: LeadsOnly) -> Reply:
         """The first rows, and the record of the reading or a problem with its choices."""
         with store.reading() as db:
             codes = label_table(db)
         return Reply(preview_file(uploads.find(store, token), body.kind, reading_of(body), codes))
 
     @post_json(api, "/uploads/{token}/confirm")
-    def confirm(token: Token, body: Confirmation) -> Reply:
+    def confirm(token: Token, body: Confirmation, who: Lead) -> Reply:
         """Add the file whole, or not at all."""
         path = uploads.find(store, token)
         try:
-            file = importing.add_file(store, path, body.kind, reading_of(body), body.who)
+            file = importing.add_file(store, path, body.kind, reading_of(body), who)
         except (ConfigError, DataError) as error:
             return Reply({"error": for_page(error)}, 422)
         uploads.discard(store, token)
@@ -221,15 +220,15 @@ def _add_files(api: APIRouter, bench: Workbench) -> None:
             return Reply({"file": next(each for each in listing.files(db) if each["id"] == file)})
 
     @post_json(api, "/uploads/{token}/cancel")
-    def cancel(token: Token, body: Signed) -> Reply:
+    def cancel(token: Token, body: Signed, who: Lead) -> Reply:
         """Delete an upload now, rather than an hour after its last preview."""
         uploads.discard(store, token)
         return Reply({})
 
     @post_json(api, "/files/{id}/remove")
-    def remove(id: Id, body: Signed) -> Reply:
+    def remove(id: Id, body: Signed, who: Lead) -> Reply:
         """Take a file out of use; decisions stay."""
-        if removal.remove_file(store, id, body.who) == "labels":
+        if removal.remove_file(store, id, who) == "labels":
             bench.read_codes()
             bench.worker.wake("training")
         return Reply({})
@@ -243,13 +242,13 @@ def _add_models(api: APIRouter, bench: Workbench) -> None:
             return Reply({"models": listing.models(db), "options": bench.options(db)})
 
     @post_json(api, "/models")
-    def retrain(body: Retraining) -> Reply:
+    def retrain(body: Retraining, who: Lead) -> Reply:
         """Train a new model in the background. The project remembers any `options`."""
-        bench.retrain(body.who, **body.options.model_dump(exclude_unset=True))
+        bench.retrain(who, **body.options.model_dump(exclude_unset=True))
         return Reply({})
 
     @post_json(api, "/models/{id}/use")
-    def use(id: Id, body: Signed) -> Reply:
+    def use(id: Id, body: Signed, who: Lead) -> Reply:
         """Put an earlier or later model in use; undecided rows are scored again."""
         bench.use(id)
         return Reply({})

@@ -40,7 +40,7 @@ class Store:
     """A file is written under incoming/, recorded in the database, and only then moved to files/
     or models/. So nothing in those two is ever deleted, and the database must know all of it."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
+    def __init__(self, folder: Path, *, create: bool = False, upgrade: bool = True) -> None:
         self.folder = folder
         self._idle: list[sqlite3.Connection] = []
         self._writing = threading.Lock()  # SQLite's own waiting is by sleeping and trying again
@@ -64,7 +64,8 @@ class Store:
             make_private(folder)  # SQLite gives its side files the mode of the database
             with self._connection() as db:
                 db.execute("PRAGMA journal_mode = WAL")
-                migrate(db)
+                if upgrade:
+                    migrate(db)
         except sqlite3.Error as error:
             self.close()
             if type(error) is sqlite3.DatabaseError:  # its subclasses are for other faults

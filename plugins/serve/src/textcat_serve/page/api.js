@@ -1,10 +1,10 @@
 // Calls to the server, asking for its token when it wants one.
 
-import { askFor } from "./dialogs.js";
-import { inTab } from "./storage.js";
+import { askForToken, token } from "./token.js";
 import { t } from "./words.js";
 
 let asking = null;
+let wasLetIn = false;
 
 export class Refusal extends Error {
   constructor(status, answer) {
@@ -43,9 +43,9 @@ async function send(path, query = {}, { body, type } = {}) {
   );
   const url = `v1/${path}${pairs.length ? "?" : ""}${new URLSearchParams(pairs)}`;
   for (;;) {
-    const token = inTab.get("token");
+    const sent = token();
     const headers = {
-      ...(token && { Authorization: `Bearer ${encodable(token)}` }),
+      ...(sent && { Authorization: `Bearer ${encodable(sent)}` }),
       ...(type && { "Content-Type": type }),
     };
     const response = await fetch(url, { method: type ? "POST" : "GET", headers, body }).catch(
@@ -53,17 +53,15 @@ async function send(path, query = {}, { body, type } = {}) {
         throw new Error(t("server.silent"));
       },
     );
-    if (response.status !== 401) return response;
-    if (token === inTab.get("token")) await (asking ??= askForToken(token));
+    if (response.status !== 401) {
+      wasLetIn = true;
+      return response;
+    }
+    // The token has been revoked: nothing stays on show, and the next may be someone else's.
+    if (wasLetIn) return new Promise(() => location.reload());
+    if (sent === token()) await (asking ??= askForToken().finally(() => (asking = null)));
   }
 }
 
 /** `fetch` throws on other characters in a header; this way the token is merely wrong. */
-const encodable = (token) => token.replace(/[^!-~]/g, "%");
-
-async function askForToken(refused) {
-  const remark = refused ? t("token.wrong") : t("token.remark");
-  const input = { type: "password", autocomplete: "off" };
-  inTab.set("token", await askFor(t("token.heading"), remark, t("token.name"), input));
-  asking = null;
-}
+const encodable = (text) => text.replace(/[^!-~]/g, "%");

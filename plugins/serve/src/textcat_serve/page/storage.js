@@ -20,6 +20,14 @@ function storedIn(storage) {
       }
       return value;
     },
+    clear() {
+      memory.clear();
+      try {
+        window[storage].clear();
+      } catch {
+        // storage is switched off
+      }
+    },
   };
 }
 

@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { table } from "../parts.js";
 import { act, tell } from "../shell.js";
 import { number, t, when } from "../words.js";
-import { signed } from "./person.js";
+import { isLead, signed } from "./person.js";
 import { shareCoded, sourceBar } from "./progress.js";
 import { project, refresh } from "./state.js";
 
@@ -83,6 +83,7 @@ export async function download(file, format) {
 }
 
 function remover({ id, name, kind }) {
+  if (!isLead()) return null;
   const remove = async () => {
     const choices = { yes: t("files.remove"), no: t("dialog.cancel") };
     const answer = await choose(

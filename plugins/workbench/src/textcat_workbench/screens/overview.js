@@ -21,7 +21,7 @@ export class Overview extends LiveScreen {
   async draw() {
     const { files } = await get("project/files");
     if (!isStale(this.element, [files, { ...project, job: project.job?.kind }])) return;
-    const add = (kind) => this.upload.button(kind);
+    const add = (kind) => this.upload && this.upload.button(kind);
     const canLearn = project.ready || files.some(({ kind }) => kind !== "batch");
     const hasStarted = canLearn && project.rows.total > 0;
     fill(

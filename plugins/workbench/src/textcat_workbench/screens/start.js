@@ -6,7 +6,8 @@ import { act, speak } from "../shell.js";
 import { t } from "../words.js";
 import { Models, retrain } from "./models.js";
 import { Overview } from "./overview.js";
-import { askName, name } from "./person.js";
+import { People } from "./people.js";
+import { isLead, personButtons, signIn } from "./person.js";
 import { showSummary } from "./progress.js";
 import { Review } from "./review.js";
 import { Rows } from "./rows.js";
@@ -16,29 +17,19 @@ import { Upload } from "./upload.js";
 const WORTH_RETRAINING = 50;
 
 export async function start() {
-  if (!name()) await askName();
+  await signIn();
   const [summary, offer] = [h("span.line"), h("span")];
-  const rename = async () => {
-    await askName();
-    person.textContent = name();
-  };
-  const person = h(
-    "button.small.bare#person",
-    { title: t("name.change"), onclick: () => act(rename) },
-    name(),
-  );
-  fill($("summary"), offer, summary, person);
+  fill($("summary"), offer, summary, personButtons());
   watch(() => showSummary(summary));
-  watch(() => offerTraining(offer));
+  if (isLead()) watch(() => offerTraining(offer));
   watch(endOfJobs());
   await refresh();
-  const upload = new Upload();
+  const upload = isLead() && new Upload();
   return {
     overview: new Overview(upload),
     review: new Review(),
     rows: new Rows(),
-    models: new Models(),
-    upload,
+    ...(isLead() && { models: new Models(), people: new People(), upload }),
   };
 }
 
