@@ -131,4 +131,4 @@ class Person:
 
     def has_ticked(self, *labels):
         expect(self["#ticked .chip"]).to_have_text(list(labels))
-        expect(self["#choices [aria-selected=true] .code"]).to_have_text(list(labels))
+        assert {*self["#choices [aria-selected=true] .code"].all_text_contents()} == {*labels}

@@ -76,6 +76,8 @@ def test_a_corrected_text_pasted_again_shows_the_correction(visit, shared, saved
     ana.type("remedio")
     ana.press("Enter", "Enter")
     ana.paste("pão")
+    ana.sees("#document .top", "Confirmed")
+    ana.sees("#notice", f"Saved already: {PHARMACY}")
     ana.press("Enter")
     ana.sees("#document .top", "Confirmed")
     ana.has_ticked(PHARMACY)
@@ -84,17 +86,84 @@ def test_a_corrected_text_pasted_again_shows_the_correction(visit, shared, saved
     assert saved() == [("pão", [PHARMACY])] * 2
 
 
-def test_a_numeric_code_is_searched_and_toggles_nothing(ana):
+def test_a_code_is_typed_after_a_slash_and_toggles_nothing(ana, saved):
     for code in "0111", "2.1", "1091102", "1091-1/02":
-        ana.type(code)
+        ana.type(f"/{code}")
         expect(ana["#search"]).to_have_value(code)
         ana.has_ticked(GARAGE)
         ana.press("Enter" if "/" in code else "Escape")
     ana.has_ticked(GARAGE, BAKERY)
+    ana.type("/4771")
+    ana.press("Shift+Enter")
+    assert saved() == [(TEXT, [PHARMACY])]
+
+
+def test_digits_tick_however_fast_they_come(ana, saved):
+    ana.rush("0", "2")
+    ana.has_ticked(BAKERY)
+    ana.rush("0", "1", "2", "7")
+    ana.sees("#status", "There is no suggestion 7")
+    ana.press("Enter")
+    assert saved() == [(TEXT, [GARAGE, BAKERY])]
+
+
+def test_several_labels_is_for_one_text(ana):
+    def as_single(route):
+        answer = route.fetch().json()
+        route.fulfill(json=answer | {"config": answer["config"] | {"single": True}})
+
+    ana.page.route("**/v1/model", as_single)
+    ana.page.reload()
+    ana.press("+", "2")
+    ana.has_ticked(GARAGE, BAKERY)
+    ana.press("Enter")
+    ana.paste(f"{TEXT} novo")
+    ana.press("2")
+    ana.has_ticked(BAKERY)
+    expect(ana["#several"]).not_to_be_checked()
+
+
+def test_the_main_label_is_put_first_by_key_or_mouse(ana, saved):
+    ana.press("2", "Shift+ArrowUp")
+    ana.has_ticked(BAKERY, GARAGE)
+    ana.sees("#choices li:has(.main)", BAKERY)
+    ana.click("#choices :text('Make main')")
+    ana.has_ticked(GARAGE, BAKERY)
+    ana.press("0", "2", "1", "Enter")
+    assert saved() == [(TEXT, [BAKERY, GARAGE])]
+    ana.paste(TEXT)
+    ana.has_ticked(BAKERY, GARAGE)
+
+
+def test_after_pasting_a_digit_ticks_unless_the_text_is_being_edited(visit, shared, saved):
+    ana = visit(shared[0])
+    ana.paste(TEXT)
+    ana.press("2")
+    ana.has_ticked(GARAGE, BAKERY)
+    assert ana.text() == TEXT
+    ana.press("Escape", "ControlOrMeta+a")
+    ana.paste("pão ")
+    ana.press("End", "2")
+    expect(ana["#input"]).to_have_value("pão 2")
+
+
+def test_a_reload_keeps_the_text_and_its_ticks_until_they_are_saved(ana, saved):
+    ana.press("2")
+    ana.page.reload()
+    assert ana.text() == TEXT
+    ana.has_ticked(GARAGE, BAKERY)
+    ana.press("Enter")
+    ana.page.reload()
+    ana.wait()
+    expect(ana["#input"]).to_have_value("")
+    ana.paste("padaria")
+    ana.page.reload()
+    ana.has_ticked(BAKERY)
+    assert saved() == [(TEXT, [GARAGE, BAKERY])]
 
 
 def test_numbers_tick_suggestions_and_with_shift_save_one(ana, saved):
-    ana.type("1 2")
+    ana.type("12")
     ana.has_ticked(BAKERY)
     ana.click("#several")
     ana.press("1")
@@ -144,7 +213,7 @@ def test_correct_restart_and_learn(visit, serve, small_model, textcat, tmp_path)
     ana.press("Enter")
     ana.sees("#remark", "no suggestion")
     ana.sees("#save", "Save with no label")
-    ana.press(*"10911", "Enter")
+    ana.press(*"/10911", "Enter")
     server.kill()
     ana.press("Enter")
     ana.sees("#problem", "Not saved")

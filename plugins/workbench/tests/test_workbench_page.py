@@ -47,7 +47,7 @@ def code(person, label):
     if (ticked := person["#ticked .chip"].all_text_contents()) != [label]:
         if ticked:
             person.press("0")
-        person.type(label)
+        person.type(f"/{label}")
         person.press("Enter")
         person.has_ticked(label)
     person.press("Enter")

@@ -1,13 +1,15 @@
 // The suggestions, any labels added to them, and which of them are ticked.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { key, named, sized } from "../parts.js";
+import { speak } from "../shell.js";
 import { score as shown, t } from "../words.js";
 import { List } from "./list.js";
 
 export const NUMBERED = 9;
 
 export class Choices extends List {
+  /** In the order that they are saved in: the first is the main label. */
   ticked = new Set();
   /** Whether a tick joins the others, or takes their place. */
   several = true;
@@ -20,8 +22,8 @@ export class Choices extends List {
 
   /** The ticked ones, each with its title. */
   get chosen() {
-    const items = this.items.filter(({ label }) => this.ticked.has(label));
-    return items.map(({ label, title }) => ({ label, title }));
+    const titles = new Map(this.items.map(({ label, title }) => [label, title]));
+    return [...this.ticked].map((label) => ({ label, title: titles.get(label) }));
   }
 
   offer(suggestions, chosen) {
@@ -30,32 +32,47 @@ export class Choices extends List {
     this.ticked = new Set(chosen.map(({ label }) => label));
     this.draw(
       items,
-      items.findIndex(({ label }) => this.ticked.has(label)),
+      items.findIndex(({ label }) => label === chosen[0]?.label),
     );
   }
 
   draw(items, at) {
     this.show(items, (item, n) => this.row(item, n), at);
+    this.showTicks();
   }
 
   row(item, at) {
-    const selected = String(this.ticked.has(item.label));
+    const onclick = (event) => {
+      event.stopPropagation();
+      this.putFirst(at);
+    };
     return h(
       "li",
-      { role: "option", "aria-selected": selected, onclick: () => this.toggle(at) },
+      { role: "option", onclick: () => this.toggle(at) },
       at < NUMBERED ? key(at + 1) : h("span.no-key"),
       h("span.tick"),
       named(item),
+      h("span.rank", { onclick }),
       item.score !== undefined &&
         h("span.score", shown(item.score), h("span.bar", sized("span.person", item.score))),
     );
   }
 
+  showTicks() {
+    const [main] = this.ticked;
+    this.items.forEach(({ label }, at) => {
+      const row = this.element.children[at];
+      const rank = row.querySelector(".rank");
+      row.ariaSelected = this.ticked.has(label);
+      rank.hidden = this.ticked.size < 2 || !this.ticked.has(label);
+      rank.classList.toggle("main", label === main);
+      fill(rank, !rank.hidden && (label === main ? t("choices.main") : t("choices.makeMain")));
+    });
+  }
+
   setTicks(labels, at = this.at) {
     this.ticked = new Set(labels);
-    [...this.element.children].forEach((row, n) => {
-      row.ariaSelected = this.ticked.has(this.items[n].label);
-    });
+    this.showTicks();
     this.point(at);
     this.onChange();
   }
@@ -74,6 +91,14 @@ export class Choices extends List {
   press(at) {
     if (this.isSingle) this.add(this.items[at]);
     else this.toggle(at);
+  }
+
+  /** Ticks it, if need be, as the main label. */
+  putFirst(at = this.at) {
+    const label = this.items[at]?.label;
+    if (label === undefined) return;
+    this.setTicks(this.isSingle ? [label] : [label, ...this.ticked], at);
+    speak(t("choices.nowMain", { label }));
   }
 
   get isSingle() {

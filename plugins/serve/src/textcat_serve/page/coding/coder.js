@@ -5,7 +5,6 @@ import { model } from "../model.js";
 import { badge, codesOf, key, named } from "../parts.js";
 import { act, display, speak, tell } from "../shell.js";
 import { percent, t } from "../words.js";
-import { Digits } from "./digits.js";
 import { draftOf, dropDraft, keepDraft } from "./drafts.js";
 import { hints, listen } from "./keys.js";
 import { marked, telling } from "./marks.js";
@@ -23,9 +22,9 @@ const BUTTONS = {
 };
 
 /**
- * A document has `text`, `heading`, `suggestions` and `labels`, each label with its title. It may
- * have `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`, `badges`,
- * `details` and `buttons`.
+ * A document has `text`, `suggestions` and `labels`, each label with its title. It may have
+ * `heading`, `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`,
+ * `badges`, `notice`, `details` and `buttons`.
  */
 export class Coder {
   document = null;
@@ -40,7 +39,6 @@ export class Coder {
       onPoint: () => this.markWords(),
       action,
     });
-    this.digits = new Digits(this.picker);
     this.top = h("div.top");
     this.notice = h("div.notice.caution#notice", { role: "status" });
     this.text = h("div.scrolls#text", { dir: "auto", tabindex: 0, role: "group" });
@@ -62,12 +60,7 @@ export class Coder {
       ([name, content]) =>
         commands[name] && h(`button#${name}`, { onclick: () => act(commands[name]) }, content()),
     );
-    this.frame(
-      doc.heading,
-      badgesOf(doc),
-      [this.text, this.because, this.quote, this.about],
-      [buttons, doc.buttons],
-    );
+    this.frame([this.text, this.because, this.quote, this.about], [buttons, doc.buttons]);
     fill(this.about, this.reasonOf(doc), doc.details);
     this.offer(doc, commands);
     display(this.element, hints());
@@ -80,23 +73,29 @@ export class Coder {
   }
 
   /** The left-hand card. */
-  frame(heading, badges, body, buttons) {
-    fill(this.top, h("h2#heading", { title: heading }, heading), badges);
+  frame(body, buttons) {
     fill(this.body, body);
     fill(this.buttons, buttons);
-    this.warn("");
   }
 
-  /** The right-hand card. */
+  /** What stands above the text. */
+  head(doc) {
+    const heading = doc.heading ?? t("coder.text");
+    fill(this.top, h("h2#heading", { title: heading }, heading), badgesOf(doc));
+    this.warn(doc.notice ?? "");
+  }
+
+  /** The right-hand card, and the state of the document. */
   offer(doc, commands) {
+    this.head(doc);
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
     this.quotes.clear();
-    this.digits.end();
     this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
     this.explain(doc.suggestions);
   }
 
   clear(remark) {
+    this.head({});
     Object.assign(this, { document: null, commands: {} });
     this.picker.clear(remark);
   }
@@ -143,6 +142,23 @@ export class Coder {
 
   ticked(chosen) {
     if (this.document?.draft) keepDraft(this.document.draft, chosen);
+  }
+
+  /** A digit is a suggestion's number, never the start of a code, and 0 is for none. */
+  pressNumber(digit) {
+    const { choices } = this.picker;
+    if (digit === "0") choices.setTicks([]);
+    else if (digit <= choices.items.length) choices.press(digit - 1);
+    else tell(t("coder.noNumber", { digit }));
+  }
+
+  /** Saves the match that is pointed at, alone. */
+  async saveMatch() {
+    const { search, choices } = this.picker;
+    await search.settled;
+    if (!search.pointed) return;
+    this.picker.take(search.pointed, true);
+    await this.commands.save(choices.chosen);
   }
 
   turnPage(step) {

@@ -13,7 +13,8 @@ export const hints = () =>
     [["Shift", "1", "–", "9"], t("keys.only")],
     [["0"], t("keys.none")],
     [["↑", "↓", "Space"], t("keys.move")],
-    [[], t("keys.search")],
+    [["Shift", "↑"], t("keys.main")],
+    [["/"], t("keys.search")],
   ].map(([keys, does]) =>
     h(
       "span",
@@ -29,7 +30,8 @@ export const isUndo = ({ key, ctrlKey, metaKey, shiftKey }) =>
 export function listen(coder) {
   document.addEventListener("keydown", (event) => {
     if (!coder.element.isConnected || !coder.document || event.isComposing) return;
-    if (MODIFIERS.includes(event.key) || event.target.closest("dialog, select, textarea")) return;
+    if (MODIFIERS.includes(event.key) || event.defaultPrevented) return;
+    if (event.target.closest("dialog, select, textarea, .field")) return;
     const command = commandFor(coder, event);
     if (!command) return;
     event.preventDefault();
@@ -42,7 +44,6 @@ function commandFor(coder, event) {
   const { picker } = coder;
   const { key, target, repeat } = event;
   const once = (action) => action && (() => repeat || act(action));
-  const digit = coder.digits.end();
   if (event.altKey) return null;
   if (event.ctrlKey || event.metaKey) {
     if (key.toLowerCase() === "b") return once(() => picker.browse());
@@ -50,17 +51,16 @@ function commandFor(coder, event) {
   }
   const isControl = target.matches("button, a, [type=checkbox]");
   if (isControl && (key === " " || (key === "Enter" && !target.matches("input")))) return null;
+  if (key === "ArrowUp" && event.shiftKey && picker.list === picker.choices) {
+    return () => picker.choices.putFirst();
+  }
   if (key in STEPS) {
     if (target.matches(".scrolls")) return null;
     const isReading = key.startsWith("Page") && picker.list === picker.choices;
     return isReading ? () => coder.turnPage(Math.sign(STEPS[key])) : () => move(picker, STEPS[key]);
   }
-  if (target === picker.search.input || picker.search.isOn) return inSearch(picker, key, once);
+  if (target === picker.search.input || picker.search.isOn) return inSearch(coder, event, once);
   if (picker.isBrowsing) return inTree(picker, key, once) ?? toSearch(picker, key);
-  if (digit && key === " ") return () => {};
-  if (digit && /^[\d./-]$/.test(key)) {
-    return () => coder.digits.spell(digit, key);
-  }
   return inChoices(coder, event, once) ?? toSearch(picker, key);
 }
 
@@ -69,10 +69,12 @@ function move(picker, step) {
   picker.list.owner.focus();
 }
 
-function inSearch(picker, key, once) {
+function inSearch(coder, { key, shiftKey }, once) {
+  const { picker } = coder;
   if (key === "Escape") return () => picker.back();
   if (key !== "Enter") return !picker.search.input.matches(":focus") && toSearch(picker, key);
-  return picker.search.isOn ? once(() => picker.search.pick()) : () => picker.back();
+  if (!picker.search.isOn) return () => picker.back();
+  return once(() => (shiftKey ? coder.saveMatch() : picker.search.pick()));
 }
 
 function inTree(picker, key, once) {
@@ -90,7 +92,7 @@ function inTree(picker, key, once) {
 
 function inChoices(coder, { key, code, shiftKey, repeat }, once) {
   const { picker, commands } = coder;
-  if (/^\d$/.test(key)) return () => repeat || coder.digits.tick(key);
+  if (/^\d$/.test(key)) return () => repeat || coder.pressNumber(key);
   const only = shiftKey && picker.choices.items[/^Digit([1-9])$/.exec(code)?.[1] - 1];
   if (only && key !== "/") return () => repeat || coder.save(only);
   return {
@@ -99,6 +101,7 @@ function inChoices(coder, { key, code, shiftKey, repeat }, once) {
     ArrowLeft: once(commands.previous),
     ArrowRight: once(commands.skip),
     " ": () => picker.choices.toggle(),
+    "+": () => repeat || picker.setSeveral(!picker.choices.several),
     "=": () => coder.takeFallback(),
   }[key];
 }

@@ -4,7 +4,6 @@ import { fill, h } from "../dom.js";
 import { model } from "../model.js";
 import { key, someOf } from "../parts.js";
 import { act } from "../shell.js";
-import { inBrowser } from "../storage.js";
 import { t } from "../words.js";
 import { Choices } from "./choices.js";
 import { Notes } from "./notes.js";
@@ -39,20 +38,21 @@ export class Picker {
     };
     const browse = { onclick: () => act(() => this.browse()), "aria-keyshortcuts": "Control+B" };
     this.browser = h("button#browse", browse, t("tree.name"), key("Ctrl B"));
-    this.several = h("input#several", { type: "checkbox", onchange: () => this.switchSeveral() });
+    const onchange = () => this.setSeveral(this.several.checked);
+    this.several = h("input#several", { type: "checkbox", onchange });
     this.remark = h("p.quiet#remark", { role: "status" });
     this.chips = h("span#ticked");
     this.saver = h("button.primary#save", { onclick: onSave });
     this.element = h(
       "section.card#labels",
       { "aria-label": t("picker.name") },
-      h("div.top", this.search.input, this.browser),
+      h("div.top", key("/"), this.search.input, this.browser),
       [this.choices, this.search, this.tree].map((list) => list.element),
       this.remark,
       this.notes.element,
       h(
         "div.actions",
-        h("label.switch", this.several, t("picker.several")),
+        h("label.switch", this.several, t("picker.several"), key("+")),
         this.chips,
         this.saver,
       ),
@@ -65,8 +65,7 @@ export class Picker {
   }
 
   offer(suggestions, chosen, whenEmpty) {
-    const several = inBrowser.get(`several.${model.name}`) ?? !model.config?.single;
-    this.choices.several = this.several.checked = several;
+    this.setSeveral(!model.config?.single || chosen.length > 1);
     this.whenEmpty = whenEmpty;
     this.choices.offer(suggestions, chosen);
     this.enable(true);
@@ -112,8 +111,9 @@ export class Picker {
     fill(this.saver, this.action ?? saving, key("Enter"));
   }
 
-  switchSeveral() {
-    this.choices.several = inBrowser.set(`several.${model.name}`, this.several.checked);
+  /** For the document on show alone. */
+  setSeveral(isOn) {
+    this.choices.several = this.several.checked = isOn;
   }
 
   take(code, alone) {
@@ -127,11 +127,6 @@ export class Picker {
     this.isBrowsing = false;
     this.search.type("");
     this.choices.element.focus();
-  }
-
-  startSearch(query) {
-    this.search.input.focus();
-    this.search.type(query);
   }
 
   async browse() {

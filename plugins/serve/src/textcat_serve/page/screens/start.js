@@ -2,12 +2,17 @@
 
 import { post } from "../api.js";
 import { Coder } from "../coding/coder.js";
+import { dropDraft } from "../coding/drafts.js";
 import { h } from "../dom.js";
 import { model } from "../model.js";
 import { codesOf, key } from "../parts.js";
 import { act, display, inTurn, tell } from "../shell.js";
+import { inTab } from "../storage.js";
 import { t } from "../words.js";
 import { documentOf, predict } from "./suggest.js";
+
+const DRAFT = "pasted";
+const TO_EDIT = ["Escape", "ArrowLeft", "ArrowRight", "Home", "End"];
 
 const whole = (text) => text.replace(/\p{Surrogate}/gu, "\ufffd");
 
@@ -18,12 +23,13 @@ class Paste {
   coder = new Coder(model.feedback ? null : t("paste.copy"));
 
   constructor() {
-    this.commands = { save: (chosen) => this.save(chosen), leave: () => this.enter() };
+    this.commands = { save: (chosen) => this.save(chosen), leave: () => this.edit() };
     this.input = h("textarea#input", {
       "aria-label": t("coder.text"),
       placeholder: t("paste.placeholder"),
       oninput: ({ inputType }) => this.changed(inputType),
       onkeydown: (event) => this.onKey(event),
+      onpointerdown: () => this.clear(),
     });
     const listeners = { oninput: () => this.changed(), onkeydown: (event) => this.onKey(event) };
     this.boxes = model.fields.map((name) => [name, h("input", listeners)]);
@@ -37,31 +43,65 @@ class Paste {
     return whole(this.input.value);
   }
 
-  enter() {
+  /** Goes on where the tab was before a reload. */
+  async enter() {
+    const { text = "", fields = {}, stage } = inTab.get("pasted") ?? {};
+    this.input.value = text;
+    for (const [name, box] of this.boxes) box.value = fields[name] ?? "";
+    this.edit();
+    if (stage === "offered") await this.offer();
+    if (stage === "read") await this.read();
+  }
+
+  remember(stage) {
+    inTab.set("pasted", { text: this.text, fields: this.fields, stage });
+  }
+
+  edit() {
     const onclick = () => act(() => this.read());
     const suggest = h("button.primary#suggest", { onclick }, t("paste.suggest"), key("Enter"));
     const boxes = this.boxes.map(([name, box]) => h("label.field", h("span", name), box));
-    const body = [this.input, boxes.length > 0 && h("div#fields", boxes)];
-    this.coder.frame(t("coder.text"), [], body, suggest);
-    this.changed();
+    this.coder.frame([this.input, boxes.length > 0 && h("div#fields", boxes)], suggest);
+    this.clear();
     display(this.coder.element);
     this.input.focus();
   }
 
-  /** Pasting shows the suggestions but leaves the focus in the box, where Enter saves nothing. */
-  changed(how) {
+  /** With no suggestions on show, a digit is part of the text. */
+  clear() {
     this.coder.clear(t("paste.empty"));
-    if (how !== "insertFromPaste") return;
-    inTurn(async () => {
-      const doc = await this.suggest();
-      if (doc && this.input.isConnected) this.coder.offer(doc, this.commands);
-    });
+    this.remember("edited");
+  }
+
+  changed(how) {
+    dropDraft(DRAFT);
+    this.clear();
+    if (how === "insertFromPaste") inTurn(() => this.offer());
+  }
+
+  /** Shows the suggestions but leaves the focus in the box, where Enter saves nothing. */
+  async offer() {
+    const doc = await this.suggest();
+    if (!doc || !this.input.isConnected) return;
+    this.coder.offer(doc, this.commands);
+    this.remember("offered");
   }
 
   onKey(event) {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    if (!event.repeat) inTurn(() => this.read());
+    const { key, target, repeat, shiftKey, ctrlKey, metaKey, altKey } = event;
+    if (event.isComposing) return;
+    const isOffered = target === this.input && this.coder.document;
+    if (isOffered && /^[\d/]$/.test(key) && !(ctrlKey || metaKey || altKey)) {
+      event.preventDefault();
+      this.show(this.coder.document);
+      if (key === "/") this.coder.picker.search.input.focus();
+      else this.coder.pressNumber(key);
+    } else if (isOffered && TO_EDIT.includes(key)) {
+      this.clear();
+    } else if (key === "Enter" && !shiftKey) {
+      event.preventDefault();
+      if (!repeat) inTurn(() => this.read());
+    }
   }
 
   /** Nothing if the box is empty, or has changed meanwhile. */
@@ -74,17 +114,19 @@ class Paste {
     ]);
     const doc = await documentOf(text, record, found?.labels);
     const isSame = text === this.text && JSON.stringify(fields) === JSON.stringify(this.fields);
-    return isSame ? doc : null;
+    return isSame ? { ...doc, draft: DRAFT } : null;
   }
 
   async read() {
-    const { coder } = this;
     if (!this.input.isConnected) return;
-    const doc = coder.document
-      ? { ...coder.document, labels: coder.picker.choices.chosen }
-      : await this.suggest();
-    const edit = h("button#edit", { onclick: () => this.enter() }, t("paste.edit"), key("Esc"));
-    if (doc) coder.show({ ...doc, heading: t("coder.text"), buttons: edit }, this.commands);
+    const doc = this.coder.document ?? (await this.suggest());
+    if (doc) this.show(doc);
+  }
+
+  show(doc) {
+    const edit = h("button#edit", { onclick: () => this.edit() }, t("paste.edit"), key("Esc"));
+    this.coder.show({ ...doc, buttons: edit }, this.commands);
+    this.remember("read");
   }
 
   async save(chosen) {
@@ -93,14 +135,15 @@ class Paste {
     const { fields } = this;
     await this.coder.saving(chosen, (labels) => post("feedback", { text, fields, labels }));
     for (const box of [this.input, ...this.boxes.map(([, box]) => box)]) box.value = "";
-    this.enter();
+    this.edit();
   }
 
   async copy(labels) {
     if (!navigator.clipboard) throw new Error(t("paste.cannotCopy"));
     await navigator.clipboard.writeText(labels.join(";"));
     tell(t("paste.copied", { labels: codesOf(labels) }));
-    this.enter();
+    dropDraft(DRAFT);
+    this.edit();
     this.input.select();
   }
 }

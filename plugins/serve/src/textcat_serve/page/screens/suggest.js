@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { NUMBERED } from "../coding/choices.js";
 import { firstTicks } from "../coding/coder.js";
 import { model } from "../model.js";
-import { badge } from "../parts.js";
+import { badge, codesOf } from "../parts.js";
 import { t } from "../words.js";
 
 const MOST_SUGGESTIONS = 100;
@@ -22,7 +22,10 @@ export async function predict(text, fields, top = NUMBERED) {
 export async function documentOf(text, record, confirmed) {
   const { suggestions, confidence, reason, because, fallback } = record;
   const labels = await titled(confirmed ?? record.labels, suggestions);
-  if (confirmed) return { text, suggestions, labels, badges: badge(t("serve.confirmed"), "good") };
+  if (confirmed) {
+    const notice = t("serve.savedBefore", { labels: codesOf(confirmed) });
+    return { text, suggestions, labels, notice, badges: badge(t("serve.confirmed"), "good") };
+  }
   const doc = { text, suggestions, labels, confidence, reason, because, fallback };
   const badges = record.status === "accept" && badge(t("serve.accepted"), "model");
   return { ...doc, badges, labels: firstTicks(doc) };
