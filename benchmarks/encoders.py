@@ -1,4 +1,4 @@
-"""`semantic` and `best`: accuracy, a learning curve, encoding speed, and ten shots beside SetFit.
+"""`semantic` and `best`: accuracy, a learning curve, long texts, speed, and SetFit beside them.
 
 No vector is cached, so every time includes the encoding.
 """
@@ -23,7 +23,8 @@ from common import (
     print_table,
 )
 from textcat_core import Context, Corpus, Pipeline, cross_validate, registry
-from textcat_encoders.source import ENGLISH, MULTILINGUAL
+from textcat_encoders.passages import spread
+from textcat_encoders.source import ENGLISH, MULTILINGUAL, Source
 
 METHODS = "auto", "semantic", "best"
 
@@ -61,6 +62,35 @@ def curve(given: argparse.Namespace) -> None:
         print_table([name, *given.methods], rows)
 
 
+def passages(given: argparse.Namespace) -> None:
+    """Budgets of passages, cross-validated on a sample of the training part."""
+    from textcat_encoders import network
+
+    budgets = 1, 2, 4, 8, 16
+    for name, model, size in ("reuters21578", ENGLISH, 1500), ("ctk-news", MULTILINGUAL, 1000):
+        train = load(given.data, name, "train")
+        train = train.take(np.sort(np.random.default_rng(0).permutation(len(train))[:size]))
+        options = {"lang": LANGUAGES[name], "jobs": given.jobs}
+        alone = [
+            Pipeline("ridge", rep=f"encoder:model={model},passages={n}", **options) for n in budgets
+        ]
+        whole = [Pipeline(f"semantic:passages={n}", **options) for n in (1, 8)]
+        results = cross_validate(train, alone + whole, folds=3, metrics="micro-f1")
+        f1 = [f"{100 * result.mean('micro-f1'):.1f}" for result in results]
+        semantic = dict(zip((1, 8), f1[-2:], strict=True))
+        cutter = network.load(Source.find(model), Context())
+        cut = list(cutter.passages(train.texts, 128, "", max(budgets)))
+        rows = []
+        for budget, ridge in zip(budgets, f1, strict=False):
+            over = np.mean([len(own) > budget for own in cut])
+            read = [sum(own[at].tokens for at in spread(len(own), budget)) for own in cut]
+            read = [min(126, sum(p.tokens for p in own)) for own in cut] if budget == 1 else read
+            rows.append(
+                [budget, f"{over:.1%}", f"{np.mean(read):.0f}", ridge, semantic.get(budget, "")]
+            )
+        print_table([f"{name}: passages", "over it", "tokens read", "ridge", "semantic"], rows)
+
+
 def speed(given: argparse.Namespace) -> None:
     import torch
     from sentence_transformers import SentenceTransformer
@@ -68,7 +98,7 @@ def speed(given: argparse.Namespace) -> None:
     def row(name: str, model: str, count: int) -> list[str]:
         texts, context = load(given.data, name, "test").texts[:count], Context(threads=THREADS)
         peer = SentenceTransformer(model, device="cpu")
-        ours = registry.create("representation", f"encoder:model={model}")
+        ours = registry.create("representation", f"encoder:model={model},passages=1")
         peer.max_seq_length = ours.tokens
         cosines = (peer.encode(texts, normalize_embeddings=True) * ours.encode(texts, context)).sum(
             1
@@ -121,7 +151,7 @@ def ten_shot(given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, curve, speed, ten_shot)}
+    parts = {part.__name__: part for part in (accuracy, curve, passages, speed, ten_shot)}
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--corpora", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))

@@ -28,6 +28,7 @@ from textcat_core.evaluation.held_out import HeldOut, predict_held_out
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.evaluation.scoring import Metrics, choose_metrics
 from textcat_core.files import FilePath, locked
+from textcat_core.messages import one_job
 from textcat_core.model.config import Config
 from textcat_core.model.documents import TrainingSet, chains_of
 from textcat_core.model.languages import language_of
@@ -110,6 +111,7 @@ class Pipeline:
         """The config that fitting on this corpus would use, with every default spelled out."""
         return self._unresolved.resolve(self._unresolved.settle(corpus)[0])
 
+    @one_job()
     def fit(
         self,
         texts: Any = None,
@@ -150,6 +152,7 @@ class Pipeline:
         self._model = with_reading_rules(trained.model, corpus, config.unlabelled)
         return self
 
+    @one_job()
     def learn(
         self,
         texts: Any,
@@ -364,6 +367,7 @@ Method = Pipeline | Config | str
 """A pipeline, a resolved config, or a value of `--clf`."""
 
 
+@one_job()
 def cross_validate(
     corpus: Corpus,
     methods: Method | Sequence[Method],
@@ -400,6 +404,7 @@ def cross_validate(
     return evaluate_configs(unresolved, corpus, test, folds, chosen, details, runner)
 
 
+@one_job()
 def cross_predict(
     corpus: Corpus, methods: Method | Sequence[Method], *, folds: int = 5
 ) -> list[HeldOut]:
@@ -425,6 +430,7 @@ def cross_predict(
     return predict_held_out(unresolved, corpus, folds, runner)
 
 
+@one_job()
 def evaluate(
     pipeline: Pipeline,
     corpus: Corpus,

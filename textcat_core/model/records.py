@@ -14,6 +14,7 @@ from textcat_core.contracts.predicted import PredictedColumns, Record, rounded
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.data.corpus import Corpus
 from textcat_core.errors import ConfigError
+from textcat_core.messages import Counts, add_counts, counted, one_job
 from textcat_core.model.explain import explain_pairs
 from textcat_core.model.members import batch_size
 from textcat_core.model.model import Model, combine
@@ -30,6 +31,7 @@ def stream_columns(
     """With `fork`, a second process may run the model while this one reads and writes."""
     waiting: deque[Corpus] = deque()
     tally: Counter[str] = Counter()
+    counts: Counts = {}
 
     def jobs(shared: Any) -> Iterator[tuple[Any, ...]]:
         for batch in batches:
@@ -44,7 +46,8 @@ def stream_columns(
         results = map_in_fork(lambda job: _answers(runner, model, *job[1:]), jobs(None))
     else:
         results = runner.map(_answers, jobs(runner.share(model)))
-    for columns in results:
+    for columns, found in results:
+        add_counts(found, to=counts)
         if verdicts := columns.verdicts:
             tally.update(filter(None, [*verdicts["status"], *verdicts["reason"]]))
             tally["fallback"] += sum(map(bool, verdicts.get("fallback", ())))
@@ -52,16 +55,20 @@ def stream_columns(
             tally.update(f"by {basis}" for basis, status in settled if basis and status == "accept")
         batch = waiting.popleft()
         yield batch, dataclasses.replace(columns, ids=batch.ids, names=model.labels.names)
+    add_counts(counts)
     tally["ruled"] = sum(tally[key] for key in ("by index", "by rule", "rule", "conflict"))
     report_batch(model.confidence, tally)
 
 
 def _answers(
     runner: Runner, model: Model, corpus: Corpus, top: int, explain: bool
-) -> PredictedColumns:
-    return dataclasses.replace(make_columns(runner, model, corpus, top, explain), ids=(), names=())
+) -> tuple[PredictedColumns, Counts]:
+    with counted() as counts:
+        columns = make_columns(runner, model, corpus, top, explain)
+    return dataclasses.replace(columns, ids=(), names=()), counts
 
 
+@one_job()
 def make_columns(
     runner: Runner, model: Model, corpus: Corpus, top: int, explain: bool
 ) -> PredictedColumns:

@@ -1,5 +1,6 @@
 """Where work runs: in this process, or on an executor."""
 
+import contextvars
 import functools
 import itertools
 from collections import deque
@@ -51,8 +52,11 @@ class Runner:
     def map_folds(self, work: Callable[[T], R], items: Sequence[T], task: str) -> list[R]:
         """`work` for every item: in turn or, with an executor, in threads that wait for it."""
         pool = ThreadPoolExecutor(_FOLDS_IN_FLIGHT)
+        ours = contextvars.copy_context()  # so that the threads count toward this job's notes
         try:
-            results = (pool.map if self.executor else map)(work, items)
+            results = (pool.map if self.executor else map)(
+                lambda item: ours.copy().run(work, item), items
+            )
             return list(self.counted(results, len(items), task))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

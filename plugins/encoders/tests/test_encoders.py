@@ -58,7 +58,9 @@ def test_vectors_are_the_librarys_whatever_their_batch(real, monkeypatch, float3
 
 def test_long_blank_and_odd_texts(tiny):
     start = "one two three four five six"
-    X = encoder(tiny, tokens=8).encode([f"{start} bread", f"{start} cars", " ?! ", "", "a\ud800"])
+    X = encoder(tiny, tokens=8, passages=1).encode(
+        [f"{start} bread", f"{start} cars", " ?! ", "", "a\ud800"]
+    )
     assert np.array_equal(X[0], X[1])
     assert np.linalg.norm(X, axis=1) == pytest.approx([1, 1, 0, 0, 1], abs=1e-5)
 

@@ -17,8 +17,6 @@ from textcat_core.cache import cache_folder
 Vectors = NDArray[np.float32]
 
 DEFAULT_MEGABYTES = 500
-FEWEST_TEXTS = 50
-"""A service's requests are quick to encode, and leave no trace on disk."""
 _FAULTS = OSError, sqlite3.Error, diskcache.Timeout
 
 
@@ -26,7 +24,7 @@ def encode_cached(
     encode: Callable[[Sequence[str]], Vectors], texts: Sequence[str], settings: str
 ) -> Vectors:
     """`encode(texts)`, asked only for those that were not encoded with these `settings` before."""
-    if len(texts) < FEWEST_TEXTS or not _limit():
+    if not _limit():
         return encode(texts)
     keys = [_key(settings, text) for text in texts]
     found: list[Any] = [None] * len(texts)

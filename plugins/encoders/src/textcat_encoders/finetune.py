@@ -13,6 +13,7 @@ from scipy.special import expit
 from textcat_core import Context, DataError, check_parameters, param
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import as_indicator, check_memory
+from textcat_core.messages import note_count
 from textcat_encoders.pretrained import Pretrained
 from textcat_encoders.utf8 import texts_of
 
@@ -49,6 +50,7 @@ class Finetune(Pretrained):
         self._find_source()
         network = load(self._source, context)
         model = Tuned(network, self.layers, Y.shape[1])
+        self._note_cut(network, texts)
         tokens = sum(min(self.tokens, len(text) // 3 + 2) for text in texts)
         check_memory(tokens * len(model.centre), "The frozen layers' output", "Lower tokens.")
 
@@ -77,6 +79,7 @@ class Finetune(Pretrained):
                 return model.logits(model.features(model.pooled(model.lower(features))))
 
             texts = texts_of(X[rows])
+            self._note_cut(network, texts)
             found = network.each(logits, texts, self.tokens, self._prompt, context, "Scoring")
             scores[rows] = expit(np.stack([row.numpy() for row in found])) * self._is_trained
         return scores
@@ -91,6 +94,20 @@ class Finetune(Pretrained):
             tuned = {k: saved_array(saved, k, np.float16, np.shape(saved[k])) for k in saved}
         self._recall_source(state, version)
         self._tuned, self._built = tuned, None
+
+    def _note_cut(self, network: "Network", texts: list[str]) -> None:
+        """Passages would multiply the memory and the time of every epoch, so there are none."""
+        tokens, cut = (
+            network.limit(self.tokens),
+            network.passages(texts, self.tokens, self._prompt, 1),
+        )
+        can_rise = network.limit(tokens + 1) > tokens
+        more = f"Train with a higher `tokens`, up to {network.most_tokens}, to read more."
+        note_count(
+            f"are longer than the first {tokens} tokens, which are all that the fine-tuned "
+            f"encoder reads. {more if can_rise else 'That is the limit of its model.'}",
+            [text for text, own in zip(texts, cut, strict=True) if len(own) > 1],
+        )
 
     def _model(self, context: Context) -> "tuple[Network, Tuned]":
         import torch

@@ -6,24 +6,25 @@ Nothing is padded, so no work is wasted and a text's vector does not depend on i
 import functools
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from textcat_core import ConfigError, Context
+from textcat_core import ConfigError, Context, note
 from textcat_core.compute import run_chunks
 from textcat_core.devices import choose_device, serial_torch, sole_use
 from textcat_encoders import integers
+from textcat_encoders.passages import CHARACTERS_PER_TOKEN, Passage, Span, cut, thinned
 from textcat_encoders.source import Source
 
 Features = dict[str, Any]
 
 _TOKENS_PER_BATCH = 1024
 _TEXTS_AT_ONCE = 8192
-_CHARACTERS_PER_TOKEN = 20
+_TEXTS_CUT_AT_ONCE = 64
 _LOADING = threading.Lock()
 
 
@@ -57,6 +58,47 @@ class Network:
     def quickened(self, part: torch.nn.Module) -> Any:
         """A frozen part of the model, to be run and not trained."""
         return part if self.precision.is_floating_point else integers.in_integers(part)
+
+    def limit(self, tokens: int) -> int:
+        """So many tokens, or as many as the model takes."""
+        return min(tokens, self.most_tokens or tokens)
+
+    def passages(
+        self, texts: Sequence[str], tokens: int, prompt: str, most: int
+    ) -> Iterator[list[Passage]]:
+        """Each text's passages. One that fits stays as it is; a huge one has only over `most`."""
+        if self._cutter is None:
+            yield from ([Passage(text, 1)] for text in texts)
+            return
+        characters = tokens * CHARACTERS_PER_TOKEN
+        [taken] = self._spans([prompt.rstrip()], with_special=True)
+        room = max(1, self.limit(tokens) - len(taken))
+        for start in range(0, len(texts), _TEXTS_CUT_AT_ONCE):
+            given = texts[start : start + _TEXTS_CUT_AT_ONCE]
+            read = [_readable(thinned(text, most + 1, characters)) for text in given]
+            for text, readable, spans in zip(given, read, self._spans(read), strict=True):
+                if spans and (len(spans) > room or len(text) > characters):
+                    yield cut(readable, spans, room, characters)
+                else:
+                    yield [Passage(text, len(spans))]
+
+    def _spans(self, texts: list[str], with_special: bool = False) -> list[list[Span]]:
+        asked = {"add_special_tokens": with_special, "return_offsets_mapping": True}
+        with self._tokenizing, serial_torch():
+            return self._cutter(texts, verbose=False, **asked)["offset_mapping"]
+
+    @functools.cached_property
+    def _cutter(self) -> Any:
+        """The tokenizer, if it can say where its tokens are."""
+        from transformers import PreTrainedTokenizerFast
+
+        own = getattr(self.model, "tokenizer", None)
+        if hasattr(own, "encode_batch"):  # static embeddings have a bare one
+            return PreTrainedTokenizerFast(tokenizer_object=own)
+        if getattr(own, "is_fast", False):
+            return own
+        note("This encoder's tokenizer cannot cut passages, so only a long text's start is read.")
+        return None
 
     def vectors(
         self, texts: Sequence[str], tokens: int, prompt: str, context: Context
@@ -102,9 +144,9 @@ class Network:
         return results
 
     def _tokenize(self, texts: list[str], tokens: int, prompt: str) -> Features:
-        prepared = [_readable(text[: tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
+        prepared = [_readable(text[: tokens * CHARACTERS_PER_TOKEN]) for text in texts]
         with self._tokenizing, serial_torch():
-            self.model.max_seq_length = min(tokens, self.most_tokens or tokens)
+            self.model.max_seq_length = self.limit(tokens)
             return self.model.preprocess(prepared, prompt=prompt or None)
 
     @staticmethod

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcat_core import ConfigError, Spec, note, param, registry
+from textcat_encoders.passages import MOST_PASSAGES, PASSAGES
 from textcat_encoders.source import ENGLISH, LARGER_ENGLISH, MULTILINGUAL
 
 _PROTOTYPES = "title-match:examples=2"
 _NEIGHBOURS = "knn:power=8", "knn:score=best"
 _WEIGHT_AMONG_TITLES = 8
 _WEIGHT_AMONG_NOTES, _WEIGHT_OF_NEAREST_NOTE = 16, 4
+_BYTES_PER_TOKEN = 16
 _SHORT_TEXT = 50
 """Median words up to which the larger encoder, at eight times the work a token, is used."""
 
@@ -20,7 +22,10 @@ class Semantic:
     model: str | None = param(
         None, "a hub name or a folder; none is an English model with --lang en, else a multilingual"
     )
-    tokens: int = param(128, "how many of a text's first tokens are read", min=4, max=8192)
+    tokens: int = param(128, "how many tokens are read at once: a passage", min=4, max=8192)
+    passages: int = param(
+        PASSAGES, "how many passages of a long text are read", min=1, max=MOST_PASSAGES
+    )
     prompt: str | None = param(None, "put before every text; none takes the model's default")
 
     def config(self, statistics: Mapping[str, Any], lang: str | None) -> dict[str, Any]:
@@ -38,7 +43,10 @@ class Semantic:
 
     def _spec(self, name: str, lang: str | None, model: str | None = None) -> str:
         model = model or self.model or (ENGLISH if lang == "en" else MULTILINGUAL)
-        return str(Spec.of(name, {"model": model, "tokens": self.tokens, "prompt": self.prompt}))
+        shared = {"model": model, "tokens": self.tokens, "prompt": self.prompt}
+        return str(
+            Spec.of(name, shared | ({"passages": self.passages} if name == "encoder" else {}))
+        )
 
 
 @dataclass(kw_only=True)
@@ -55,7 +63,8 @@ class Best(Semantic):
         if recipe.combiner != "rank":  # without trees, there are too few documents
             note("With so few documents for these labels, best does not fine-tune.")
             return recipe
-        return recipe.plus(None, self._spec("finetune", lang)).replace(combiner="consult")
+        text = f"utf8:length={_BYTES_PER_TOKEN * self.tokens}"
+        return recipe.plus(text, self._spec("finetune", lang)).replace(combiner="consult")
 
 
 def _classifiers(recipe: Any, statistics: Mapping[str, Any]) -> list[str]:

@@ -15,7 +15,7 @@ _PROMPTS = "classification", "Classification"
 class Pretrained:
     model: str = param(MULTILINGUAL, "a sentence-transformers model: its hub name, or a folder")
     revision: str | None = param(None, "a branch, tag or commit on the hub; none is the main one")
-    tokens: int = param(128, "how many of a text's first tokens are read", min=4, max=8192)
+    tokens: int = param(128, "how many tokens are read at once: a passage", min=4, max=8192)
     prompt: str | None = param(None, "put before every text; none takes the model's default")
 
     state_version: ClassVar[int] = 2
