@@ -65,6 +65,19 @@ def test_over_the_budget_passages_are_spread_to_the_end(tiny):
     assert bread @ cars < 0.95
 
 
+def test_static_embeddings_read_passages_too(tiny, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer
+
+    words = StaticEmbedding(Tokenizer.from_file(str(tiny / "tokenizer.json")), embedding_dim=64)
+    SentenceTransformer(modules=[words]).save(str(tmp_path / "static"))
+    long, ends = encoder(tmp_path / "static", passages=2).encode(
+        ["cars " * 7 + FILLER * 99 + "bread " * 7, "cars " * 7 + "bread " * 7]
+    )
+    np.testing.assert_allclose(long, ends, atol=1e-6)
+
+
 def test_short_texts_keep_their_vectors_and_cache_entries(tiny, monkeypatch):
     from textcat_encoders.network import Network
 

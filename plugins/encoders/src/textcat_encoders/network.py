@@ -4,6 +4,7 @@ Nothing is padded, so no work is wasted and a text's vector does not depend on i
 """
 
 import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -146,7 +147,8 @@ class Network:
     def _tokenize(self, texts: list[str], tokens: int, prompt: str) -> Features:
         prepared = [_readable(text[: tokens * CHARACTERS_PER_TOKEN]) for text in texts]
         with self._tokenizing, serial_torch():
-            self.model.max_seq_length = self.limit(tokens)
+            if self.most_tokens != math.inf:  # static embeddings have no limit to set
+                self.model.max_seq_length = self.limit(tokens)
             return self.model.preprocess(prepared, prompt=prompt or None)
 
     @staticmethod
