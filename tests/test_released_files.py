@@ -84,6 +84,8 @@ def test_the_service_finds_what_was_confirmed(expected):
 def test_a_project_opens_whole_and_work_goes_on(expected):
     pytest.importorskip("fastapi")
     with serving("review project") as client:
+        for row in expected["project"]["rows"]:
+            del row["document"]  # it is for the next request, and names a row now, not its text
         assert cut_to(expected["project"], project_answers(client)) == expected["project"]
         check_that_work_goes_on(client)
 
@@ -119,9 +121,9 @@ def check_that_work_goes_on(client):
     retrain(client)
     after = project_answers(client)
     added = after["rows"][-1]
-    assert (added["source"], added["labels"]) == ("person", decided["labels"])
+    assert (added["source"], added["labels"]) == ("same-text", decided["labels"])
     examples = sum(file["rows"] for file in before["files"] if file["kind"] == "examples")
-    decisions = {row["document"] for row in before["rows"] if row["source"] == "person"}
+    decisions = {row["text"].casefold() for row in before["rows"] if row["source"] == "person"}
     assert after["models"][0]["documents"] == examples + len(decisions)
     assert post("models/1/use") == {}
 

@@ -67,7 +67,7 @@ class Coder:
 
     def wait(self):
         project = until(lambda: (now := self.get())["job"] is None and now)
-        assert project["problem"] is None
+        assert project["problem"] is None, project["problem"]
         return project
 
     def export(self, **query):

@@ -4,6 +4,7 @@ import pytest
 
 from plugins.serve.tests.conftest import demo, model, refusal, starting_servers  # noqa: F401
 from plugins.workbench.tests.coders import examples_of, table
+from plugins.workbench.tests.projects import Project
 from textcat_core import Pipeline
 
 
@@ -38,3 +39,35 @@ def start_trainable(start, parts, tmp_path):
     """The same, with the model's training documents as old.csv, and a quick classifier."""
     (tmp_path / "old.csv").write_text(examples_of(parts[0]), "utf-8")
     return lambda: start("--train", tmp_path / "old.csv", "--clf", "knn:k=1")
+
+
+@pytest.fixture
+def project_with(tmp_path):
+    """Makes a project in this process, with those options for training, and gives its lead."""
+    pytest.importorskip("fastapi")
+    made = []
+
+    def make(**options):
+        made.append(Project(tmp_path / f"project{len(made) or ''}", **options))
+        return made[-1].person("Ana")
+
+    yield make
+    for project in made:
+        project.store.close()
+
+
+@pytest.fixture
+def ana(project_with):
+    """The lead of a project with four codes, whose model accepts nothing."""
+    lead = project_with(accept=0.99)
+    lead.add_codes()
+    return lead
+
+
+@pytest.fixture
+def trained(project_with, parts):
+    """The lead of a project whose model accepts most of a batch."""
+    lead = project_with(clf=["knn"], accept=0.8, accept_on="top")
+    lead.add("old.csv", examples_of(parts[0]), "examples")
+    lead.add("new.csv", table(["n", "text"], enumerate(parts[1].texts)))
+    return lead

@@ -12,7 +12,8 @@ from textcat_core import LabelTable, ModelError, Pipeline, note, read_corpus
 pytest.importorskip("fastapi")
 
 from textcat_serve import codes
-from textcat_workbench import importing, listing, removal, training, training_requests, uploads
+from textcat_workbench import importing, listing, removal, training_requests, uploads
+from textcat_workbench.model_files import import_model
 from textcat_workbench.preview import preview_file
 from textcat_workbench.store import Conflict, Store, put_setting
 from textcat_workbench.workbench import Workbench
@@ -88,7 +89,7 @@ def test_a_model_that_was_kept_is_in_use_after_a_kill(store, monkeypatch):
 
 
 def test_a_given_model_is_in_use_after_a_kill(store, model):
-    assert opened(store).trainer.import_model(model, "Ana")
+    assert import_model(store, model, "Ana")
     assert opened(store).overview()["ready"]
 
 
@@ -150,7 +151,7 @@ def test_a_model_that_fails_its_last_check_leaves_the_one_in_use(store, bench, m
     assert bench.overview() == opened(store).overview() == before | {"problem": message}
 
 
-@pytest.mark.filterwarnings("ignore:An accuracy of")
+@pytest.mark.filterwarnings("ignore:An accuracy of", "ignore:The held-out scores")
 def test_neither_compared_model_trains_on_near_copies_of_held_out_texts(store, add, monkeypatch):
     def near_copies(numbers, endings):
         rows = [
@@ -163,30 +164,33 @@ def test_neither_compared_model_trains_on_near_copies_of_held_out_texts(store, a
     def originals(corpus):
         return {text.split()[0] for text in corpus.texts}
 
-    def watch(model, held):
-        overlaps.append((len(held), originals(held) & trained_on[id(model)]))
-        return {"first": 1, "f1": 1}
+    def predict(model, texts, predict=Pipeline.predict, **options):
+        if options.get("top") == 1:
+            asked = {text.split()[0] for text in texts}
+            overlaps.append((len(texts), asked & trained_on.get(id(model), first)))
+        return predict(model, texts, **options)
 
     def fit(model, corpus, fit=Pipeline.fit):
         trained_on[id(model)] = originals(corpus)
+        models_kept.append(model)
         return fit(model, corpus)
 
-    overlaps, trained_on, bench = [], {}, opened(store)
+    overlaps, trained_on, models_kept, bench = [], {}, [], opened(store)
     add("examples", near_copies(range(30), ["old"]))
     bench.do_pending_work()
-    trained_on[id(bench.service.predictor.pipeline)] = {f"w{n}x0" for n in range(30)}
+    first = {f"w{n}x0" for n in range(30)}
     monkeypatch.setattr(Pipeline, "fit", fit)
-    monkeypatch.setattr(training, "_figures", watch)
+    monkeypatch.setattr(Pipeline, "predict", predict)
     add("examples", near_copies(range(60), ["one", "two"]))
     bench.do_pending_work()
-    assert overlaps == [(20, set())] * 2
+    assert overlaps == [(20, set())] * 2 + [(10, set())] * 2
 
 
 def test_what_was_accepted_comes_last_until_a_new_model_has_scored_it(store, bench, sure):
     with store.reading() as db:
-        doubted = {id_ for [id_] in db.execute("SELECT id FROM texts WHERE NOT accepted")}
+        doubted = {id_ for [id_] in db.execute("SELECT id FROM rows WHERE place IS NOT NULL")}
     assert 0 < len(doubted) < 150
-    bench.trainer.import_model(sure, "Ana")
+    import_model(store, sure, "Ana")
     assert {bench.queue.next("Ana", str(n))["document"]["id"] for n in doubted} == doubted
 
 
@@ -205,7 +209,7 @@ def test_texts_are_equal_however_their_accents_are_encoded(store, add):
     texts = [unicodedata.normalize(form, "Pão de AÇÚCAR") for form in ("NFC", "NFD")]
     add("batch", table(["text"], zip([*texts, "pao de acucar"])))
     with store.reading() as db:
-        assert [rows for [rows] in db.execute("SELECT rows FROM texts")] == [2, 1]
+        assert [rows for [rows] in db.execute("SELECT count(*) FROM rows GROUP BY text")] == [2, 1]
 
 
 def test_an_upload_goes_an_hour_after_the_last_look_at_it(store):
@@ -246,8 +250,8 @@ def test_synonyms_outlast_a_restart_a_further_code_list_and_retraining(store, ad
     given = LabelTable({"a": "padaria", "b": "oficina"}, synonyms={"b": ("garage", "autoservis")})
     Pipeline(labels=given).fit([], []).save(tmp_path / "first.textcat")
     set_options(store)
-    opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
-    add("labels", table(["label", "title"], [("b", "mecânica"), ("c", "farmácia")]))
+    import_model(store, tmp_path / "first.textcat", "Ana")
+    add("labels", table(["label", "title"], [("b", "oficina mecânica"), ("c", "farmácia")]))
     bench = opened(store)
     bench.do_pending_work()
     assert models(store) == [("Ana", True), ("Ana", False)]
@@ -262,7 +266,12 @@ def test_options_given_with_a_retraining_are_used_and_remembered(store, bench):
     config = bench.service.predictor.pipeline.config
     assert (config.accept, config.accept_on) == (0.9, "set")
     with store.reading() as db:
-        assert opened(store).options(db) == {"lang": None, "accept": 0.9, "accept_on": "set"}
+        assert opened(store).options(db) == {
+            "lang": None,
+            "accept": 0.9,
+            "accept_on": "set",
+            "single": False,
+        }
 
 
 @pytest.mark.filterwarnings("ignore:With no examples to hold out")
@@ -299,7 +308,7 @@ def test_decisions_are_not_recoded_by_the_label_map_of_a_given_model(store, add,
     given.save(tmp_path / "given.textcat")
     add("batch", table(["text"], ([f"bolo {n}"] for n in range(30))))
     bench = opened(store)
-    bench.trainer.import_model(tmp_path / "given.textcat", "Ana")
+    import_model(store, tmp_path / "given.textcat", "Ana")
     bench.reload()
     for id_ in range(1, 31):
         bench.queue.act(id_, "decide", "Ana", "1", 0, ["b"])
@@ -325,26 +334,9 @@ def test_a_split_code_is_guessed_in_examples_and_is_no_decision_in_a_batch(store
         assert not db.execute("SELECT * FROM events").fetchall()
 
 
-def test_a_preview_logs_none_of_the_readings_that_it_tries(tmp_path, caplog):
+def test_a_preview_logs_none_of_the_readings_that_it_tries(store, tmp_path, caplog):
     (path := tmp_path / "new.csv").write_text(table(["n", "text"], [(1, "padaria")]), "utf-8")
     caplog.set_level("INFO", "textcat")
-    assert preview_file(path, "batch", {}, LabelTable())["rows"] == [["1", "padaria"]]
+    assert preview_file(store, path, "batch", {})["rows"] == [["1", "padaria"]]
     note("Later.")
     assert caplog.messages == ["Later."]
-
-
-def test_a_wrong_code_list_is_removed_with_its_codes_and_titles(store, add, tmp_path):
-    set_options(store)
-    Pipeline(labels=LabelTable({"a": "padaria"})).fit([], []).save(tmp_path / "first.textcat")
-    opened(store).trainer.import_model(tmp_path / "first.textcat", "Ana")
-    add("labels", table(["label", "title"], [("b", "oficina")]))
-    wrong = add("labels", table(["label", "title"], [("b", "errado"), ("c", "farmácia")]))
-    add("batch", table(["text"], [["farmácia"], ["farmácia nova"]]))
-    bench = opened(store)
-    bench.do_pending_work()
-    bench.queue.act(1, "decide", "Ana", "1", 0, ["a"])
-    removal.remove_file(store, wrong, "Bia")
-    bench.do_pending_work()
-    assert bench.service.predictor.pipeline.table.titles == {"a": "padaria", "b": "oficina"}
-    assert "c" not in bench.service.codes
-    assert [bench.queue.open(n, "Ana", "1")["labels"][0]["label"] for n in (1, 2)] == ["a", "a"]

@@ -23,10 +23,12 @@ def decided(coder):
 def check_sound(project):
     with contextlib.closing(sqlite3.connect(project / "project.sqlite")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        counted = "SELECT source, count(*) FROM rows JOIN texts ON texts.id = rows.text GROUP BY 1"
-        kept = "SELECT source, rows FROM totals WHERE rows"
-        assert dict(db.execute(kept)) == dict(db.execute(counted))
-        paths = db.execute("SELECT path FROM files UNION SELECT path FROM models")
+        counted = (
+            "SELECT file, source, count(*), count(place) FROM rows WHERE source != '' GROUP BY 1, 2"
+        )
+        kept = "SELECT file, source, rows, queued FROM totals WHERE rows"
+        assert set(db.execute(kept)) == set(db.execute(counted))
+        paths = db.execute("SELECT path FROM files WHERE NOT deleted UNION SELECT path FROM models")
         assert set(project.glob("*/*/**/*.*")) == {project / path for [path] in paths}
 
 
@@ -95,7 +97,7 @@ def test_a_retraining_that_is_killed_is_taken_up_again(start_trainable, tmp_path
     server.kill()
     ana = Coder(start_trainable(), "Ana")
     ana.wait()
-    assert [model["in_use"] for model in ana.models()] == [True, False]
+    assert [model["origin"] for model in ana.models()] == ["trained", "given"]
     assert (document["text"], "Ana") in decided(ana)
     assert ana.next()["suggestions"]
     check_sound(project)

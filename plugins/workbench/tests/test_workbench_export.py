@@ -47,12 +47,12 @@ def test_header_rows_come_once_above_the_batches_that_share_them(store, exported
     reading = {"text_columns": ["Q1"], "label_columns": ["Q2"]}
     add_file(store, CASES / "qualtrics.csv", "batch", reading, "Ana")
     rows = exported()
-    assert [row[:-5] for row in rows] == own
-    assert [row[-5] for row in rows[:5]] == [ADDED[0], "", "", "price", "delivery"]
+    assert [row[: -len(ADDED)] for row in rows] == own
+    assert [row[-len(ADDED)] for row in rows[:5]] == [ADDED[0], "", "", "price", "delivery"]
     with open("later.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(own[:5])
     add_file(store, Path("later.csv"), "batch", reading, "Ana")
-    assert [row[:-5] for row in exported()] == own + own[3:5]
+    assert [row[: -len(ADDED)] for row in exported()] == own + own[3:5]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_rows_of_one_text_with_other_fields_are_other_documents(review, refusal,
     found = [row["final_labels"] for row in ana.export()]
     assert found == ["sale of cars", "sale of shoes", "sale of cars", ""]
 
-    boats = ana.open(3)
+    boats = ana.open(4)
     assert boats["fields"] == {"Sector": "boats"}
     ana.act("decide", boats, labels=["rental of cars"])
     assert [row["source"] for row in ana.export()] == ["model"] * 3 + ["person"]

@@ -19,7 +19,7 @@ from textcat_workbench.workbench import Workbench
 
 # ruff: noqa: F811
 
-FOR_CODERS = re.compile("/v1/predict|/v1/project/(next|documents/.*)")
+FOR_CODERS = re.compile("/v1/predict|/v1/project/(next|last|proposals|documents/.*)")
 """The routes that a coder may post to. Any other must refuse them."""
 
 

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from textcat_core import LabelTable, ReadingError, TextcatError, read_corpus
+from textcat_core import ReadingError, TextcatError, read_corpus, read_label_table
 from textcat_workbench import export, listing, removal
-from textcat_workbench.importing import add_file, read_codes
+from textcat_workbench.importing import add_file
+from textcat_workbench.batches import batches
+from textcat_workbench.row_search import find_rows
+from textcat_workbench.contents import read_contents
 from textcat_workbench.preview import preview_file
 from textcat_workbench.problems import for_page
 from textcat_workbench.readings import reading_of, settled
-from textcat_workbench.routes import Reading
+from textcat_workbench.routes.files import Reading
 from textcat_workbench.store import Store
 from textcat_workbench.workbench import Workbench
 
@@ -30,8 +33,9 @@ def store(tmp_path):
         yield store
 
 
-def preview(name, kind="examples", codes=None, **reading):
-    return preview_file(CASES / name, kind, reading, codes or LabelTable())
+@pytest.fixture
+def preview(store):
+    return lambda name, kind="examples", **reading: preview_file(store, CASES / name, kind, reading)
 
 
 def read_again(store, file):
@@ -41,7 +45,7 @@ def read_again(store, file):
 
 
 @pytest.mark.parametrize("kind", ["batch", "examples", "labels"])
-def test_no_file_gets_a_flag_or_a_choice_that_the_page_cannot_send(kind):
+def test_no_file_gets_a_flag_or_a_choice_that_the_page_cannot_send(preview, kind):
     for name in EVERY_CASE:
         shown = preview(name, kind)
         json.dumps(shown)
@@ -50,7 +54,7 @@ def test_no_file_gets_a_flag_or_a_choice_that_the_page_cannot_send(kind):
         assert {key for each in shown["choices"] for key in each} <= Reading.model_fields.keys()
 
 
-def test_the_record_and_the_labels_of_a_survey_are_shown():
+def test_the_record_and_the_labels_of_a_survey_are_shown(preview):
     shown = preview("qualtrics.csv", text_columns=["Q1"], label_columns=["Q2"])
     assert shown["subheader"][4] == "What went wrong?"
     assert (shown["reading"]["header_rows"], len(shown["rows"])) == (3, 8)
@@ -58,7 +62,7 @@ def test_the_record_and_the_labels_of_a_survey_are_shown():
     assert counts == {"price": 3, "delivery": 4, "support": 3}
 
 
-def test_a_code_list_shows_its_own_columns_and_takes_other_roles():
+def test_a_code_list_shows_its_own_columns_and_takes_other_roles(preview):
     shown = preview("soc-index.csv", "labels")
     code, title, jobs = shown["header"]
     assert shown["reading"]["labels_columns"]["synonyms"] == [jobs]
@@ -82,8 +86,8 @@ def test_the_settled_options_read_every_file_as_it_was_read():
 
 @pytest.mark.parametrize("name", ["soc-small.csv", "soc-index.csv", "hs-small.csv", "subclass.ttl"])
 def test_the_settled_options_read_a_code_list_as_it_was_read(name):
-    first = read_codes(CASES / name, {})
-    assert read_codes(CASES / name, settled(first.reading)) == first
+    first = read_label_table(CASES / name)
+    assert read_contents(CASES / name, "labels", settled(first.reading), first).table == first
 
 
 def test_a_label_that_the_code_list_kept_whole_stays_whole_without_it(store, tmp_path):
@@ -121,8 +125,8 @@ def test_a_total_is_exported_but_neither_counted_nor_listed(store):
     with store.reading() as db:
         [listed] = listing.files(db)
         assert listed["rows"] == listed["open"] == bench.overview()["rows"]["total"] == 2
-        assert len(listing.rows(db, bench.service.codes, 0, 50, "")["rows"]) == 2
-        table = export.finished_table(store, db, export.batches(db, None), Counter())
+        assert len(find_rows(db, bench.service.codes, 0, 50)["rows"]) == 2
+        table = export.finished_table(store, db, batches(db, None), Counter())
         at = len(table.own) + list(table.added).index("source")
         assert [row[at] for rows in table.batches for row in rows] == ["open", "open", ""]
     removal.remove_file(store, file, "Ana")

@@ -86,40 +86,27 @@ def test_a_stale_save_is_a_conflict_and_every_step_can_be_undone(start, demo):
     assert history == [*["Ana: undo"] * 3, "Ana: reopen", "Ana: decide", "Bia: decide"]
 
 
-def test_equal_texts_are_decided_once_in_later_batches_too(start, parts):
+def test_batches_with_other_columns_are_joined_and_a_removed_one_leaves(start):
     ana = Coder(start(), "Ana")
-    [row] = ana.get("/rows", source="model", limit=1)["rows"]
-    reopened = ana.act("reopen", ana.open(row["document"]))
-    assert ana.next()["id"] == reopened["id"]
-    ana.act("decide", reopened, labels=[BAKERY])
-    before, texts = ana.get()["queue"], [row["text"].upper(), "xyzzy", " XYZZY"]
-    file = ana.add("new.csv", table(["ramo", "text"], zip("abc", texts, strict=True)))["file"]
+    before, texts = ana.get()["queue"], ["xyzzy", " XYZZY"]
+    file = ana.add("new.csv", table(["ramo", "text"], zip("ab", texts, strict=True)))["file"]
     assert (file["name"], ana.get()["queue"]) == ("new (2).csv", before + 1)
-    rows = ana.export(file=file["id"])
-    assert [(r["text"], r["source"], r["final_labels"], r["decided_by"]) for r in rows] == [
-        (texts[0], "person", BAKERY, "Ana"),
-        ("xyzzy", "open", "", ""),
-        (" XYZZY", "open", "", ""),
-    ]
-    joined = [(r["n"], r["ramo"]) for r in ana.export()[149:]]
-    assert joined == [("149", ""), ("", "a"), ("", "b"), ("", "c")]
+    assert [(r["n"], r["ramo"]) for r in ana.export()[149:]] == [("149", ""), ("", "a"), ("", "b")]
     ana.post(f"files/{file['id']}/remove", who="Ana")
     assert (ana.get()["queue"], ana.get()["rows"]["total"], len(ana.export())) == (before, 150, 150)
 
 
-def test_rows_are_found_by_any_cell_and_filtered(start, parts):
+def test_rows_are_found_a_page_at_a_time(start, parts):
     ana = Coder(start(), "Ana")
     ana.add("b.csv", "cnpj,text\n12.345/0001,Pão 100% CASEIRO\n9,100 pães\n")
     [row] = ana.get("/rows", q="caseiro PAO 345/ 0%")["rows"]
     ana.act("decide", ana.open(row["document"]), labels=[BAKERY])
-    assert [r["row"] for r in ana.get("/rows", by="Ana", label=BAKERY, file=2)["rows"]] == [1]
-    assert ana.get("/rows", by="Bia")["rows"] == []
-    assert ana.get("/rows", by="Ana", label="47")["rows"] == []
+    assert [r["line"] for r in ana.get("/rows", by="Ana", label=BAKERY, file=2)["rows"]] == [2]
     page, texts = {"next": 0}, []
     while page["next"] is not None:
         page = ana.get("/rows", file=1, limit=40, after=page["next"])
         texts += [each["text"] for each in page["rows"]]
-    assert texts == parts[1].texts
+    assert (texts, page["total"]) == (parts[1].texts, 150)
 
 
 def test_a_bad_file_gets_the_readers_message_and_adds_nothing(start, tmp_path):
@@ -197,7 +184,8 @@ def test_retraining_uses_the_training_files_under_decisions(start_trainable, par
     ana.add("b.csv", table(["text", "code"], [(train.texts[0], other)]), label_columns=["code"])
     ana.retrain()
     new, _ = ana.models()
-    assert (new["documents"], new["in_use"], new["figures"]) == (len(train), True, None)
+    assert (new["documents"], new["figures"]["on"]) == (len(train), "earlier")
+    ana.post(f"models/{new['id']}/use", who="Ana")
     reply = ana.client.post("/v1/predict", json={"texts": train.texts[:1]}).json()
     assert reply["predictions"][0]["labels"] == [other]
 
@@ -223,8 +211,8 @@ def test_a_model_that_forgets_or_is_clearly_worse_is_not_put_in_use(start, parts
     ana.retrain()
     ana.add("few.csv", examples_of(parts[0]), "examples")
     worse, forgetful, _ = ana.models()
-    assert (forgetful["in_use"], forgetful["figures"]) == (False, None)
-    assert (worse["in_use"], bool(worse["figures"])) == (False, True)
+    assert (forgetful["in_use"], forgetful["set_aside"]) == (False, "forgets")
+    assert (worse["in_use"], worse["set_aside"]) == (False, "worse")
 
 
 def test_a_given_model_that_can_learn_keeps_what_it_knew(review, model, tmp_path):
@@ -252,6 +240,7 @@ def test_export_gives_a_workbook_its_own_cells_back(review, sure, textcat, refus
     assert "3 rows" in textcat("export", "project", "--batch", "in", "-o", "out.xlsx").stderr
     header, *written = openpyxl.load_workbook("out.xlsx").active.iter_rows()
     added = ["final_labels", "final_titles", "source_2", "decided_by", "decided_at"]
+    added += ["model", "confidence"]
     assert [cell.value for cell in header] == ["id", "text", "source", None, "source", *added]
     assert [[cell.value for cell in row[:5]] for row in written] == rows
     assert "f" not in {cell.data_type for row in written for cell in row}

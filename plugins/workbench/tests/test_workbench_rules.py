@@ -4,9 +4,11 @@ import pytest
 
 from plugins.workbench.tests.coders import BAKERY, Coder, codes_of, table
 from textcat_core import ConfigError, DataError
-from textcat_workbench.rulebook import NONE, project_tables, replace_tables
+from textcat_workbench.codes import changes
+from textcat_workbench.codes.rulebook import NONE, project_tables, replaced
+from textcat_workbench.importing import add_file
+from textcat_workbench.model_files import import_model
 from textcat_workbench.store import Store
-from textcat_workbench.workbench import Workbench
 
 GARAGE, SALON = "4520001", "9602501"
 
@@ -45,17 +47,24 @@ def test_settled_rows_are_exported_with_their_basis_until_a_person_decides(revie
     assert exported() == [(BAKERY, "person"), (SALON, "rule"), ("", "open")]
 
 
-def test_only_a_changed_and_sound_table_is_kept(sure, tmp_path):
+def replace_tables(store, files, who):
+    with store.writing() as db:
+        return bool(changes.apply(db, replaced(db, files), who)["change"])
+
+
+def test_only_a_changed_and_sound_table_is_kept(sure, demo, tmp_path):
     store, index = Store(tmp_path / "project", create=True), tmp_path / "index.csv"
+    (tmp_path / "codes.csv").write_text(codes_of(demo), "utf-8")
+    add_file(store, tmp_path / "codes.csv", "labels", {}, "Ana")
     index.write_text(f"phrase,code\npão,{BAKERY}\n", "utf-8")
     assert [replace_tables(store, {"index": index}, "Ana") for _ in range(2)] == [True, False]
-    (tmp_path / "rules.csv").write_text("when,then,value\nbolo,assign,1\n")
+    (tmp_path / "rules.csv").write_text("when,then,value\nbolo,assign,1234\n")
     with pytest.raises(DataError, match="line 2: there is no code"):
         replace_tables(store, {"rules": tmp_path / "rules.csv"}, "Ana")
     with store.reading() as db:
         assert project_tables(db) == {"index": [{"phrase": "pão", "code": [BAKERY]}]}
     assert replace_tables(store, {"index": NONE}, "Ana")
-    Workbench(store, 1, 1, "cpu").trainer.import_model(sure, "Ana")
-    with pytest.raises(ConfigError, match="--train"):
+    import_model(store, sure, "Ana")
+    with pytest.raises(ConfigError, match="Add them as examples"):
         replace_tables(store, {"index": index}, "Ana")
     store.close()

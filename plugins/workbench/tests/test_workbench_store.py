@@ -111,13 +111,19 @@ def test_a_released_projects_rows_are_found_again_and_nothing_else_changes(tmp_p
     as_released = unicodedata.normalize("NFKD", "한국 パン pao")
     with contextlib.closing(sqlite3.connect(folder / "project.sqlite")) as db, db:
         db.execute("UPDATE rows SET cells = ?, words = ? WHERE id = 1", [pack([text]), as_released])
-        tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        names = {t: [c[1] for c in db.execute(f"PRAGMA table_info({t})")] for [t] in tables}
-        queries = [f"SELECT '{t}', {', '.join(own)} FROM {t}" for t, own in names.items()]
+        queries = [
+            "SELECT id, file, position, text, cells, words FROM rows",
+            "SELECT id, text, action, labels, who, at, previous FROM events",
+            "SELECT id, key, text, record FROM texts",
+            "SELECT id, path, digest, reading, header, rows, added_by, added_at FROM files",
+            "SELECT id, path, digest, origin, documents, figures, last_event FROM models",
+            "SELECT * FROM settings",
+        ]
         before = {row for query in queries for row in db.execute(query)}
     with contextlib.closing(Store(folder)) as store, store.reading() as db:
         after = {tuple(row) for query in queries for row in db.execute(query)}
         keys = db.execute("SELECT key, text FROM texts").fetchall()
+        assert db.execute("PRAGMA foreign_key_check").fetchall() == []
     [changed] = after - before
     assert len(after) == len(before)
     assert changed[-1] == search_form([text.upper()])
@@ -127,7 +133,7 @@ def test_a_released_projects_rows_are_found_again_and_nothing_else_changes(tmp_p
 def test_no_sql_is_newer_than_the_sqlite_of_rhel_9_and_debian_11():
     newer = r"RETURNING|DROP COLUMN|MATERIALIZED|STRICT|(RIGHT|FULL)( OUTER)? JOIN|DISTINCT FROM"
     newer += r"|->>|\b(unixepoch|concat|concat_ws|string_agg|jsonb\w*|timediff|unhex)\("
-    sources = [*(package := Path(migrations.__file__).parent).glob("*.py"), *package.glob("*.sql")]
+    sources = [*(package := Path(migrations.__file__).parent).rglob("*.py"), *package.glob("*.sql")]
     assert [path.name for path in sources if re.search(newer, path.read_text("utf-8"))] == []
 
 

@@ -26,6 +26,7 @@ from textcat_serve.predictor import Predictor
 
 __all__ = [
     "Codes",
+    "PredictRequest",
     "Predictor",
     "Reply",
     "Service",

@@ -43,6 +43,8 @@ def unpack(packed: str) -> list[object]:
 
 
 def shown(value: object) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
     return "" if value is None else f"{value:.15g}" if type(value) is float else str(value)
 
 

@@ -4,64 +4,71 @@ import dataclasses
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from textcat_core import OutputTable, TableOrigin, TextcatError, stream_corpus
+from textcat_core import LabelTable, OutputTable, TableOrigin, TextcatError, stream_corpus
 from textcat_workbench import cells
+from textcat_workbench.answers import NO_DOCUMENT
+from textcat_workbench.batches import table_of
 from textcat_workbench.fields import document_keys
 from textcat_workbench.readings import reading_of
-from textcat_workbench.review_queue import NO_DOCUMENT, WITH_EVENT, final_answer
-from textcat_workbench.store import Missing, Store, label_table
+from textcat_workbench.store import Store
 
-ADDED = "final_labels", "final_titles", "source", "decided_by", "decided_at"
+ADDED = "final_labels", "final_titles", "source", "decided_by", "decided_at", "model", "confidence"
+GUESSED = "best_guess", "best_guess_titles"
+MOST_CODE_COLUMNS = 2000
+"""Of a longer code list, only the codes that some row has get a 0/1 column."""
 
 _ROWS_AT_ONCE = 2048
 
 
-def batches(db: sqlite3.Connection, wanted: int | str | None) -> list[sqlite3.Row]:
-    """The batch with that id or name, with or without its ending; or else all of them."""
-    found = db.execute("SELECT * FROM files WHERE kind = 'batch' AND NOT removed").fetchall()
-    if not found:
-        raise Missing("The project has no rows yet: add a file to code.")
-    if wanted is None:
-        return found
-    exact = [file for file in found if wanted in (file["id"], file["name"])]
-    near = [file for file in found if wanted == Path(file["name"]).stem]
-    if len(exact or near) != 1:
-        names = ", ".join(file["name"] for file in found)
-        raise Missing(f"No one batch is called {wanted}. There are: {names}.")
-    return exact or near
-
-
 def finished_table(
-    store: Store, db: sqlite3.Connection, files: list[sqlite3.Row], tally: Counter[str]
+    store: Store,
+    db: sqlite3.Connection,
+    files: list[sqlite3.Row],
+    tally: Counter[str],
+    *,
+    guess: bool = False,
+    one_hot: bool = False,
 ) -> OutputTable:
-    """Every row in order. Columns of one name are joined; `tally` counts the rows by source."""
-    titles = label_table(db).titles
+    """Every row in order. Columns of one name are joined; `tally` counts the rows by source.
+
+    Args:
+        guess: Whether to add the model's best guess for each open row.
+        one_hot: Whether to add a 0/1 column for each code.
+    """
+    tables = [table_of(db, file) for file in files]
     headers = [_numbered(json.loads(file["header"])) for file in files]
     columns = list(dict.fromkeys(column for header in headers for column in header))
+    counted = [_counted(db, f, t) if one_hot else {} for f, t in zip(files, tables, strict=True)]
+    codes = list(dict.fromkeys(code for own in counted for code in own))
 
-    def line(row: sqlite3.Row, header: list[tuple[str, int]]) -> list[object]:
-        own, answer = dict(zip(header, cells.unpack(row["cells"]), strict=False)), final_answer(row)
-        answer["source"] = answer["basis"] or answer["source"]
-        tally[answer["source"]] += 1
+    def line(row: sqlite3.Row, at: int) -> list[object]:
+        own = dict(zip(headers[at], cells.unpack(row["cells"]), strict=False))
+        labels, source = json.loads(row["labels"]), row["basis"] or row["source"]
+        tally[source] += 1
+        guessed = json.loads(row["guess"] or "[]")
+        known = counted[at] if source not in ("open", "") else {}
         return [
             *(own.get(column, "") for column in columns),
-            tuple(answer["labels"]),
-            " | ".join(titles.get(label) or label for label in answer["labels"]),
-            *(answer[key] for key in ADDED[2:]),
+            *_with_titles(labels, tables[at]),
+            source,
+            *(row[key] if source == "person" else None for key in ("who", "at")),
+            row["model"],
+            row["confidence"],
+            *(_with_titles(guessed, tables[at]) if guess else ()),
+            *(int(code in labels) if code in known else None for code in codes),
         ]
 
     def lines() -> Iterator[list[list[object]]]:
-        for file, header in zip(files, headers, strict=True):
+        for at, file in enumerate(files):
             rows = db.execute(
-                f"SELECT texts.*, labels, who, at, cells FROM rows CROSS JOIN {WITH_EVENT} "
-                "WHERE texts.id = rows.text AND file = ? ORDER BY rows.id",
+                "SELECT cells, rows.labels, source, basis, model, confidence, guess, who, at "
+                "FROM rows LEFT JOIN events ON events.id = event WHERE file = ? ORDER BY rows.id",
                 [file["id"]],
             )
             while some := rows.fetchmany(_ROWS_AT_ONCE):
-                yield [line(row, header) for row in some]
+                yield [line(row, at) for row in some]
 
     taken = json.loads(files[0]["reading"])["taken"]
     origin = _origin(store, db, files[0]) if all(each == headers[0] for each in headers) else None
@@ -69,14 +76,26 @@ def finished_table(
         origin = TableOrigin(top=origin.top, names_at=origin.names_at)
     return OutputTable(
         own=[name for name, _ in columns],
-        added=ADDED,
+        added=[*ADDED, *(GUESSED if guess else ()), *codes],
         batches=lines(),
-        label_columns=[len(columns)],
+        label_columns=[len(columns), *([len(columns) + len(ADDED)] if guess else ())],
         delimiter=taken.get("delimiter") or ",",
         sheet=taken.get("sheet") or "Coded",
         origin=origin,
         reading=taken,
     )
+
+
+def _with_titles(labels: Sequence[str], table: LabelTable) -> tuple[tuple[str, ...], str]:
+    return tuple(labels), " | ".join(table.titles.get(label) or label for label in labels)
+
+
+def _counted(db: sqlite3.Connection, file: sqlite3.Row, table: LabelTable) -> dict[str, None]:
+    """The codes of a batch's edition that get a 0/1 column, in order."""
+    query = "SELECT DISTINCT value FROM rows JOIN json_each(labels) WHERE file = ?"
+    wanted = {label for [label] in db.execute(query, [file["id"]])}
+    wanted.update(table.leaves if len(table.leaves) <= MOST_CODE_COLUMNS else ())
+    return dict.fromkeys(label for label in table.titles if label in wanted)
 
 
 def _origin(store: Store, db: sqlite3.Connection, file: sqlite3.Row) -> TableOrigin | None:

@@ -35,9 +35,13 @@ def values_of(corpus: Corpus) -> list[Values]:
     return [{name: own[row] for name, own in columns if own[row]} for row in range(len(corpus))]
 
 
-def unpacked(packed: str | None) -> Values:
-    """From the column `fields` of the table `texts`."""
-    return dict(json.loads(packed or "{}"))
+def packed(values: Values) -> str | None:
+    """For the column `fields` of the table `texts`."""
+    return json.dumps(values) if values else None
+
+
+def unpacked(stored: str | None) -> Values:
+    return dict(json.loads(stored or "{}"))
 
 
 def as_columns(rows: Sequence[Values], names: Iterable[str]) -> dict[str, list[str]]:

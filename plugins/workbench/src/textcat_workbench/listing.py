@@ -1,116 +1,90 @@
-"""What the page shows of a project: its progress, files, rows and models."""
+"""What the page shows of a project: its progress, files and models."""
 
 import json
-import math
 import sqlite3
 import time
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-from textcat_serve.app import Codes
-from textcat_workbench.cells import search_form
-from textcat_workbench.review_queue import WITH_EVENT, final_answer
+from textcat_workbench import checks
+from textcat_workbench.answers import SOURCES
 from textcat_workbench.store import setting
-
-SOURCES = "person", "model", "open"
-
-_TEXT_SHOWN = 500
-_Z = 1.96
 
 
 def progress(db: sqlite3.Connection) -> dict[str, Any]:
     totals = db.execute("SELECT * FROM totals").fetchall()
-    rows = {total["source"]: total["rows"] for total in totals}
+    counts = _counts(totals)
     [fresh] = db.execute(
-        "SELECT count(*) FROM events CROSS JOIN texts ON texts.id = events.text "
+        "SELECT count(*) FROM events CROSS JOIN rows ON rows.id = row "
         "WHERE events.id > (SELECT ifnull(max(last_event), 0) FROM models) "
-        "AND texts.event = events.id AND events.action = 'decide'"
+        "AND event = events.id AND action IN ('decide', 'import')"
     ).fetchone()
     coders = db.execute(
-        "SELECT DISTINCT held_by FROM texts INDEXED BY leases "
-        "WHERE held_in IS NOT NULL AND held_until >= ? ORDER BY 1",
+        "SELECT DISTINCT who FROM leases WHERE row IS NOT NULL AND until >= ? ORDER BY 1",
         [time.time()],
     )
+    samples = db.execute(
+        "SELECT samples.id, missed FROM files JOIN samples ON samples.id = sample "
+        "WHERE closed_at IS NULL AND model = ?",
+        [setting(db, "model")],
+    ).fetchall()
+    missed = any(sample["missed"] for sample in samples)
     return {
-        "rows": {"total": sum(rows.values()), **rows},
-        "queue": sum(total["queued"] for total in totals),
+        "rows": {"total": sum(counts["sources"].values()), **_grouped(counts["sources"])},
+        **counts,
         "new_decisions": fresh,
         "coders": [name for [name] in coders],
-        "checks": _checks(db),
+        "proposals": db.execute("SELECT count(*) FROM proposals").fetchone()[0],
+        "checks": checks.outcome(db, [sample["id"] for sample in samples]) | {"missed": missed},
     }
 
 
-def _checks(db: sqlite3.Connection) -> dict[str, float | None]:
-    """How the spot checks of the model in use came out, with Wilson's 95% interval."""
-    n, right = db.execute(
-        "SELECT count(*), ifnull(sum(agreed), 0) FROM events CROSS JOIN texts "
-        "ON texts.id = events.text WHERE checked = ? AND texts.event = events.id",
-        [setting(db, "model")],
-    ).fetchone()
-    if not n:
-        return {"checked": 0, "right": 0, "low": None, "high": None}
-    centre, spread = right + _Z**2 / 2, _Z * math.sqrt(right * (n - right) / n + _Z**2 / 4)
-    low, high = ((centre + sign * spread) / (n + _Z**2) for sign in (-1, 1))
-    return {"checked": n, "right": right, "low": max(0.0, low), "high": min(1.0, high)}
+def _counts(totals: Iterable[sqlite3.Row]) -> dict[str, Any]:
+    """The rows by source, those of them that are final and have `no_code`, and the `queue`."""
+    sources, others = dict.fromkeys(SOURCES, 0), Counter(queue=0, no_code=0)
+    for total in totals:
+        sources[total["source"]] += total["rows"]
+        others["queue"] += total["queued"]
+        others["no_code"] += total["no_code"] if total["source"] != "open" else 0
+    return {"sources": sources, **others}
+
+
+def _grouped(sources: dict[str, int]) -> dict[str, int]:
+    """Labels that came in a file, and reused ones, are people's too."""
+    by_people = sources["person"] + sources["file"] + sources["same-text"]
+    return {"person": by_people, "model": sources["model"], "open": sources["open"]}
 
 
 def files(db: sqlite3.Connection) -> list[dict[str, object]]:
-    listed = "SELECT id, kind, name, rows, added_by, added_at FROM files WHERE NOT removed"
-    found = {row["id"]: dict(row) for row in db.execute(listed)}
-    for file in found.values():
-        file |= dict.fromkeys(SOURCES if file["kind"] == "batch" else (), 0)
-    counts = (
-        "SELECT file, source, count(*) FROM rows JOIN texts ON texts.id = rows.text "
-        "WHERE texts.rows GROUP BY 1, 2"
-    )
-    for file, source, count in db.execute(counts):
-        found[file][source] = count
-    return list(found.values())
-
-
-def rows(
-    db: sqlite3.Connection,
-    codes: Codes,
-    after: int,
-    limit: int,
-    q: str,
-    **filters: str | int | None,
-) -> dict[str, object]:
-    """Rows in order, past the one numbered `after`, that have every word of `q` in some cell."""
-    conditions = {
-        "file": "file = :file",
-        "source": "source = :source",
-        "by": "source = 'person' AND who = :by",
-        "label": "source != 'open' AND :label IN (SELECT value FROM json_each(CASE source "
-        "WHEN 'person' THEN labels ELSE json_extract(record, '$.labels') END))",
-    }
-    words = {f"word{at}": word for at, word in enumerate(search_form([q]).split()[:20])}
-    where = ["texts.rows", *(f"instr(words, :{name})" for name in words)]
-    where += [conditions[name] for name, value in filters.items() if value]
-    found = db.execute(
-        "SELECT texts.*, labels, who, at, rows.id AS cursor, position, name FROM rows "
-        f"CROSS JOIN files ON files.id = file CROSS JOIN {WITH_EVENT} "
-        f"WHERE texts.id = rows.text AND {' AND '.join(['rows.id > :after', *where])} "
-        "ORDER BY rows.id LIMIT :limit",
-        words | filters | {"after": after, "limit": limit + 1},
+    listed = db.execute(
+        "SELECT files.id, kind, name, rows, added_by, added_at, closed_by, closed_at, sample, "
+        "model, target, missed FROM files LEFT JOIN samples ON samples.id = sample "
+        "WHERE NOT removed ORDER BY files.id"
     ).fetchall()
-    listed = []
-    for row in found[:limit]:
-        answer = final_answer(row) | {
-            "file": row["name"],
-            "row": row["position"],
-            "document": row["id"],
-        }
-        labels = list(map(codes.named, answer["labels"]))
-        listed.append(answer | {"labels": labels, "text": row["text"][:_TEXT_SHOWN]})
-    return {"rows": listed, "next": found[limit - 1]["cursor"] if len(found) > limit else None}
+
+    def described(file: sqlite3.Row) -> dict[str, object]:
+        found = {key: file[key] for key in ("id", "kind", "name", "rows", "added_by", "added_at")}
+        if file["kind"] != "batch":
+            return found
+        counts = _counts(db.execute("SELECT * FROM totals WHERE file = ?", [file["id"]]))
+        promise = {"model": file["model"], "target": file["target"], "missed": bool(file["missed"])}
+        found["checks"] = checks.outcome(db, [file["sample"]]) | promise
+        found |= {key: file[key] for key in ("closed_by", "closed_at")}
+        return found | counts | _grouped(counts["sources"])
+
+    return list(map(described, listed))
 
 
 def models(db: sqlite3.Connection) -> list[dict[str, object]]:
     in_use = setting(db, "model")
     listed = db.execute(
-        "SELECT id, origin, created_at, created_by, documents, accepts, figures FROM models "
-        "ORDER BY id DESC"
+        "SELECT id, origin, created_at, created_by, documents, accepts, figures, set_aside, "
+        "withdrawn FROM models ORDER BY id DESC"
     )
     return [
-        dict(m) | {"in_use": m["id"] == in_use, "figures": json.loads(m["figures"])} for m in listed
+        dict(model)
+        | {"in_use": model["id"] == in_use, "withdrawn": bool(model["withdrawn"])}
+        | {"figures": json.loads(model["figures"])}
+        for model in listed
     ]

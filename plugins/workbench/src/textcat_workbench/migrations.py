@@ -5,10 +5,14 @@ values, append a step, and never edit one that has been released. Use only the S
 and `run_script` in place of `executescript`, which would commit half of the step.
 """
 
+import contextlib
+import json
 import sqlite3
 from collections.abc import Callable
 from importlib import resources
+from pathlib import Path
 
+from textcat_core import ModelError, Pipeline
 from textcat_workbench.cells import search_form, unpack
 
 
@@ -60,12 +64,46 @@ def _add_people(db: sqlite3.Connection) -> None:
     )
 
 
+def _decide_by_row(db: sqlite3.Connection) -> None:
+    """Every row of a decided text keeps that decision as its own, and so exports as it did."""
+    db.create_function("lines_above", 1, _lines_above)
+    run_script(db, (resources.files(__package__) / "schema_of_rows.sql").read_text("utf-8"))
+    # The code list was the table, its parents, and whatever the model and the decisions had.
+    labels = (
+        "SELECT parent FROM codes UNION SELECT value FROM rows JOIN events ON events.id = event"
+    )
+    labels += " JOIN json_each(events.labels) UNION SELECT value FROM rows JOIN json_each(labels)"
+    known = [label for [label] in db.execute(labels) if label]
+    if model := _model_in_use(db):
+        known += model.label_names
+        promise = [model.config.accept, model.config.accept_on == "top"]
+        db.execute("UPDATE samples SET target = ?, on_top = ?", promise)
+    add = "INSERT OR IGNORE INTO codes (label, title) VALUES (?, '')"
+    db.executemany(add, zip(sorted(known)))
+
+
+def _lines_above(reading: str) -> int:
+    """The title lines and header rows of a file, by the record of its reading."""
+    taken = json.loads(reading)["taken"]
+    return max(n if type(n := taken.get(k)) is int else 0 for k in ("header_line", "header_rows"))
+
+
+def _model_in_use(db: sqlite3.Connection) -> Pipeline | None:
+    folder = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
+    query = "SELECT path FROM models WHERE id = (SELECT value FROM settings WHERE key = 'model')"
+    for [path] in db.execute(query).fetchall():
+        with contextlib.suppress(ModelError):
+            return Pipeline.load(folder / path)
+    return None
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
     _add_notes,
     _add_fields,
     _add_people,
+    _decide_by_row,
 ]
 
 
@@ -75,9 +113,11 @@ def schema_version(db: sqlite3.Connection) -> int:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Apply the missing steps in order, each in one transaction with its version number."""
+    db.execute("PRAGMA foreign_keys = OFF")  # as SQLite asks, for tables to be made anew
     for version in range(schema_version(db), len(MIGRATIONS)):
         with db:
             db.execute("BEGIN IMMEDIATE")
             if schema_version(db) == version:  # else another process has just applied it
                 MIGRATIONS[version](db)
                 db.execute(f"PRAGMA user_version = {version + 1}")
+    db.execute("PRAGMA foreign_keys = ON")

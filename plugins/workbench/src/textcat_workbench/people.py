@@ -12,6 +12,7 @@ from textcat_core import DataError
 from textcat_core.unicode import plain_form
 from textcat_serve.listening import Links
 from textcat_serve.permissions import PRIVATE_FILE
+from textcat_workbench import history
 from textcat_workbench.store import Conflict, Missing, Store, insert, now
 
 Role = Literal["coder", "lead"]
@@ -66,6 +67,7 @@ def invite(db: sqlite3.Connection, name: str, role: Role, who: str) -> tuple[int
     for [other] in db.execute("SELECT name FROM people WHERE revoked_at IS NULL").fetchall():
         if plain_form(other) == plain_form(name):
             raise Conflict(f"{other} has a link already. Revoke it first, or give another name.")
+    history.record(db, who, "invite", name=name, role=role)
     token = secrets.token_hex(_TOKEN_BYTES)
     signed = {"invited_by": who, "invited_at": now()}
     return insert(db, "people", name=name, role=role, token_hash=_hashed(token), **signed), token
@@ -79,3 +81,4 @@ def revoke(db: sqlite3.Connection, id_: int, who: str) -> None:
     if not found["revoked_at"]:
         query = "UPDATE people SET revoked_by = ?, revoked_at = ? WHERE id = ?"
         db.execute(query, [who, now(), id_])
+        history.record(db, who, "revoke", name=found["name"])

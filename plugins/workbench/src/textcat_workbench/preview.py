@@ -3,52 +3,51 @@
 import contextlib
 import itertools
 import logging
-import threading
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from textcat_core import LabelTable, ReadingError, TextcatError, preview_table, stream_corpus
-from textcat_workbench import cells
-from textcat_workbench.importing import Contents, header_and_cells, read_contents
-from textcat_workbench.problems import errors_naming, for_page
+from textcat_core import ReadingError, TextcatError, preview_table, stream_corpus
+from textcat_workbench import cells, importing
+from textcat_workbench.codes import changes, editions
+from textcat_workbench.codes.editions import Choices
+from textcat_workbench.codes.table import active, all_codes, label_table
+from textcat_workbench.contents import Contents, header_and_cells, read_contents
+from textcat_workbench.notes import collecting_notes
+from textcat_workbench.problems import errors_naming, for_page, named
 from textcat_workbench.readings import Reading
+from textcat_workbench.store import Store, digest_of
 
 PREVIEW_ROWS = 8
 PREVIEW_LABELS = 8
+UNKNOWN_LABELS = 20
 
 _OWN = {"labels_sheet": "sheet", "labels_header_rows": "header_rows"}
 
 
-@contextlib.contextmanager
-def _without_notes() -> Iterator[None]:
-    """Drop this thread's log notes, since a preview tries readings that are not taken."""
-    log, own = logging.getLogger("textcat"), threading.get_ident()
-    log.addFilter(others := lambda record: record.thread != own)
-    try:
-        yield
-    finally:
-        log.removeFilter(others)
-
-
-@_without_notes()
-def preview_file(path: Path, kind: str, reading: Reading, codes: LabelTable) -> dict[str, Any]:
+@collecting_notes()  # of readings that are tried, and not taken
+def preview_file(
+    store: Store, path: Path, kind: str, reading: Reading, choices: Choices = importing.NO_CHOICES
+) -> dict[str, Any]:
     """The record of the reading with what it finds, or else the problem with its choices.
 
-    The first rows are shown in both cases, if possible. `codes` is the project's code list.
+    The first rows are shown in both cases, if possible. A file with no problem can be added.
     """
     shown: dict[str, Any] = {"sheets": [], "header": [], "rows": [], "reading": {}}
     outcome: dict[str, Any] = {"is_table": False, "found": None, "problem": None, "choices": []}
     taken: Reading = {}
+    with store.reading() as db:
+        codes = label_table(db)
     try:
-        with errors_naming(path):
+        with errors_naming(path), collecting_notes() as notes:
             contents = read_contents(path, kind, reading, codes)
-        taken, outcome["found"] = contents.reading, _found(contents, kind)
+            taken = contents.reading
+            outcome["found"] = _tried(store, path, kind, reading, contents, choices)
     except TextcatError as error:
         outcome["problem"] = for_page(error)
         if isinstance(error, ReadingError):
             outcome["choices"] = [_as_sent(options) for options, _ in error.choices]
+    outcome["warnings"] = _warnings(notes, path)
     if kind != "labels":
         with contextlib.suppress(TextcatError):  # with no labels to read, this may get further
             batch = next(stream_corpus(path, **reading))
@@ -73,14 +72,35 @@ def _as_sent(choice: Mapping[str, object]) -> Reading:
     return sent
 
 
-def _found(contents: Contents, kind: str) -> dict[str, object]:
-    """How much was read, and some labels: a code list's first, or the data's commonest."""
-    table, coded = contents.table, contents.coded
-    uses = Counter(itertools.chain.from_iterable(coded.labels if coded else ()))
+def _warnings(notes: list[logging.LogRecord], path: Path) -> list[str]:
+    """What the reader warned of or left out, but not its account of the reading."""
+    said = (note.getMessage().removeprefix("Warning: ") for note in notes)
+    return [*dict.fromkeys(for_page(named(e, path)) for e in said if not e.startswith("Read"))]
+
+
+def _tried(
+    store: Store, path: Path, kind: str, reading: Reading, contents: Contents, choices: Choices
+) -> dict[str, object]:
+    """What adding the file would do, from a transaction that is rolled back."""
+    digest, edition = digest_of(path), None
+    with store.trying() as db:
+        importing.check_addable(db, kind, digest, reading, contents)
+        old, change = all_codes(db), importing.code_change(db, kind, contents, choices)
+        if change and kind == "labels" and old:
+            edition = editions.difference(db, old, change) | changes.apply(db, change, "")
+    codes = active(old | (change.codes if change else {}))
+    table, uses = contents.table, contents.label_counts()
     labels = table.titles if kind == "labels" else dict(uses.most_common())
     some = [
-        {"label": label, "title": table.titles.get(label, ""), "rows": uses[label]}
-        for label in itertools.islice(labels, PREVIEW_LABELS)
+        {"label": k, "title": codes[k].title if k in codes else "", "rows": uses[k]}
+        for k in itertools.islice(labels, PREVIEW_LABELS)
     ]
-    levels = table.counts()["levels"] if kind == "labels" else None
-    return {"rows": contents.count, "labels": len(labels), "levels": levels, "some": some}
+    unknown = [{"label": k, "rows": count} for k, count in uses.most_common() if k not in codes]
+    return {
+        "rows": contents.count,
+        "labels": len(labels),
+        "levels": table.counts()["levels"] if kind == "labels" else None,
+        "some": some,
+        "unknown": {"count": len(unknown), "labels": unknown[:UNKNOWN_LABELS]},
+        "edition": edition,
+    }

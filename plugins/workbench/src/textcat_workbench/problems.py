@@ -11,14 +11,20 @@ _FLAG = re.compile(r"(?<![^\s(`])--[a-z]")
 
 
 @contextlib.contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
-    """Put the file's own name in the reader's errors, in place of the path of our copy."""
+def errors_naming(*paths: Path) -> Iterator[None]:
+    """Put each file's own name in the reader's errors, in place of the path of our copy."""
     try:
         yield
     except ReadingError as error:
-        raise ReadingError(error.problem.replace(str(path), path.name), *error.choices) from error
+        raise ReadingError(named(error.problem, *paths), *error.choices) from error
     except (DataError, ConfigError) as error:
-        raise type(error)(str(error).replace(str(path), path.name)) from error
+        raise type(error)(named(str(error), *paths)) from error
+
+
+def named(message: str, *paths: Path) -> str:
+    for path in paths:
+        message = message.replace(str(path), path.name)
+    return message
 
 
 def for_page(error: Exception | str) -> str:

@@ -1,45 +1,89 @@
-"""Taking a file out of use. The project's copy of it and every decision stay."""
+"""Removing a file, with all that came with it. People's decisions and their texts stay."""
 
+import json
 import sqlite3
+from collections.abc import Set
 
-from textcat_core import LabelTable, Pipeline, read_corpus
-from textcat_workbench import training_requests
-from textcat_workbench.importing import read_codes
-from textcat_workbench.readings import reading_of
-from textcat_workbench.store import Missing, Store, add_labels, setting
+from textcat_workbench import answers, history, scoring, training_requests
+from textcat_workbench.codes import changes, editions
+from textcat_workbench.codes.table import active, all_codes
+from textcat_workbench.importing import row_digest
+from textcat_workbench.store import Conflict, Missing, Store, setting
+
+_OF_FILE = "IN (SELECT id FROM rows WHERE file = :file)"
 
 
-def remove_file(store: Store, file: int, who: str) -> str:
-    """Mark a file as removed, take out its rows or codes, and give its kind."""
+def remove_file(store: Store, id_: int, who: str) -> None:
     with store.writing() as db:
-        found = db.execute("SELECT kind FROM files WHERE id = ? AND NOT removed", [file]).fetchone()
-        if not found:
-            raise Missing(f"There is no file {file}.")
-        db.execute("UPDATE files SET removed = 1 WHERE id = ?", [file])
-        counts = db.execute("SELECT count(*), text FROM rows WHERE file = ? GROUP BY text", [file])
-        db.executemany(
-            "UPDATE texts SET rows = rows - ? WHERE id = ? AND rows", map(tuple, counts.fetchall())
-        )
-        db.execute("DELETE FROM rows WHERE file = ?", [file])
-        if found["kind"] == "labels":
-            _rebuild_codes(store, db, who)
-    return found["kind"]
+        file = db.execute("SELECT * FROM files WHERE id = ? AND NOT removed", [id_]).fetchone()
+        if not file:
+            raise Missing(f"There is no file {id_}.")
+        if file["closed_at"]:
+            raise Conflict(f"{file['name']} is closed. Reopen it first.")
+        db.execute("UPDATE files SET removed = 1, deleted = 1, sample = NULL WHERE id = ?", [id_])
+        history.record(db, who, "remove-file", name=file["name"], kind=file["kind"])
+        texts = _remove_rows(db, id_)
+        _remove_codes(db, file, who)
+        _withdraw_models(db, id_, who)
+        answers.settle_texts(db, texts)
+    store.purge()
 
 
-def _rebuild_codes(store: Store, db: sqlite3.Connection, who: str) -> None:
-    """Make the code list anew from the given models and remaining files, and ask to retrain."""
-    table, given = LabelTable(), setting(db, "given", [])
-    for model in db.execute("SELECT id, path FROM models").fetchall():
-        if model["id"] in given:
-            table |= Pipeline.load(store.locate(model["path"])).table
-    files = db.execute("SELECT * FROM files WHERE kind != 'batch' AND NOT removed").fetchall()
-    for file in files:
-        path, reading = store.locate(file["path"]), reading_of(store, file)
-        if file["kind"] == "labels":
-            table |= read_codes(path, reading)
-        else:
-            table = (read_corpus(path, **reading).table or LabelTable()) | table
-    db.execute("DELETE FROM codes")
-    add_labels(db, table)
-    if files or given:
+def _remove_rows(db: sqlite3.Connection, file: int) -> list[int]:
+    """A decided row stays with no file and no cells. Gives the texts that had a row in the file."""
+    texts = [t for [t] in db.execute("SELECT DISTINCT text FROM rows WHERE file = ?", [file])]
+    db.create_function("row_digest", 1, row_digest)
+    for statement in (
+        "DELETE FROM totals WHERE file = :file",
+        "DELETE FROM sample_rows WHERE sample IN (SELECT id FROM samples WHERE file = :file)",
+        "DELETE FROM samples WHERE file = :file",
+        f"UPDATE proposals SET row = NULL WHERE row {_OF_FILE}",
+        f"DELETE FROM events WHERE action = 'import' AND row {_OF_FILE}",
+        "UPDATE rows SET file = NULL, cells = row_digest(cells), words = '', source = '', "
+        "labels = '[]', guess = NULL, place = NULL WHERE file = :file "
+        "AND (SELECT action FROM events WHERE id = event) = 'decide'",
+        f"DELETE FROM events WHERE row {_OF_FILE}",
+        "DELETE FROM rows WHERE file = :file",
+    ):
+        db.execute(statement, {"file": file})
+    unused = (
+        "IN (SELECT value FROM json_each(?) "
+        "WHERE NOT EXISTS (SELECT 1 FROM rows WHERE text = value))"
+    )
+    db.execute(f"DELETE FROM events WHERE text {unused}", [json.dumps(texts)])
+    db.execute(f"DELETE FROM texts WHERE id {unused}", [json.dumps(texts)])
+    return texts
+
+
+def _remove_codes(db: sqlite3.Connection, file: sqlite3.Row, who: str) -> None:
+    """Undo a code list. Of the codes that another file brought, retire those that nothing uses."""
+    query = "SELECT id, after FROM changes WHERE file = ? AND NOT undone"
+    if not (change := db.execute(query, [file["id"]]).fetchone()):
+        return
+    if file["kind"] == "labels":
+        changes.undo(db, change["id"], who)
+    elif not editions.has_own_list(db):
+        _retire_unused(db, json.loads(change["after"])["codes"].keys(), file["name"], who)
+
+
+def _retire_unused(db: sqlite3.Connection, labels: Set[str], name: str, who: str) -> None:
+    used = db.execute(
+        "SELECT value FROM rows JOIN events ON events.id = event JOIN json_each(events.labels) "
+        "UNION SELECT value FROM files JOIN json_each(reading, '$.labels') WHERE NOT removed"
+    )
+    codes = active(all_codes(db))
+    needed = {label for [label] in used} | {code.parent for code in codes.values()}
+    retired = {k: codes[k]._replace(retired=True) for k in (labels & codes.keys()) - needed}
+    changes.apply(db, changes.Change("found", retired, about={"name": name}), who)
+
+
+def _withdraw_models(db: sqlite3.Connection, file: int, who: str) -> None:
+    """A model that learned from the file accepts nothing any more, and a new one is trained."""
+    learned = "? IN (SELECT value FROM json_each(learned_from))"
+    in_use = f"SELECT 1 FROM models WHERE {learned} AND id = ?"
+    db.execute(f"UPDATE models SET withdrawn = 1 WHERE {learned}", [file])
+    if db.execute(in_use, [file, setting(db, "model")]).fetchone():
+        scoring.settle_accepted(db)
+        training_requests.add(db, who)
+    elif training_requests.pending(db):  # it may have read the file already
         training_requests.add(db, who)

@@ -1,95 +1,103 @@
-"""Scoring undecided texts: which are accepted, which spot-checked, and the queue's order."""
+"""Putting a model in use, and having it score the texts that lack its answer."""
 
 import json
-import math
-import random
 import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from textcat_core import DataError, Pipeline
-from textcat_workbench import fields
+from textcat_workbench import answers, fields, samples
 from textcat_workbench.question_order import order_questions
-from textcat_workbench.review_queue import settled_by
-from textcat_workbench.store import Store, put_setting, setting
+from textcat_workbench.store import Store, put_setting, setting, usable_model
 
 SUGGESTIONS = 9
-SPOT_CHECK_SHARE = 0.05
-SPOT_CHECKS = 20, 100
-"""The fewest and the most of one round."""
 
 _TEXTS_PER_ROUND = 20_000
 _TEXTS_AT_ONCE = 1000
-_UNSCORED = "FROM texts INDEXED BY unscored WHERE model IS NULL AND source != 'person' AND rows > 0"
+_UNSCORED = "FROM texts INDEXED BY wanted_texts WHERE wanted AND (model < :model OR model > :model)"
 
 Records = Sequence[dict[str, Any]]
 
 
 def put_in_use(db: sqlite3.Connection, model: int) -> None:
-    """Switch models. Accepted texts become open, last in the queue, until they are rescored."""
+    """Switch models. Accepted rows become open, last in the queue, until they are scored again."""
     if setting(db, "model") != model:
         put_setting(db, "model", model)
-        db.execute(
-            "UPDATE texts SET model = NULL, accepted = 0, spot_check = 0, "
-            "priority = CASE WHEN NOT accepted THEN priority END"
-        )
+        settle_accepted(db)
 
 
-def count_unscored(store: Store) -> int:
-    with store.reading() as db:
-        return db.execute(f"SELECT count(*) {_UNSCORED}").fetchone()[0]
+def settle_accepted(db: sqlite3.Connection) -> None:
+    accepted = "SELECT id FROM texts WHERE wanted AND priority >= 1"
+    answers.settle_texts(db, [text for [text] in db.execute(accepted)])
+
+
+def count_unscored(db: sqlite3.Connection, model: int) -> int:
+    return db.execute(f"SELECT count(*) {_UNSCORED}", {"model": model}).fetchone()[0]
+
+
+def has_work(db: sqlite3.Connection, model: int) -> bool:
+    is_unscored = db.execute(f"SELECT 1 {_UNSCORED}", {"model": model}).fetchone()
+    return bool(is_unscored or samples.batches_without_sample(db, model))
 
 
 def score_some(
     store: Store, model: int, pipeline: Pipeline, advance: Callable[[int], None]
-) -> bool:
-    """Score one round of texts and store it whole, so that its spot checks are a fair sample.
+) -> None:
+    """Score one round of texts. With the last, draw the spot checks, in the same transaction.
 
-    Gives False, and stores nothing, if another model has been put in use meanwhile.
+    Nothing is stored if another model has been put in use meanwhile.
     """
     with store.reading() as db:
         found = db.execute(
-            f"SELECT id, text, rows, fields {_UNSCORED} LIMIT ?", [_TEXTS_PER_ROUND]
+            "SELECT id, key, text, fields, (SELECT count(*) FROM rows WHERE rows.text = texts.id) "
+            f"{_UNSCORED} LIMIT :limit",
+            {"model": model, "limit": _TEXTS_PER_ROUND},
         ).fetchall()
-        decided = [text for [text] in db.execute("SELECT text FROM texts WHERE source = 'person'")]
-        [had_examples] = db.execute(
-            "SELECT EXISTS (SELECT 1 FROM models WHERE origin = 'given') "
-            "OR EXISTS (SELECT 1 FROM files WHERE kind = 'examples' AND NOT removed)"
-        ).fetchone()
-    if not found:
-        return True
-    ids, texts, rows, packed = zip(*found, strict=True)
+        decided = _decided_if_teaching(db) if found else None
+    ids, keys, texts, packed, rows = zip(*found, strict=True) if found else [()] * 5
     values = list(map(fields.unpacked, packed))
     records: list[dict[str, Any]] = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = slice(start, start + _TEXTS_AT_ONCE)
         records += _predict(pipeline, texts[part], values[part])
         advance(len(records) - start)
-    accepted = [record.get("status") == "accept" for record in records]
-    asked = [at for at, is_accepted in enumerate(accepted) if not is_accepted]
-    if had_examples:
+    priorities = _priorities(texts, records, rows, decided)
+    with store.writing() as db:
+        if usable_model(db) != model:
+            return
+        db.executemany(
+            "UPDATE texts SET model = ?, record = ?, priority = ? WHERE key = ?",
+            ((model, *each) for each in zip(map(_packed, records), priorities, keys, strict=True)),
+        )
+        answers.settle_texts(db, ids)
+        if not count_unscored(db, model):
+            for file in samples.batches_without_sample(db, model):
+                samples.start_sample(db, file, model, pipeline.config)
+
+
+def _decided_if_teaching(db: sqlite3.Connection) -> list[str] | None:
+    """The decided texts, in a project that began with no examples."""
+    [had_examples] = db.execute(
+        "SELECT EXISTS (SELECT 1 FROM models WHERE origin = 'given') "
+        "OR EXISTS (SELECT 1 FROM files WHERE kind = 'examples' AND NOT removed)"
+    ).fetchone()
+    decided = "SELECT text FROM rows WHERE source IN ('person', 'file')"
+    query = f"SELECT text FROM texts WHERE id IN ({decided})"
+    return None if had_examples else [text for [text] in db.execute(query)]
+
+
+def _priorities(
+    texts: Sequence[str], records: Records, rows: Sequence[int], decided: list[str] | None
+) -> list[float]:
+    """From 0 up to 1 for the texts to ask about. Accepted ones follow, should they be reopened."""
+    asked = [at for at, record in enumerate(records) if record.get("status") != "accept"]
+    if decided is None:
         asked.sort(key=lambda at: _confidence(records[at]))
     else:
         some: list[Any] = [[each[at] for at in asked] for each in (texts, records, rows)]
         asked = [asked[at] for at in order_questions(some[0], some[1], some[2], decided)]
-    rng = random.Random(f"{model} {ids[0]}")
-    promised = [at for at, record in enumerate(records) if accepted[at] and not settled_by(record)]
-    checks = _spot_checks(promised, rows, rng)
-    priority = {at: place / len(asked) for place, at in enumerate(asked)}
-    # Checks are spread over the start of the queue, so that their verdict comes early.
-    priority |= {at: rng.random() * min(1, 4 * len(checks) / max(1, len(asked))) for at in checks}
-    updates = [
-        (model, _packed(records[at]), accepted[at], at in checks, priority.get(at), id_)
-        for at, id_ in enumerate(ids)
-    ]
-    with store.writing() as db:
-        if in_use := setting(db, "model") == model:
-            db.executemany(
-                "UPDATE texts SET model = ?, record = ?, accepted = ?, spot_check = ?, "
-                "priority = ? WHERE id = ? AND source != 'person'",
-                updates,
-            )
-    return in_use
+    places = {at: place / len(asked) for place, at in enumerate(asked)}
+    return [places.get(at, 1 + max(0, _confidence(record))) for at, record in enumerate(records)]
 
 
 def _predict(pipeline: Pipeline, texts: Sequence[str], values: Sequence[fields.Values]) -> Records:
@@ -109,14 +117,6 @@ def _predict(pipeline: Pipeline, texts: Sequence[str], values: Sequence[fields.V
 
 def _confidence(record: dict[str, Any]) -> float:
     return record.get("confidence", max((s["score"] for s in record["suggestions"]), default=0))
-
-
-def _spot_checks(accepted: list[int], rows: Sequence[int], rng: random.Random) -> set[int]:
-    """Draw accepted texts at random, weighted by their rows, so that the figure is per row."""
-    counts = [rows[at] for at in accepted]
-    fewest, most = SPOT_CHECKS
-    wanted = min(most, max(fewest, math.ceil(SPOT_CHECK_SHARE * sum(counts))), sum(counts))
-    return set(rng.sample(accepted, wanted, counts=counts)) if wanted else set()
 
 
 def _packed(record: dict[str, Any]) -> str:

@@ -14,12 +14,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, cast
 
-from textcat_core import ConfigError, DataError, LabelTable, TextcatError
+from textcat_core import ConfigError, DataError, TextcatError
 from textcat_core.unicode import plain_form
 from textcat_serve.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 from textcat_workbench.migrations import MIGRATIONS, migrate, schema_version
 
 DATABASE = "project.sqlite"
+_WAIT_SECONDS = 60
 _INCOMING = "incoming"
 _TOKEN = "[0-9a-f]" * 16
 
@@ -38,7 +39,7 @@ class Conflict(TextcatError):
 
 class Store:
     """A file is written under incoming/, recorded in the database, and only then moved to files/
-    or models/. So nothing in those two is ever deleted, and the database must know all of it."""
+    or models/. It is deleted only once the database says so, which must know all that is there."""
 
     def __init__(self, folder: Path, *, create: bool = False, upgrade: bool = True) -> None:
         self.folder = folder
@@ -101,9 +102,12 @@ class Store:
             db = self._idle.pop()
         except IndexError:
             path = self.folder / DATABASE
-            db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             db.row_factory = sqlite3.Row
-            db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
+            for pragma in "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON":
+                db.execute(f"PRAGMA {pragma}")
         try:
             yield db
         finally:
@@ -124,6 +128,13 @@ class Store:
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.execute("COMMIT")
+
+    @contextlib.contextmanager
+    def trying(self) -> Iterator[sqlite3.Connection]:
+        """A write transaction that is always rolled back, to see what a change would do."""
+        with self._writing, self._connection() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
 
     def close(self) -> None:
         while self._idle:
@@ -174,6 +185,18 @@ class Store:
         for kind in f"{_INCOMING}/*", "uploads":
             for folder in list(self.folder.glob(f"{kind}/{_TOKEN}")):
                 shutil.rmtree(folder, ignore_errors=True)
+        self.purge()
+
+    def purge(self) -> None:
+        """Delete the copies of removed files, and their rows from the write-ahead log."""
+        with self._connection() as db:
+            recorded = db.execute("SELECT path FROM files WHERE deleted").fetchall()
+            if left := [f for [path] in recorded if (f := self.locate(path).parent).exists()]:
+                for folder in left:
+                    shutil.rmtree(folder)
+                db.execute("PRAGMA busy_timeout = 2000")  # a long export may be reading the log
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                db.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
 
 def _paths(db: sqlite3.Connection) -> list[str]:
@@ -200,28 +223,20 @@ def put_setting(db: sqlite3.Connection, key: str, value: object) -> None:
     )
 
 
-def label_table(db: sqlite3.Connection) -> LabelTable:
-    rows = db.execute("SELECT * FROM codes ORDER BY rowid").fetchall()
-    parents = {row["label"]: row["parent"] for row in rows if row["parent"]}
-    synonyms, notes, excludes = (
-        {row["label"]: tuple(json.loads(row[key])) for row in rows if row[key]}
-        for key in ("synonyms", "notes", "excludes")
-    )
-    titles = {row["label"]: row["title"] for row in rows}
-    return LabelTable(titles, parents, synonyms, notes, excludes)
+def usable_model(db: sqlite3.Connection) -> int | None:
+    """The model in use, unless it learned from a file that has been removed."""
+    query = "SELECT id FROM models WHERE id = ? AND NOT withdrawn"
+    found = db.execute(query, [setting(db, "model")]).fetchone()
+    return found and found[0]
 
 
-def add_labels(db: sqlite3.Connection, table: LabelTable) -> None:
-    joined = label_table(db) | table
-    texts = [
-        {label: json.dumps(own) for label, own in each.items()}
-        for each in (joined.synonyms, joined.notes, joined.excludes)
-    ]
-    rows = (
-        (label, title, joined.parents.get(label), *(each.get(label) for each in texts))
-        for label, title in joined.titles.items()
-    )
-    db.executemany("INSERT OR REPLACE INTO codes VALUES (?, ?, ?, ?, ?, ?)", rows)
+def lacks_training_files(db: sqlite3.Connection) -> bool:
+    """Whether a model was brought in that had more documents than the project's examples have."""
+    found = db.execute(
+        "SELECT NOT withdrawn AND documents > (SELECT ifnull(sum(rows), 0) FROM files WHERE "
+        "kind = 'examples' AND NOT removed) FROM models WHERE origin = 'given' ORDER BY id DESC"
+    ).fetchone()
+    return bool(found and found[0])
 
 
 def text_key(text: str) -> bytes:

@@ -1,63 +1,47 @@
-"""A new model from a project's decisions and training files, measured beside the one in use."""
+"""Training a new model on a project's examples, and deciding whether it goes into use."""
 
-import contextlib
 import dataclasses
-import functools
-import itertools
 import json
-import math
-import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from textcat_core import (
-    Corpus,
-    DataError,
-    LabelTable,
-    Pipeline,
-    evaluate,
-    merge_corpora,
-    read_corpus,
-)
-from textcat_workbench import fields, training_requests
-from textcat_workbench.readings import reading_of
-from textcat_workbench.review_queue import WITH_EVENT
-from textcat_workbench.rulebook import adopt_tables, gives_several, project_tables, ruled_columns
+from textcat_core import Corpus, LabelTable, Pipeline
+from textcat_workbench import comparison, history, training_requests
+from textcat_workbench.codes.moves import Mover
+from textcat_workbench.codes.rulebook import project_tables
+from textcat_workbench.codes.table import current_edition, label_table
+from textcat_workbench.comparison import Figures, Labeller
+from textcat_workbench.examples import Examples
+from textcat_workbench.model_files import load_model, recording
 from textcat_workbench.scoring import put_in_use
-from textcat_workbench.store import (
-    Store,
-    add_labels,
-    digest_of,
-    insert,
-    label_table,
-    now,
-    put_setting,
-    setting,
-    text_key,
-)
+from textcat_workbench.store import Store, lacks_training_files, setting, text_key, usable_model
 from textcat_workbench.uncoded import MANY_EXAMPLES, uncoded_texts
 
 DEFAULT_ACCEPT = 0.9
-SINGLE_SHARE = 0.97
-"""If this share of the examples has exactly one label, training is as with --single."""
-HELD_OUT_SHARE = 1 / 3
-HELD_OUT = 10, 1000
-"""The fewest and the most documents that are held out."""
 
-_METRICS = {"first": "precision@1", "f1": "micro-f1"}
-_LAST = "SELECT (SELECT ifnull(max(id), 0) FROM events), (SELECT ifnull(max(id), 0) FROM files)"
+_MOST_SEEN = 1000
 
 
-class Decision(NamedTuple):
-    event: int
-    text: str
-    labels: list[str]
-    values: fields.Values
+@dataclass(frozen=True)
+class _Snapshot:
+    """What a training starts from."""
+
+    examples: Examples
+    table: LabelTable
+    options: dict[str, Any]
+    tables: dict[str, Any]
+    uncoded: list[str] | None
+    uncoded_files: set[int]
+    used: sqlite3.Row | None
+    given: sqlite3.Row | None
+    """The latest model that was brought in with what it had learned."""
+    lacks_files: bool
+    """Whether the project lacks that model's training files, so that a new one would know less."""
+    learns: bool
+    """Whether that model is then taught the examples."""
+    columns: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -68,203 +52,187 @@ class Trainer:
     progress: Callable[[str, int, int], None]
 
     def load(self, model: int) -> Pipeline:
-        with self.store.reading() as db:
-            [path] = db.execute("SELECT path FROM models WHERE id = ?", [model]).fetchone()
-        return Pipeline.load(self.store.locate(path), jobs=self.jobs, device=self.device)
-
-    def import_model(self, source: Path, who: str) -> bool:
-        """Copy a model in and put it in use, unless the project has it. It is taken to have been
-        trained on the files that are there."""
-        pipeline, digest = Pipeline.load(source), digest_of(source)
-        if pipeline.info()["input"] != "texts":
-            raise DataError(f"{source} reads ready features; people can only review texts.")
-        with self.store.reading() as db:
-            if db.execute("SELECT 1 FROM models WHERE digest = ?", [digest]).fetchone():
-                return False
-            last, training = (0, db.execute(_LAST).fetchone()[1]), training_requests.pending(db)
-        origin = "given" if pipeline.info()["documents"] else "titles"
-        copy = functools.partial(shutil.copyfile, source)
-        with self._recording(pipeline, copy, origin, who, None, last) as (db, model):
-            fields.use_fields(db, pipeline.info()["reading"].get("field_columns", ()))
-            add_labels(db, pipeline.table)
-            adopt_tables(db, pipeline)
-            put_setting(db, "given", [*setting(db, "given", []), model])
-            put_in_use(db, model)
-            if training:
-                training_requests.end(db, training["id"])
-        return True
+        return load_model(self.store, model, jobs=self.jobs, device=self.device)
 
     def train(self, current: Pipeline | None, training: sqlite3.Row) -> None:
-        """Keep a new model, and put it in use unless the one in use is the better."""
-        with self.store.reading() as db:
-            last = tuple(db.execute(_LAST).fetchone())
-            table, options = label_table(db), setting(db, "options", {})
-            options |= project_tables(db)
-            used = db.execute(
-                "SELECT * FROM models WHERE id = ?", [setting(db, "model")]
-            ).fetchone()
-            given = db.execute("SELECT max(id) FROM models WHERE origin = 'given'").fetchone()[0]
-            files = db.execute(
-                "SELECT * FROM files WHERE kind = 'examples' AND NOT removed"
-            ).fetchall()
-            decisions, learned = _decisions(db, table), fields.project_fields(db)
-            uncoded = uncoded_texts(db)
-        base = self.load(given) if given else None
-        corpus, is_new = self._examples(files, decisions, table, options, used, learned)
-        options = options | {"uncoded": uncoded if len(corpus) < MANY_EXAMPLES else None}
-        # Without the training files of a given model, a new one would lack what that one knows.
-        had = base.info()["documents"] if base else 0
-        has_files = sum(file["rows"] for file in files) >= had
-        learns = base is not None and not has_files and base.info()["can_learn"]
-
-        def fit(examples: Corpus) -> Pipeline:
-            if learns:
-                codes = table if table.titles else None
-                return self.load(given).learn(examples, table=codes, label_edition="new")
-            return self._pipeline(examples, table, options, base).fit(examples)
-
-        figures = None
-        if current and (split := _hold_out(corpus, is_new)):
-            rest, held = split
-            trial = fit(rest)
-            before, after = (_figures(model, held) for model in (current, trial))
-            figures = {"documents": len(held), "before": before, "after": after}
-        pipeline = fit(corpus)
-        forgets = not (learns or has_files) and len(corpus) < had
-        origin = "trained" if len(corpus) or base else "titles"
-        who = training["asked_by"]
-        with self._recording(pipeline, pipeline.save, origin, who, figures, last) as (db, model):
-            # New rules are the unit's word, whatever they do to the figures.
-            is_worse = current and _is_worse(figures) and current.tables() == pipeline.tables()
-            if not (current and (forgets or is_worse)):
+        """Keep a new model, and put it in use unless there is a reason to set it aside."""
+        state = self._snapshot()
+        corpus, who = state.examples.corpus(), training["asked_by"]
+        if not state.table.titles and state.used:  # the last of its codes have been removed
+            with self.store.writing() as db:
+                return training_requests.end(db, training["id"])
+        if (
+            any(state.table.titles.values())
+            and not state.learns
+            and len({*corpus.split_keys()}) < 2
+        ):
+            corpus = corpus.take([])  # one text can be neither held out nor done without
+        base = self.load(state.given["id"]) if state.given else None
+        figures = self._held_out(state, corpus, current, base) if current and state.used else []
+        pipeline = self._fit(state, corpus, base)
+        if current and state.used and not figures and (seen := _sure(corpus)):
+            before = self._labeller(current, state.used["edition"])
+            after = self._labeller(pipeline, state.columns["edition"])
+            figures = [comparison.compared("seen", seen, before, after)]
+        learned = state.examples.sources()
+        learned |= state.uncoded_files if pipeline.config.uncoded_texts else set()
+        about = {
+            "origin": "trained" if len(corpus) or state.learns else "titles",
+            "created_by": who,
+            "figures": json.dumps(figures[0] | {"also": figures[1:]} if figures else None),
+            "learned_from": json.dumps(sorted(learned)),
+        }
+        with recording(self.store, pipeline, pipeline.save, **about, **state.columns) as (
+            db,
+            model,
+        ):
+            reason = _withdrawn(db, model) or (
+                "overruled" if training_requests.is_overruled(db, training["id"]) else None
+            )
+            if not reason and current and usable_model(db):
+                reason = _weakness(state, corpus, figures)
+            db.execute("UPDATE models SET set_aside = ? WHERE id = ?", [reason, model])
+            history.record(db, who, "train", model=model, set_aside=reason)
+            if not reason:
                 put_in_use(db, model)
             training_requests.end(db, training["id"])
 
-    def _examples(
-        self,
-        files: list[sqlite3.Row],
-        decisions: list[Decision],
-        table: LabelTable,
-        options: dict[str, Any],
-        used: sqlite3.Row | None,
-        learned: list[str],
-    ) -> tuple[Corpus, list[bool]]:
-        """The documents, and whether each text is new to the model in use.
-
-        `learned` are the fields to learn from. The documents carry those that rules look at.
-        """
-        last_event, last_file = (used["last_event"], used["last_file"]) if used else (0, 0)
-        parts, seen = [], set()
-        for file in files:
-            part = read_corpus(self.store.locate(file["path"]), **reading_of(self.store, file))
-            part = part.match_labels(table.titles)
-            parts.append(part.without_blanks(options.get("unlabelled") or "skip"))
-            seen |= set(map(text_key, part.texts or ())) if file["id"] <= last_file else set()
-        seen |= {text_key(each.text) for each in decisions if each.event <= last_event}
-        decided = {fields.document_key(each.text, each.values) for each in decisions}
-        merged = merge_corpora(parts) if parts else Corpus(texts=[])
-        merged = merged.take(
-            row for row, key in enumerate(fields.document_keys(merged)) if key not in decided
-        )
-        ids = [*merged.ids, *(f"decision {each.event}" for each in decisions)]
-        texts = [*(merged.texts or ()), *(each.text for each in decisions)]
-        labels = [*merged.labels, *(each.labels for each in decisions)]
-        corpus = Corpus(texts=texts, labels=labels, ids=ids, name=self.store.folder.name)
-        values = [*fields.values_of(merged), *(each.values for each in decisions)]
+    def _snapshot(self) -> _Snapshot:
         with self.store.reading() as db:
-            carried = [name for name in ruled_columns(db) if name not in learned]
-        corpus.fields = fields.as_columns(values, [*learned, *carried]) if values else {}
-        corpus.reading = merged.reading | ({"carried_columns": carried} if carried else {})
-        corpus.groups = merged.groups and [*merged.groups, *[""] * len(decisions)]
-        corpus.weights = merged.weights and [*merged.weights, *[1.0] * len(decisions)]
-        corpus.splits = merged.splits and [*merged.splits, *[()] * len(decisions)]
-        seen |= {text_key(text) for text in itertools.compress(texts, corpus.splits)}  # no test
-        return corpus, [text_key(text) not in seen for text in texts]
+            examples, edition = Examples.of(self.store, db), current_edition(db)
+            query = "SELECT * FROM models WHERE {} ORDER BY id DESC"
+            used = db.execute(query.format("id = ?"), [setting(db, "model")]).fetchone()
+            given = db.execute(query.format("origin = 'given'")).fetchone()
+            lacks_files = lacks_training_files(db)
+            learns = lacks_files and self.load(given["id"]).info()["can_learn"]
+            if learns:  # it remembers its documents in its own edition, and goes on in that
+                edition = given["edition"]
+                examples = _unmoved(examples, Mover(db), edition)
+            last = "SELECT ifnull(max(id), 0) FROM {}"
+            columns = {
+                f"last_{k}": db.execute(last.format(f"{k}s")).fetchone()[0]
+                for k in ("event", "file")
+            }
+            return _Snapshot(
+                examples,
+                label_table(db),
+                setting(db, "options", {}),
+                project_tables(db),
+                *uncoded_texts(db),
+                used,
+                given,
+                lacks_files,
+                learns,
+                columns | {"edition": edition},
+            )
 
-    def _pipeline(
-        self, examples: Corpus, table: LabelTable, options: dict[str, Any], base: Pipeline | None
-    ) -> Pipeline:
-        """An unfitted pipeline: what --clf names, else the given model's recipe, else `auto`."""
-        chosen: dict[str, Any] = options | {"labels": table if table.titles else None}
-        if base and not options.get("clf"):
-            config = base.config.to_dict()
-            for key in "labels", "dev", "index", "rules":
-                if isinstance(config.get(key), str):  # a path, which the project does not have
-                    del config[key]
-            chosen |= {"config": config, "lang": None}
-        elif _count_singles(examples) >= SINGLE_SHARE * len(examples):
-            chosen["single"] = not gives_several(options) or None
-        accept = options.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
+    def _held_out(
+        self, state: _Snapshot, corpus: Corpus, current: Pipeline, base: Pipeline | None
+    ) -> list[Figures]:
+        """Training the model in use again is spared when people's new decisions are the cause."""
+        assert state.used
+        known, edition = state.examples.known_to(state.used), state.columns["edition"]
+        old, seen = known.corpus(), known.text_keys()
+        new = sum(text_key(text) not in seen for text in corpus.texts or ())
+        is_plain = comparison.has_enough(new) and known.sources() == state.examples.sources()
+        is_whole = not state.learns and 2 * len(old) > state.used["documents"] > 0
+
+        def again(examples: Corpus) -> Labeller:
+            pipeline = self._pipeline(state, examples, {"config": _recipe(current)})
+            return self._labeller(pipeline.fit(examples), edition)
+
+        return comparison.on_held_out(
+            corpus,
+            seen,
+            self._labeller(current, state.used["edition"]),
+            lambda examples: self._labeller(self._fit(state, examples, base), edition),
+            (old, again) if is_whole and not is_plain else None,
+        )
+
+    def _fit(self, state: _Snapshot, examples: Corpus, base: Pipeline | None) -> Pipeline:
+        """By what --clf names, else by the given model's recipe, else by `auto`."""
+        if state.learns and state.given and base:
+            table = base.table | state.table
+            codes = table if any(table.titles.values()) else None
+            return self.load(state.given["id"]).learn(examples, table=codes, label_edition="new")
+        chosen = dict(state.options)
+        if base and len(examples) and not chosen.get("clf"):
+            chosen |= {"config": _recipe(base), "lang": None}
+        accept = chosen.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
         chosen["accept"] = accept if len(examples) > 1 else None
-        return Pipeline(**chosen, jobs=self.jobs, device=self.device, progress=self.progress)
+        return self._pipeline(state, examples, chosen).fit(examples)
 
-    @contextlib.contextmanager
-    def _recording(
-        self,
-        pipeline: Pipeline,
-        write: Callable[[Path], object],
-        origin: str,
-        who: str,
-        figures: dict[str, Any] | None,
-        last: tuple[int, ...],
-    ) -> Iterator[tuple[sqlite3.Connection, int]]:
-        """Write a model file, and yield the open transaction that records it, with its id."""
-        info = pipeline.info()
-        accepts = info["acceptance"] and info["acceptance"].get("accepted")
-        with self.store.new_file("models", "model.textcat") as path:
-            write(path)
-            row = {"path": self.store.flush(path), "digest": digest_of(path), "origin": origin}
-            made = {"created_by": who, "created_at": now(), "figures": json.dumps(figures)}
-            trained = {"documents": info["documents"], "last_event": last[0], "last_file": last[1]}
-            with self.store.writing() as db:
-                yield db, insert(db, "models", **row, **made, **trained, accepts=accepts)
+    def _pipeline(self, state: _Snapshot, examples: Corpus, chosen: dict[str, Any]) -> Pipeline:
+        """A list of bare codes says nothing that the examples do not."""
+        has_table = any(state.table.titles.values()) or state.table.parents or not len(examples)
+        return Pipeline(
+            **chosen | state.tables,
+            labels=state.table if has_table and state.table.titles else None,
+            uncoded=state.uncoded if len(examples) < MANY_EXAMPLES else None,
+            jobs=self.jobs,
+            device=self.device,
+            progress=self.progress,
+        )
+
+    def _labeller(self, model: Pipeline, edition: int) -> Labeller:
+        def label(documents: Corpus) -> list[tuple[list[str], list[str]]]:
+            own = {name: documents.fields[name] for name in model.info()["fields"]}
+            records = model.predict(documents.texts, fields=own, top=1)
+            with self.store.reading() as db:
+                mover = Mover(db)
+                return [
+                    (
+                        mover.labels(record["labels"], edition).labels,
+                        mover.labels([s["label"] for s in record["suggestions"]], edition).labels,
+                    )
+                    for record in records
+                ]
+
+        return label
 
 
-def _decisions(db: sqlite3.Connection, table: LabelTable) -> list[Decision]:
-    """The decisions in force, except those that name a parent code."""
-    parents = set(table.parents.values())
-    found = db.execute(
-        f"SELECT event, texts.text, labels, fields FROM {WITH_EVENT} WHERE source = 'person'"
+def _recipe(model: Pipeline) -> dict[str, Any]:
+    """Its config, without the paths in it, which the project does not have."""
+    paths = "labels", "dev", "index", "rules"
+    return {k: v for k, v in model.config.to_dict().items() if not (k in paths and type(v) is str)}
+
+
+def _unmoved(examples: Examples, mover: Mover, edition: int) -> Examples:
+    """Those whose labels mean today what they meant in that edition."""
+
+    def is_same(labels: list[str]) -> bool:
+        return mover.labels(labels, edition).labels == labels
+
+    files = {
+        id_: part.take(row for row, labels in enumerate(part.labels) if is_same(labels))
+        for id_, part in examples.files.items()
+    }
+    decisions = [each for each in examples.decisions if is_same(each.labels)]
+    return dataclasses.replace(examples, files=files, decisions=decisions)
+
+
+def _sure(corpus: Corpus) -> Corpus:
+    """Some of the documents whose labels are no guess."""
+    rows = [row for row in range(len(corpus)) if not (corpus.splits and corpus.splits[row])]
+    return corpus.take(rows[:: len(rows) // _MOST_SEEN + 1])
+
+
+def _withdrawn(db: sqlite3.Connection, model: int) -> str | None:
+    """A file that it learned from may have been removed while it was trained."""
+    changed = db.execute(
+        "UPDATE models SET withdrawn = 1 WHERE id = ? AND EXISTS (SELECT 1 FROM "
+        "json_each(learned_from) JOIN files ON files.id = value WHERE removed)",
+        [model],
     )
-    decisions = [
-        Decision(event, text, json.loads(labels), fields.unpacked(values))
-        for event, text, labels, values in found
-    ]
-    return [each for each in decisions if each.text.strip() and parents.isdisjoint(each.labels)]
+    return "withdrawn" if changed.rowcount else None
 
 
-def _count_singles(examples: Corpus) -> int:
-    """The documents with one label, or with one split code in its place."""
-    pairs = itertools.zip_longest(examples.labels, examples.splits, fillvalue=())
-    return sum(len(labels) + len(splits) == 1 for labels, splits in pairs)
-
-
-def _hold_out(corpus: Corpus, is_new: list[bool]) -> tuple[Corpus, Corpus] | None:
-    """Documents for a trial model, and others to compare it on with the model in use, if enough.
-
-    Neither model trains on a held-out document, a near copy of one, or another of its group.
-    """
-    keys, (fewest, most) = corpus.split_keys(), HELD_OUT
-    new = np.flatnonzero(~np.isin(keys, keys[np.logical_not(is_new)]))
-    if len(new) * HELD_OUT_SHARE < fewest:
-        return None
-    held = corpus.take(new).split(min(HELD_OUT_SHARE, most / len(new)))[1]
-    texts = set(held.texts or ())
-    held_keys = keys[[text in texts for text in corpus.texts or ()]]
-    rest = corpus.take(np.flatnonzero(~np.isin(keys, held_keys)))
-    return (rest, held) if len(rest) and len(held) else None
-
-
-def _figures(model: Pipeline, held: Corpus) -> dict[str, float]:
-    own = {name: values for name, values in held.fields.items() if name in model.info()["fields"]}
-    held = dataclasses.replace(held, fields=own)  # the model in use may be from titles alone
-    result = evaluate(model, held, metrics=list(_METRICS.values()), label_edition="new")
-    return {name: result.mean(metric) for name, metric in _METRICS.items()}
-
-
-def _is_worse(figures: dict[str, Any] | None) -> bool:
-    """Whether both figures fell by more than their largest standard error."""
-    if figures is None:
-        return False
-    margin = 0.5 / math.sqrt(figures["documents"])
-    return all(figures["after"][name] < figures["before"][name] - margin for name in _METRICS)
+def _weakness(state: _Snapshot, corpus: Corpus, figures: list[Figures]) -> str | None:
+    if (
+        state.given
+        and state.lacks_files
+        and not state.learns
+        and len(corpus) < state.given["documents"]
+    ):
+        return "forgets"
+    return "worse" if any(map(comparison.is_worse, figures)) else None

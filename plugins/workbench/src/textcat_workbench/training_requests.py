@@ -26,6 +26,15 @@ def failure(db: sqlite3.Connection) -> str | None:
     return latest and latest["problem"]
 
 
+def overrule(db: sqlite3.Connection) -> None:
+    """Someone has chosen a model, and no training that was asked for before replaces it."""
+    db.execute("UPDATE trainings SET overruled = 1 WHERE NOT ended")
+
+
+def is_overruled(db: sqlite3.Connection, training: int) -> bool:
+    return db.execute("SELECT overruled FROM trainings WHERE id = ?", [training]).fetchone()[0]
+
+
 def count_start(db: sqlite3.Connection, training: int) -> None:
     db.execute("UPDATE trainings SET starts = starts + 1 WHERE id = ?", [training])
 

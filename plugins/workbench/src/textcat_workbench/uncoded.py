@@ -10,11 +10,19 @@ MANY_EXAMPLES = 3000
 """From here on uncoded texts seldom help, and trying them would slow every retraining."""
 
 
-def uncoded_texts(db: sqlite3.Connection) -> list[str] | None:
-    """None if they are too few to be of use. Keys are hashes, so the first are a fair sample."""
-    undecided = "SELECT text FROM texts WHERE rows > 0 AND source != 'person' ORDER BY key LIMIT ?"
-    texts = [text for [text] in db.execute(undecided, [MOST_TEXTS])]
-    return texts if len(texts) >= FEWEST_TEXTS else None
+def uncoded_texts(db: sqlite3.Connection) -> tuple[list[str] | None, set[int]]:
+    """The texts and their batches. None if they are too few to be of use.
+
+    Keys are hashes, so the first are a fair sample.
+    """
+    found = db.execute(
+        "SELECT texts.text, min(file) FROM rows JOIN texts ON texts.id = rows.text "
+        "WHERE source IN ('model', 'open') GROUP BY key ORDER BY key LIMIT ?",
+        [MOST_TEXTS],
+    ).fetchall()
+    if len(found) < FEWEST_TEXTS:
+        return None, set()
+    return [text for text, _ in found], {file for _, file in found}
 
 
 def is_worth_training(db: sqlite3.Connection, added_rows: int) -> bool:

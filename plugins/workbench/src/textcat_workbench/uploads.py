@@ -9,6 +9,7 @@ from pathlib import Path
 
 from textcat_workbench.store import Missing, Store
 
+TOKEN = "^[0-9a-f]{16}$"
 LIMIT = 200_000_000
 """In bytes."""
 KEPT_SECONDS = 3600

@@ -6,14 +6,16 @@ from typing import Any
 
 from textcat_core import LabelTable, ModelError, Pipeline
 from textcat_serve.app import Codes, Predictor, Service
-from textcat_workbench import listing, training_requests, uploads
+from textcat_workbench import answers, history, listing, scoring, training_requests, uploads
+from textcat_workbench.codes.rulebook import ruled_columns
+from textcat_workbench.codes.splits import rank_splits
+from textcat_workbench.codes.table import current_edition, label_table
 from textcat_workbench.fields import project_fields
 from textcat_workbench.problems import for_page
+from textcat_workbench.project_predictor import ProjectPredictor
 from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
-from textcat_workbench.rulebook import ruled_columns
-from textcat_workbench.scoring import count_unscored, put_in_use, score_some
-from textcat_workbench.store import Conflict, Missing, Store, label_table, put_setting, setting
+from textcat_workbench.store import Conflict, Store, put_setting, setting, usable_model
 from textcat_workbench.training import DEFAULT_ACCEPT, Trainer
 from textcat_workbench.worker import Worker, cause_of, is_disk_error, report
 
@@ -32,7 +34,8 @@ class Workbench:
         self._unreadable: str | None = None
         """The error, if the model in use cannot be loaded."""
         self._started: int | None = None
-        self._codes_source: tuple[object, ...] = ()
+        self._codes_source: tuple[int, str | None] | None = None
+        self._ranked: object = None
         self._changing = threading.RLock()
         self.reload()
 
@@ -49,9 +52,12 @@ class Workbench:
         return {key: value for key, value in options.items() if value or type(value) is int}
 
     def overview(self) -> dict[str, Any]:
-        job, problem = self.worker.job, self.worker.problem
         with self.store.reading() as db:
+            self._notice_work(db)
+            job, problem = self.worker.job, self.worker.problem
+        with self.store.reading() as db:  # after the job, so that its results are there
             found, failure = listing.progress(db), training_requests.failure(db)
+            edition = current_edition(db)
         problem = problem or failure or self._unreadable
         found["checks"]["target"] = self._in_use and self._in_use[1].config.accept
         return found | {
@@ -59,10 +65,27 @@ class Workbench:
             "lang": self.service.about["lang"],
             "ready": self._in_use is not None,
             "labels": len(self.service.codes),
+            "edition": edition,
             "job": job,
             "problem": problem and for_page(problem),
             "lease_seconds": self.queue.lease_seconds,
         }
+
+    def changed(self) -> None:
+        """After a change to the files, codes or batches: serve the codes, and start any work."""
+        self.read_codes()
+        with self.store.reading() as db:
+            self._notice_work(db)
+        self.worker.wake()
+
+    def _notice_work(self, db: sqlite3.Connection) -> None:
+        """Show pending work at once, whichever process has caused it."""
+        if self.worker.job or self.worker.problem:
+            return
+        if training_requests.pending(db):
+            self.worker.wake("training")
+        elif self._in_use and (model := usable_model(db)) and scoring.has_work(db, model):
+            self.worker.wake("scoring")
 
     def reload(self) -> None:
         """Load the model that the database names, and read the codes."""
@@ -80,26 +103,26 @@ class Workbench:
     def read_codes(self) -> None:
         with self._changing, self.store.reading() as db:
             lang = self.service.about["lang"] = setting(db, "options", {}).get("lang")
-            table, names = label_table(db), self._in_use[1].label_names if self._in_use else []
-            others = [name for name in names if name not in table.titles]
-            if (table, others, lang) != self._codes_source:  # a new search index takes seconds
-                self._codes_source = table, others, lang
-                self.service.codes = Codes(table, others, lang)
+            if (source := (current_edition(db), lang)) != self._codes_source:
+                self._codes_source = source  # a new search index takes seconds
+                self.service.codes = Codes(label_table(db), (), lang)
 
-    def use(self, model: int) -> None:
-        with self.store.reading() as db:
-            if not db.execute("SELECT 1 FROM models WHERE id = ?", [model]).fetchone():
-                raise Missing(f"There is no model {model}.")
+    def use(self, model: int, who: str) -> None:
+        """Put an earlier or later model in use. No training that is under way replaces it."""
         predictor = self._loaded(model)
         with self._changing:
             with self.store.writing() as db:
-                put_in_use(db, model)
+                if db.execute("SELECT withdrawn FROM models WHERE id = ?", [model]).fetchone()[0]:
+                    raise Conflict(f"Model {model} learned from a file that has been removed.")
+                scoring.put_in_use(db, model)
+                training_requests.overrule(db)
+                history.record(db, who, "use-model", model=model)
             self._serve(model, predictor)
-            self.read_codes()
-        self.worker.wake("scoring")
+        self.changed()
 
     def _loaded(self, model: int) -> Predictor:
-        predictor = Predictor(self.trainer.load(model), self.service.about["name"])
+        name = self.service.about["name"]
+        predictor = ProjectPredictor(self.trainer.load(model), name, self.store, model)
         predictor.warm()
         return predictor
 
@@ -110,8 +133,11 @@ class Workbench:
     def options(self, db: sqlite3.Connection) -> dict[str, object]:
         """The training options that the page can change: as chosen, or else the model's."""
         shown: dict[str, object] = {"lang": None, "accept": DEFAULT_ACCEPT, "accept_on": "set"}
+        shown["single"] = False
         if self._in_use and (config := self._in_use[1].config).accept:
             shown |= {"accept": config.accept, "accept_on": config.accept_on}
+        if self._in_use and not setting(db, "options", {}).get("clf") and setting(db, "given"):
+            shown["single"] = self._in_use[1].config.single  # as in the given model's recipe
         return shown | {key: v for key, v in setting(db, "options", {}).items() if key in shown}
 
     def retrain(self, who: str, **options: object) -> None:
@@ -120,15 +146,14 @@ class Workbench:
             if training_requests.pending(db) and not self.worker.problem:
                 raise Conflict("A model is being trained already.")
             options = setting(db, "options", {}) | options
-            put_setting(db, "options", {key: value for key, value in options.items() if value})
+            put_setting(db, "options", {k: v for k, v in options.items() if v is not None})
             training_requests.add(db, who)
         self.worker.wake("training")
 
     def start(self) -> None:
-        with self.store.reading() as db:
-            training = training_requests.pending(db)
-        if training or (self._in_use and count_unscored(self.store)):
-            self.worker.show("training" if training else "scoring")
+        with self.store.writing() as db:
+            answers.judge_checks(db)
+        self.changed()
         self.worker.start()
 
     def do_pending_work(self) -> None:
@@ -140,7 +165,16 @@ class Workbench:
             self.train()
         finally:  # the model in use can score, though no new one could be kept
             self.score()
+        self._rank_splits()
         self.service.codes.prepare()
+
+    def _rank_splits(self) -> None:
+        """Whatever can queue a row with a split code is in the history."""
+        with self.store.reading() as db:
+            state = db.execute("SELECT max(id) FROM history").fetchone()[0]
+        if state != self._ranked:
+            rank_splits(self.store, jobs=self.trainer.jobs)
+            self._ranked = state
 
     def train(self) -> None:
         with self.store.reading() as db:
@@ -175,11 +209,15 @@ class Workbench:
             done += texts
             self.worker.show("scoring", done=done, total=total)
 
-        while (in_use := self._in_use) and (left := count_unscored(self.store)):
-            total = done + left
+        while True:
+            self.reload()
+            with self.store.reading() as db:
+                in_use, model = self._in_use, usable_model(db)
+                if not (in_use and model and scoring.has_work(db, model)):
+                    return
+                total = done + scoring.count_unscored(db, model)
             advance(0)
-            if not score_some(self.store, *in_use, advance):
-                self.reload()
+            scoring.score_some(self.store, *in_use, advance)
 
     def _report(self, task: str, done: int, total: int) -> None:
         if task == "Classifiers" and (job := self.worker.job) and job["kind"] == "training":

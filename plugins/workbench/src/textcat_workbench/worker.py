@@ -10,7 +10,8 @@ from textcat_core import TextcatError, note
 
 RETRY_SECONDS = 1.0, 300.0
 """The first wait after a failure, which doubles, and the longest."""
-IDLE_SECONDS = 600.0
+IDLE_SECONDS = 5.0
+"""Another process may have added a file."""
 
 
 class Worker:

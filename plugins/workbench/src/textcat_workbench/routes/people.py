@@ -1,14 +1,12 @@
 """The routes for inviting people, and for asking who one is."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Request
-from fastapi import Path as InPath
 from pydantic import field_validator
 
 from textcat_serve.app import Reply, post_json
 from textcat_workbench import people
-from textcat_workbench.access import Lead, LeadsOnly, Name, Signed, invited
+from textcat_workbench.routes.access import Lead, LeadsOnly, Name, Signed, invited
+from textcat_workbench.routes.common import Id
 from textcat_workbench.workbench import Workbench
 
 
@@ -24,7 +22,7 @@ class Invitation(Signed):
         return name
 
 
-def add_people(api: APIRouter, bench: Workbench) -> None:
+def add_routes(api: APIRouter, bench: Workbench) -> None:
     @api.get("/me")
     async def me(request: Request) -> Reply:
         """Your `role`, your `name` if your link is personal, and whether the server is `open`."""
@@ -46,7 +44,7 @@ def add_people(api: APIRouter, bench: Workbench) -> None:
         return Reply({"id": id_, "name": body.name, "role": body.role, "token": token})
 
     @post_json(api, "/people/{id}/revoke")
-    def revoke(id: Annotated[int, InPath(ge=0, lt=2**63)], body: Signed, who: Lead) -> Reply:
+    def revoke(id: Id, body: Signed, who: Lead) -> Reply:
         """The link is refused from the next request on. The person's decisions stay."""
         with bench.store.writing() as db:
             people.revoke(db, id, who)

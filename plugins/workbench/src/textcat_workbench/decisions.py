@@ -1,0 +1,81 @@
+"""Recording what a person does to a row: deciding it, reopening it, or undoing one of those."""
+
+import json
+import sqlite3
+from typing import Literal
+
+from textcat_core import DataError, some
+from textcat_workbench import answers
+from textcat_workbench.codes.moves import Mover
+from textcat_workbench.codes.table import current_edition
+from textcat_workbench.sharing import sharing_among_others
+from textcat_workbench.store import Missing, insert, now
+
+Scope = Literal["text", "row", "alone"]
+"""The text is enough; the code depends on the row; or nothing is said of the text's other rows."""
+
+
+def row_of(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
+    found = db.execute(
+        "SELECT rows.*, name, closed_at FROM rows JOIN files ON files.id = file "
+        "WHERE rows.id = ? AND source != ''",
+        [id_],
+    ).fetchone()
+    if not found:
+        raise Missing(f"There is no document {id_}.")
+    return found
+
+
+def decide(
+    db: sqlite3.Connection, row: sqlite3.Row, labels: list[str], scope: Scope, who: str
+) -> None:
+    mover, edition = Mover(db), current_edition(db)
+    if lost := mover.labels(labels, edition).lost:
+        raise DataError(f"The code list has no {some((label[:50] for label in lost), 5)}.")
+    others = sharing_among_others(db, row, mover)
+    if scope == "text" and (others.by_row or others.answers - {frozenset(labels)}):
+        # A reused decision that fails its spot check cannot be trusted on the other rows either.
+        scope = "row" if row["reuses"] and row["reason"] == "spot-check" else "alone"
+    _put_in_force(db, row, _add_event(db, row, "decide", who, labels, scope), others.by_row)
+
+
+def reopen(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
+    _put_in_force(db, row, _add_event(db, row, "reopen", who))
+
+
+def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
+    query = "SELECT previous FROM events WHERE id = ? AND action != 'import'"
+    if not (undone := db.execute(query, [row["event"]]).fetchone()):
+        raise DataError("There is nothing to undo.")
+    _add_event(db, row, "undo", who)
+    db.execute(
+        "UPDATE rows SET reuses = NULL, version = version + 1 WHERE text = ? AND reuses = ?",
+        [row["text"], row["event"]],
+    )
+    _put_in_force(db, row, undone["previous"])
+
+
+def _add_event(
+    db: sqlite3.Connection,
+    row: sqlite3.Row,
+    action: str,
+    who: str,
+    labels: list[str] | None = None,
+    scope: Scope = "alone",
+) -> int:
+    what = {"action": action, "labels": None if labels is None else json.dumps(labels)}
+    where = {"text": row["text"], "row": row["id"], "previous": row["event"], "scope": scope}
+    return insert(db, "events", **what, **where, edition=current_edition(db), who=who, at=now())
+
+
+def _put_in_force(
+    db: sqlite3.Connection, row: sqlite3.Row, event: int | None, is_by_row: bool = False
+) -> None:
+    db.execute(
+        "UPDATE rows SET event = ?, reuses = NULL, version = version + 1 WHERE id = ?",
+        [event, row["id"]],
+    )
+    if is_by_row:
+        answers.settle_row(db, row)
+    else:
+        answers.settle_texts(db, [row["text"]])

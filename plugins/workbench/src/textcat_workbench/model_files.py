@@ -1,0 +1,76 @@
+"""A project's models: loading one, recording a new one, and bringing one in."""
+
+import contextlib
+import functools
+import json
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from textcat_core import DataError, Pipeline
+from textcat_workbench import fields, history, training_requests
+from textcat_workbench.codes import changes, editions, rulebook
+from textcat_workbench.codes.table import all_codes, current_edition
+from textcat_workbench.scoring import put_in_use
+from textcat_workbench.store import Missing, Store, digest_of, insert, now, put_setting, setting
+
+
+def load_model(store: Store, model: int, **running: Any) -> Pipeline:
+    with store.reading() as db:
+        if not (found := db.execute("SELECT path FROM models WHERE id = ?", [model]).fetchone()):
+            raise Missing(f"There is no model {model}.")
+    return Pipeline.load(store.locate(found["path"]), **running)
+
+
+@contextlib.contextmanager
+def recording(
+    store: Store, pipeline: Pipeline, write: Callable[[Path], object], **columns: object
+) -> Iterator[tuple[sqlite3.Connection, int]]:
+    """Write a model file, and yield the open transaction that records it, with its id."""
+    info = pipeline.info()
+    accepts = info["acceptance"] and info["acceptance"].get("accepted")
+    with store.new_file("models", "model.textcat") as path:
+        write(path)
+        file = {"path": store.flush(path), "digest": digest_of(path), "created_at": now()}
+        with store.writing() as db:
+            about = {"documents": info["documents"], "accepts": accepts}
+            yield db, insert(db, "models", **file, **about, **columns)
+
+
+def import_model(store: Store, source: Path, who: str) -> bool:
+    """Copy a model in and put it in use, unless the project has it.
+
+    It is taken to have today's codes, and to have been trained on the examples that are there.
+    """
+    pipeline = Pipeline.load(source)
+    info = pipeline.info()
+    if info["input"] != "texts":
+        raise DataError(f"{source} reads ready features; people can only review texts.")
+    with store.reading() as db:
+        if db.execute("SELECT 1 FROM models WHERE digest = ?", [digest_of(source)]).fetchone():
+            return False
+        examples = db.execute("SELECT id FROM files WHERE kind = 'examples' AND NOT removed")
+        learned = [file for [file] in examples] if info["documents"] else []
+    origin = {"origin": "given" if info["documents"] else "titles", "created_by": who}
+    known = {"last_event": 0, "last_file": max(learned, default=0), "figures": "null"}
+    copy = functools.partial(shutil.copyfile, source)
+    with recording(store, pipeline, copy, **origin, **known) as (db, model):
+        history.record(db, who, "add-model", model=model, name=source.name)
+        fields.use_fields(db, info["reading"].get("field_columns", ()))
+        if not (setting(db, "model") or editions.has_own_list(db)):
+            first = editions.found_codes(all_codes(db), pipeline.table, pipeline.label_names)
+            first.about = {"name": source.name}
+            changes.apply(db, first, who)
+        changes.apply(db, rulebook.adopted(db, pipeline), who)
+        db.execute(
+            "UPDATE models SET edition = ?, learned_from = ? WHERE id = ?",
+            [current_edition(db), json.dumps(learned), model],
+        )
+        put_setting(db, "given", [*setting(db, "given", []), model])
+        put_in_use(db, model)
+        training_requests.overrule(db)
+        if training := training_requests.pending(db):
+            training_requests.end(db, training["id"])
+    return True
