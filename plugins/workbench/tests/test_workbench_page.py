@@ -4,28 +4,18 @@ import csv
 import datetime
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import openpyxl
-import pytest
 
 from plugins.serve.tests.browsing import MARKUP, browser, expect, visit  # noqa: F401
 from plugins.workbench.tests.coders import BAKERY, codes_of
-from textcat_core import Pipeline
+from plugins.workbench.tests.pages import GARAGE, code, small, small_files, write_csv  # noqa: F401
 
 # ruff: noqa: F811
 
 CASES = Path(__file__).parents[2] / "formats/tests/cases"
-GARAGE = "4520001"
-SMALL = {BAKERY: "padaria", GARAGE: "oficina"}
 HEADER = ["nº", "firma", "o que faz", "aberta em", "capital"]
-
-
-def write_csv(path, rows, encoding="utf-8"):
-    with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file).writerows(rows)
-    return path
 
 
 def write_book(path, **sheets):
@@ -39,18 +29,6 @@ def write_book(path, **sheets):
             cell.data_type = "s"
     book.save(path)
     return path
-
-
-def code(person, label):
-    """One key if the model is right; else the label's code, typed."""
-    person.wait()
-    if (ticked := person["#ticked .chip"].all_text_contents()) != [label]:
-        if ticked:
-            person.press("0")
-        person.type(f"/{label}")
-        person.press("Enter")
-        person.has_ticked(label)
-    person.press("Enter")
 
 
 def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
@@ -128,198 +106,6 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
     with ana.download("#download-3-csv", tmp_path).open(encoding="utf-8-sig", newline="") as file:
         assert [row["final_labels"] for row in csv.DictReader(file)] == [e[0] for e in expected]
     assert not [url for url in ana.requested + bia.requested if "/v1/labels" in url]
-
-
-@pytest.fixture(scope="module")
-def small_files(tmp_path_factory):
-    """A model that accepts nothing, 3 rows, and a branch of more codes than one request gives."""
-    folder = tmp_path_factory.mktemp("start")
-    many = [(f"99{n:03}", f"outro {n}", "99", "") for n in range(250)]
-    rows = [("label", "title", "parent", "synonyms"), *((k, v, "", "") for k, v in SMALL.items())]
-    write_csv(folder / "codes.csv", [*rows, ("99", "outros", "", "diversos"), *many])
-    texts = "padaria central", "padaria e oficina", "oficina do bairro"
-    write_csv(folder / "new.csv", [("cidade", "text"), *zip("ABC", texts, strict=True)])
-    pipeline = Pipeline("linear", decision="top:k=1").fit([*SMALL.values()], [*SMALL])
-    pipeline.save(folder / "m.textcat")
-    return ["--model", folder / "m.textcat", "--labels", folder / "codes.csv"], folder / "new.csv"
-
-
-@pytest.fixture
-def small(review, small_files, tmp_path):
-    known, batch = small_files
-    return lambda **env: review(tmp_path / "project", *known, "--add", batch, **env)
-
-
-def reviewing(visit, server, name):
-    person = visit(server, name)
-    person.go("review")
-    return person
-
-
-def decisions(server):
-    rows = server.client().get("/v1/project/rows", params={"source": "person"}).json()["rows"]
-    return {r["text"]: ([each["label"] for each in r["labels"]], r["decided_by"]) for r in rows}
-
-
-def test_notes_are_shown_as_text_quoted_and_searched(review, visit, tmp_path):
-    rows = [
-        (BAKERY, "padaria", f"baguetes\n{MARKUP}", "quindins"),
-        (GARAGE, "oficina", "funilaria", ""),
-    ]
-    codes = write_csv(tmp_path / "codes.csv", [("label", "title", "includes", "excludes"), *rows])
-    batch = write_csv(tmp_path / "new.csv", [("text",), ("vende baguetes",)])
-    ana = reviewing(visit, review(tmp_path / "project", "--labels", codes, "--add", batch), "Ana")
-    ana.sees("#notes", f"{BAKERY} coversbaguetes {MARKUP}{BAKERY} excludesquindins")
-    ana.sees("#quote", "In the code list: “baguetes”")
-    ana["#search"].fill("funil")
-    ana.sees("#matches", "oficinaIn the code list: “funilaria”")
-    ana.sees("#notes", f"{GARAGE} covers")
-
-
-def test_skip_undo_history_rows_and_reopening(small, visit):
-    server = small()
-    ana = reviewing(visit, server, "Ana")
-    first = ana.text()
-    ana.press("0", *"outros", "Enter", "ArrowRight")
-    second = ana.text()
-    ana.pause()
-    ana.rush("Enter", "Enter")
-    assert [*decisions(server)] == [second]
-    ana.sees("[aria-live]", f"{ana.text()} — Unsure")
-    ana.press("Control+z")
-    assert (ana.text(), decisions(server)) == (second, {})
-    expect(ana["#history li"]).to_have_text([re.compile("^Ana undid"), re.compile("^Ana saved")])
-    ana.sees("#history li:first-child time", str(datetime.date.today().year))
-    ana.press("Enter", "Enter")
-    ana.page.reload()
-    assert ana.text() == first
-    ana.has_ticked("99")
-    ana.press("Enter")
-    ana.sees("#finished", "Nothing is left to review")
-
-    ana.go("rows")
-    expect(ana["#found tbody tr"]).to_have_count(3)
-    ana["#find"].fill("BAIRRO c")
-    expect(ana["#found tbody a"]).to_have_text(["oficina do bairro"])
-    ana["#find"].fill("")
-    ana["#of-label"].fill("99")
-    expect(ana["#found tbody a"]).to_have_text([first])
-    ana.click("#found tbody a")
-    ana.sees("#history", "Ana saved 99")
-    code(ana, GARAGE)
-    ana.sees("#shown", "No row matches")
-    ana["#of-label"].fill("")
-    ana["#of-person"].fill("Ana")
-    expect(ana["#found tbody tr"]).to_have_count(3)
-    ana.click("#found tr:has-text('padaria central') button")
-    expect(ana["#found tbody tr"]).to_have_count(2)
-    ana["#of-person"].fill("")
-    ana.click("#found button:has-text('Decide')")
-    assert ana.text() == "padaria central"
-    ana.sees("#document .top", "Reopened")
-
-
-def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):
-    def with_fallback(route):
-        answer = route.fetch().json()
-        answer["document"]["fallback"] = {"label": "99", "title": "outros", "confidence": 0.95}
-        route.fulfill(json=answer)
-
-    ana = visit(server := small(), "Ana")
-    ana.page.route("**/project/next", with_fallback)
-    ana.go("review")
-    first = ana.text()
-    ana.press("=")
-    ana.sees("#save", "Save")
-    for _ in range(2):
-        ana.pause()
-        ana.page.keyboard.down("Enter")
-    assert (ana.text() != first, decisions(server)) == (True, {first: (["99"], "Ana")})
-
-
-def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(small, visit):
-    server = small()
-    ana, bia = reviewing(visit, server, "Ana"), visit(server, "Bia")
-
-    def bia_gets_there_first():
-        text = ana.text()
-        bia.go("rows")
-        bia.click(f"#found a:text-is('{text}')")
-        bia.sees("#notice", "Ana has this text open")
-        code(bia, "99001")
-        code(ana, "99002")
-        ana.sees("#conflict", "Bia saved 99001")
-        ana.sees("#conflict .sides", "outro 2")
-        ana.press("Enter")
-        expect(ana["#status"]).to_be_empty()
-        assert decisions(server)[text] == (["99001"], "Bia")
-        return text
-
-    kept = bia_gets_there_first()
-    ana.click("dialog button:has-text('Leave it')")
-    expect(ana["#text"]).not_to_have_text(kept)
-    replaced = bia_gets_there_first()
-    ana.click("dialog button:has-text('Save mine')")
-    ana.sees("#status", "Saved: 99002")
-    assert decisions(server) == {kept: (["99001"], "Bia"), replaced: (["99002"], "Ana")}
-
-
-def test_a_lease_is_renewed_until_its_holder_has_gone_away(small, visit):
-    server = small(TEXTCAT_LEASE_SECONDS="2")
-    ana = reviewing(visit, server, "Ana")
-    text = ana.text()
-    for _ in range(2):
-        with ana.page.expect_response("**/documents/*/open") as renewal:
-            pass
-        assert renewal.value.json()["document"]["text"] == text
-    ana.pause(60)
-    bia = visit(server, "Bia")
-    bia.sees("#progress", "rows")
-    expect(bia["#progress"]).not_to_contain_text("Reviewing now")
-    bia.go("review")
-    assert bia.text() == text
-    code(bia, "99001")
-    ana.press("ArrowDown")
-    ana.sees("#notice", "Bia saved 99001")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_is_an_error_and_the_ticks_are_kept(small, visit):
-    import resource
-
-    server = small()
-    ana = reviewing(visit, server, "Ana")
-    ana.press("Enter")
-    text, before = ana.text(), decisions(server)
-    usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
-    code(ana, "99007")
-    ana.sees("#problem", "Not saved. The project cannot be written")
-    expect(ana["#status"]).to_be_empty()
-    ana.has_ticked("99007")
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
-    assert (ana.text(), decisions(server)) == (text, before)
-    ana.press("Enter")
-    expect(ana["#problem"]).to_be_hidden()
-    assert decisions(server)[text] == (["99007"], "Ana")
-
-
-def test_the_tree_loads_only_what_is_opened(small, visit):
-    ana = reviewing(visit, small(), "Ana")
-    ana.press("0", "Control+b")
-    expect(ana["#tree .code"]).to_have_text(["99", GARAGE, BAKERY])
-    assert not [url for url in ana.requested if "parent=" in url]
-    ana.press("Home", "ArrowRight")
-    expect(ana["#tree [aria-level='2'] .code"]).to_have_count(200)
-    ana.click("#tree .more")
-    expect(ana["#tree [aria-level='2'] .code"]).to_have_count(250)
-    ana.press("ArrowDown", "Enter")
-    ana.has_ticked("99201")
-    ana.press("Control+b")
-    ana.click("#tree [aria-expanded] .choose")
-    ana.has_ticked("99201", "99")
-    ana["#search"].fill("diverso")
-    ana.sees("#matches", "99 outrosAlso called “diversos”")
 
 
 def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):

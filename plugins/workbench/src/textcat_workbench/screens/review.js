@@ -11,7 +11,7 @@ import { badge, codesOf, emptyScreen, key } from "../parts.js";
 import { act, display, go, isBusy, isOnShow, speak, tell } from "../shell.js";
 import { t } from "../words.js";
 import { download } from "./files.js";
-import { detailsOf, lastChange, settleConflict } from "./history.js";
+import { detailsOf, lastChange, settleConflict } from "./details.js";
 import { Lease } from "./lease.js";
 import { inSession, name } from "./person.js";
 import { project, refreshQuietly, watch } from "./state.js";

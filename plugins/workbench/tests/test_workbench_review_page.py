@@ -1,0 +1,182 @@
+"""The Review and Rows screens in headless Chromium."""
+
+import datetime
+import re
+import sys
+
+import pytest
+
+from plugins.serve.tests.browsing import MARKUP, browser, expect, visit  # noqa: F401
+from plugins.workbench.tests.coders import BAKERY
+from plugins.workbench.tests.pages import (  # noqa: F401
+    GARAGE,
+    code,
+    decisions,
+    reviewing,
+    small,
+    small_files,
+    write_csv,
+)
+
+# ruff: noqa: F811
+
+
+def test_notes_are_shown_as_text_quoted_and_searched(review, visit, tmp_path):
+    rows = [
+        (BAKERY, "padaria", f"baguetes\n{MARKUP}", "quindins"),
+        (GARAGE, "oficina", "funilaria", ""),
+    ]
+    codes = write_csv(tmp_path / "codes.csv", [("label", "title", "includes", "excludes"), *rows])
+    batch = write_csv(tmp_path / "new.csv", [("text",), ("vende baguetes",)])
+    ana = reviewing(visit, review(tmp_path / "project", "--labels", codes, "--add", batch), "Ana")
+    ana.sees("#notes", f"{BAKERY} coversbaguetes {MARKUP}{BAKERY} excludesquindins")
+    ana.sees("#quote", "In the code list: “baguetes”")
+    ana["#search"].fill("funil")
+    ana.sees("#matches", "oficinaIn the code list: “funilaria”")
+    ana.sees("#notes", f"{GARAGE} covers")
+
+
+def test_skip_undo_history_rows_and_reopening(small, visit):
+    server = small()
+    ana = reviewing(visit, server, "Ana")
+    first = ana.text()
+    ana.press("0", *"outros", "Enter", "ArrowRight")
+    second = ana.text()
+    ana.pause()
+    ana.rush("Enter", "Enter")
+    assert [*decisions(server)] == [second]
+    ana.sees("[aria-live]", f"{ana.text()} — Unsure")
+    ana.press("Control+z")
+    assert (ana.text(), decisions(server)) == (second, {})
+    expect(ana["#history li"]).to_have_text([re.compile("^Ana undid"), re.compile("^Ana saved")])
+    ana.sees("#history li:first-child time", str(datetime.date.today().year))
+    ana.press("Enter", "Enter")
+    ana.page.reload()
+    assert ana.text() == first
+    ana.has_ticked("99")
+    ana.press("Enter")
+    ana.sees("#finished", "Nothing is left to review")
+
+    ana.go("rows")
+    expect(ana["#found tbody tr"]).to_have_count(3)
+    ana["#find"].fill("BAIRRO c")
+    expect(ana["#found tbody a"]).to_have_text(["oficina do bairro"])
+    ana["#find"].fill("")
+    ana["#of-label"].fill("99")
+    expect(ana["#found tbody a"]).to_have_text([first])
+    ana.click("#found tbody a")
+    ana.sees("#history", "Ana saved 99")
+    code(ana, GARAGE)
+    ana.sees("#shown", "No row matches")
+    ana["#of-label"].fill("")
+    ana["#of-person"].fill("Ana")
+    expect(ana["#found tbody tr"]).to_have_count(3)
+    ana.click("#found tr:has-text('padaria central') button")
+    expect(ana["#found tbody tr"]).to_have_count(2)
+    ana["#of-person"].fill("")
+    ana.click("#found button:has-text('Decide')")
+    assert ana.text() == "padaria central"
+    ana.sees("#document .top", "Reopened")
+
+
+def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):
+    def with_fallback(route):
+        answer = route.fetch().json()
+        answer["document"]["fallback"] = {"label": "99", "title": "outros", "confidence": 0.95}
+        route.fulfill(json=answer)
+
+    ana = visit(server := small(), "Ana")
+    ana.page.route("**/project/next", with_fallback)
+    ana.go("review")
+    first = ana.text()
+    ana.press("=")
+    ana.sees("#save", "Save")
+    for _ in range(2):
+        ana.pause()
+        ana.page.keyboard.down("Enter")
+    assert (ana.text() != first, decisions(server)) == (True, {first: (["99"], "Ana")})
+
+
+def test_a_stale_save_is_shown_and_overwrites_only_when_told_to(small, visit):
+    server = small()
+    ana, bia = reviewing(visit, server, "Ana"), visit(server, "Bia")
+
+    def bia_gets_there_first():
+        text = ana.text()
+        bia.go("rows")
+        bia.click(f"#found a:text-is('{text}')")
+        bia.sees("#notice", "Ana has this text open")
+        code(bia, "99001")
+        code(ana, "99002")
+        ana.sees("#conflict", "Bia saved 99001")
+        ana.sees("#conflict .sides", "outro 2")
+        ana.press("Enter")
+        expect(ana["#status"]).to_be_empty()
+        assert decisions(server)[text] == (["99001"], "Bia")
+        return text
+
+    kept = bia_gets_there_first()
+    ana.click("dialog button:has-text('Leave it')")
+    expect(ana["#text"]).not_to_have_text(kept)
+    replaced = bia_gets_there_first()
+    ana.click("dialog button:has-text('Save mine')")
+    ana.sees("#status", "Saved: 99002")
+    assert decisions(server) == {kept: (["99001"], "Bia"), replaced: (["99002"], "Ana")}
+
+
+def test_a_lease_is_renewed_until_its_holder_has_gone_away(small, visit):
+    server = small(TEXTCAT_LEASE_SECONDS="2")
+    ana = reviewing(visit, server, "Ana")
+    text = ana.text()
+    for _ in range(2):
+        with ana.page.expect_response("**/documents/*/open") as renewal:
+            pass
+        assert renewal.value.json()["document"]["text"] == text
+    ana.pause(60)
+    bia = visit(server, "Bia")
+    bia.sees("#progress", "rows")
+    expect(bia["#progress"]).not_to_contain_text("Reviewing now")
+    bia.go("review")
+    assert bia.text() == text
+    code(bia, "99001")
+    ana.press("ArrowDown")
+    ana.sees("#notice", "Bia saved 99001")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk_is_an_error_and_the_ticks_are_kept(small, visit):
+    import resource
+
+    server = small()
+    ana = reviewing(visit, server, "Ana")
+    ana.press("Enter")
+    text, before = ana.text(), decisions(server)
+    usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+    code(ana, "99007")
+    ana.sees("#problem", "Not saved. The project cannot be written")
+    expect(ana["#status"]).to_be_empty()
+    ana.has_ticked("99007")
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
+    assert (ana.text(), decisions(server)) == (text, before)
+    ana.press("Enter")
+    expect(ana["#problem"]).to_be_hidden()
+    assert decisions(server)[text] == (["99007"], "Ana")
+
+
+def test_the_tree_loads_only_what_is_opened(small, visit):
+    ana = reviewing(visit, small(), "Ana")
+    ana.press("0", "Control+b")
+    expect(ana["#tree .code"]).to_have_text(["99", GARAGE, BAKERY])
+    assert not [url for url in ana.requested if "parent=" in url]
+    ana.press("Home", "ArrowRight")
+    expect(ana["#tree [aria-level='2'] .code"]).to_have_count(200)
+    ana.click("#tree .more")
+    expect(ana["#tree [aria-level='2'] .code"]).to_have_count(250)
+    ana.press("ArrowDown", "Enter")
+    ana.has_ticked("99201")
+    ana.press("Control+b")
+    ana.click("#tree [aria-expanded] .choose")
+    ana.has_ticked("99201", "99")
+    ana["#search"].fill("diverso")
+    ana.sees("#matches", "99 outrosAlso called “diversos”")
