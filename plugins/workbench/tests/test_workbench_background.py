@@ -12,7 +12,7 @@ from textcat_core import LabelTable, ModelError, Pipeline, note, read_corpus
 pytest.importorskip("fastapi")
 
 from textcat_serve import codes
-from textcat_workbench import importing, listing, removal, training_requests, uploads
+from textcat_workbench import importing, listing, training_requests, uploads
 from textcat_workbench.model_files import import_model
 from textcat_workbench.preview import preview_file
 from textcat_workbench.store import Conflict, Store, put_setting

@@ -10,14 +10,14 @@ import pytest
 
 from textcat_core import ReadingError, TextcatError, read_corpus, read_label_table
 from textcat_workbench import export, listing, removal
-from textcat_workbench.importing import add_file
 from textcat_workbench.batches import batches
-from textcat_workbench.row_search import find_rows
 from textcat_workbench.contents import read_contents
+from textcat_workbench.importing import add_file
 from textcat_workbench.preview import preview_file
 from textcat_workbench.problems import for_page
 from textcat_workbench.readings import reading_of, settled
 from textcat_workbench.routes.files import Reading
+from textcat_workbench.row_search import find_rows
 from textcat_workbench.store import Store
 from textcat_workbench.workbench import Workbench
 
