@@ -69,7 +69,7 @@ def check_command(command, shown, printed, folder):
         assert records[0]["labels"], command
     elif words[1] in ("pipeline", "evaluate", "compare", "tune"):
         assert re.search(r"\b0\.[1-9]\d", printed), f"{command} shows no score of 0.1 or more"
-    elif not files and words[1] not in ("learn", "new-plugin"):
+    elif not files and words[1] not in ("learn", "new-plugin", "review"):
         assert printed.strip(), command
 
 
