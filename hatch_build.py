@@ -22,11 +22,12 @@ class BundleMetadata(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
         required = set(self.config["dependencies"])
         extras: dict[str, list[str]] = {}
-        entry_points: dict[str, str] = {}
+        entry_points: dict[str, dict[str, str]] = {}
         for plugin in bundled_plugins(self.root):
             settings = tomllib.loads((plugin / "pyproject.toml").read_text(encoding="utf-8"))
             project = settings["project"]
-            entry_points |= project["entry-points"]["textcat"]
+            for group, points in project["entry-points"].items():
+                entry_points.setdefault(group, {}).update(points)
             needs = [need for need in project["dependencies"] if not need.startswith("textcat")]
             if extra := settings.get("tool", {}).get("textcat", {}).get("extra"):
                 extras[extra] = sorted({*extras.get(extra, ()), *needs})
@@ -38,7 +39,7 @@ class BundleMetadata(MetadataHookInterface):
             extras["all"] = sorted({need for needs in extras.values() for need in needs})
         metadata["dependencies"] = sorted(required)
         metadata["optional-dependencies"] = extras
-        metadata["entry-points"] = {"textcat": entry_points} if entry_points else {}
+        metadata["entry-points"] = entry_points
 
 
 class BundlePackages(BuildHookInterface):  # type: ignore[type-arg]
