@@ -7,7 +7,7 @@ from textcat_count.results import Change, Count, Counts, Part
 
 
 def percent(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+    return f"{share:.1%}"
 
 
 def interval(count: Count) -> str:
