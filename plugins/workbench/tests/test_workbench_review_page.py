@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from plugins.serve.tests.browsing import MARKUP, browser, expect, visit  # noqa: F401
-from plugins.workbench.tests.coders import BAKERY
+from plugins.workbench.tests.coders import BAKERY, Coder, table
 from plugins.workbench.tests.pages import (  # noqa: F401
     GARAGE,
     code,
@@ -53,6 +53,9 @@ def test_skip_undo_history_rows_and_reopening(small, visit):
     ana.press("Enter", "Enter")
     ana.page.reload()
     assert ana.text() == first
+    ana.press("Control+z")
+    assert [*decisions(server)] == [second]
+    ana.press("Enter")
     ana.has_ticked("99")
     ana.press("Enter")
     ana.sees("#finished", "Nothing is left to review")
@@ -69,14 +72,62 @@ def test_skip_undo_history_rows_and_reopening(small, visit):
     code(ana, GARAGE)
     ana.sees("#shown", "No row matches")
     ana["#of-label"].fill("")
-    ana["#of-person"].fill("Ana")
+    ana["#of-person"].fill("an")
     expect(ana["#found tbody tr"]).to_have_count(3)
     ana.click("#found tr:has-text('padaria central') button")
-    expect(ana["#found tbody tr"]).to_have_count(2)
-    ana["#of-person"].fill("")
-    ana.click("#found button:has-text('Decide')")
-    assert ana.text() == "padaria central"
+    ana.sees("#heading", "Row 2 of new.csv")
+    ana.click("#reopen")
     ana.sees("#document .top", "Reopened")
+    ana.page.go_back()
+    ana.sees("#shown", "2 rows")
+    ana.page.reload()
+    expect(ana["#of-person"]).to_have_value("an")
+    ana.click("#clear")
+    ana.sees("#shown", "3 rows")
+
+
+def test_rows_of_one_text_are_shared_or_not_and_colleagues_keep_their_decisions(small, visit):
+    server = small()
+    lead = Coder(server, "Lia")
+    lead.post(f"files/{lead.get('/files')['files'][-1]['id']}/close", who="Lia")
+    shops = [("Bar do Zé", "comércio"), (MARKUP, "comércio"), ("Sol", "pães"), ("Lua", "pães")]
+    lead.add("jan.csv", table(["firma", "text"], shops), text_columns=["text"])
+    ana, bia = reviewing(visit, server, "Ana"), visit(server, "Bia")
+
+    def answers():
+        return [f"{row['final_labels']} {row['source']}" for row in lead.export()[3:]]
+
+    if ana.text() != "comércio":
+        ana.press("ArrowRight")
+    ana.sees("#others", MARKUP)
+    ana.press("-", *"xyzzy", "Control+Enter")
+    ana.answer("comércio geral")
+    ana.sees("#status", "Proposed: comércio geral")
+    assert [each["text"] for each in lead.get("/proposals")["proposals"]] == ["comércio"]
+    code(ana, "99001")
+    for _ in range(2):
+        code(ana, label := "99002" if ana.text() == "comércio" else BAKERY)
+    assert answers() == ["99001 person", "99002 person", f"{BAKERY} person", f"{BAKERY} same-text"]
+    ana.press(*["ArrowLeft"] * (1 if label == BAKERY else 2))
+    code(ana, "99003")
+    assert answers()[2:] == ["99003 person", "99003 same-text"]
+
+    bia.go("rows")
+    bia.click("#found a >> nth=0")
+    bia.sees("#notice", "new.csv is closed")
+    bia.press("1", "Enter", "Escape")
+    bia.click("#found a >> nth=6")
+    code(bia, "99004")
+    bia.click("#found a >> nth=5")
+    bia.press("Control+z", "Enter")
+    bia.sees("#status", "The decision of Ana stands")
+    bia.click("#found a >> nth=5")
+    code(bia, "99005")
+    bia.sees("dialog", "Replace the decision of Ana?")
+    assert answers()[2:] == ["99003 person", "99004 person"]
+    bia.click("dialog button:has-text('Save mine')")
+    bia.sees("#status", "Saved: 99005")
+    assert [row["decided_by"] for row in lead.export()] == [*[""] * 3, "Ana", "Ana", "Bia", "Bia"]
 
 
 def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):

@@ -126,6 +126,29 @@ def test_a_person_does_not_wait_for_their_own_closed_tab_and_undo_outlasts_it(an
     assert ana.post("last", who="Bia", session="b")["document"] is None
 
 
+def test_nobody_undoes_a_colleagues_decision(ana):
+    ana.add_rows("jan", "bar")
+    assert ana.decide("jan0", "30")["can_undo"]
+    bia = ana.project.person("Bia")
+    assert not bia.row("jan0")["can_undo"]
+    bia.act("undo", bia.row("jan0"), 422)
+    assert ana.answers() == ["30 person"]
+
+
+def test_a_skipped_row_does_not_wait_for_ones_own_closed_tab(ana):
+    ana.add_rows("jan", "bar")
+    held = ana.next()
+    assert ana.post("next", who="Ana", session="new", skip=held["id"])["document"] is not None
+
+
+def test_a_closed_row_shows_the_title_that_its_code_had(ana):
+    jan = ana.add_rows("jan", "bar")
+    ana.decide("jan0", "30")
+    ana.do(f"files/{jan}/close")
+    ana.do("codes/edit", label="30", title="farmácia")
+    assert ana.row("jan0")["labels"] == [{"label": "30", "title": "bar e boteco"}]
+
+
 def test_a_row_has_the_number_that_a_spreadsheet_program_shows(ana):
     ana.add("a.csv", 'Empresas\n\nn,text\n1,"bar\ne café"\n\n2,padaria\n')
     assert [row["line"] for row in ana.get("/rows")["rows"]] == [4, 6]

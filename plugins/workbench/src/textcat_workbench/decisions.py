@@ -44,9 +44,11 @@ def reopen(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
 
 
 def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
-    query = "SELECT previous FROM events WHERE id = ? AND action != 'import'"
+    query = "SELECT previous, who FROM events WHERE id = ? AND action != 'import'"
     if not (undone := db.execute(query, [row["event"]]).fetchone()):
         raise DataError("There is nothing to undo.")
+    if undone["who"] != who:
+        raise DataError(f"Only {undone['who']} can undo that. Save another answer instead.")
     _add_event(db, row, "undo", who)
     db.execute(
         "UPDATE rows SET reuses = NULL, version = version + 1 WHERE text = ? AND reuses = ?",

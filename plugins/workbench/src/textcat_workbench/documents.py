@@ -6,6 +6,7 @@ from typing import Any
 
 from textcat_serve.app import Codes
 from textcat_workbench import cells, fields
+from textcat_workbench.batches import batches, table_of
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.splits import EARLIER_ANSWER, earlier_answer
 from textcat_workbench.sharing import sharing_among_others
@@ -19,8 +20,8 @@ _CELLS_SHOWN = 30
 _CELL_CHARACTERS = 300
 
 
-def document_of(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes) -> Document:
-    """`row` is from `decisions.row_of`."""
+def document_of(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes, who: str) -> Document:
+    """`row` is from `decisions.row_of`, and `who` is looking at it."""
     text = db.execute(
         "SELECT texts.text, fields, chances, record, texts.model AS scored_by, action, scope, who, "
         f"at, edition, events.labels AS given FROM {EARLIER_ANSWER} WHERE rows.id = ?",
@@ -29,7 +30,10 @@ def document_of(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes) -> Docum
     mover = Mover(db)
     record = mover.record(json.loads(text["record"] or "{}"), text["scored_by"])
     labels, suggestions, lost = json.loads(row["labels"]), record["suggestions"], []
-    if row["source"] == "open":
+    if row["closed_at"]:  # its codes mean what they meant then
+        [file] = batches(db, row["file"])
+        codes, suggestions, record = Codes(table_of(db, file), (), None), [], {}
+    elif row["source"] == "open":
         earlier = earlier_answer(text, mover)
         labels, lost = earlier.labels, earlier.lost
         if earlier.candidates:
@@ -51,7 +55,7 @@ def document_of(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes) -> Docum
         "confidence": record.get("confidence"),
         "because": record.get("because"),
         "fallback": fallback and fallback | codes.named(fallback["label"]),
-        "can_undo": bool(is_own),
+        "can_undo": bool(is_own) and text["who"] == who and not row["closed_at"],
         "decided_scope": text["scope"] if is_own else None,
         "can_share": not others.is_barred,
         "first_row": _placed(db, row["id"], codes),

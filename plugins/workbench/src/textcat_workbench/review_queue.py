@@ -21,8 +21,8 @@ _OWN_IN_OTHER_TAB = f"{_LEASED} AND place IS NOT NULL AND who = :who ORDER BY un
 _FREE = f"""SELECT id FROM rows INDEXED BY rows_in_queue
     WHERE place IS NOT NULL AND id NOT IN ({_OTHERS}) AND {_NOT_SKIPPED} ORDER BY place"""
 _SKIPPED = f"""SELECT rows.id FROM json_each(:skipped) AS skipped CROSS JOIN rows
-    ON rows.id = skipped.value WHERE place IS NOT NULL AND rows.id NOT IN ({_OTHERS})
-    ORDER BY skipped.key"""
+    ON rows.id = skipped.value WHERE place IS NOT NULL
+    AND rows.id NOT IN ({_OTHERS} AND who != :who) ORDER BY skipped.key"""
 
 
 class ReviewQueue:
@@ -130,7 +130,7 @@ class ReviewQueue:
         db.execute("INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?, ?)", values)
 
     def _document(self, db: sqlite3.Connection, id_: int, who: str, session: str) -> Document:
-        document = document_of(db, row_of(db, id_), self.codes())
+        document = document_of(db, row_of(db, id_), self.codes(), who)
         shares = document["can_share"] and _is_from_queue(db, id_, session)
         return document | {"held_by": _holder(db, id_, who), "scope": "text" if shares else "alone"}
 

@@ -1,15 +1,37 @@
-// Where a document comes from, what has been done to it, and two answers that collide.
+// Where a document comes from, what has been done to it, and the other rows that have its text.
 
-import { choose } from "../dialogs.js";
 import { h } from "../dom.js";
-import { codesOf, labelList } from "../parts.js";
+import { codesOf, named, table } from "../parts.js";
 import { t, when } from "../words.js";
 
 const eventOf = ({ action, labels, who }) =>
   t(`event.${action}`, { who, labels: codesOf(labels ?? []) });
 
-export function detailsOf({ first_row: row, history }) {
-  const cells = row?.cells.map(([name, cell]) => h("div", h("dt", name), h("dd", cell))) ?? [];
+export const lastChange = ({ history: [last], reused_from: reused }) => {
+  if (reused) return `${reuseOf(reused)}.`;
+  return last ? `${eventOf(last)} (${when(last.at)}).` : "";
+};
+
+/** As a spreadsheet program numbers it, which groups no digits. */
+export const rowName = ({ line, file }) => t("review.row", { row: String(line), file });
+
+const reuseOf = ({ action, who }) =>
+  action === "import" ? t("review.reusedFile") : t("review.reused", { who });
+
+/** Where its labels come from, and those that it can no longer have. */
+export function remarksOn({ reused_from: from, lost, source }) {
+  const link = from?.document && h("a", { href: `#review/${from.document}` }, rowName(from));
+  return [
+    source === "same-text" &&
+      from &&
+      h("p#reused", reuseOf(from), ": ", link || t("review.removedRow")),
+    lost.length > 0 && h("p#lost", h("span.quiet", t("review.lost")), lost.map(named)),
+  ];
+}
+
+export function detailsOf(doc) {
+  const { first_row: row, history, others, rows } = doc;
+  const cells = row.cells.map(([name, cell]) => h("div", h("dt", name), h("dd", cell)));
   const events = history.map((event) =>
     h(
       "li",
@@ -18,27 +40,38 @@ export function detailsOf({ first_row: row, history }) {
       h("time.quiet", { datetime: event.at }, when(event.at)),
     ),
   );
-  if (!cells.length && !events.length) return null;
+  if (!cells.length && !events.length && !others.length) return null;
+  const alike = { n: rows - 1, shown: others.length };
   return h(
     "div.scrolls#details",
     { tabindex: 0, role: "group", "aria-label": t("history.details") },
     events.length > 0 && [h("h3", t("history.heading")), h("ul#history", events)],
     cells.length > 0 && [h("h3", t("history.cells")), h("dl#cells", cells)],
+    others.length > 0 && [
+      h("h3", alike.n > alike.shown ? t("others.some", alike) : t("others.all", alike)),
+      h("div#others", tableOf(others, row)),
+    ],
   );
 }
 
-export const lastChange = ({ history: [last] }) =>
-  last ? `${eventOf(last)} (${when(last.at)}).` : "";
-
-/** Gives "mine", "theirs", or "" to look at the document as it now stands. */
-export function settleConflict(theirs, mine) {
-  const side = (heading, labels) => h("div.lines", h("h3", heading), labelList(labels));
-  const stands = theirs.source === "open" ? [] : theirs.labels;
-  const content = h(
-    "div#conflict",
-    h("p", lastChange(theirs), " ", t("conflict.remark")),
-    h("div.sides", side(t("conflict.theirs"), stands), side(t("conflict.mine"), mine)),
+/** Only the columns in which a row differs from this one, since those can tell them apart. */
+function tableOf(others, own) {
+  const [mine, ...theirs] = [own, ...others].map(({ cells }) => new Map(cells));
+  const names = [...new Set(theirs.flatMap((cells) => [...cells.keys()]))].filter((name) =>
+    theirs.some((cells) => cells.get(name) !== mine.get(name)),
   );
-  const choices = { mine: t("conflict.replace"), theirs: t("conflict.keep") };
-  return choose(t("conflict.heading"), content, choices);
+  const isCoded = others.some(({ source }) => !["open", "model"].includes(source));
+  const line = (other, at) => {
+    const link = { href: `#review/${other.document}`, title: rowName(other) };
+    const place = other.file === own.file ? other.line : `${other.line} · ${other.file}`;
+    const codes = other.source !== "open" && codesOf(other.labels.map(({ label }) => label));
+    const cell = (text) => h("td", { title: text }, text);
+    return h(
+      "tr",
+      h("td", h("a", link, String(place))),
+      isCoded && h("td.codes", { title: codes }, codes),
+      names.map((name) => cell(theirs[at].get(name))),
+    );
+  };
+  return table([t("rows.row"), ...(isCoded ? [t("rows.labels")] : []), ...names], others.map(line));
 }

@@ -7,26 +7,29 @@ import { dropDraft, keepDraft } from "../coding/drafts.js";
 import { isUndo } from "../coding/keys.js";
 import { $, h } from "../dom.js";
 import { model } from "../model.js";
-import { badge, codesOf, emptyScreen, key } from "../parts.js";
+import { badge, codesOf, key } from "../parts.js";
 import { act, display, go, isBusy, isOnShow, speak, tell } from "../shell.js";
+import { inTab } from "../storage.js";
 import { t } from "../words.js";
-import { download } from "./files.js";
-import { detailsOf, lastChange, settleConflict } from "./details.js";
+import { detailsOf, lastChange, remarksOn, rowName } from "./details.js";
+import { endScreen, endingOf } from "./ending.js";
 import { Lease } from "./lease.js";
-import { inSession, name } from "./person.js";
+import { inSession, name, signed } from "./person.js";
+import { missingCode, whoseStands } from "./questions.js";
+import { SCOPE_KEY, Scope } from "./scope.js";
 import { project, refreshQuietly, watch } from "./state.js";
 
+const MOST_VISITED = 200;
+
 const draftKey = ({ id, version, text }) => JSON.stringify([id, version, text.slice(0, 100)]);
+const scopeKey = (doc) => `scope ${draftKey(doc)}`;
+const codes = (labels) => labels.map(({ label }) => label);
 
 export class Review {
   title = t("review.title");
   coder = new Coder();
   current = null;
-  /** The ids of the documents seen before this one. */
-  visited = [];
-  /** This tab's decisions, as they stood once saved. */
-  saved = [];
-  /** Whether the document was picked from the rows, which is then the place to return to. */
+  /** Whether the document was picked from a list, which is then the place to return to. */
   isPicked = false;
 
   constructor() {
@@ -36,6 +39,19 @@ export class Review {
     );
     watch(() => this.lookAgain());
     document.addEventListener("keydown", (event) => this.onKeyWhenFinished(event));
+    addEventListener("hashchange", ({ oldURL }) => {
+      const from = new URL(oldURL).hash.slice(1);
+      if (!from.startsWith("review/")) inTab.set("pickedFrom", from);
+    });
+  }
+
+  /** The ids of the documents seen before this one. */
+  get visited() {
+    return inTab.get("visited") ?? [];
+  }
+
+  set visited(ids) {
+    inTab.set("visited", ids.slice(-MOST_VISITED));
   }
 
   enter(id) {
@@ -62,48 +78,42 @@ export class Review {
   async next(skip) {
     const from = this.current?.id;
     const { document, held } = await this.call("next", { skip });
-    if (from && from !== document?.id) this.visited.push(from);
+    if (from && from !== document?.id) this.visited = [...this.visited, from];
     if (document) this.show(document);
     else this.finish(held);
   }
 
+  leave() {
+    return go(inTab.get("pickedFrom") || "rows");
+  }
+
   onward() {
-    return this.isPicked ? go("rows") : this.next();
+    return this.isPicked ? this.leave() : this.next();
   }
 
   show(doc) {
-    const { first_row: row, source, rows } = doc;
+    const { coder, isPicked } = this;
     this.current = doc;
     this.ending = null;
-    const undo = () => this.undo();
-    const moves = this.isPicked
-      ? { leave: () => go("rows"), undo: doc.can_undo && undo }
-      : { previous: () => this.back(), skip: () => this.skip(), undo };
-    this.coder.show(
-      {
-        ...doc,
-        labels: firstTicks(doc),
-        ...(source === "person" && { confidence: null, fallback: null }),
-        heading: row ? t("review.row", row) : t("coder.text"),
-        draft: draftKey(doc),
-        badges: [
-          rows > 1 &&
-            h(
-              "span.badge.plain#equal",
-              { title: t("review.equalMeans") },
-              t("review.equal", { n: rows }),
-            ),
-          source !== "open" &&
-            !doc.reason &&
-            badge(t(`source.${doc.basis ?? source}`), source === "person" ? "good" : "model"),
-        ],
-        details: detailsOf(doc),
-        buttons:
-          this.isPicked &&
-          h("button#leave", { onclick: () => act(moves.leave) }, t("review.toRows"), key("Esc")),
-      },
-      { save: (chosen) => this.save(chosen), ...moves },
-    );
+    this.scope = new Scope(doc, isPicked, scopeKey(doc), () => coder.picker.back());
+    const button = (id, action, ...content) =>
+      h(`button#${id}`, { onclick: () => act(action) }, content);
+    const moves = isPicked
+      ? { leave: () => this.leave() }
+      : { previous: () => this.back(), skip: () => this.skip() };
+    const changes = {
+      save: (chosen) => this.saveOrAsk(chosen),
+      undo: (!isPicked || doc.can_undo) && (() => this.undo()),
+      propose: (searched) => this.propose(searched),
+      keys: { [SCOPE_KEY]: () => this.scope.turn() },
+    };
+    const canReopen = isPicked && !doc.closed && doc.source !== "open";
+    const buttons = [
+      isPicked && button("leave", moves.leave, t("review.leave"), key("Esc")),
+      canReopen && button("reopen", () => this.reopen(), t("rows.reopen")),
+    ];
+    const footer = !doc.closed && this.scope.element;
+    coder.show({ ...shown(doc), buttons, footer }, { ...moves, ...(!doc.closed && changes) });
     this.warn(doc);
     this.explain(doc);
   }
@@ -111,7 +121,8 @@ export class Review {
   /** The version on show stays as it is, so that saving over a change is a conflict. */
   warn(now) {
     const held = now.held_by ? t("review.heldBy", { who: now.held_by }) : "";
-    this.coder.warn(now.version === this.current.version ? held : lastChange(now));
+    if (now.closed) this.coder.warn(t("review.closed", now.first_row));
+    else this.coder.warn(now.version === this.current.version ? held : lastChange(now));
   }
 
   /** The words behind the suggestions come after the document, which does not wait for them. */
@@ -123,24 +134,73 @@ export class Review {
     if (answer && doc === this.current) this.coder.explain(answer.predictions[0].suggestions);
   }
 
+  /** A colleague's decision stays theirs, unless it is changed and that is confirmed. */
+  async saveOrAsk(chosen) {
+    const doc = this.current;
+    const isReused = doc.source === "same-text" && !doc.reason && !this.isPicked;
+    const who = isReused ? doc.reused_from.who : doc.decided_by;
+    if (!who || who === name()) return this.save(chosen);
+    const isSame = JSON.stringify(codes(chosen)) === JSON.stringify(codes(doc.labels));
+    const answer =
+      isSame && !this.scope.isChanged
+        ? "theirs"
+        : await whoseStands(t("review.takeOver", { who }), doc, chosen);
+    if (answer === "mine") return this.save(chosen);
+    if (!answer) return;
+    this.dropDrafts();
+    tell(t("review.stands", { who }));
+    await this.onward();
+  }
+
   async save(chosen, doc = this.current) {
+    const scope = this.scope.value;
+    let saved;
     try {
-      this.current = await this.coder.saving(chosen, (labels) =>
-        this.change("decide", doc, { labels }),
+      saved = await this.coder.saving(chosen, (labels) =>
+        this.change("decide", doc, { labels, scope }),
       );
     } catch (error) {
       if (!error.answer?.document) throw error;
       return this.settle(error.answer.document, chosen);
     }
-    this.saved.push(this.current);
+    this.dropDrafts();
+    this.current = saved;
+    const labels = codesOf(codes(chosen));
+    if (scope === "text" && saved.decided_scope === "alone")
+      tell(t("review.savedAlone", { labels }));
     await this.onward();
   }
 
+  dropDrafts() {
+    for (const keyOf of [draftKey, scopeKey]) dropDraft(keyOf(this.current));
+  }
+
   async settle(theirs, mine) {
-    const answer = await settleConflict(theirs, mine);
+    const answer = await whoseStands(t("conflict.heading"), theirs, mine);
     if (answer === "mine") return this.save(mine, theirs);
-    dropDraft(draftKey(this.current));
+    this.dropDrafts();
     return answer === "theirs" ? this.onward() : this.show(theirs);
+  }
+
+  async propose(searched) {
+    const title = await missingCode(searched);
+    if (!title) return false;
+    await post("project/proposals", { ...signed(), title, document: this.current.id });
+    tell(t("proposing.sent", { title }));
+    return true;
+  }
+
+  async reopen() {
+    this.show(await this.changeOrShow("reopen", this.current));
+    tell(t("rows.reopened", { row: String(this.current.first_row.line) }));
+  }
+
+  /** A document that has changed meanwhile is shown as it now stands. */
+  changeOrShow(action, doc) {
+    return this.change(action, doc).catch((error) => {
+      if (error.answer?.document) this.show(error.answer.document);
+      throw error;
+    });
   }
 
   async skip() {
@@ -150,31 +210,29 @@ export class Review {
   }
 
   async back() {
-    if (!this.visited.length) return tell(t("review.noneBefore"));
-    await this.open(this.visited.at(-1));
-    this.visited.pop();
+    const id = this.visited.at(-1);
+    if (!id) return tell(t("review.noneBefore"));
+    this.visited = this.visited.slice(0, -1); // first, since its file may have been removed
+    await this.open(id);
   }
 
-  /** Of a document picked from the rows, anyone's last change; in the queue, only one's own. */
+  /** One's own change of the document on show, or else one's latest of all. */
   async undo() {
-    const isOwn = this.isPicked || this.current?.decided_by === name();
-    const doc = isOwn ? this.current : this.saved.at(-1);
+    const { current } = this;
+    const isOwn = current?.can_undo && (this.isPicked || current.source === "person");
+    const doc = isOwn ? current : (await this.call("last")).document;
     if (!doc) return tell(t("review.nothingToUndo"));
-    const forget = () => (this.saved = this.saved.filter(({ id }) => id !== doc.id));
-    const now = await this.change("undo", doc).catch((error) => {
-      if (error.answer?.document) {
-        forget();
-        this.show(error.answer.document);
-      }
-      throw error;
-    });
-    forget();
-    if (this.visited.at(-1) === doc.id) this.visited.pop();
+    const now = await this.changeOrShow("undo", doc);
+    this.visited = this.visited.filter((id) => id !== doc.id);
+    const wasDecided = doc.reason !== "reopened";
     // A slip is mostly one tick among several, so the ticks come back with the document.
-    if (doc.source === "person" && now.source !== "person") keepDraft(draftKey(now), doc.labels);
+    if (wasDecided && now.source !== "person") {
+      keepDraft(draftKey(now), doc.labels);
+      keepDraft(scopeKey(now), doc.decided_scope);
+    }
     this.show(now);
-    const labels = codesOf(doc.labels.map(({ label }) => label));
-    tell(doc.source === "person" ? t("review.undone", { labels }) : t("review.reopeningUndone"));
+    const labels = codesOf(codes(doc.labels));
+    tell(wasDecided ? t("review.undone", { labels }) : t("review.reopeningUndone"));
   }
 
   /** With nothing in hand: a job or someone's lease may have ended meanwhile. */
@@ -189,22 +247,7 @@ export class Review {
     this.current = null;
     if (JSON.stringify(ending) === this.ending) return;
     this.ending = JSON.stringify(ending);
-    const button = (id, content, action) => h(id, { onclick: () => act(action) }, content);
-    const buttons = [
-      this.visited.length > 0 &&
-        button("button#look-back", [key("←"), t("review.lookBack")], () => this.back()),
-      ending.isDone
-        ? button("button.primary#download", t("review.download"), () => download(null, "xlsx"))
-        : h("a.button", { href: "#overview" }, t("overview.title")),
-    ];
-    display(
-      emptyScreen(
-        ending.isDone,
-        ending.heading,
-        h("p.quiet", ending.remark),
-        h("div.buttons", buttons),
-      ),
-    );
+    display(endScreen(ending, this.visited.length > 0 && (() => this.back())));
     $("screen").focus();
     speak(ending.heading);
   }
@@ -218,12 +261,24 @@ export class Review {
   }
 }
 
-function endingOf(held) {
-  const { rows, ready, job, problem } = project;
-  if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
-  if (problem && rows.open) return { heading: t("summary.problem"), remark: problem };
-  if (!ready || !rows.total)
-    return { heading: t("review.notYet"), remark: t("review.notYetRemark") };
-  if (held) return { heading: t("review.noneFree"), remark: t("review.held", { n: held }) };
-  return { heading: t("review.finished"), remark: t("review.finishedRemark"), isDone: true };
+/** The server's document as the coding screen takes it. */
+function shown(doc) {
+  const { source, reason, rows, lost } = doc;
+  const isModels = ["model", "open"].includes(source) && !lost.length && reason !== "empty";
+  const tone = source === "model" ? "model" : "good";
+  return {
+    ...doc,
+    labels: reason === "empty" ? [] : firstTicks(doc),
+    suggestions: doc.suggestions.map((s) => ({ ...s, tag: s.candidate && t("review.candidate") })),
+    ...(!isModels && { confidence: null, fallback: null, because: null }),
+    isLocked: doc.closed,
+    heading: rowName(doc.first_row),
+    draft: draftKey(doc),
+    badges: [
+      rows > 1 && h("span.badge.plain#equal", t("review.equal", { n: rows })),
+      source !== "open" && !reason && badge(t(`source.${doc.basis ?? source}`), tone),
+    ],
+    remark: remarksOn(doc),
+    details: detailsOf(doc),
+  };
 }

@@ -1,7 +1,7 @@
 // The suggestions, any labels added to them, and which of them are ticked.
 
 import { fill, h } from "../dom.js";
-import { key, named, sized } from "../parts.js";
+import { badge, key, named, sized } from "../parts.js";
 import { speak } from "../shell.js";
 import { score as shown, t } from "../words.js";
 import { List } from "./list.js";
@@ -52,6 +52,7 @@ export class Choices extends List {
       at < NUMBERED ? key(at + 1) : h("span.no-key"),
       h("span.tick"),
       named(item),
+      item.tag && badge(item.tag, "caution"),
       h("span.rank", { onclick }),
       item.score !== undefined &&
         h("span.score", shown(item.score), h("span.bar", sized("span.person", item.score))),

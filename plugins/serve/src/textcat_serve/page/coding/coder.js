@@ -24,7 +24,8 @@ const BUTTONS = {
 /**
  * A document has `text`, `suggestions` and `labels`, each label with its title. It may have
  * `heading`, `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`,
- * `badges`, `notice`, `details` and `buttons`.
+ * `badges`, `notice`, `remark`, `details`, `footer` and `buttons`. One that `isLocked` is only to
+ * be read.
  */
 export class Coder {
   document = null;
@@ -37,6 +38,7 @@ export class Coder {
       onTick: (chosen) => this.ticked(chosen),
       onSave: () => this.save(),
       onPoint: () => this.markWords(),
+      onPropose: () => act(() => this.propose()),
       action,
     });
     this.top = h("div.top");
@@ -54,16 +56,20 @@ export class Coder {
     listen(this);
   }
 
-  /** `commands` has `save(labels)`, and any of `previous`, `skip`, `undo` and `leave`. */
+  /**
+   * `commands` has `save(labels)`, and any of `previous`, `skip`, `undo`, `leave`, `propose(title)`
+   * and `keys`, which gives further keys their actions.
+   */
   show(doc, commands) {
     const buttons = Object.entries(BUTTONS).map(
       ([name, content]) =>
         commands[name] && h(`button#${name}`, { onclick: () => act(commands[name]) }, content()),
     );
-    this.frame([this.text, this.because, this.quote, this.about], [buttons, doc.buttons]);
+    const body = [this.text, this.because, this.quote, this.about, doc.footer];
+    this.frame(body, [buttons, doc.buttons]);
     fill(this.about, this.reasonOf(doc), doc.details);
     this.offer(doc, commands);
-    display(this.element, hints());
+    display(this.element, doc.isLocked ? [] : hints());
     this.text.classList.toggle("long", doc.text.length > LONG_TEXT);
     this.picker.back();
     this.picker.choices.move(0);
@@ -90,7 +96,10 @@ export class Coder {
     this.head(doc);
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
     this.quotes.clear();
-    this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
+    this.picker.canPropose = Boolean(commands.propose);
+    if (doc.isLocked) this.picker.lock(doc.labels);
+    else
+      this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
     this.explain(doc.suggestions);
   }
 
@@ -104,7 +113,7 @@ export class Coder {
     this.notice.textContent = notice;
   }
 
-  reasonOf({ reason, because, fallback }) {
+  reasonOf({ reason, remark, because, fallback }) {
     const use = h(
       "button#fallback",
       { onclick: () => this.takeFallback() },
@@ -114,6 +123,7 @@ export class Coder {
     const sure = fallback && t("coder.fallback", { confidence: percent(fallback.confidence ?? 0) });
     return [
       reason && h("p.quiet#reason", t(`why.${reason}`)),
+      remark,
       because && h("p.quiet#ruling", because),
       fallback && h("div.fallback", h("span.lines", h("span.quiet", sure), named(fallback)), use),
     ];
@@ -159,6 +169,11 @@ export class Coder {
     if (!search.pointed) return;
     this.picker.take(search.pointed, true);
     await this.commands.save(choices.chosen);
+  }
+
+  /** Asks for a code that the list lacks, named at first by what was searched for. */
+  async propose() {
+    if (await this.commands.propose(this.picker.search.input.value.trim())) this.picker.back();
   }
 
   turnPage(step) {

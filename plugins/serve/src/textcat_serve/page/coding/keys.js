@@ -45,7 +45,9 @@ function commandFor(coder, event) {
   const { key, target, repeat } = event;
   const once = (action) => action && (() => repeat || act(action));
   if (event.altKey) return null;
+  if (coder.document.isLocked) return inLocked(coder, event, once);
   if (event.ctrlKey || event.metaKey) {
+    if (key === "Enter") return coder.commands.propose && once(() => coder.propose());
     if (key.toLowerCase() === "b") return once(() => picker.browse());
     return isUndo(event) && !picker.search.isOn && once(coder.commands.undo);
   }
@@ -62,6 +64,12 @@ function commandFor(coder, event) {
   if (target === picker.search.input || picker.search.isOn) return inSearch(coder, event, once);
   if (picker.isBrowsing) return inTree(picker, key, once) ?? toSearch(picker, key);
   return inChoices(coder, event, once) ?? toSearch(picker, key);
+}
+
+function inLocked(coder, { key }, once) {
+  const { leave, previous, skip } = coder.commands;
+  if (key.startsWith("Page")) return () => coder.turnPage(Math.sign(STEPS[key]));
+  return once({ Escape: leave, ArrowLeft: previous, ArrowRight: skip }[key]);
 }
 
 function move(picker, step) {
@@ -95,6 +103,7 @@ function inChoices(coder, { key, code, shiftKey, repeat }, once) {
   if (/^\d$/.test(key)) return () => repeat || coder.pressNumber(key);
   const only = shiftKey && picker.choices.items[/^Digit([1-9])$/.exec(code)?.[1] - 1];
   if (only && key !== "/") return () => repeat || coder.save(only);
+  if (commands.keys?.[key]) return once(commands.keys[key]);
   return {
     Enter: () => repeat || coder.save(),
     Escape: once(commands.leave),

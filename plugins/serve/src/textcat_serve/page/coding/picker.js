@@ -14,10 +14,11 @@ const CHIPS = 5;
 
 export class Picker {
   isBrowsing = false;
+  canPropose = false;
   whenEmpty = "";
 
   /** `action` names the main button, where that does not save. */
-  constructor({ onTick, onSave, onPoint, action }) {
+  constructor({ onTick, onSave, onPoint, onPropose, action }) {
     this.action = action;
     const finding = {
       isTicked: (label) => this.choices.ticked.has(label),
@@ -41,6 +42,8 @@ export class Picker {
     const onchange = () => this.setSeveral(this.several.checked);
     this.several = h("input#several", { type: "checkbox", onchange });
     this.remark = h("p.quiet#remark", { role: "status" });
+    const propose = { onclick: onPropose, "aria-keyshortcuts": "Control+Enter", hidden: true };
+    this.proposer = h("button.small#propose", propose, t("picker.propose"), key("Ctrl Enter"));
     this.chips = h("span#ticked");
     this.saver = h("button.primary#save", { onclick: onSave });
     this.element = h(
@@ -49,6 +52,7 @@ export class Picker {
       h("div.top", key("/"), this.search.input, this.browser),
       [this.choices, this.search, this.tree].map((list) => list.element),
       this.remark,
+      this.proposer,
       this.notes.element,
       h(
         "div.actions",
@@ -80,16 +84,25 @@ export class Picker {
     this.showTicks();
   }
 
+  /** Shows labels that cannot be changed. */
+  lock(chosen) {
+    this.offer([], chosen, t("label.none"));
+    this.enable(false);
+    this.showTicks();
+  }
+
   enable(isEnabled) {
     for (const control of [this.search.input, this.browser, this.saver]) {
       control.disabled = !isEnabled;
     }
+    this.choices.element.ariaDisabled = !isEnabled;
   }
 
   layOut() {
     const { list } = this;
     for (const each of [this.choices, this.search, this.tree]) each.element.hidden = each !== list;
     this.browser.ariaPressed = list === this.tree;
+    this.proposer.hidden = !this.canPropose || list === this.choices;
     let remark = list.items.length ? "" : this.whenEmpty;
     if (list !== this.choices) remark = list === this.tree ? t("tree.keys") : this.search.remark;
     if (this.remark.textContent !== remark) this.remark.textContent = remark;

@@ -1,0 +1,31 @@
+// What the Review screen shows when it has no document for this person.
+
+import { h } from "../dom.js";
+import { emptyScreen, key } from "../parts.js";
+import { act } from "../shell.js";
+import { t } from "../words.js";
+import { download } from "./files.js";
+import { project } from "./state.js";
+
+/** `held` is how many texts other people have open. */
+export function endingOf(held) {
+  const { rows, ready, job, problem } = project;
+  if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
+  if (problem && rows.open) return { heading: t("summary.problem"), remark: problem };
+  if (!ready || !rows.total)
+    return { heading: t("review.notYet"), remark: t("review.notYetRemark") };
+  if (held) return { heading: t("review.noneFree"), remark: t("review.held", { n: held }) };
+  return { heading: t("review.finished"), remark: t("review.finishedRemark"), isDone: true };
+}
+
+/** `back`, if given, shows the document before. */
+export function endScreen({ isDone, heading, remark }, back) {
+  const button = (id, content, action) => h(id, { onclick: () => act(action) }, content);
+  const buttons = [
+    back && button("button#look-back", [key("←"), t("review.lookBack")], back),
+    isDone
+      ? button("button.primary#download", t("review.download"), () => download(null, "xlsx"))
+      : h("a.button", { href: "#overview" }, t("overview.title")),
+  ];
+  return emptyScreen(isDone, heading, h("p.quiet", remark), h("div.buttons", buttons));
+}

@@ -1,0 +1,39 @@
+// What the Review screen asks: whose answer is to stand, and what code is missing.
+
+import { choose, dialog } from "../dialogs.js";
+import { h } from "../dom.js";
+import { field, labelList } from "../parts.js";
+import { t } from "../words.js";
+import { lastChange } from "./details.js";
+
+const LONGEST_TITLE = 200;
+
+/** Gives "mine", "theirs", or "" to look at the document as it now stands. */
+export function whoseStands(heading, theirs, mine) {
+  const side = (name, labels) => h("div.lines", h("h3", name), labelList(labels));
+  const stands = theirs.source === "open" ? [] : theirs.labels;
+  const content = h(
+    "div#conflict",
+    h("p", lastChange(theirs), " ", t("conflict.remark")),
+    h("div.sides", side(t("conflict.theirs"), stands), side(t("conflict.mine"), mine)),
+  );
+  return choose(heading, content, { mine: t("conflict.replace"), theirs: t("conflict.keep") });
+}
+
+/** The title of the code to propose, or "". */
+export function missingCode(searched) {
+  const value = searched.slice(0, LONGEST_TITLE);
+  const input = h("input", { required: true, pattern: ".*\\S.*", maxlength: LONGEST_TITLE, value });
+  return dialog(t("picker.propose"), (close) => {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      close(input.value.trim());
+    };
+    const buttons = [
+      h("button", { type: "button", onclick: () => close("") }, t("dialog.cancel")),
+      h("button.primary", t("proposing.send")),
+    ];
+    const form = h("form", { onsubmit }, field(t("proposing.title"), input), buttons);
+    return [h("p.quiet", t("proposing.means")), form];
+  });
+}
