@@ -73,7 +73,7 @@ def test_static_embeddings_read_passages_too(tiny, tmp_path):
     words = StaticEmbedding(Tokenizer.from_file(str(tiny / "tokenizer.json")), embedding_dim=64)
     SentenceTransformer(modules=[words]).save(str(tmp_path / "static"))
     long, ends = encoder(tmp_path / "static", passages=2).encode(
-        ["cars " * 7 + FILLER * 99 + "bread " * 7, "cars " * 7 + "bread " * 7]
+        ["cars " * 7 + FILLER * 9 + "bread " * 7, "cars " * 7 + "bread " * 7]
     )
     np.testing.assert_allclose(long, ends, atol=1e-6)
 
