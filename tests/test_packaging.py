@@ -5,6 +5,8 @@ then linked in from the environment that runs the tests.
 """
 
 import ast
+import contextlib
+import functools
 import json
 import os
 import shutil
@@ -17,6 +19,7 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+from hatchling.build import build_wheel
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -57,6 +60,23 @@ def build(project, folder, *options, **variables):
     return wheel
 
 
+@functools.cache
+def plugin_wheel(source, name):
+    """By the backend's own hook, which spares the three processes of `build`."""
+    root = tomllib.loads((source / "pyproject.toml").read_text("utf-8"))
+    assert settings(name)["build-system"] == root["build-system"]
+    with contextlib.chdir(source / "plugins" / name):
+        return source.parent / "wheels" / build_wheel(str(source.parent / "wheels"))
+
+
+@functools.cache
+def installed(name):
+    """A library's version, its requirements, and its top files and folders. Reading is slow."""
+    found = metadata.distribution(name)
+    tops = {file.parts[0] for file in found.files} - {"..", "__pycache__"}
+    return found.version, found.requires, [found.locate_file(top) for top in tops]
+
+
 def link(requirements, site, extras=()):
     """Link the requirements that apply, and theirs in turn, into the folder `site`."""
     for need in map(Requirement, requirements or ()):
@@ -65,12 +85,12 @@ def link(requirements, site, extras=()):
         if not applies or (present and not need.extras):
             continue
         assert not need.name.startswith("textcat"), f"pip would look {need.name} up on an index"
-        found = metadata.distribution(need.name)
-        assert need.specifier.contains(found.version, prereleases=True), f"{need} is not met"
-        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
-            if not (site / top).exists():
-                (site / top).symlink_to(found.locate_file(top))
-        link(found.requires, site, need.extras)
+        version, requires, tops = installed(need.name)
+        assert need.specifier.contains(version, prereleases=True), f"{need} is not met"
+        for top in tops:
+            if not (site / top.name).exists():
+                (site / top.name).symlink_to(top)
+        link(requires, site, need.extras)
 
 
 class Environment:
@@ -208,7 +228,7 @@ def test_main_job_on_the_bare_core_with_plugins_one_by_one(environment, source):
 @pytest.mark.parametrize("name", PLUGINS)
 def test_plugin_imports_against_the_bare_core(environment, source, bare_wheel, tmp_path, name):
     names = [*plugins_needed_by(name), name]
-    wheels = [build(source / "plugins" / each, tmp_path / each, "--wheel") for each in names]
+    wheels = [plugin_wheel(source, each) for each in names]
     try:
         environment.install(bare_wheel, *wheels)
     except metadata.PackageNotFoundError as error:

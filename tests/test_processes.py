@@ -47,7 +47,11 @@ def test_the_same_seed_gives_the_same_result_in_two_processes():
     assert figures("1") == figures("2")
 
 
-FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+FULL_DISK = """
+import resource, sys
+sys.dont_write_bytecode = True  # Python would keep a .pyc that the limit cut short
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+"""
 KILLED_WHILE_WRITING = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9)"
 
 
@@ -80,8 +84,8 @@ def test_a_failed_write_leaves_the_earlier_file_whole(
 
 def test_a_model_predicts_when_the_kernel_cache_is_on_a_full_disk(textcat, model, tmp_path):
     textcat("train", "data.csv", "--clf", "knn", "-o", model)
-    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    result = run("predict", model, "--text", "carro", before=FULL_DISK, **variables)
+    cache = str(tmp_path / "cache")
+    result = run("predict", model, "--text", "carro", before=FULL_DISK, NUMBA_CACHE_DIR=cache)
     assert '"labels": ["b"]' in result.stdout
     assert not list(tmp_path.rglob("*.tmp*"))
 
