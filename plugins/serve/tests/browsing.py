@@ -100,6 +100,8 @@ class Person:
         self.press("ControlOrMeta+v")
 
     def go(self, screen):
+        if self[f"#more a[href='#{screen}']"].count():
+            self.click("#more summary")
         self.click(f"nav a[href='#{screen}']")
         expect(self["nav [aria-current]"]).to_have_attribute("href", f"#{screen}")
         self.wait()

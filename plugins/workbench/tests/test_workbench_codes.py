@@ -121,6 +121,7 @@ def test_a_new_edition_is_previewed_as_a_difference_and_moves_what_it_can(coded)
     label_map = coded.upload("map.csv", MAP).removeprefix("uploads/")
     assert (difference(), difference(label_map=label_map)) == ((kinds, 4), (kinds, 3))
     assert difference(moves={"10": ["11"], "20": ["20"]})[1] == 0
+    assert difference(same_meaning=True) == ([kinds[0], ["20", "30"], kinds[2], []], 3)
     assert difference(keep=True)[0][2] == []
     assert coded.answers() == CODED
     file = coded.add_codes(NEW, "2027.csv", label_map=label_map)["file"]
@@ -210,3 +211,20 @@ def test_the_index_and_rules_are_edited_follow_a_merge_and_are_undone(ana):
     assert ana.do("codes/tables", rules={"upload": upload})["change"] is None
     undo(ana, change)
     assert ana.answers() == ["open"] * 3
+
+
+def test_a_lost_row_stays_until_its_own_table_is_given_without_it(ana):
+    rule = {"when": "lanternagem", "then": "assign", "value": ["20"], "column": ""}
+    phrase = {"phrase": "funilaria", "code": ["20"]}
+    ana.do("codes/tables", index=[phrase], rules=[rule])
+    ana.do("codes/retire", labels=["20"])
+    reuse = ana.do("codes/add", label="20", title="farmácia")
+    index = [{"phrase": "pão", "code": ["10"]}, phrase | {"lost": True}]
+    assert ana.do("codes/tables", index=index)["index"] == 2
+    tables = ana.get("/codes/tables")
+    assert (tables["index"], tables["rules"]) == (index, [rule | {"lost": True}])
+    ana.do("codes/tables", index=index[:1])
+    undo(ana, reuse)
+    ana.do("codes/add", label="20", title="oficina")
+    tables = ana.get("/codes/tables")
+    assert (tables["index"], tables["rules"]) == (index[:1], [rule])

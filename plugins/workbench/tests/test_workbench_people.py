@@ -116,7 +116,7 @@ def test_a_coder_is_invited_works_signs_out_and_is_revoked(start, visit):
 
     ana = visit(server, link=link)
     ana.sees("#person", name)
-    expect(ana["nav a"]).to_have_text(["Overview", "Review", "Rows"])
+    expect(ana["nav a"]).to_have_text(["Overview", "Review", "Rows", "Codes", "History"])
     expect(ana["main button:not([id^=download])"]).to_have_count(0)
     ana.go("review")
     ana.press("Enter")

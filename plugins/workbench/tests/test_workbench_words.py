@@ -40,7 +40,7 @@ def test_every_language_has_every_phrase_with_its_blanks_and_plural_forms(folder
 
 @pytest.mark.parametrize("screens", SCREENS, ids=["serve", "workbench"])
 def test_the_phrases_are_those_that_the_page_asks_for(screens):
-    scripts = [*PAGE.glob("*.js"), *PAGE.glob("coding/*.js"), *screens.glob("*.js")]
+    scripts = [*PAGE.glob("*.js"), *PAGE.glob("coding/*.js"), *screens.rglob("*.js")]
     source = "\n".join(path.read_text("utf-8") for path in scripts)
     asked = set(re.findall(r'\bt\(\s*"([^"]+)"', source))
     families = tuple(re.findall(r"\bt\(\s*`([^$`]+)\$", source))

@@ -43,7 +43,11 @@ export function choose(heading, content, choices) {
     h(
       "div.buttons",
       Object.entries(choices).map(([value, name]) =>
-        h(value === last ? "button.primary" : "button", { onclick: () => close(value) }, name),
+        h(
+          `button${value === last ? ".primary" : ""}#answer-${value}`,
+          { onclick: () => close(value) },
+          name,
+        ),
       ),
     ),
   ]);

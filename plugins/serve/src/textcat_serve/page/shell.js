@@ -1,6 +1,7 @@
 // The frame round every screen: going between them, one action at a time, and telling the outcome.
 
 import { $, fill, h } from "./dom.js";
+import { markLink, showLinks } from "./nav.js";
 import { options } from "./parts.js";
 import { inBrowser } from "./storage.js";
 import { LANGUAGES, language, t } from "./words.js";
@@ -53,9 +54,7 @@ async function route() {
   const [asked, argument] = location.hash.slice(1).split("/");
   const name = Object.hasOwn(screens, asked) ? asked : Object.keys(screens)[0];
   active = screens[name];
-  for (const link of $("screens").children) {
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  }
+  markLink(name);
   document.title = `${active.title} · ${$("name").textContent} · textcat`;
   $("screen").focus();
   try {
@@ -83,10 +82,7 @@ export function setUpLanguages() {
 export function showScreens(all) {
   screens = all;
   const listed = Object.entries(all).filter(([, screen]) => !screen.unlisted);
-  fill(
-    $("screens"),
-    listed.map(([name, { title }]) => h("a", { href: `#${name}` }, title)),
-  );
+  showLinks(listed.map(([name, { title }]) => h("a", { href: `#${name}` }, title)));
   $("screens").hidden = listed.length < 2;
   addEventListener("hashchange", () => {
     tell("");

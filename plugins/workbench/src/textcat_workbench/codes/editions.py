@@ -28,6 +28,8 @@ class Choices:
     """They overrule the map. A code moved to itself has kept its meaning."""
     keep: bool = False
     """Whether the file only adds and retitles, and the codes that it lacks stay."""
+    same_meaning: bool = False
+    """Whether every code that no move names has kept its meaning, whatever its new title."""
 
 
 def new_edition(old: CodeList, table: LabelTable, choices: Choices) -> Change:
@@ -43,7 +45,7 @@ def new_edition(old: CodeList, table: LabelTable, choices: Choices) -> Change:
     for label in (old.keys() & new.keys()) - moves.keys():
         # A map lists what changes, so beside one it takes a wholly other title to raise a doubt.
         is_vouched = choices.label_map and (label in gaining or titles.share_a_word(label))
-        if titles.differ(label) and not is_vouched:
+        if titles.differ(label) and not (is_vouched or choices.same_meaning):
             moves[label] = []
     codes = {label: old[label]._replace(retired=True) for label in lacking}
     for label, code in listed.items():

@@ -12,7 +12,8 @@ from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import current_edition, label_table
 from textcat_workbench.store import lacks_training_files, put_setting, setting
 
-Tables = dict[str, list[dict[str, Any]]]
+Rows = list[dict[str, Any]]
+Tables = dict[str, Rows]
 """The rows of `index` and of `rules`, as `Pipeline` takes them."""
 
 NONE = Path("none")
@@ -24,27 +25,32 @@ _CODES = {"index": "code", "rules": "value"}
 
 def listed_tables(db: sqlite3.Connection) -> Tables:
     """In today's codes. A row is `lost` if its code was retired or split, or is now a parent."""
-    mover, edition = Mover(db), setting(db, "tables_edition") or 0
+    mover, today = Mover(db), current_edition(db)
     parents = {p for [p] in db.execute("SELECT parent FROM codes WHERE NOT retired")}
 
     def moved(row: dict[str, Any], key: str) -> dict[str, Any]:
+        edition = row.pop("edition")
         if not isinstance(row[key], list):
             return row
         found = mover.labels(row[key], edition)
         if row.get("then") == "forbid":  # what was forbidden is so in every part
             codes = [*found.labels, *found.candidates]
             return row | ({key: codes} if codes else {"lost": True})
-        is_changed = edition != current_edition(db)
-        is_lost = found.lost or (is_changed and not parents.isdisjoint(found.labels))
+        is_lost = found.lost or (edition != today and not parents.isdisjoint(found.labels))
         return row | ({"lost": True} if is_lost else {key: found.labels})
 
-    tables = setting(db, "tables") or {}
-    return {name: [moved(row, _CODES[name]) for row in rows] for name, rows in tables.items()}
+    return {name: [moved(row, _CODES[name]) for row in rows] for name, rows in _stored(db).items()}
+
+
+def _stored(db: sqlite3.Connection) -> Tables:
+    """Each row with the `edition` of its codes. One that was lost at a saving has kept its own."""
+    saved, tables = {"edition": setting(db, "tables_edition") or 0}, setting(db, "tables") or {}
+    return {name: [saved | row for row in rows] for name, rows in tables.items()}
 
 
 def project_tables(db: sqlite3.Connection) -> Tables:
     """The rows that can act."""
-    kept = {k: [r for r in rows if not r.get("lost")] for k, rows in listed_tables(db).items()}
+    kept = {name: _acting(rows) for name, rows in listed_tables(db).items()}
     return {name: rows for name, rows in kept.items() if rows}
 
 
@@ -62,7 +68,7 @@ def ruled_columns(db: sqlite3.Connection) -> list[str]:
     return list(setting(db, "ruled_columns", []))
 
 
-def use_columns(db: sqlite3.Connection, rules: Path | list[dict[str, Any]] | None) -> None:
+def use_columns(db: sqlite3.Connection, rules: Path | Rows | None) -> None:
     """Before any rows are added: settle the columns that they are to be read with."""
     if rules is None:
         return
@@ -80,25 +86,45 @@ def use_columns(db: sqlite3.Connection, rules: Path | list[dict[str, Any]] | Non
 
 def adopted(db: sqlite3.Connection, model: Pipeline) -> Change:
     """A model that is brought in leaves its own tables to the models that follow it."""
-    return _change(db, project_tables(db), project_tables(db) | model.tables())
+    return _change(db, project_tables(db), project_tables(db) | model.tables(), {})
 
 
-def replaced(db: sqlite3.Connection, given: Mapping[str, Path | list[dict[str, Any]]]) -> Change:
-    """With other tables, from files or rows, which are checked against the project's codes."""
+def replaced(db: sqlite3.Connection, given: Mapping[str, Path | Rows]) -> Change:
+    """With other tables, from files or rows, which are checked against the project's codes.
+
+    A lost row stays unless its own table is given without it.
+    """
     old = project_tables(db)
-    sources = {key: own for key, own in {**old, **given}.items() if own and own != NONE}
-    use_columns(db, given.get("rules"))
+    acting = {key: own if isinstance(own, Path) else _acting(own) for key, own in given.items()}
+    sources = {key: own for key, own in {**old, **acting}.items() if own and own != NONE}
+    use_columns(db, acting.get("rules"))
     before, after = _fitted(db, old), _fitted(db, sources)
-    change = _change(db, before.tables(), after.tables())
+    change = _change(db, before.tables(), after.tables(), given)
     if change.settings:
         _check_trainable(db)
         change.ruled_rows = _count_ruled_otherwise(db, before, after)
     return change
 
 
-def _change(db: sqlite3.Connection, old: Tables, new: Tables) -> Change:
-    settings = {"tables": new, "tables_edition": current_edition(db) + 1} if new != old else {}
-    return Change("tables", settings=settings, about={k: len(new.get(k, ())) for k in _CODES})
+def _acting(rows: Rows) -> Rows:
+    return [{k: v for k, v in row.items() if k != "lost"} for row in rows if not row.get("lost")]
+
+
+def _change(
+    db: sqlite3.Connection, old: Tables, new: Tables, given: Mapping[str, Path | Rows]
+) -> Change:
+    """`old` and `new` are the rows that act."""
+    stored, whole, drops_lost = _stored(db), dict(new), False
+    for name, listed in listed_tables(db).items():
+        sent = given.get(name, listed)
+        wanted = [] if isinstance(sent, Path) else [row for row in sent if row.get("lost")]
+        lost = [pair for pair in zip(listed, stored[name], strict=True) if pair[0].get("lost")]
+        if kept := [as_stored for row, as_stored in lost if row in wanted]:
+            whole[name] = [*new.get(name, ()), *kept]
+        drops_lost |= len(kept) < len(lost)
+    settings = {"tables": whole, "tables_edition": current_edition(db) + 1}
+    about = {name: len(whole.get(name, ())) for name in _CODES}
+    return Change("tables", settings=settings if new != old or drops_lost else {}, about=about)
 
 
 def _check_trainable(db: sqlite3.Connection) -> None:

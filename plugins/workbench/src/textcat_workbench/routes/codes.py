@@ -76,12 +76,16 @@ class Retirement(Request):
     labels: list[Label] = Field(min_length=1)
 
 
-class Phrase(Strict):
+class TableRow(Strict):
+    lost: bool = Field(default=False, description="Keep this lost row, as it was listed.")
+
+
+class Phrase(TableRow):
     phrase: str
     code: list[str]
 
 
-class Rule(Strict):
+class Rule(TableRow):
     when: str
     then: str
     value: list[str] | str = ""
@@ -202,7 +206,7 @@ def _add_changes(api: APIRouter, bench: Workbench) -> None:
 
     @post_json(api, "/codes/tables")
     def replace_tables(body: Tables, who: Lead) -> Reply:
-        """Replace the index or the rules, with rows or with an uploaded file."""
+        """Replace the index or the rules, with rows or with an uploaded file, and count each."""
         given = {key: own for key in ("index", "rules") if (own := getattr(body, key)) is not None}
         files = {
             k: uploads.find(bench.store, v.upload) for k, v in given.items() if type(v) is Upload
@@ -211,7 +215,8 @@ def _add_changes(api: APIRouter, bench: Workbench) -> None:
 
         def work(db: sqlite3.Connection) -> Effect:
             with errors_naming(*files.values()):
-                return changes.apply(db, rulebook.replaced(db, {**rows, **files}), who)
+                change = rulebook.replaced(db, {**rows, **files})
+            return change.about | changes.apply(db, change, who)
 
         return run(body, work)
 

@@ -48,6 +48,7 @@ class Edition(Strict):
     )
     moves: dict[str, list[str]] = Field(default={}, description="Old codes with their new ones.")
     keep: bool = Field(default=False, description="Keep the codes that the file lacks.")
+    same_meaning: bool = Field(default=False, description="A new title never reuses a code.")
 
 
 class Preview(Strict):
@@ -71,7 +72,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     def choices_of(edition: Edition) -> Choices:
         label_map = uploads.find(store, edition.label_map) if edition.label_map else None
-        return Choices(label_map, edition.moves, edition.keep)
+        return Choices(label_map, edition.moves, edition.keep, edition.same_meaning)
 
     @api.get("/files")
     def files() -> Reply:

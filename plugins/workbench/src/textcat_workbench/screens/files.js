@@ -1,39 +1,70 @@
-// The project's files: adding, downloading and removing them.
+// The project's files: adding, downloading, closing and removing them.
 
-import { getFile, post } from "../api.js";
+import { post } from "../api.js";
 import { choose } from "../dialogs.js";
 import { h } from "../dom.js";
-import { table } from "../parts.js";
+import { badge, table } from "../parts.js";
 import { act, tell } from "../shell.js";
 import { number, t, when } from "../words.js";
+import { checksOfBatch, missedNotice } from "./checks.js";
+import { downloadButtons, downloadTable } from "./downloads.js";
 import { isLead, signed } from "./person.js";
 import { shareCoded, sourceBar } from "./progress.js";
 import { project, refresh } from "./state.js";
 
-const FORMATS = ["xlsx", "csv"];
-const DOWNLOAD_STARTS_WITHIN_MS = 60_000;
+/** The further columns that a download has. */
+const extras = { best_guess: false, one_hot: false };
+
+export const download = (file, format) => downloadTable("export", { file, format, ...extras });
 
 /** `add(kind)` is the button that asks for a file. */
 export function batchesCard(files, add) {
   const batches = files.filter(({ kind }) => kind === "batch");
-  const columns = ["file", "rows", "coded", "added", "download"].map((name) => t(`files.${name}`));
-  const rows = batches.map((file) =>
-    h(
-      "tr",
-      h("th", { scope: "row" }, file.name),
-      h("td", number(file.rows)),
-      h("td", h("span.line", sourceBar(file, file.rows), shareCoded(file, file.rows))),
-      added(file),
-      h("td", h("span.buttons", downloads(file), remover(file))),
-    ),
-  );
+  const names = ["file", "rows", "coded", "checks", "download", "actions"];
+  const columns = names.map((name) => t(`files.${name}`));
+  const rows = batches.map(batchRows);
   if (batches.length > 1) {
     const all = h("th", { scope: "row" }, t("files.all"));
     const total = h("td", { colspan: 3 }, number(project.rows.total));
-    rows.push(h("tr", all, total, h("td", h("span.buttons", downloads({ name: t("files.all") })))));
+    rows.push(h("tr", all, total, downloads({ name: t("files.all") }), h("td")));
   }
-  const content = batches.length ? table(columns, rows) : h("p.quiet", t("files.noBatches"));
+  const none = h("p.quiet", isLead() ? t("files.noBatches") : t("files.noBatchesForCoder"));
+  const content = batches.length ? [table(columns, rows), extrasLine()] : none;
   return card("batches", t("files.batches"), add("batch"), content);
+}
+
+function batchRows(file) {
+  const { id, open, no_code: noCode, closed_at: closedAt } = file;
+  const left = [
+    open > 0 && t("batch.open", { n: open }),
+    noCode > 0 && t("batch.noCode", { n: noCode }),
+  ].filter(Boolean);
+  const name = h("span", file.name, " ", closedAt && badge(t("batch.closed")));
+  const dated = closedAt
+    ? t("batch.closedBy", { who: file.closed_by, at: when(closedAt) })
+    : added(file);
+  const bar = h("span.line", sourceBar(file.sources), shareCoded(file));
+  return [
+    h(
+      `tr#batch-${id}`,
+      h("th", { scope: "row" }, h("span.lines", name, h("span.remark", dated))),
+      h("td", number(file.rows)),
+      h("td", h("span.lines", bar, h("span.remark", left.join(", ")))),
+      h("td", checksOfBatch(file)),
+      downloads(file),
+      h("td", isLead() && h("span.buttons", closer(file), !closedAt && remover(file))),
+    ),
+    file.checks.missed && h("tr.sequel", h("td", { colspan: 6 }, missedNotice(file))),
+  ];
+}
+
+function extrasLine() {
+  const box = (key) => {
+    const onchange = ({ target }) => (extras[key] = target.checked);
+    const input = h(`input#${key}`, { type: "checkbox", checked: extras[key], onchange });
+    return h("label.switch", input, t(`extra.${key}`));
+  };
+  return h("div.line#extras", h("span.quiet", t("batch.extras")), Object.keys(extras).map(box));
 }
 
 export function trainingCard(files, add) {
@@ -45,57 +76,60 @@ export function trainingCard(files, add) {
       h("th", { scope: "row" }, file.name),
       h("td", number(file.rows)),
       h("td", t(`kind.${file.kind}`)),
-      added(file),
-      h("td", h("span.buttons", remover(file))),
+      h("td.quiet", added(file)),
+      h("td", isLead() && h("span.buttons", remover(file))),
     ),
   );
-  const content = training.length ? table(columns, rows) : h("p.quiet", t("files.noTraining"));
+  const none = h("p.quiet", isLead() ? t("files.noTraining") : t("files.noTrainingForCoder"));
+  const content = training.length ? table(columns, rows) : none;
   return card("training", t("files.training"), [add("labels"), add("examples")], content);
 }
 
 const card = (id, heading, buttons, content) =>
   h(`section.card.padded#${id}`, h("div.line", h("h2", heading), buttons), content);
 
-const added = (file) => h("td.quiet", `${file.added_by}, ${when(file.added_at)}`);
+const added = (file) => `${file.added_by}, ${when(file.added_at)}`;
 
 const downloads = ({ id, name }) =>
-  FORMATS.map((format) =>
+  h(
+    "td",
     h(
-      `button.small#download-${id ?? "all"}-${format}`,
-      {
-        "aria-label": t("files.downloadAs", { name, format }),
-        onclick: () => act(() => download(id, format)),
-      },
-      `↓ ${format}`,
+      "span.buttons",
+      downloadButtons(id ?? "all", name, "export", () => ({ file: id, ...extras })),
     ),
   );
 
-/** Fetched rather than linked to, since a link would not carry the token. */
-export async function download(file, format) {
-  tell(t("files.preparing"));
-  const { name, content } = await getFile("project/export", { file, format }).finally(() =>
-    tell(""),
-  );
-  const href = URL.createObjectURL(content);
-  h("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_STARTS_WITHIN_MS);
-  tell(t("files.downloaded", { name }));
-}
-
-function remover({ id, name, kind }) {
-  if (!isLead()) return null;
-  const remove = async () => {
-    const choices = { yes: t("files.remove"), no: t("dialog.cancel") };
-    const answer = await choose(
-      t("files.removeName", { name }),
-      h("p", kind === "labels" ? t("files.removeCodesMeans") : t("files.removeMeans")),
-      choices,
-    );
-    if (answer !== "yes") return;
-    await post(`project/files/${id}/remove`, signed());
-    tell(t("files.removed", { name }));
+/** A button that asks, and then has the server `close`, `reopen` or `remove` the file. */
+function asking(selector, action, file, content) {
+  const [words, heading] = [t(`files.${action}`), t(`files.${action}Name`, file)];
+  const run = async () => {
+    const choices = { yes: action === "close" ? t("batch.close") : words, no: t("dialog.cancel") };
+    if ((await choose(heading, content(), choices)) !== "yes") return;
+    await post(`project/files/${file.id}/${action}`, signed());
+    tell(t(`files.${action}Done`, file));
     await refresh();
   };
-  const attributes = { "aria-label": t("files.removeName", { name }), onclick: () => act(remove) };
-  return h(`button.small.bare#remove-${id}`, attributes, t("files.remove"));
+  const attributes = { "aria-label": heading, onclick: () => act(run) };
+  return h(`${selector}#${action}-${file.id}`, attributes, words);
+}
+
+const remover = (file) =>
+  asking("button.small.bare", "remove", file, () => h("p", t(`removing.${file.kind}`)));
+
+const closer = (file) =>
+  file.closed_at
+    ? asking("button.small", "reopen", file, () => h("p", t("batch.reopenMeans")))
+    : asking("button.small", "close", file, () => closing(file));
+
+function closing({ open, checks: { drawn, checked, missed } }) {
+  const doubts = [
+    open > 0 && t("batch.closeOpen", { n: open }),
+    !missed && drawn > checked && t("batch.closeUnchecked", { n: drawn - checked }),
+    missed && t("batch.closeMissed"),
+  ].filter(Boolean);
+  return h(
+    "div.stack",
+    doubts.length > 0 && h("p.notice.caution#unfinished", doubts.join(" ")),
+    h("p", t("batch.closeMeans")),
+  );
 }

@@ -29,7 +29,7 @@ export class Models extends LiveScreen {
       this.settings.changed = {};
     };
     const training = { disabled: job?.kind === "training", onclick: () => act(train) };
-    const isPassedOver = models.length > 0 && !models[0].in_use && !job;
+    const kinds = new Set(models.flatMap(comparisons).map(({ on }) => on));
     fill(
       this.element,
       problemNotice(),
@@ -43,12 +43,13 @@ export class Models extends LiveScreen {
         h("p.quiet", t("models.retrainMeans")),
         this.settings.draw(options),
       ),
-      isPassedOver && h("p.notice.caution", t("models.passedOver")),
+      noticeOf(models, job),
       models.length > 0 &&
         h(
           "section.card.padded",
           table(columns, models.map(row)),
-          h("p.quiet", t("models.figuresMean")),
+          kinds.size > 0 && h("p.quiet", t("models.figuresMean")),
+          [...kinds].map((on) => h("p.quiet", t(`onMeans.${on}`))),
         ),
     );
   }
@@ -67,22 +68,49 @@ async function use(id) {
   await refresh();
 }
 
-function row({ id, origin, created_by: who, created_at: at, documents, accepts, figures, in_use }) {
+function noticeOf(models, job) {
+  const notice = (text) => h("p.notice.caution#model-notice", text);
+  const { id, in_use: isInUse, set_aside: reason } = models[0] ?? {};
+  if (models.some((model) => model.in_use && model.withdrawn)) return notice(t("models.noneUsable"));
+  if (isInUse || !reason || job) return null;
+  return notice(`${t("models.passedOver", { id })} ${t(`aside.${reason}`)}`);
+}
+
+/** A model of an earlier release was compared on new examples alone. */
+const comparisons = ({ figures }) =>
+  figures ? [{ on: "new", ...figures }, ...(figures.also ?? [])] : [];
+
+function row(model) {
+  const { id, origin, created_by: who, created_at: at, documents, accepts } = model;
   const name = `${t("models.number", { id })} · ${t(`origin.${origin}`)}`;
-  const button = h(
-    `button.small#use-${id}`,
-    { onclick: () => act(() => use(id)) },
-    t("models.useThis", { id }),
-  );
+  const reason = model.withdrawn ? "withdrawn" : !model.in_use && model.set_aside;
+  const compared = comparisons(model);
+  const lines = (line) => h("td", compared.length ? compared.map((c) => h("div", line(c))) : "–");
   return h(
-    "tr",
-    h("th", { scope: "row" }, h("span.lines", name, h("span.path", `${who}, ${when(at)}`))),
+    `tr#model-${id}`,
+    h(
+      "th",
+      { scope: "row" },
+      h(
+        "span.lines",
+        name,
+        h("span.remark", `${who}, ${when(at)}`),
+        reason && h("span.remark.aside", t(`aside.${reason}`)),
+      ),
+    ),
     h("td", number(documents)),
     h("td", accepts === null ? "–" : percent(accepts)),
-    ["first", "f1"].map((figure) => h("td", figures ? change(figures, figure) : "–")),
-    h("td", figures ? number(figures.documents) : "–"),
-    h("td", in_use ? badge(t("models.inUse"), "good") : button),
+    ["first", "f1"].map((figure) => lines((figures) => change(figures, figure))),
+    lines(({ on, documents: n }) => t(`on.${on}`, { n })),
+    h("td", state(model)),
   );
+}
+
+function state({ id, in_use: isInUse, withdrawn }) {
+  if (withdrawn) return badge(t("models.withdrawn"), "caution");
+  if (isInUse) return badge(t("models.inUse"), "good");
+  const onclick = () => act(() => use(id));
+  return h(`button.small#use-${id}`, { onclick }, t("models.useThis", { id }));
 }
 
 /** In colour only where so few documents can show a difference. */

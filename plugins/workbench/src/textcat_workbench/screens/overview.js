@@ -6,6 +6,7 @@ import { number, t } from "../words.js";
 import { checksCard } from "./checks.js";
 import { batchesCard, trainingCard } from "./files.js";
 import { LiveScreen } from "./live.js";
+import { isLead } from "./person.js";
 import { SOURCES, problemNotice, shareCoded, sourceBar } from "./progress.js";
 import { project } from "./state.js";
 
@@ -27,7 +28,9 @@ export class Overview extends LiveScreen {
     fill(
       this.element,
       problemNotice(),
-      hasStarted ? h("div.pair", progressCard(), checksCard(project)) : steps(canLearn),
+      isLead() && project.proposals > 0 && proposalsNotice(),
+      hasStarted && h("div.pair", progressCard(), checksCard(project, files)),
+      !hasStarted && (isLead() ? steps(canLearn) : waiting()),
       canLearn
         ? [batchesCard(files, add), trainingCard(files, add)]
         : [trainingCard(files, add), batchesCard(files, add)],
@@ -35,16 +38,26 @@ export class Overview extends LiveScreen {
   }
 }
 
+const proposalsNotice = () =>
+  h(
+    "a.notice.caution#to-proposals",
+    { href: "#codes/proposals" },
+    t("overview.proposals", { n: project.proposals }),
+  );
+
+const waiting = () =>
+  h("section.card.padded#steps", h("h2", t("step.waiting")), h("p.quiet", t("step.waitingHow")));
+
 function progressCard() {
-  const { rows, queue, coders } = project;
+  const { rows, sources, no_code: noCode, queue, coders } = project;
   const count = (source) =>
     h(
       `a.count#count-${source}`,
       { href: `#rows/${source}` },
-      h("b.figure", number(rows[source])),
+      h("b.figure", number(sources[source])),
       h("span", h(`span.dot.${source}`), t(`source.${source}`)),
     );
-  const coded = t("overview.coded", { share: shareCoded(rows, rows.total), n: rows.total });
+  const coded = t("overview.coded", { share: shareCoded(project), n: rows.total });
   const review = h(
     "a.button.primary#to-review",
     { href: "#review" },
@@ -53,8 +66,10 @@ function progressCard() {
   return h(
     "section.card.padded#progress",
     h("div.line", h("h2", coded), queue > 0 && review),
-    sourceBar(rows, rows.total),
+    sourceBar(sources),
     h("div.counts", SOURCES.map(count)),
+    noCode > 0 &&
+      h("a.quiet#count-no-code", { href: "#rows/no-code" }, t("overview.noCode", { n: noCode })),
     coders.length > 0 && h("p.quiet", t("overview.coders", { names: coders.join(", ") })),
   );
 }

@@ -26,6 +26,10 @@ export class Settings {
       this.menu("lang", [[null, t("settings.otherLanguage")], ...tongues]),
       this.menu("accept", targets),
       this.menu("accept_on", answers),
+      this.menu("single", [
+        [false, t("settings.several")],
+        [true, t("settings.one")],
+      ]),
     );
   }
 

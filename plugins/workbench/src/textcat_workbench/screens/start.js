@@ -4,6 +4,8 @@
 import { $, fill, h, isStale } from "../dom.js";
 import { act, speak } from "../shell.js";
 import { t } from "../words.js";
+import { Codes } from "./codes/screen.js";
+import { Log } from "./log.js";
 import { Models, retrain } from "./models.js";
 import { Overview } from "./overview.js";
 import { People } from "./people.js";
@@ -29,7 +31,9 @@ export async function start() {
     overview: new Overview(upload),
     review: new Review(),
     rows: new Rows(),
+    codes: new Codes(upload),
     ...(isLead() && { models: new Models(), people: new People(), upload }),
+    history: new Log(),
   };
 }
 

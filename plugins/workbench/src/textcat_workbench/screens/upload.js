@@ -1,14 +1,15 @@
 // A file on its way in: sent, shown as it would be read, and added once a person agrees.
 
-import { post, postFile } from "../api.js";
+import { post } from "../api.js";
 import { $, fill, h } from "../dom.js";
-import { named } from "../parts.js";
-import { act, display, go, inTurn, tell } from "../shell.js";
-import { number, t } from "../words.js";
+import { act, display, go, inTurn, isOnShow, tell } from "../shell.js";
+import { t } from "../words.js";
 import { ANY_COLUMNS, Columns } from "./columns.js";
+import { Edition } from "./edition.js";
+import { summaryOf, unknownOf, warningsOf } from "./found.js";
 import { signed } from "./person.js";
 import { menu, questionOf, settings } from "./reading.js";
-import { project } from "./state.js";
+import { fileButton, sendFile } from "./sending.js";
 
 const KINDS = ["batch", "examples", "labels"];
 
@@ -19,9 +20,6 @@ export class Upload {
   element = h("section.card#upload", { "aria-labelledby": "upload-heading" });
 
   constructor() {
-    const onchange = () => this.start(this.chooser.files[0], this.wanted);
-    this.chooser = h("input#file", { type: "file", hidden: true, onchange });
-    document.body.append(this.chooser);
     addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
     addEventListener("drop", (event) => {
       if (!hasFiles(event)) return;
@@ -31,51 +29,51 @@ export class Upload {
   }
 
   button(kind) {
-    const onclick = () => {
-      this.wanted = kind;
-      this.chooser.value = "";
-      this.chooser.click();
-    };
-    return h(`button#add-${kind}`, { onclick }, t(`upload.${kind}`));
+    return fileButton(`button#add-${kind}`, t(`upload.${kind}`), (file) => this.start(file, kind));
   }
 
   start(file, kind) {
     if (!file) return;
     inTurn(async () => {
-      const { name, size } = file;
-      if (size > project.upload_limit) {
-        throw new Error(t("upload.tooLarge", { name, limit: project.upload_limit / 1e6 }));
-      }
-      tell(t("upload.sending", { name }));
-      const { upload } = await postFile("project/uploads", { name }, file).finally(() => tell(""));
-      this.staged = { name, kind, reading: {}, path: `project/uploads/${upload}` };
-      await go("upload");
+      const path = `project/uploads/${await sendFile(file)}`;
+      const edition = new Edition(
+        () => this.preview(),
+        () => this.draw(this.shown),
+      );
+      this.staged = { name: file.name, kind, reading: {}, path, edition };
+      await (isOnShow(this) ? this.enter() : go("upload"));
     });
   }
 
   async enter() {
-    if (!this.staged) return go("overview");
+    if (!this.staged) return location.replace("#overview");
     await this.preview();
     display(this.element);
   }
 
+  /** Back to the screen that the file was chosen on, so that Back goes on from there. */
+  leave() {
+    this.staged = null;
+    history.back();
+    return new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+  }
+
   async preview() {
-    const { staged } = this;
-    const shown = await post(`${staged.path}/preview`, {
-      kind: staged.kind,
-      reading: staged.reading,
-    });
-    this.draw(shown);
+    const { path, kind, reading, edition } = this.staged;
+    const shown = await post(`${path}/preview`, { kind, reading, edition: edition.choices });
+    if (shown.found || kind !== "labels") edition.found = shown.found?.edition;
+    this.draw((this.shown = shown));
   }
 
   /** Read it again, with other options. */
   change(reading, kind = this.staged.kind) {
     Object.assign(this.staged, { kind, reading: { ...this.staged.reading, ...reading } });
+    this.staged.edition.tab = "file";
     inTurn(() => this.preview());
   }
 
   draw(shown) {
-    const { name, kind, reading } = this.staged;
+    const { name, kind, reading, edition } = this.staged;
     const change = (chosen) => this.change(chosen);
     const columns = new Columns(shown, kind, reading, change);
     const question = questionOf(shown, columns, reading, change);
@@ -83,71 +81,56 @@ export class Upload {
     const cancel = () => {
       // If the server misses this, it drops the file after a while.
       post(`${this.staged.path}/cancel`, signed()).catch(() => {});
-      this.staged = null;
-      return go("overview");
+      return this.leave();
     };
     const confirm = {
       disabled: Boolean(question),
       onclick: () => act(() => this.confirm(shown)),
     };
-    const scrolled = $("preview")?.scrollLeft ?? 0;
+    const difference = edition.found && edition.sheet();
+    const { scrollLeft: left, scrollTop: top, tab } = $("preview") ?? {};
     fill(
       this.element,
-      h("div.top", h("h2#upload-heading", name), h("span.quiet", t(`upload.${kind}Means`))),
+      h("div.top", h("h2#upload-heading", name), !difference && h("span.quiet", t(`upload.${kind}Means`))),
       h(
         "div.fields",
+        { hidden: Boolean(difference && !question) },
         menu("kind", t("upload.kind"), kinds, kind, (each) => this.change(ANY_COLUMNS, each)),
         settings(shown, kind, reading, change),
       ),
-      question ?? summaryOf(shown.found),
+      question ?? [summaryOf(shown.found), unknownOf(shown.found.unknown, kind)],
+      warningsOf(shown.warnings),
+      edition.found && edition.controls(!question),
       h(
         "div.sheet#preview",
         { tabindex: 0, role: "group", "aria-label": t("upload.preview") },
-        shown.header.length > 0 && columns.table(),
+        difference || (shown.header.length > 0 && columns.table()),
       ),
       h(
         "div.actions",
         h("button#cancel", { onclick: () => act(cancel) }, t("dialog.cancel")),
-        h("span.quiet", shown.rows.length > 0 && t("upload.firstRows")),
+        h("span.quiet", difference ? t("upload.notYet") : shown.rows.length > 0 && t("upload.firstRows")),
         h("button.primary#confirm", confirm, t("upload.confirm")),
       ),
     );
     // A survey's questions are far to the right, and are chosen one after another.
-    $("preview")?.scrollTo({ left: scrolled });
+    const sheet = this.element.querySelector("#preview");
+    sheet.tab = difference && edition.current;
+    if (sheet.tab === tab) sheet.scrollTo({ left, top });
   }
 
   async confirm(shown) {
-    const { path, kind, name } = this.staged;
+    const { path, kind, name, edition } = this.staged;
     // A model that is finished meanwhile could change the reader's guess.
     const { text_columns, header_rows } = shown.reading;
     const given = Object.entries(this.staged.reading).filter(([, value]) => value !== null);
     const reading = { text_columns, header_rows, ...Object.fromEntries(given) };
     tell(t("upload.adding", { name }));
-    const { file } = await post(`${path}/confirm`, { ...signed(), kind, reading }).finally(() =>
-      tell(""),
-    );
-    this.staged = null;
+    const body = { ...signed(), kind, reading, edition: edition.choices };
+    const { file } = await post(`${path}/confirm`, body).finally(() => tell(""));
+    await this.leave();
     tell(t("upload.added", { name: file.name, n: file.rows }));
-    await go("overview");
   }
-}
-
-/** What the reading gives, so that a wrong separator or header shows before the file is added. */
-function summaryOf({ rows, labels, levels, some }) {
-  const counts = [
-    !levels && t("upload.foundRows", { n: rows }),
-    labels && t("upload.foundLabels", { n: labels }),
-    levels && t("upload.foundLevels", { n: levels }),
-  ];
-  const chip = (each) =>
-    h("span.badge.plain", named(each), each.rows > 0 && h("span", `× ${number(each.rows)}`));
-  return h(
-    "div#found",
-    { role: "status" },
-    h("b", counts.filter(Boolean).join(", ")),
-    some.map(chip),
-    labels > some.length && "…",
-  );
 }
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");
