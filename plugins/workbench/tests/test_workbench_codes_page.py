@@ -161,4 +161,4 @@ def test_failed_checks_are_shown_with_their_batch_and_no_table_is_called_ready(s
     ana.sees("#unfinished", "The model failed its spot checks")
     ana.click("#answer-yes")
     ana.go("review")
-    expect(ana["#finished"]).not_to_contain_text("is ready")
+    ana.sees("#finished", "rows are still open")

@@ -85,7 +85,8 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
 
     ana.go("overview")
     ana.sees("#progress", f"100% of {len(rows)} rows")
-    ana.sees("#count-person b", str(len(decided) + 2))
+    ana.sees("#count-person b", str(len(decided)))
+    ana.sees("#count-same-text b", "2")
     ana.sees("#checks", f"of {checks} checked")
     ana.sees("#checks", "The target is 70%")
     result = ana.download("#download-3-xlsx", tmp_path)
@@ -116,8 +117,7 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
     expect(ana["#confirm"]).to_be_disabled()
     ana.click("#cancel")
     ana.send("batch", shutil.copy(small_files[1], tmp_path / "again.csv"))
-    ana.click("#confirm")
-    ana.sees("#problem", "in the project already, as new.csv")
+    ana.sees("#unreadable", "in the project already, as new.csv")
     ana.click("#cancel")
     expect(ana["#batches tbody th"]).to_have_text(["new.csv"])
 
@@ -210,5 +210,5 @@ def test_retraining_shows_figures_and_can_be_rolled_back(review, visit, demo, tm
     expect(ana["html"]).to_have_attribute("lang", "cs")
     ana.sees("#retrain", "Přetrénovat")
     expect(ana["#settings option:checked"]).to_have_text(
-        ["portugalština", "70 %", re.compile("kód")]
+        ["portugalština", "70 %", re.compile("kód"), "Jako v příkladech"]
     )

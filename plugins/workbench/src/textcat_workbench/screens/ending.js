@@ -5,16 +5,25 @@ import { emptyScreen, key } from "../parts.js";
 import { act } from "../shell.js";
 import { t } from "../words.js";
 import { download } from "./files.js";
+import { isLead } from "./person.js";
 import { project } from "./state.js";
 
 /** `held` is how many texts other people have open. */
 export function endingOf(held) {
-  const { rows, ready, job, problem } = project;
+  const { rows, ready, job, problem, checks } = project;
   if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
   if (problem && rows.open) return { heading: t("summary.problem"), remark: problem };
-  if (!ready || !rows.total)
-    return { heading: t("review.notYet"), remark: t("review.notYetRemark") };
+  if (!ready || !rows.total) {
+    const remark = isLead() ? t("review.notYetRemark") : t("step.waitingHow");
+    return { heading: t("review.notYet"), remark };
+  }
   if (held) return { heading: t("review.noneFree"), remark: t("review.held", { n: held }) };
+  const doubt = [
+    checks.missed && t("ending.missed"),
+    rows.open > 0 && t("ending.open", { n: rows.open }),
+    checks.drawn > checks.checked && t("ending.unchecked"),
+  ].find(Boolean);
+  if (doubt) return { heading: t("review.finished"), remark: doubt };
   return { heading: t("review.finished"), remark: t("review.finishedRemark"), isDone: true };
 }
 
