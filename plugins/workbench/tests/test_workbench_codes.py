@@ -6,7 +6,7 @@ import pytest
 
 from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import CODES
-from textcat_core import read_label_table
+from textcat_core import Pipeline, read_corpus, read_label_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -163,6 +163,22 @@ def test_the_command_moves_decisions_by_a_map_once(textcat):
     assert (labels, "2 row(s) moved" in said) == ([*"213"], True)
     assert after("--labels", "new.csv", "--label-map", "swap.csv")[0] == [*"213"]
     assert after("--label-map", "merge.csv")[0] == [*"212"]
+
+
+def test_a_model_of_the_old_edition_is_refused_or_else_moved_by_the_map(
+    textcat, refusal, sure, parts
+):
+    old = Pipeline.load(sure)
+    titles = {f"N{label}": title for label, title in old.table.titles.items()}
+    Path("new.csv").write_text(table(["label", "title"], titles.items()), "utf-8")
+    Path("map.csv").write_text(table(["old", "new"], ((label[1:], label) for label in titles)))
+    Path("rows.csv").write_text(table(["text"], zip(parts[1].texts)), "utf-8")
+    flags = "--model", sure, "--labels", "new.csv", "--add", "rows.csv", "--no-serve"
+    assert "a model of another edition" in refusal("review", "wrong", *flags)
+    textcat("review", "project", *flags, "--label-map", "map.csv")
+    textcat("export", "project", "-o", "out.csv", "--best-guess", "--one-hot")
+    accepted = [r["labels"] for r in old.predict(parts[1].texts) if r["status"] == "accept"]
+    assert read_corpus("out.csv").labels == [[f"N{label}" for label in own] for own in accepted]
 
 
 def test_examples_follow_the_code_list(project_with):

@@ -45,6 +45,13 @@ def test_empty_texts_are_never_shared(ana):
     ana.decide("jan0", "30", scope="text")
     assert ana.answers()[:3] == ["30 person", "open", "open"]
     assert (ana.row("jan1")["reason"], ana.get()["queue"]) == ("empty", 3)
+    assert (ana.project.person("Bia").next()["text"], ana.get("/files")["files"][1]["empty"]) == (
+        "bar",
+        2,
+    )
+    assert ana.do("files/2/leave-empty") == {"rows": 2}
+    ana.add_rows("feb", "", "bar")
+    assert ana.answers() == ["30 person", "person", "person", *["open"] * 3]
 
 
 def test_a_row_that_is_opened_changes_alone_and_its_text_is_shared_no_more(ana):
@@ -86,6 +93,17 @@ def test_a_removed_file_takes_its_labels_copy_and_undecided_texts_along(ana):
     right = ana.add_rows("feb", ("padaria", "10"), ("oficina", "20"), "roupas", "boteco")
     assert ana.answers(right) == ["10 file", "20 file", "open", "30 person"]
     assert ana.answers()[0] == "10 same-text"
+
+
+def test_a_row_that_comes_again_has_its_decision_back_and_its_files_label_under_that(ana):
+    rows = ("bar", "20"), "pão"
+    first = ana.add_rows("feb", *rows)
+    ana.decide("feb0", "30")
+    ana.do(f"files/{first}/remove")
+    ana.add_rows("feb", *rows)
+    assert ana.answers()[0] == "30 person"
+    ana.act("undo", ana.row("feb0"))
+    assert ana.answers()[0] == "20 file"
 
 
 def test_a_label_that_the_list_lacks_is_previewed_and_queued_and_never_a_code(ana):

@@ -26,8 +26,8 @@ NO_DOCUMENT = b""
 """The key of the text that totals and notes point to. Their rows have no source, and are neither
 counted, scored nor queued; only the export has them."""
 
-REOPENED, LOST_CODE = -2.0, -1.0
-"""Places in the queue, ahead of those from 0 up that a model gives."""
+REOPENED, LOST_CODE, EMPTY = -2.0, -1.0, 1e9
+"""Places in the queue, before and after those from 0 up that a model gives."""
 
 _TEXTS_AT_ONCE = 2000
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -194,8 +194,10 @@ class _Settling:
         if event:
             return opened._replace(reason=event.moved.reason, place=LOST_CODE)
         # The model has seen no more than the text and its fields.
-        if sharing.by_row and (text["text"].strip() or not text["fields"]):
-            return opened._replace(reason="by-row" if text["text"].strip() else "empty")
+        if sharing.by_row and text["text"].strip():
+            return opened._replace(reason="by-row")
+        if sharing.by_row and not text["fields"]:
+            return opened._replace(reason="empty", place=EMPTY)
         if of_model.source == "model" and not of_model.basis and row["file"] in self.missed:
             return opened._replace(reason="failed-checks")
         return of_model._replace(guess=None) if of_model.source == "model" else of_model
@@ -222,7 +224,7 @@ class _Settling:
             "version = version + ? WHERE id = ?",
             [*answer, bool(old.source) and answer.reuses != old.reuses, row["id"]],
         )
-        if answer.labels != old.labels:
+        if answer.labels != old.labels and json.loads(answer.labels) != json.loads(old.labels):
             self.changed[row["id"]] = answer.source
 
 

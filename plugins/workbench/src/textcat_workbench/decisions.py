@@ -5,14 +5,16 @@ import sqlite3
 from typing import Literal
 
 from textcat_core import DataError, some
-from textcat_workbench import answers
+from textcat_workbench import answers, history
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import current_edition
 from textcat_workbench.sharing import sharing_among_others
-from textcat_workbench.store import Missing, insert, now
+from textcat_workbench.store import Conflict, Missing, insert, now
 
 Scope = Literal["text", "row", "alone"]
 """The text is enough; the code depends on the row; or nothing is said of the text's other rows."""
+
+EMPTY_ROWS = "file = ? AND reason = 'empty'"
 
 
 def row_of(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
@@ -37,6 +39,21 @@ def decide(
         # A reused decision that fails its spot check cannot be trusted on the other rows either.
         scope = "row" if row["reuses"] and row["reason"] == "spot-check" else "alone"
     _put_in_force(db, row, _add_event(db, row, "decide", who, labels, scope), others.by_row)
+
+
+def leave_empty_rows_uncoded(db: sqlite3.Connection, file: sqlite3.Row, who: str) -> int:
+    """Decide that no code applies to a batch's open rows that have no text, and count them."""
+    if file["closed_at"]:
+        raise Conflict(f"{file['name']} is closed. Its rows stay as they are.")
+    rows = db.execute(f"SELECT * FROM rows WHERE {EMPTY_ROWS}", [file["id"]]).fetchall()
+    for row in rows:
+        event = _add_event(db, row, "decide", who, [])
+        db.execute(
+            "UPDATE rows SET event = ?, version = version + 1 WHERE id = ?", [event, row["id"]]
+        )
+    answers.settle_texts(db, list({row["text"] for row in rows}))
+    history.record(db, who, "leave-empty", name=file["name"], rows=len(rows))
+    return len(rows)
 
 
 def reopen(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:

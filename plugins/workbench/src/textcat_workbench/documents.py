@@ -109,7 +109,11 @@ def _reused_from(db: sqlite3.Connection, row: sqlite3.Row) -> dict[str, Any] | N
 def _others(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes) -> dict[str, Any]:
     """How many `rows` have this text, and some of the `others`: the latest, which are open."""
     alike = "FROM rows WHERE text = ? AND file IS NOT NULL"
-    [count] = db.execute(f"SELECT count(*) {alike}", [row["text"]]).fetchone()
+    [count] = db.execute(  # in two parts, each of which an index answers
+        "SELECT (SELECT count(*) FROM rows WHERE text = ?1) - "
+        "(SELECT count(*) FROM rows INDEXED BY rows_by_file WHERE file IS NULL AND text = ?1)",
+        [row["text"]],
+    ).fetchone()
     found = db.execute(
         f"SELECT id {alike} AND id != ? ORDER BY id DESC LIMIT ?",
         [row["text"], row["id"], OTHERS_SHOWN],

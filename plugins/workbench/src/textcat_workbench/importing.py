@@ -157,10 +157,12 @@ def _restore_decisions(db: sqlite3.Connection, added: list[sqlite3.Row], rows: l
     for (id_, text), row in zip(added, rows, strict=True) if kept else ():
         if same := kept.get((text, row_digest(row.cells))):
             old = same.pop(0)
-            db.execute("UPDATE rows SET event = ? WHERE id = ?", [old["event"], id_])
             db.execute(
-                "UPDATE events SET row = ? WHERE text = ? AND row = ?", [id_, text, old["id"]]
+                "UPDATE events SET row = :id, previous = ifnull(previous, (SELECT event FROM rows "
+                "WHERE id = :id)) WHERE text = :text AND row = :old",
+                {"id": id_, "text": text, "old": old["id"]},
             )
+            db.execute("UPDATE rows SET event = ? WHERE id = ?", [old["event"], id_])
             db.execute("DELETE FROM rows WHERE id = ?", [old["id"]])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from textcat_workbench import checks
 from textcat_workbench.answers import SOURCES
+from textcat_workbench.decisions import EMPTY_ROWS
 from textcat_workbench.store import setting
 
 
@@ -16,9 +17,9 @@ def progress(db: sqlite3.Connection) -> dict[str, Any]:
     totals = db.execute("SELECT * FROM totals").fetchall()
     counts = _counts(totals)
     [fresh] = db.execute(
-        "SELECT count(*) FROM events CROSS JOIN rows ON rows.id = row "
+        "SELECT count(*) FROM events LEFT JOIN rows ON rows.id = row "
         "WHERE events.id > (SELECT ifnull(max(last_event), 0) FROM models) "
-        "AND event = events.id AND action IN ('decide', 'import')"
+        "AND (event = events.id OR row IS NULL) AND action IN ('decide', 'import')"
     ).fetchone()
     coders = db.execute(
         "SELECT DISTINCT who FROM leases WHERE row IS NOT NULL AND until >= ? ORDER BY 1",
@@ -70,6 +71,8 @@ def files(db: sqlite3.Connection) -> list[dict[str, object]]:
         counts = _counts(db.execute("SELECT * FROM totals WHERE file = ?", [file["id"]]))
         promise = {"model": file["model"], "target": file["target"], "missed": bool(file["missed"])}
         found["checks"] = checks.outcome(db, [file["sample"]]) | promise
+        empty = db.execute(f"SELECT count(*) FROM rows WHERE {EMPTY_ROWS}", [file["id"]])
+        [found["empty"]] = empty.fetchone()
         found |= {key: file[key] for key in ("closed_by", "closed_at")}
         return found | counts | _grouped(counts["sources"])
 

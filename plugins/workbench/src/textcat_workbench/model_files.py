@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from textcat_core import DataError, Pipeline
+from textcat_core import DataError, Pipeline, note, some
 from textcat_workbench import fields, history, training_requests
 from textcat_workbench.codes import changes, editions, rulebook
+from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import all_codes, current_edition
 from textcat_workbench.scoring import put_in_use
 from textcat_workbench.store import Missing, Store, digest_of, insert, now, put_setting, setting
@@ -39,10 +40,11 @@ def recording(
             yield db, insert(db, "models", **file, **about, **columns)
 
 
-def import_model(store: Store, source: Path, who: str) -> bool:
+def import_model(store: Store, source: Path, who: str, edition: int | None = None) -> bool:
     """Copy a model in and put it in use, unless the project has it.
 
-    It is taken to have today's codes, and to have been trained on the examples that are there.
+    It is taken to have been trained on the examples that are there, in the codes of `edition`,
+    which by default is today's.
     """
     pipeline = Pipeline.load(source)
     info = pipeline.info()
@@ -59,14 +61,13 @@ def import_model(store: Store, source: Path, who: str) -> bool:
     with recording(store, pipeline, copy, **origin, **known) as (db, model):
         history.record(db, who, "add-model", model=model, name=source.name)
         fields.use_fields(db, info["reading"].get("field_columns", ()))
-        if not (setting(db, "model") or editions.has_own_list(db)):
-            first = editions.found_codes(all_codes(db), pipeline.table, pipeline.label_names)
-            first.about = {"name": source.name}
-            changes.apply(db, first, who)
-        changes.apply(db, rulebook.adopted(db, pipeline), who)
+        adopt_codes(db, pipeline, source.name, who)
+        edition = current_edition(db) if edition is None else edition
+        _check_labels(db, pipeline.label_names, edition, source.name)
+        changes.apply(db, rulebook.adopted(db, pipeline, edition), who)
         db.execute(
             "UPDATE models SET edition = ?, learned_from = ? WHERE id = ?",
-            [current_edition(db), json.dumps(learned), model],
+            [edition, json.dumps(learned), model],
         )
         put_setting(db, "given", [*setting(db, "given", []), model])
         put_in_use(db, model)
@@ -74,3 +75,21 @@ def import_model(store: Store, source: Path, who: str) -> bool:
         if training := training_requests.pending(db):
             training_requests.end(db, training["id"])
     return True
+
+
+def adopt_codes(db: sqlite3.Connection, pipeline: Pipeline, name: str, who: str) -> None:
+    """A first model gives its codes to a project that has no list of its own."""
+    if not (setting(db, "model") or editions.has_own_list(db)):
+        first = editions.found_codes(all_codes(db), pipeline.table, pipeline.label_names)
+        first.about = {"name": name}
+        changes.apply(db, first, who)
+
+
+def _check_labels(db: sqlite3.Connection, labels: list[str], edition: int, name: str) -> None:
+    mover = Mover(db)
+    absent = [label for label in labels if mover.label(label, edition).reason == "unknown-label"]
+    lacks = f"The code list lacks {len(absent):,} of the {len(labels):,} labels of {name}"
+    if len(absent) > len(labels) / 2:
+        raise DataError(f"{lacks} ({some(absent)}). Is it a model of another edition?")
+    if absent:
+        note(f"{lacks} ({some(absent)}). They are never suggested or accepted.")

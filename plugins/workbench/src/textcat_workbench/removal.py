@@ -11,6 +11,7 @@ from textcat_workbench.importing import row_digest
 from textcat_workbench.store import Conflict, Missing, Store, setting
 
 _OF_FILE = "IN (SELECT id FROM rows WHERE file = :file)"
+_IMPORTED = f"FROM events WHERE action = 'import' AND row {_OF_FILE}"
 
 
 def remove_file(store: Store, id_: int, who: str) -> None:
@@ -38,7 +39,8 @@ def _remove_rows(db: sqlite3.Connection, file: int) -> list[int]:
         "DELETE FROM sample_rows WHERE sample IN (SELECT id FROM samples WHERE file = :file)",
         "DELETE FROM samples WHERE file = :file",
         f"UPDATE proposals SET row = NULL WHERE row {_OF_FILE}",
-        f"DELETE FROM events WHERE action = 'import' AND row {_OF_FILE}",
+        f"UPDATE events SET previous = NULL WHERE previous IN (SELECT id {_IMPORTED})",
+        f"DELETE {_IMPORTED}",
         "UPDATE rows SET file = NULL, cells = row_digest(cells), words = '', source = '', "
         "labels = '[]', guess = NULL, place = NULL WHERE file = :file "
         "AND (SELECT action FROM events WHERE id = event) = 'decide'",

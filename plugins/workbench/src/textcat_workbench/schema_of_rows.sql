@@ -90,6 +90,8 @@ CREATE TABLE rows (
 );
 CREATE INDEX rows_by_file ON rows (file);
 CREATE INDEX rows_by_text ON rows (text);
+CREATE INDEX rows_with_event ON rows (text) WHERE event IS NOT NULL;
+CREATE INDEX empty_rows ON rows (file) WHERE reason = 'empty';
 CREATE INDEX rows_in_queue ON rows (place) WHERE place IS NOT NULL;
 
 CREATE TABLE events (

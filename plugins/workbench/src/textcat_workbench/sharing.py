@@ -53,10 +53,12 @@ def sharing_of(text: str, events: Iterable[Event]) -> Sharing:
 def sharing_among_others(db: sqlite3.Connection, row: sqlite3.Row, mover: Mover) -> Sharing:
     """What the other rows of this row's text say."""
     [text] = db.execute("SELECT text FROM texts WHERE id = ?", [row["text"]]).fetchone()
+    if not text.strip():
+        return Sharing(by_row=True)
     found = db.execute(
         "SELECT max(events.id), action, scope, events.labels, events.edition FROM rows "
-        "JOIN events ON events.id = rows.event WHERE rows.text = ? AND rows.id != ? "
-        "GROUP BY 2, 3, 4, 5",
+        "JOIN events ON events.id = event WHERE rows.text = ? AND event IS NOT NULL "
+        "AND rows.id != ? GROUP BY 2, 3, 4, 5",
         [row["text"], row["id"]],
     )
     return sharing_of(text, [Event.of(each, mover) for each in found])

@@ -12,7 +12,7 @@ from textcat_workbench.codes import changes, editions, rulebook
 from textcat_workbench.codes.editions import Choices
 from textcat_workbench.codes.table import active, all_codes, current_edition
 from textcat_workbench.fields import project_fields, use_fields
-from textcat_workbench.model_files import import_model
+from textcat_workbench.model_files import adopt_codes, import_model
 from textcat_workbench.store import Store, digest_of, put_setting, setting
 from textcat_workbench.workbench import Workbench
 
@@ -64,14 +64,28 @@ class Additions:
 
     def add_to(self, bench: Workbench) -> bool:
         """Says whether the project lacked any of them."""
+        edition = self._start_in_old_edition(bench.store)
         added = self._add_edition(bench)
         added += _add(bench, "examples", self.examples, self.reading)
-        added += bool(self.model and import_model(bench.store, self.model, user()))
+        added += bool(self.model and import_model(bench.store, self.model, user(), edition))
         added += self._add_tables(bench.store)
         bench.reload()
         # With --train, the label flags are for those files.
         reading = self.reading | {"label_columns": ()} if self.examples else self.reading
         return bool(added + _add(bench, "batch", self.batches, reading))
+
+    def _start_in_old_edition(self, store: Store) -> int | None:
+        """A new project whose model has not been through the label map begins with that model's
+        codes, for the map to move. Gives their edition."""
+        is_for_batches = self.reading["label_columns"] and not self.examples
+        if not (self.model and self.labels and self.label_map) or is_for_batches:
+            return None
+        model = Pipeline.load(self.model)
+        with store.writing() as db:
+            if not (all_codes(db) or model.info()["reading"].get("label_map")):
+                adopt_codes(db, model, self.model.name, user())
+                put_setting(db, "first_edition", current_edition(db))
+            return None if setting(db, "given") else setting(db, "first_edition")
 
     def _add_edition(self, bench: Workbench) -> int:
         """A label map moves the project's decisions only the first time that it is given."""

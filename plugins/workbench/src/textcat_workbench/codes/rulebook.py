@@ -25,6 +25,10 @@ _CODES = {"index": "code", "rules": "value"}
 
 def listed_tables(db: sqlite3.Connection) -> Tables:
     """In today's codes. A row is `lost` if its code was retired or split, or is now a parent."""
+    return _moved(db, _stored(db))
+
+
+def _moved(db: sqlite3.Connection, tables: Tables) -> Tables:
     mover, today = Mover(db), current_edition(db)
     parents = {p for [p] in db.execute("SELECT parent FROM codes WHERE NOT retired")}
 
@@ -39,7 +43,7 @@ def listed_tables(db: sqlite3.Connection) -> Tables:
         is_lost = found.lost or (edition != today and not parents.isdisjoint(found.labels))
         return row | ({"lost": True} if is_lost else {key: found.labels})
 
-    return {name: [moved(row, _CODES[name]) for row in rows] for name, rows in _stored(db).items()}
+    return {name: [moved(row, _CODES[name]) for row in rows] for name, rows in tables.items()}
 
 
 def _stored(db: sqlite3.Connection) -> Tables:
@@ -84,9 +88,11 @@ def use_columns(db: sqlite3.Connection, rules: Path | Rows | None) -> None:
         )
 
 
-def adopted(db: sqlite3.Connection, model: Pipeline) -> Change:
+def adopted(db: sqlite3.Connection, model: Pipeline, edition: int) -> Change:
     """A model that is brought in leaves its own tables to the models that follow it."""
-    return _change(db, project_tables(db), project_tables(db) | model.tables(), {})
+    own = {k: [row | {"edition": edition} for row in rows] for k, rows in model.tables().items()}
+    acting = {name: _acting(rows) for name, rows in _moved(db, own).items()}
+    return _change(db, project_tables(db), project_tables(db) | acting, {})
 
 
 def replaced(db: sqlite3.Connection, given: Mapping[str, Path | Rows]) -> Change:

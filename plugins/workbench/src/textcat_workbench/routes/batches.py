@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 
 from textcat_serve.app import Reply, post_json
-from textcat_workbench import batches
+from textcat_workbench import batches, decisions
 from textcat_workbench.export import finished_table
 from textcat_workbench.routes.access import Lead, Signed
 from textcat_workbench.routes.common import Format, Id, QueryId, download
@@ -29,6 +29,13 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
                 bench.store, db, files, Counter(), guess=best_guess, one_hot=one_hot
             )
             return download(table, f"{stem}-coded", format)
+
+    @post_json(api, "/files/{id}/leave-empty")
+    def leave_empty(id: Id, body: Signed, who: Lead) -> Reply:
+        """Decide that no code applies to any of the batch's open rows that have no text."""
+        with bench.store.writing() as db:
+            [file] = batches.batches(db, id)
+            return Reply({"rows": decisions.leave_empty_rows_uncoded(db, file, who)})
 
     @post_json(api, "/files/{id}/close")
     def close(id: Id, body: Signed, who: Lead) -> Reply:
