@@ -27,9 +27,9 @@ def test_each_text_comes_with_its_fields(served):
 @pytest.mark.parametrize(
     ("fields", "problem"),
     [
-        (None, "fields[0] lacks 'sector'"),
+        (None, "fields[0] lacks the field 'sector'"),
         ([CARS, CARS], "1 texts but 2 sets of fields"),
-        ([CARS | {"town": "Brno"}], "fields[0] has 'town'"),
+        ([CARS | {"town": "Brno"}], "fields[0] has the unknown field 'town'"),
         ([CARS | {"staff": "many"}], "'staff' holds numbers, but a document has 'many'"),
         ([CARS | {"staff": [1]}], "fields[0].staff"),
     ],

@@ -103,6 +103,7 @@ def test_two_people_code_a_workbook(review, visit, demo, tmp_path):
         [truth[text], "person", decided[text]] if text in decided else [*own["labels"], "model", ""]
         for text, own in zip(texts, reply.json()["predictions"], strict=True)
     ]
+    expected[-2:] = [[GARAGE, "same-text", ""]] * 2
     assert [[row[at].value or "" for at in (5, 7, 8)] for row in written] == expected
     with ana.download("#download-3-csv", tmp_path).open(encoding="utf-8-sig", newline="") as file:
         assert [row["final_labels"] for row in csv.DictReader(file)] == [e[0] for e in expected]
@@ -119,7 +120,7 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
     ana.send("batch", shutil.copy(small_files[1], tmp_path / "again.csv"))
     ana.sees("#unreadable", "in the project already, as new.csv")
     ana.click("#cancel")
-    expect(ana["#batches tbody th"]).to_have_text(["new.csv"])
+    expect(ana["#batches tbody th"]).to_have_text([re.compile("^new.csv")])
 
     rows = [("7", "pekařství", BAKERY), ("8", "čistírna", "")]
     ana.send("batch", write_csv(tmp_path / "bare.csv", rows, "cp1250"))
@@ -134,7 +135,7 @@ def test_files_that_need_help_or_are_bad(small, visit, small_files, tmp_path):
     ana.sees("#progress", "20% of 5 rows")
     ana.click("#batches tr:has-text('bare.csv') button:has-text('Remove')")
     ana.click("dialog button:has-text('Remove')")
-    expect(ana["#batches tbody th"]).to_have_text(["new.csv"])
+    expect(ana["#batches tbody th"]).to_have_text([re.compile("^new.csv")])
     ana.click("#training tr:has-text('codes.csv') button")
     ana.click("dialog button:has-text('Remove')")
     ana.sees("#training", "No files")

@@ -23,6 +23,7 @@ from textcat_serve.messages import (
 )
 from textcat_serve.page_files import PAGE, page_files
 from textcat_serve.predictor import Predictor
+from textcat_serve.translation import Catalog
 
 __all__ = [
     "Codes",
@@ -51,9 +52,15 @@ class Service:
 
 
 def create_app(
-    service: Service, routes: APIRouter, screens: Traversable = PAGE / "screens"
+    service: Service,
+    routes: APIRouter,
+    screens: Traversable = PAGE / "screens",
+    *catalogs: Traversable,
 ) -> FastAPI:
-    """`routes` go under /v1, behind the token. `screens` has start.js, style.css and words/."""
+    """`routes` go under /v1, behind the token. `screens` has start.js, style.css and words/.
+
+    `catalogs` are folders that translate the messages of those routes.
+    """
     app = FastAPI(
         title="textcat",
         version="1",
@@ -62,6 +69,7 @@ def create_app(
         redirect_slashes=False,
         default_response_class=Reply,
     )
+    app.state.catalog = Catalog(*catalogs)
     api = APIRouter(
         prefix="/v1",
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard enforces it
@@ -98,8 +106,8 @@ def _add_model(api: APIRouter, service: Service) -> None:
         if body.ids is not None and len(body.ids) != len(body.texts):
             raise HTTPException(422, f"There are {len(body.texts)} texts but {len(body.ids)} ids.")
         if body.fields is not None and len(body.fields) != len(body.texts):
-            counts = f"{len(body.texts)} texts but {len(body.fields)} sets of fields"
-            raise HTTPException(422, f"There are {counts}.")
+            texts, sets = len(body.texts), len(body.fields)
+            raise HTTPException(422, f"There are {texts} texts but {sets} sets of fields.")
         for at, own in enumerate(body.fields or [{}] * len(body.texts)):
             messages.check_fields(own, predictor.info["fields"], f"fields[{at}]")
         if body.explain and not predictor.info["can_explain"]:

@@ -1,5 +1,6 @@
 """The API's requests and replies, and the limits on a request."""
 
+import functools
 import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -9,12 +10,18 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from textcat_serve.translation import Catalog, language_of
 
 MAX_BYTES = 10_000_000
 MAX_DOCUMENTS = 1000
 MAX_TOP = 100
 MAX_CODES = 200
 MAX_QUERY = 1000
+
+_MESSAGES = "error", "problem", "warnings"
+_CATALOG = Catalog()
 
 Decorator = Callable[[Callable[..., object]], object]
 Body = TypeVar("Body", bound=BaseModel)
@@ -86,7 +93,22 @@ class Error(BaseModel):
 
 
 class Reply(JSONResponse):
+    """Its `error`, `problem` and `warnings` leave in the language that the request asks for."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        content = self._content if isinstance(self._content, dict) else {}
+        english = {key: content[key] for key in _MESSAGES if content.get(key)}
+        language = language_of(Request(scope).headers.get("accept-language", ""))
+        if english and language != "en":
+            catalog = scope["app"].state.catalog if "app" in scope else _CATALOG  # the guard's
+            say = functools.partial(catalog.translate, language=language)
+            said = {k: say(v) if type(v) is str else [*map(say, v)] for k, v in english.items()}
+            self.body = self.render(content | said)
+            self.headers["content-length"] = str(len(self.body))
+        await super().__call__(scope, receive, send)
+
     def render(self, content: object) -> bytes:
+        self._content = content
         # ASCII, since a title from a model file need not be encodable as UTF-8.
         return json.dumps(content, separators=(",", ":")).encode()
 
@@ -99,9 +121,10 @@ def check_fields(given: Values, names: Sequence[str], where: str = "fields") -> 
     """Refuse a document that has other fields than the model's."""
     has = f"The model's fields are {', '.join(names)}" if names else "The model has no fields"
     if lacking := [name for name in names if name not in given]:
-        raise HTTPException(422, f"{where} lacks {lacking[0]!r}. {has}; null is a missing value.")
+        message = f"{where} lacks the field {lacking[0]!r}. {has}; null is a missing value."
+        raise HTTPException(422, message)
     if unknown := [name for name in given if name not in names]:
-        raise HTTPException(422, f"{where} has {unknown[0][:50]!r}. {has}.")
+        raise HTTPException(422, f"{where} has the unknown field {unknown[0][:50]!r}. {has}.")
 
 
 def post_json(api: APIRouter, path: str, answer: type[BaseModel] | None = None) -> Decorator:

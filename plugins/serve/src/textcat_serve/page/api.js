@@ -1,7 +1,7 @@
 // Calls to the server, asking for its token when it wants one.
 
 import { askForToken, token } from "./token.js";
-import { t } from "./words.js";
+import { language, t } from "./words.js";
 
 let asking = null;
 let wasLetIn = false;
@@ -45,6 +45,7 @@ async function send(path, query = {}, { body, type } = {}) {
   for (;;) {
     const sent = token();
     const headers = {
+      "Accept-Language": language,
       ...(sent && { Authorization: `Bearer ${encodable(sent)}` }),
       ...(type && { "Content-Type": type }),
     };

@@ -16,7 +16,8 @@ def project_app(bench: Workbench) -> FastAPI:
     api = APIRouter(prefix="/project")
     for routes in overview, documents, files, batches, codes, models, people:
         routes.add_routes(api, bench)
-    app = create_app(bench.service, api, resources.files("textcat_workbench") / "screens")
+    own = resources.files("textcat_workbench")
+    app = create_app(bench.service, api, own / "screens", own / "catalog")
     for kind in Missing, Conflict, OSError, sqlite3.OperationalError:
         app.add_exception_handler(kind, _as_json)
     return app
