@@ -58,3 +58,10 @@ def reviewing(visit, server, name):
 def decisions(server):
     rows = server.client().get("/v1/project/rows", params={"source": "person"}).json()["rows"]
     return {r["text"]: ([each["label"] for each in r["labels"]], r["decided_by"]) for r in rows}
+
+
+def give(person, button, path, content):
+    path.write_text(content, "utf-8")
+    with person.page.expect_file_chooser() as chooser:
+        person.click(button)
+    chooser.value.set_files(path)

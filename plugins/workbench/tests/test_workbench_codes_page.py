@@ -6,6 +6,7 @@ import pytest
 
 from plugins.serve.tests.browsing import MARKUP, browser, expect, visit  # noqa: F401
 from plugins.workbench.tests.coders import Coder, table
+from plugins.workbench.tests.pages import give
 from plugins.workbench.tests.projects import CODES
 
 # ruff: noqa: F811
@@ -40,13 +41,6 @@ def make(person, effect, **fields):
     person.sees("#change-effect", effect)
     person.click("#change-go")
     expect(person["dialog"]).to_have_count(0)
-
-
-def give(person, button, path, content):
-    path.write_text(content, "utf-8")
-    with person.page.expect_file_chooser() as chooser:
-        person.click(button)
-    chooser.value.set_files(path)
 
 
 def test_codes_and_the_index_are_changed_after_a_preview_and_undone(lead, tmp_path):

@@ -52,7 +52,7 @@ function batchRows(file) {
       h("td", h("span.lines", bar, h("span.remark", left.join(", ")))),
       h("td", checksOfBatch(file)),
       downloads(file),
-      h("td", isLead() && h("span.buttons", closer(file), !closedAt && remover(file))),
+      h("td", isLead() && h("span.buttons", closer(file), !closedAt && [emptier(file), remover(file)])),
     ),
     file.checks.missed && h("tr.sequel", h("td", { colspan: 6 }, missedNotice(file))),
   ];
@@ -99,7 +99,7 @@ const downloads = ({ id, name }) =>
     ),
   );
 
-/** A button that asks, and then has the server `close`, `reopen` or `remove` the file. */
+/** A button that asks, and then has the server do that to the file, such as `close` it. */
 function asking(selector, action, file, content) {
   const [words, heading] = [t(`files.${action}`), t(`files.${action}Name`, file)];
   const run = async () => {
@@ -115,6 +115,12 @@ function asking(selector, action, file, content) {
 
 const remover = (file) =>
   asking("button.small.bare", "remove", file, () => h("p", t(`removing.${file.kind}`)));
+
+const emptier = (file) =>
+  file.empty > 0 &&
+  asking("button.small", "leave-empty", file, () =>
+    h("p", t("batch.leaveEmptyMeans", { n: file.empty })),
+  );
 
 const closer = (file) =>
   file.closed_at
