@@ -32,6 +32,8 @@ CHANGES = {
     "edition": lambda ana: ana.add_codes(
         {"1": "x", "20": CODES["20"]}, "b.csv", moves={"10": ["1"]}
     ),
+    "double share": lambda ana: ana.do("agreement", share=1),
+    "referral": lambda ana: ana.do("documents/4/comment", text="hotel?", refer=True),
     "invitation": lambda ana: ana.do("people", name="Bia"),
 }
 

@@ -22,6 +22,6 @@ def test_the_text_has_room_the_keys_are_shown_and_the_main_code_leads(review, vi
         for hint in "#keys > :first-child", "#keys > :last-child", "#save kbd", "#undo kbd":
             expect(ana[hint]).to_be_in_viewport(ratio=1)
     first, second = ana["#choices .code"].all_text_contents()
-    ana.press("0", "+", "1", "2", "Shift+ArrowUp", "Enter")
+    ana.press("0", "1", "2", "Shift+ArrowUp", "Enter")
     ana.sees("#status", second)
     assert [row["final_labels"] for row in Coder(server, "Ana").export()] == [f"{second};{first}"]

@@ -130,6 +130,43 @@ def test_rows_of_one_text_are_shared_or_not_and_colleagues_keep_their_decisions(
     assert [row["decided_by"] for row in lead.export()] == [*[""] * 3, "Ana", "Ana", "Bia", "Bia"]
 
 
+def test_rows_are_coded_twice_blind_and_the_lead_settles_them(small, visit):
+    lia = visit(server := small(), "Lia")
+    lia.go("agreement")
+    lia["#double-share"].fill("100")
+    lia.click("#set-share")
+    lia.sees("#doubled", "0 of 3")
+
+    def invited(name):
+        token = Coder(server, "Lia").post("people", who="Lia", name=name)["token"]
+        return visit(server, link=f"{server.url}/#token={token}")
+
+    ana, bia = invited("Ana"), invited("Bia")
+    ana.go("review")
+    ana.press("Enter")
+    ana.sees("#notice", "Nothing is ticked")
+    ana.press("?")
+    ana["dialog input"].fill(MARKUP)
+    ana.press("Control+Enter")
+    ana.sees("#status", "Referred")
+    ana.press("Shift+Digit1", "Shift+Digit1")
+    ana.sees("#finished", "1 row waits for a lead")
+    bia.go("review")
+    expect(bia["#choices .score, #ticked .chip, #history"]).to_have_count(0)
+    bia.press("Shift+Digit1", "Shift+Digit2")
+    bia.sees("#count", "0 to review")
+    assert not [url for url in ana.requested + bia.requested if "predict" in url]
+    lia.go("review")
+    lia.sees("#comments", MARKUP)
+    lia.press("Shift+Digit1")
+    lia.click("#codings button:has-text('Bia')")
+    lia.press("Enter")
+    lia.sees("#finished", "Nothing is left to review")
+    lia.go("agreement")
+    lia.sees("#coders tr:has-text('Ana')", "50%")
+    lia.sees("#coders tr:has-text('Bia')", "100%")
+
+
 def test_a_held_key_saves_once_and_the_coarser_code_takes_one_key(small, visit):
     def with_fallback(route):
         answer = route.fetch().json()

@@ -52,6 +52,10 @@ class Codes:
         """In code order. The children of None are the top level."""
         return self._tree.get(parent, [])
 
+    @staticmethod
+    def in_order(labels: Iterable[str]) -> list[str]:
+        return sorted(labels, key=_code_order)
+
     def search(self, query: str, offset: int = 0, limit: int = 50) -> tuple[Matches, int]:
         """Some of the labels that match, best first, and how many match in all."""
         return self.prepare().search(query, offset, limit)
@@ -66,7 +70,7 @@ class Codes:
     @functools.cached_property
     def _tree(self) -> dict[str | None, list[str]]:
         tree = defaultdict(list)
-        for label in sorted(self._labels, key=_code_order):
+        for label in self.in_order(self._labels):
             tree[self._table.parents.get(label)].append(label)
         return dict(tree)
 

@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from textcat_workbench import checks
+from textcat_workbench.agreement import tasks
 from textcat_workbench.codes.moves import Mover, model_reason
 from textcat_workbench.sharing import EVENT, Event, Sharing, sharing_of
 from textcat_workbench.store import usable_model
@@ -95,6 +96,7 @@ class _Settling:
         missed = db.execute("SELECT file FROM samples WHERE missed AND model = ?", [self.model])
         self.missed = {file for [file] in missed}
         self.checked: set[int] = set()
+        self.watched: dict[int, sqlite3.Row] = {}
 
     def texts(self, ids: Sequence[int], only: int | None = None) -> None:
         among, rows = [json.dumps(list(ids))], defaultdict(list)
@@ -108,6 +110,7 @@ class _Settling:
         ):
             rows[row["text"]].append(row)
         every = list(itertools.chain.from_iterable(rows.values()))
+        self.watched = tasks.watched(self.db, (row["id"] for row in every))
         wanted = {row[key] for row in every for key in ("event", "reuses")} - {None}
         found = self.db.execute(
             f"SELECT {EVENT} FROM events WHERE id {_AMONG}", [json.dumps([*wanted])]
@@ -158,7 +161,8 @@ class _Settling:
             ):
                 answer = answer._replace(place=None)
             has_leader = has_leader or (is_led and answer.place is not None)
-            yield self._with_check(answer._replace(reuses=reused and reused.id), row)
+            answer = self._with_check(answer._replace(reuses=reused and reused.id), row)
+            yield self._with_task(answer, row)
 
     def _of_model(self, text: sqlite3.Row) -> Answer:
         if not text["record"]:
@@ -214,6 +218,21 @@ class _Settling:
             return answer
         reason = answer.reason if answer.source == "open" else "spot-check"
         return answer._replace(reason=reason, place=row["drawn"])
+
+    def _with_task(self, answer: Answer, row: sqlite3.Row) -> Answer:
+        """A referred row leaves the queue. One to be coded twice needs a decision of its own."""
+        if not (watch := self.watched.get(row["id"])):
+            return answer
+        tasks.follow(self.db, watch, answer.source, self.mover)
+        if watch["referrer"]:
+            return answer._replace(place=None)
+        if (
+            watch["place"] is None
+            or answer.source in ("person", "file")
+            or answer.place is not None
+        ):
+            return answer
+        return answer._replace(reason=answer.reason or "spot-check", place=watch["place"])
 
     def _store(self, row: sqlite3.Row, answer: Answer) -> None:
         old = Answer(*(row[column] for column in Answer._fields))

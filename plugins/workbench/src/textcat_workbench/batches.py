@@ -6,6 +6,7 @@ from pathlib import Path
 
 from textcat_core import LabelTable
 from textcat_workbench import answers, history, samples
+from textcat_workbench.agreement import figures, tasks
 from textcat_workbench.codes.table import current_edition, label_table
 from textcat_workbench.store import Conflict, Missing, now, usable_model
 
@@ -37,6 +38,7 @@ def close(db: sqlite3.Connection, id_: int, who: str) -> None:
         raise Conflict(f"{file['name']} is closed already.")
     if (model := usable_model(db)) and id_ in samples.batches_without_sample(db, model):
         raise Conflict(f"{file['name']} is being scored. Close it when that is done.")
+    figures.keep(db, id_)
     table = label_table(db)
     codes = json.dumps({"titles": table.titles, "parents": table.parents})
     db.execute(
@@ -45,7 +47,7 @@ def close(db: sqlite3.Connection, id_: int, who: str) -> None:
         [who, now(), current_edition(db), codes, id_],
     )
     queued = db.execute("SELECT id FROM rows WHERE file = ? AND place IS NOT NULL", [id_])
-    texts = answers.texts_of(db, [row for [row] in queued])
+    texts = answers.texts_of(db, [*(row for [row] in queued), *tasks.drop(db, id_)])
     db.execute("UPDATE rows SET place = NULL WHERE file = ? AND place IS NOT NULL", [id_])
     answers.settle_texts(db, texts)  # another batch's row may have been waiting for one of these
     db.execute(

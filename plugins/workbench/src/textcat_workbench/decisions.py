@@ -28,17 +28,27 @@ def row_of(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
     return found
 
 
+def open_row(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
+    """A row that may be changed."""
+    if (row := row_of(db, id_))["closed_at"]:
+        raise Conflict(f"{row['name']} is closed. Its rows stay as they are.")
+    return row
+
+
+def refuse_unknown(db: sqlite3.Connection, labels: list[str], mover: Mover) -> None:
+    if lost := mover.labels(labels, current_edition(db)).lost:
+        raise DataError(f"The code list has no {some((label[:50] for label in lost), 5)}.")
+
+
 def decide(
     db: sqlite3.Connection, row: sqlite3.Row, labels: list[str], scope: Scope, who: str
 ) -> None:
-    mover, edition = Mover(db), current_edition(db)
-    if lost := mover.labels(labels, edition).lost:
-        raise DataError(f"The code list has no {some((label[:50] for label in lost), 5)}.")
+    refuse_unknown(db, labels, mover := Mover(db))
     others = sharing_among_others(db, row, mover)
     if scope == "text" and (others.by_row or others.answers - {frozenset(labels)}):
         # A reused decision that fails its spot check cannot be trusted on the other rows either.
         scope = "row" if row["reuses"] and row["reason"] == "spot-check" else "alone"
-    _put_in_force(db, row, _add_event(db, row, "decide", who, labels, scope), others.by_row)
+    _put_in_force(db, row, add_event(db, row, "decide", who, labels, scope), others.by_row)
 
 
 def leave_empty_rows_uncoded(db: sqlite3.Connection, file: sqlite3.Row, who: str) -> int:
@@ -57,7 +67,7 @@ def leave_empty_rows_uncoded(db: sqlite3.Connection, file: sqlite3.Row, who: str
 
 
 def reopen(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
-    _put_in_force(db, row, _add_event(db, row, "reopen", who))
+    _put_in_force(db, row, add_event(db, row, "reopen", who))
 
 
 def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
@@ -66,7 +76,7 @@ def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
         raise DataError("There is nothing to undo.")
     if undone["who"] != who:
         raise DataError(f"Only {undone['who']} can undo that. Save another answer instead.")
-    _add_event(db, row, "undo", who)
+    add_event(db, row, "undo", who)
     db.execute(
         "UPDATE rows SET reuses = NULL, version = version + 1 WHERE text = ? AND reuses = ?",
         [row["text"], row["event"]],
@@ -74,7 +84,7 @@ def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
     _put_in_force(db, row, undone["previous"])
 
 
-def _add_event(
+def add_event(
     db: sqlite3.Connection,
     row: sqlite3.Row,
     action: str,

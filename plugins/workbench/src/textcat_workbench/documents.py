@@ -88,8 +88,9 @@ def _as_it_was(db: sqlite3.Connection, label: str) -> dict[str, str]:
 
 def _history(db: sqlite3.Connection, row: sqlite3.Row) -> list[dict[str, Any]]:
     found = db.execute(
-        "SELECT action, labels, scope, who, at FROM events WHERE text = :text AND (row = :id "
-        "OR row IS NULL AND :event IS NOT NULL) ORDER BY id DESC LIMIT :limit",
+        "SELECT CASE id WHEN (SELECT second FROM doubles WHERE row = :id) THEN 'second' "
+        "ELSE action END AS action, labels, scope, who, at FROM events WHERE text = :text "
+        "AND (row = :id OR row IS NULL AND :event IS NOT NULL) ORDER BY id DESC LIMIT :limit",
         {"text": row["text"], "id": row["id"], "event": row["event"], "limit": _HISTORY_SHOWN},
     )
     return [dict(event) | {"labels": json.loads(event["labels"] or "null")} for event in found]

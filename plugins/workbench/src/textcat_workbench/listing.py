@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from textcat_workbench import checks
+from textcat_workbench.agreement import tasks
 from textcat_workbench.answers import SOURCES
 from textcat_workbench.decisions import EMPTY_ROWS
 from textcat_workbench.store import setting
@@ -36,6 +37,7 @@ def progress(db: sqlite3.Connection) -> dict[str, Any]:
         **counts,
         "new_decisions": fresh,
         "coders": [name for [name] in coders],
+        "tasks": tasks.counts(db),
         "proposals": db.execute("SELECT count(*) FROM proposals").fetchone()[0],
         "checks": checks.outcome(db, [sample["id"] for sample in samples]) | {"missed": missed},
     }

@@ -97,6 +97,10 @@ def _model_in_use(db: sqlite3.Connection) -> Pipeline | None:
     return None
 
 
+def _add_agreement(db: sqlite3.Connection) -> None:
+    run_script(db, (resources.files(__package__) / "schema_of_agreement.sql").read_text("utf-8"))
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
@@ -104,6 +108,7 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _add_fields,
     _add_people,
     _decide_by_row,
+    _add_agreement,
 ]
 
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Set
 
 from textcat_workbench import answers, history, scoring, training_requests
+from textcat_workbench.agreement import tasks
 from textcat_workbench.codes import changes, editions
 from textcat_workbench.codes.table import active, all_codes
 from textcat_workbench.importing import row_digest
@@ -34,7 +35,11 @@ def _remove_rows(db: sqlite3.Connection, file: int) -> list[int]:
     """A decided row stays with no file and no cells. Gives the texts that had a row in the file."""
     texts = [t for [t] in db.execute("SELECT DISTINCT text FROM rows WHERE file = ?", [file])]
     db.create_function("row_digest", 1, row_digest)
+    tasks.drop(db, file)
     for statement in (
+        f"DELETE FROM comments WHERE row {_OF_FILE}",
+        "DELETE FROM events WHERE id IN (SELECT second FROM doubles WHERE file = :file)",
+        "DELETE FROM doubles WHERE file = :file",
         "DELETE FROM totals WHERE file = :file",
         "DELETE FROM sample_rows WHERE sample IN (SELECT id FROM samples WHERE file = :file)",
         "DELETE FROM samples WHERE file = :file",

@@ -36,7 +36,13 @@ _HAS_LABEL = (
     "EXISTS (SELECT 1 FROM json_each(rows.labels) AS own "
     "WHERE own.value IN (SELECT value FROM json_each(?)))"
 )
-_FROM = """rows CROSS JOIN files ON files.id = file LEFT JOIN events ON events.id = event"""
+_FROM = """(
+    SELECT id, file, position, line, text, words, event, version, source, basis, reason,
+        CASE WHEN ? IS NOT NULL AND (reason = 'spot-check' AND place IS NOT NULL
+            OR id IN (SELECT row FROM tasks WHERE kind = 'second' AND not_for != ?))
+        THEN 'null' ELSE labels END AS labels
+    FROM rows
+) AS rows CROSS JOIN files ON files.id = file LEFT JOIN events ON events.id = event"""
 
 Condition = tuple[str, list[object]]
 
@@ -51,6 +57,7 @@ def find_rows(
     source: str | None = None,
     label: str | None = None,
     by: str | None = None,
+    coder: str | None = None,
 ) -> dict[str, object]:
     """Rows in order, past the one numbered `after`, and the `total` that match.
 
@@ -59,6 +66,7 @@ def find_rows(
         source: One of the sources, or `no-code` for the final rows that have no label.
         label: A code of the row, or one above it.
         by: Part of the name of whoever decided the row.
+        coder: Who is asking, if no lead. The labels of a row that they may get blind are None.
     """
     conditions = [("source != ''", []), *_by_words(db, q)]
     if file:
@@ -76,12 +84,14 @@ def find_rows(
         conditions.append((named, [json.dumps(alike)]))
     where = " AND ".join(f"({sql})" for sql, _ in conditions)
     values = [value for _, own in conditions for value in own]
-    [total] = db.execute(f"SELECT count(*) FROM {_FROM} WHERE {where}", values).fetchone()
+    [total] = db.execute(
+        f"SELECT count(*) FROM {_FROM} WHERE {where}", [coder, coder, *values]
+    ).fetchone()
     found = db.execute(
         "SELECT rows.id, file, name, closed_at, position, line, version, source, basis, reason, "
         "rows.labels, who, at, (SELECT text FROM texts WHERE id = rows.text) AS text "
         f"FROM {_FROM} WHERE rows.id > ? AND {where} ORDER BY rows.id LIMIT ?",
-        [after, *values, limit + 1],
+        [coder, coder, after, *values, limit + 1],
     ).fetchall()
     closed = {row["file"] for row in found if row["closed_at"]}
     files = db.execute(
@@ -94,6 +104,7 @@ def find_rows(
 
 
 def _described(row: sqlite3.Row, codes: Codes) -> dict[str, Any]:
+    labels = json.loads(row["labels"])
     return answer_of(row, row) | {
         "document": row["id"],
         "file": row["name"],
@@ -101,7 +112,7 @@ def _described(row: sqlite3.Row, codes: Codes) -> dict[str, Any]:
         "row": row["position"],
         "line": row["line"],
         "text": row["text"][:_TEXT_SHOWN],
-        "labels": list(map(codes.named, json.loads(row["labels"]))),
+        "labels": labels and list(map(codes.named, labels)),
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from textcat_core import DataError, Pipeline
 from textcat_workbench import answers, fields, samples
+from textcat_workbench.agreement.drawing import draw_share
 from textcat_workbench.question_order import order_questions
 from textcat_workbench.store import Store, put_setting, setting, usable_model
 
@@ -73,6 +74,7 @@ def score_some(
         if not count_unscored(db, model):
             for file in samples.batches_without_sample(db, model):
                 samples.start_sample(db, file, model, pipeline.config)
+                draw_share(db, file)
 
 
 def _decided_if_teaching(db: sqlite3.Connection) -> list[str] | None:

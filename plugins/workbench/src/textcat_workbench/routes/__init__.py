@@ -6,7 +6,16 @@ from importlib import resources
 from fastapi import APIRouter, FastAPI, Request
 
 from textcat_serve.app import Reply, create_app
-from textcat_workbench.routes import batches, codes, documents, files, models, overview, people
+from textcat_workbench.routes import (
+    agreement,
+    batches,
+    codes,
+    documents,
+    files,
+    models,
+    overview,
+    people,
+)
 from textcat_workbench.store import Conflict, Missing
 from textcat_workbench.workbench import Workbench
 from textcat_workbench.worker import cause_of
@@ -14,7 +23,7 @@ from textcat_workbench.worker import cause_of
 
 def project_app(bench: Workbench) -> FastAPI:
     api = APIRouter(prefix="/project")
-    for routes in overview, documents, files, batches, codes, models, people:
+    for routes in overview, agreement, documents, files, batches, codes, models, people:
         routes.add_routes(api, bench)
     own = resources.files("textcat_workbench")
     app = create_app(bench.service, api, own / "screens", own / "catalog")

@@ -37,8 +37,13 @@ async def _name(request: Request) -> str:
     raise HTTPException(422, "who: Give your name. Only a personal link has one of its own.")
 
 
+async def _mere_coder(request: Request) -> str | None:
+    person = invited(request)
+    return person.name if person and person.role != "lead" else None
+
+
 async def _refuse_coders(request: Request) -> None:
-    if (person := invited(request)) and person.role != "lead":
+    if await _mere_coder(request):
         raise HTTPException(403, "Only a lead can do this.")
 
 
@@ -50,3 +55,5 @@ async def _name_of_lead(request: Request) -> str:
 Coder = Annotated[str, Depends(_name)]
 Lead = Annotated[str, Depends(_name_of_lead)]
 LeadsOnly = Annotated[None, Depends(_refuse_coders)]
+NoLead = Annotated[str | None, Depends(_mere_coder)]
+"""The name of whoever is asking, unless they are a lead."""

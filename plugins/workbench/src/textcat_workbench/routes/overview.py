@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 
 from textcat_serve.app import Reply
 from textcat_workbench import history, uploads
+from textcat_workbench.routes.access import NoLead
 from textcat_workbench.routes.common import QueryId
 from textcat_workbench.row_search import find_rows
 from textcat_workbench.workbench import Workbench
@@ -22,6 +23,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     @api.get("/rows")
     def rows(
+        coder: NoLead,
         q: Words = "",
         file: QueryId = None,
         source: Literal["person", "file", "same-text", "model", "open", "no-code"] | None = None,
@@ -33,7 +35,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
         """Rows in order, a page at a time, and their total; `q` searches every cell."""
         with bench.store.reading() as db:
             codes = bench.service.codes
-            return Reply(find_rows(db, codes, after or 0, limit, q, file, source, label, by))
+            return Reply(find_rows(db, codes, after or 0, limit, q, file, source, label, by, coder))
 
     @api.get("/history")
     def entries(before: QueryId = None, limit: Limit = 50) -> Reply:

@@ -29,8 +29,29 @@ export function remarksOn({ reused_from: from, lost, source }) {
   ];
 }
 
+/** The two answers that a lead is to settle; `take` ticks one of them. */
+export const codingsOf = ({ codings }, take) =>
+  h(
+    "div#codings",
+    codings.map(({ who, labels }) =>
+      h(
+        "button.small",
+        { title: t("settling.take", { who }), onclick: () => take(labels) },
+        h("b", who),
+        codesOf(labels.map(({ label }) => label)),
+      ),
+    ),
+  );
+
+const commentOf = ({ who, at, text, refers }) =>
+  h(
+    "li",
+    h("span", h("b", refers ? t("comment.referredBy", { who }) : who), " ", text),
+    h("time.quiet", { datetime: at }, when(at)),
+  );
+
 export function detailsOf(doc) {
-  const { first_row: row, history, others, rows } = doc;
+  const { first_row: row, history, others, rows, comments } = doc;
   const cells = row.cells.map(([name, cell]) => h("div", h("dt", name), h("dd", cell)));
   const events = history.map((event) =>
     h(
@@ -40,12 +61,17 @@ export function detailsOf(doc) {
       h("time.quiet", { datetime: event.at }, when(event.at)),
     ),
   );
-  if (!cells.length && !events.length && !others.length) return null;
+  if (![cells, events, others, comments].some((list) => list.length)) return null;
   const alike = { n: rows - 1, shown: others.length };
   return h(
     "div.scrolls#details",
     { tabindex: 0, role: "group", "aria-label": t("history.details") },
-    events.length > 0 && [h("h3", t("history.heading")), h("ul#history", events)],
+    comments.length > 0 && [
+      h("h3", t("comment.heading")),
+      h("ul#comments", comments.map(commentOf)),
+    ],
+    events.length > 0 &&
+      doc.task !== "dispute" && [h("h3", t("history.heading")), h("ul#history", events)],
     cells.length > 0 && [h("h3", t("history.cells")), h("dl#cells", cells)],
     others.length > 0 && [
       h("h3", alike.n > alike.shown ? t("others.some", alike) : t("others.all", alike)),

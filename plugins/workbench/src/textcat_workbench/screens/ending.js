@@ -10,7 +10,7 @@ import { project } from "./state.js";
 
 /** `held` is how many texts other people have open. */
 export function endingOf(held) {
-  const { rows, ready, job, problem, checks } = project;
+  const { rows, ready, job, problem, checks, tasks } = project;
   if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
   if (problem && rows.open) return { heading: t("summary.problem"), remark: problem };
   if (!ready || !rows.total) {
@@ -18,6 +18,8 @@ export function endingOf(held) {
     return { heading: t("review.notYet"), remark };
   }
   if (held) return { heading: t("review.noneFree"), remark: t("review.held", { n: held }) };
+  const n = tasks.reduce((sum, task) => sum + (task.kind === "second" ? 0 : task.rows), 0);
+  if (n) return { heading: t("review.noneFree"), remark: t("review.withLead", { n }) };
   const doubt = [
     checks.missed && t("ending.missed"),
     rows.open > 0 && t("ending.open", { n: rows.open }),

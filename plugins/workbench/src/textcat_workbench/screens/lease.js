@@ -25,7 +25,7 @@ export class Lease {
     const isAway = Date.now() - this.activeAt > 1000 * project.lease_seconds;
     if (!doc || isAway || isBusy() || this.isRenewing) return;
     this.isRenewing = true;
-    this.settled = post(`project/documents/${doc.id}/open`, inSession())
+    this.settled = post(`project/documents/${doc.id}/open`, { ...inSession(), blind: doc.blind })
       .then(({ document }) => doc === this.current() && this.onRenew(document))
       .catch(() => {}) // a save that finds the lease gone is still safe
       .finally(() => (this.isRenewing = false));

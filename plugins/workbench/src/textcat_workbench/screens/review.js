@@ -2,26 +2,27 @@
 
 import { post } from "../api.js";
 import { NUMBERED } from "../coding/choices.js";
-import { Coder, firstTicks } from "../coding/coder.js";
+import { Coder } from "../coding/coder.js";
 import { dropDraft, keepDraft } from "../coding/drafts.js";
 import { isUndo } from "../coding/keys.js";
 import { $, h } from "../dom.js";
 import { model } from "../model.js";
-import { badge, codesOf, key } from "../parts.js";
+import { codesOf, key } from "../parts.js";
 import { act, display, go, isBusy, isOnShow, speak, tell } from "../shell.js";
 import { inTab } from "../storage.js";
 import { t } from "../words.js";
-import { detailsOf, lastChange, remarksOn, rowName } from "./details.js";
+import { lastChange } from "./details.js";
+import { draftKey, shown } from "./document.js";
 import { endScreen, endingOf } from "./ending.js";
 import { Lease } from "./lease.js";
 import { inSession, name, signed } from "./person.js";
-import { missingCode, whoseStands } from "./questions.js";
+import { commentOn, missingCode, whoseStands } from "./questions.js";
 import { SCOPE_KEY, Scope } from "./scope.js";
 import { project, refreshQuietly, watch } from "./state.js";
 
 const MOST_VISITED = 200;
+const COMMENT_KEY = "?";
 
-const draftKey = ({ id, version, text }) => JSON.stringify([id, version, text.slice(0, 100)]);
 const scopeKey = (doc) => `scope ${draftKey(doc)}`;
 const codes = (labels) => labels.map(({ label }) => label);
 
@@ -72,7 +73,7 @@ export class Review {
   }
 
   async open(id) {
-    this.show((await this.call(`documents/${id}/open`)).document);
+    this.show((await this.call(`documents/${id}/open`, { blind: !this.isPicked })).document);
   }
 
   async next(skip) {
@@ -105,15 +106,20 @@ export class Review {
       save: (chosen) => this.saveOrAsk(chosen),
       undo: (!isPicked || doc.can_undo) && (() => this.undo()),
       propose: (searched) => this.propose(searched),
-      keys: { [SCOPE_KEY]: () => this.scope.turn() },
+      keys: { [SCOPE_KEY]: () => this.scope.turn(), [COMMENT_KEY]: () => this.comment() },
     };
-    const canReopen = isPicked && !doc.closed && doc.source !== "open";
+    const canReopen = isPicked && !doc.closed && doc.source !== "open" && !doc.blind;
     const buttons = [
       isPicked && button("leave", moves.leave, t("review.leave"), key("Esc")),
       canReopen && button("reopen", () => this.reopen(), t("rows.reopen")),
+      !doc.closed && button("comment", () => this.comment(), t("comment.name"), key(COMMENT_KEY)),
     ];
-    const footer = !doc.closed && this.scope.element;
-    coder.show({ ...shown(doc), buttons, footer }, { ...moves, ...(!doc.closed && changes) });
+    const footer = !doc.closed && doc.task !== "second" && this.scope.element;
+    const take = (labels) => {
+      coder.picker.back();
+      coder.picker.choices.setTicks(codes(labels));
+    };
+    coder.show({ ...shown(doc, take), buttons, footer }, { ...moves, ...(!doc.closed && changes) });
     this.warn(doc);
     this.explain(doc);
   }
@@ -127,7 +133,7 @@ export class Review {
 
   /** The words behind the suggestions come after the document, which does not wait for them. */
   async explain(doc) {
-    if (!model.can_explain || !doc.suggestions.length) return;
+    if (!model.can_explain || doc.blind || !doc.suggestions.length) return;
     const own = Object.fromEntries(model.fields.map((name) => [name, doc.fields[name] ?? null]));
     const request = { texts: [doc.text], fields: [own], top: NUMBERED, explain: true };
     const answer = await post("predict", request).catch(() => null);
@@ -139,7 +145,7 @@ export class Review {
     const doc = this.current;
     const isReused = doc.source === "same-text" && !doc.reason && !this.isPicked;
     const who = isReused ? doc.reused_from.who : doc.decided_by;
-    if (!who || who === name()) return this.save(chosen);
+    if (!who || who === name() || doc.task) return this.save(chosen);
     const isSame = JSON.stringify(codes(chosen)) === JSON.stringify(codes(doc.labels));
     const answer =
       isSame && !this.scope.isChanged
@@ -166,7 +172,7 @@ export class Review {
     this.dropDrafts();
     this.current = saved;
     const labels = codesOf(codes(chosen));
-    if (scope === "text" && saved.decided_scope === "alone")
+    if (scope === "text" && !doc.blind && saved.decided_scope === "alone")
       tell(t("review.savedAlone", { labels }));
     await this.onward();
   }
@@ -176,6 +182,8 @@ export class Review {
   }
 
   async settle(theirs, mine) {
+    // Someone was first with a row that is coded twice, which makes this the second answer.
+    if (theirs.task === "second" && this.current.blind) return this.save(mine, theirs);
     const answer = await whoseStands(t("conflict.heading"), theirs, mine);
     if (answer === "mine") return this.save(mine, theirs);
     this.dropDrafts();
@@ -188,6 +196,16 @@ export class Review {
     await post("project/proposals", { ...signed(), title, document: this.current.id });
     tell(t("proposing.sent", { title }));
     return true;
+  }
+
+  async comment() {
+    const said = await commentOn();
+    if (!said) return;
+    await post(`project/documents/${this.current.id}/comment`, { ...signed(), ...said });
+    tell(said.refer ? t("comment.referred") : t("comment.saved"));
+    if (!said.refer) return this.open(this.current.id);
+    await refreshQuietly();
+    await this.onward();
   }
 
   async reopen() {
@@ -204,8 +222,8 @@ export class Review {
   }
 
   async skip() {
-    const { id, source } = this.current;
-    await this.next(source === "person" ? undefined : id);
+    const { id, source, task } = this.current;
+    await this.next(source === "person" && !task ? undefined : id);
     if (this.current?.id === id) tell(t("review.onlyOne"));
   }
 
@@ -226,7 +244,7 @@ export class Review {
     this.visited = this.visited.filter((id) => id !== doc.id);
     const wasDecided = doc.reason !== "reopened";
     // A slip is mostly one tick among several, so the ticks come back with the document.
-    if (wasDecided && now.source !== "person") {
+    if (wasDecided && (now.source !== "person" || now.task)) {
       keepDraft(draftKey(now), doc.labels);
       keepDraft(scopeKey(now), doc.decided_scope);
     }
@@ -259,26 +277,4 @@ export class Review {
     if (key === "ArrowLeft") act(() => this.back());
     if (isUndo(event)) act(() => this.undo());
   }
-}
-
-/** The server's document as the coding screen takes it. */
-function shown(doc) {
-  const { source, reason, rows, lost } = doc;
-  const isModels = ["model", "open"].includes(source) && !lost.length && reason !== "empty";
-  const tone = source === "model" ? "model" : "good";
-  return {
-    ...doc,
-    labels: reason === "empty" ? [] : firstTicks(doc),
-    suggestions: doc.suggestions.map((s) => ({ ...s, tag: s.candidate && t("review.candidate") })),
-    ...(!isModels && { confidence: null, fallback: null, because: null }),
-    isLocked: doc.closed,
-    heading: rowName(doc.first_row),
-    draft: draftKey(doc),
-    badges: [
-      rows > 1 && h("span.badge.plain#equal", t("review.equal", { n: rows })),
-      source !== "open" && !reason && badge(t(`source.${doc.basis ?? source}`), tone),
-    ],
-    remark: remarksOn(doc),
-    details: detailsOf(doc),
-  };
 }

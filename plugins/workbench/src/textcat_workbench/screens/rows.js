@@ -148,12 +148,15 @@ export class Rows {
     const state = badge(t(`source.${row.basis ?? source}`), TONES[source] ?? "good");
     const remark = who ? `${who}, ${when(row.decided_at)}` : reason && t(`reason.${reason}`);
     const file = this.hasSeveralFiles && h("span.path", { title: row.file }, row.file);
+    const labels = row.labels
+      ? labelList(row.labels, LABELS_SHOWN)
+      : h("span.quiet", t("rows.blind"));
     const badges = h("span.line", state, closed && badge(t("rows.closed")));
     return h(
       "tr",
       h("td", h("span.lines", String(row.line), file)),
       h("td", h(`a.clamped#row-${id}`, link, row.text.trim() || t("rows.emptyText"))),
-      h("td", source !== "open" && h("span.lines", labelList(row.labels, LABELS_SHOWN))),
+      h("td", source !== "open" && h("span.lines", labels)),
       h("td", h("span.lines", badges, h("span.path", remark))),
       h("td", h("button.small", open, t("rows.open"))),
     );

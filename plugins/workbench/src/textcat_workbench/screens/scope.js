@@ -16,7 +16,7 @@ function scopesOf(doc, isPicked) {
   if (reused && !reason) return ["alone", "row"];
   const own = doc.source === "person" && decided;
   if (own === "row") return ["row", "text"];
-  return isPicked || own === "alone" ? ["alone", "text", "row"] : ["text", "row"];
+  return (isPicked && !doc.task) || own === "alone" ? ["alone", "text", "row"] : ["text", "row"];
 }
 
 export class Scope {

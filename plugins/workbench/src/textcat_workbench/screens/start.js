@@ -4,6 +4,7 @@
 import { $, fill, h, isStale } from "../dom.js";
 import { act, speak } from "../shell.js";
 import { t } from "../words.js";
+import { Agreement } from "./agreement.js";
 import { Codes } from "./codes/screen.js";
 import { Log } from "./log.js";
 import { Models, retrain } from "./models.js";
@@ -32,6 +33,7 @@ export async function start() {
     review: new Review(),
     rows: new Rows(),
     codes: new Codes(upload),
+    ...(isLead() && { agreement: new Agreement() }),
     ...(isLead() && { models: new Models(), people: new People(), upload }),
     history: new Log(),
   };

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { latest } from "../dom.js";
 import { readModel } from "../model.js";
+import { isLead, name } from "./person.js";
 
 const BUSY_MS = 1000;
 const IDLE_MS = 5000;
@@ -23,7 +24,7 @@ export async function refresh() {
     // A job may be over between two looks, but a training always starts the count of decisions anew.
     const hasChanged = project.job?.kind !== now.job?.kind || project.ready !== now.ready;
     if (hasChanged || now.new_decisions < project.new_decisions) await readModel();
-    Object.assign(project, now, { isOffline: false });
+    Object.assign(project, now, { queue: now.queue + ownTasks(now), isOffline: false });
   } catch (error) {
     project.isOffline = true;
     throw error;
@@ -33,6 +34,12 @@ export async function refresh() {
     if (project.rows) await Promise.allSettled(watchers.map(async (watcher) => watcher()));
   }
 }
+
+/** How many rows wait for this person as a second coder, or as a lead. */
+const ownTasks = ({ tasks }) =>
+  tasks
+    .filter(({ kind, not_for: notFor }) => notFor !== name() && (kind === "second" || isLead()))
+    .reduce((sum, { rows }) => sum + rows, 0);
 
 function lookAgain() {
   if (document.hidden) document.addEventListener("visibilitychange", lookAgain, { once: true });

@@ -25,7 +25,7 @@ const BUTTONS = {
  * A document has `text`, `suggestions` and `labels`, each label with its title. It may have
  * `heading`, `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`,
  * `badges`, `notice`, `remark`, `details`, `footer` and `buttons`. One that `isLocked` is only to
- * be read.
+ * be read. One whose first ticks are no answer has a `caution`, which a save from habit shows.
  */
 export class Coder {
   document = null;
@@ -95,6 +95,7 @@ export class Coder {
   offer(doc, commands) {
     this.head(doc);
     Object.assign(this, { document: doc, commands, shownAt: Date.now(), words: new Map() });
+    this.isUntouched = doc.caution && !draftOf(doc.draft);
     this.quotes.clear();
     this.picker.canPropose = Boolean(commands.propose);
     if (doc.isLocked) this.picker.lock(doc.labels);
@@ -151,6 +152,8 @@ export class Coder {
   }
 
   ticked(chosen) {
+    this.isUntouched = false;
+    if (this.notice.textContent === this.document?.caution) this.warn("");
     if (this.document?.draft) keepDraft(this.document.draft, chosen);
   }
 
@@ -184,7 +187,10 @@ export class Coder {
   save(only) {
     if (Date.now() - this.shownAt < READING_MS) return;
     if (only) this.picker.take(only, true);
-    act(() => this.commands.save(this.picker.choices.chosen));
+    const { chosen } = this.picker.choices;
+    if (!this.isUntouched) return act(() => this.commands.save(chosen));
+    Object.assign(this, { isUntouched: false, shownAt: Date.now() });
+    this.warn(this.document.caution);
   }
 
   /** Says "saved" only once `request` has succeeded; until then the ticks are kept. */

@@ -1,0 +1,1 @@
+"""Measuring coders: blind rows, rows coded twice, and what goes to the lead."""
