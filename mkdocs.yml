@@ -16,7 +16,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [., plugins/experiments/src, plugins/recode/src, plugins/count/src]
+          paths: [., plugins/experiments/src, plugins/recode/src, plugins/count/src, plugins/discover/src]
           options:
             allow_inspection: false
             merge_init_into_class: true
@@ -27,7 +27,7 @@ plugins:
             filters: public
 nav:
   - index.md
-  - Code a spreadsheet: [workbench.md, code-list.md, people.md, agreement.md, page.md, projects.md, models.md, trust.md, first-model.md, uncoded.md, rules.md, audit.md, recode.md, count.md]
+  - Code a spreadsheet: [workbench.md, code-list.md, people.md, agreement.md, page.md, projects.md, models.md, trust.md, discover.md, first-model.md, uncoded.md, rules.md, audit.md, recode.md, count.md]
   - Index with many labels: [many-labels.md]
   - Compare methods: [experiments.md, pipelines.md, groups.md, fields.md, papers.md, benchmarks.md]
   - Write a plugin: [plugins.md, hooks.md, architecture.md]
