@@ -110,6 +110,7 @@ def test_a_referred_text_waits_for_the_lead_and_comments_leave_with_their_file(a
     for _ in range(2):
         bia.post(path, text="xyzzy?", refer=True)
     assert (bia.next(), ana.get()["queue"]) == (None, 0)
+    assert ana.get("/files")["files"][-1]["with_lead"] == 1
     ana.do(f"files/{jan}/close")
     bia.post(path, 409, text="late")
     assert ana.next() is None

@@ -75,6 +75,7 @@ def files(db: sqlite3.Connection) -> list[dict[str, object]]:
         found["checks"] = checks.outcome(db, [file["sample"]]) | promise
         empty = db.execute(f"SELECT count(*) FROM rows WHERE {EMPTY_ROWS}", [file["id"]])
         [found["empty"]] = empty.fetchone()
+        found["with_lead"] = tasks.for_leads(db, file["id"])
         found |= {key: file[key] for key in ("closed_by", "closed_at")}
         return found | counts | _grouped(counts["sources"])
 

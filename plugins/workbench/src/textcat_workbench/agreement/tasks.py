@@ -74,6 +74,15 @@ def drop(db: sqlite3.Connection, file: int) -> list[int]:
     return rows
 
 
+def for_leads(db: sqlite3.Connection, file: int) -> int:
+    """How many rows of a batch wait to be settled."""
+    return db.execute(
+        "SELECT count(*) FROM tasks CROSS JOIN rows ON rows.id = row "
+        "WHERE kind IN ('dispute', 'referred') AND file = ?",
+        [file],
+    ).fetchone()[0]
+
+
 def counts(db: sqlite3.Connection) -> list[dict[str, Any]]:
     """How many `rows` have a task of each `kind`, by whom it is `not_for`."""
     query = "SELECT kind, not_for, count(*) AS rows FROM tasks GROUP BY kind, not_for"

@@ -52,7 +52,10 @@ function batchRows(file) {
       h("td", h("span.lines", bar, h("span.remark", left.join(", ")))),
       h("td", checksOfBatch(file)),
       downloads(file),
-      h("td", isLead() && h("span.buttons", closer(file), !closedAt && [emptier(file), remover(file)])),
+      h(
+        "td",
+        isLead() && h("span.buttons", closer(file), !closedAt && [emptier(file), remover(file)]),
+      ),
     ),
     file.checks.missed && h("tr.sequel", h("td", { colspan: 6 }, missedNotice(file))),
   ];
@@ -127,9 +130,10 @@ const closer = (file) =>
     ? asking("button.small", "reopen", file, () => h("p", t("batch.reopenMeans")))
     : asking("button.small", "close", file, () => closing(file));
 
-function closing({ open, checks: { drawn, checked, missed } }) {
+function closing({ open, with_lead: withLead, checks: { drawn, checked, missed } }) {
   const doubts = [
     open > 0 && t("batch.closeOpen", { n: open }),
+    withLead > 0 && t("review.withLead", { n: withLead }),
     !missed && drawn > checked && t("batch.closeUnchecked", { n: drawn - checked }),
     missed && t("batch.closeMissed"),
   ].filter(Boolean);

@@ -92,7 +92,7 @@ export class Picker {
   }
 
   enable(isEnabled) {
-    for (const control of [this.search.input, this.browser, this.saver]) {
+    for (const control of [this.search.input, this.browser, this.several, this.saver]) {
       control.disabled = !isEnabled;
     }
     this.choices.element.ariaDisabled = !isEnabled;
