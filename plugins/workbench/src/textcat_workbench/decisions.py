@@ -57,7 +57,7 @@ def leave_empty_rows_uncoded(db: sqlite3.Connection, file: sqlite3.Row, who: str
         raise Conflict(f"{file['name']} is closed. Its rows stay as they are.")
     rows = db.execute(f"SELECT * FROM rows WHERE {EMPTY_ROWS}", [file["id"]]).fetchall()
     for row in rows:
-        event = _add_event(db, row, "decide", who, [])
+        event = add_event(db, row, "decide", who, [])
         db.execute(
             "UPDATE rows SET event = ?, version = version + 1 WHERE id = ?", [event, row["id"]]
         )

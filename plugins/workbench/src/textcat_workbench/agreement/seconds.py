@@ -12,7 +12,8 @@ def record(db: sqlite3.Connection, row: sqlite3.Row, labels: list[str] | None, w
     """In place of any earlier second answer. With None, that is only taken back."""
     earlier = "DELETE FROM events WHERE id = (SELECT second FROM doubles WHERE row = ?)"
     db.execute(earlier, [row["id"]])
-    mover, given = Mover(db), [None, None, None]
+    mover = Mover(db)
+    given: list[object] = [None, None, None]
     if labels is not None:
         decisions.refuse_unknown(db, labels, mover)
         event = decisions.add_event(db, row, "decide", who, labels)
