@@ -27,7 +27,7 @@ plugins:
             filters: public
 nav:
   - index.md
-  - Code a spreadsheet: [workbench.md, code-list.md, people.md, agreement.md, page.md, projects.md, models.md, trust.md, discover.md, first-model.md, uncoded.md, rules.md, audit.md, recode.md, count.md]
+  - Code a spreadsheet: [workbench.md, code-list.md, people.md, agreement.md, page.md, projects.md, models.md, trust.md, discover.md, first-model.md, uncoded.md, rules.md, audit.md, recode.md, count.md, results.md]
   - Index with many labels: [many-labels.md]
   - Compare methods: [experiments.md, pipelines.md, groups.md, fields.md, papers.md, benchmarks.md]
   - Write a plugin: [plugins.md, hooks.md, architecture.md]

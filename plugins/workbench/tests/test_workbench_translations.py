@@ -18,7 +18,7 @@ SENTENCE, SQL = re.compile(r"[a-z]{2}.* .*\S[.?]$"), re.compile(r"\b(SELECT|WHER
 
 FOR_THE_TERMINAL = {
     SERVE: "addresses command listening predictor stall_seconds",
-    WORKBENCH: "backup commands copying starting store summary",
+    WORKBENCH: "backup cautions commands copying starting store summary",
 }
 """Modules and functions whose sentences reach no page."""
 NOT_SENT = {"note", "warn", "echo", "print", "Field", "Query", "Path"}

@@ -20,7 +20,7 @@ from textcat_core.cli import (
     running_options,
 )
 from textcat_count import counting, drawing, wording
-from textcat_count.planning import least_margin, more_checks
+from textcat_count.planning import least_margin, more_checks, widest_margin
 from textcat_count.projects import count_project
 from textcat_count.results import Counts
 from textcat_count.tables import as_table, print_counts
@@ -51,7 +51,11 @@ _NOT_FOR_PROJECT = "size", "samples", "unlabelled", "seed"
 @click.option("--report", metavar="FILE.html", help="Write a page with bars and example texts.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--change", nargs=2, metavar="A B", help="Add the change from group A to group B.")
-@click.option("--since", metavar="FILE", help="Add the change since other rows' saved --json.")
+@click.option(
+    "--since",
+    metavar="FILE|NAME",
+    help="Add the change since other rows' saved --json, or since another batch of a project.",
+)
 @click.option(
     "--margin",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -81,6 +85,7 @@ def count(
     path, samples, since = given["path"], given["samples"], given["since"]
     read = [model, 0 if data == "-" else data, *samples, since, reading["label_map"]]
     read.append(given["labels"] and os.fspath(given["labels"]))
+    read += [] if data else [*Path(model).glob("*.sqlite*"), Path(model, "files")]
     suffix = ".jsonl" if path == "-" else None
     table = Output("table", path, inputs=read, suffix=suffix) if path else None
     page = Output("counts", given["report"], inputs=read) if given["report"] else None
@@ -88,19 +93,18 @@ def count(
         _check_uncoded(table.path)
         _draw(running, model, data, table, given, reading)
         return
-    earlier = _read_json(since) if since else {}
+    earlier = _read_json(since) if since and data else {}
     how = {"by": given["by"], "population": given["population"]}
     if data is None:
-        weights = reading["weight_column"]
-        counts = count_project(Path(model), batch=given["batch"], weight_column=weights, **how)
+        how |= {"batch": given["batch"], "since": since, "weight_column": reading["weight_column"]}
+        counts = count_project(Path(model), **how)
     else:
         how |= {"labels": given["labels"], "unlabelled": given["unlabelled"]}
         how["progress"] = lambda rows: running.progress("Rows", rows, rows + 1)
         counts = counting.count(running.load(model), data, samples, **how, **reading)
         running.progress("Rows", 1, 1)
-    if since:
-        counts = counts.since(earlier, Path(since).name)
-    elif given["change"] or len(counts.groups) == 2:
+        counts = counts.since(earlier, Path(since).name) if since else counts
+    if not since and (given["change"] or len(counts.groups) == 2):
         counts = counts.with_change(*given["change"] or [part.group for part in counts.groups])
     _show(counts, table, page, given)
 
@@ -207,4 +211,6 @@ def _plan(counts: Counts, margin: float) -> tuple[int | None, str]:
         return None, f"No checks give {goal}: the rows' own error is ±{100 * least:.1f}."
     plans = [more_checks(counts, margin, group=group) for group in groups]
     more = sum(max(plan.get(name, 0) for plan in plans) for name in counts.overall.strata)
+    if not more and any(widest_margin(counts.part(group)) > margin for group in groups):
+        return None, f"For {goal}, code the rows that no sample stands for."
     return more, f"About {more:,} more random rows give {goal}." if more else f"You have {goal}."

@@ -46,6 +46,12 @@ def least_margin(counts: Counts, group: str | None = None) -> float:
     return Z * math.sqrt(binomial / part.effective_rows) if counts.population else 0.0
 
 
+def widest_margin(part: Part) -> float:
+    """The largest half-width of its intervals; 1 if it has none."""
+    ends = [(count.low, count.high) for count in part.counts]
+    return max(1 if low is None or high is None else (high - low) / 2 for low, high in ends)
+
+
 def _spread(part: Part, chance: float) -> float:
     """A share's variance, for errors of variance 1, if no stratum had a lower chance than this."""
     total = 0.0

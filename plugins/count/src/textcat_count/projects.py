@@ -2,7 +2,7 @@
 
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from textcat_core import ConfigError
 from textcat_count.results import Counts
@@ -20,18 +20,18 @@ class Source(Protocol):
         by: str | None,
         weight_column: str | None,
         population: bool,
+        since: str | None,
     ) -> Counts | None:
-        """The folder's counts, or None if it is not one of this package's."""
+        """The folder's counts, or None if it is not one of this package's.
+
+        With `since`, they have the changes from the batch of that name.
+        """
 
 
-def count_project(
-    folder: Path, *, batch: str | None, by: str | None, weight_column: str | None, population: bool
-) -> Counts:
+def count_project(folder: Path, **how: Any) -> Counts:
+    """`how` is as for a `Source`."""
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
         source: Source = point.load()
-        found = source(
-            folder, batch=batch, by=by, weight_column=weight_column, population=population
-        )
-        if found is not None:
+        if (found := source(folder, **how)) is not None:
             return found
     raise ConfigError(f"{folder} is not a project that an installed plugin can count.")

@@ -17,7 +17,7 @@ TOP = 10
 """How many of a row's scores are used."""
 _KEY_CHARACTERS = 8_000
 """Well under what a spreadsheet's cell holds."""
-_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
+DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 
 
 def text_key(text: str) -> str:
@@ -114,7 +114,7 @@ class Data:
             return [1.0] * len(rows)
         cells = [batch.fields[self.weight_column][at] for at in rows]
         # Beside 0,875, the cell 1,250 is no thousand.
-        self._has_decimal_commas |= any(map(_DECIMAL_COMMA.fullmatch, cells))
+        self._has_decimal_commas |= any(map(DECIMAL_COMMA.fullmatch, cells))
         if self._has_decimal_commas:
             cells = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell) for cell in cells]
         lines = batch.origin.lines if batch.origin else ()

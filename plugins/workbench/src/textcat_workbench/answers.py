@@ -102,9 +102,11 @@ class _Settling:
         among, rows = [json.dumps(list(ids))], defaultdict(list)
         for row in self.db.execute(
             f"SELECT rows.id, file, rows.text, event, rows.{', rows.'.join(Answer._fields)}, "
-            "sample_rows.sample, stratum, drawn, agreed, sample_rows.labels AS checked "
+            "sample_rows.sample, sample_rows.stratum, sample_rows.drawn, sample_rows.agreed, "
+            "sample_rows.labels AS checked, kept.stratum AS kept_stratum, kept.drawn AS kept_drawn "
             "FROM rows LEFT JOIN files ON files.id = file LEFT JOIN sample_rows "
-            "ON sample_rows.sample = files.sample AND row = rows.id "
+            "ON sample_rows.sample = files.sample AND sample_rows.row = rows.id LEFT JOIN "
+            "sample_rows AS kept ON kept.sample = files.enlarged_sample AND kept.row = rows.id "
             f"WHERE {'rows.id = ?' if only else f'rows.text {_AMONG}'} ORDER BY rows.id",
             [only] if only else among,
         ):
@@ -207,17 +209,25 @@ class _Settling:
         return of_model._replace(guess=None) if of_model.source == "model" else of_model
 
     def _with_check(self, answer: Answer, row: sqlite3.Row) -> Answer:
-        """Queue a drawn row until people have answered it, and then note whether they agreed."""
-        if row["drawn"] is None:
-            return answer
-        is_answered = checks.is_answered(row["stratum"], answer.source)
-        truth = json.loads(answer.labels) if is_answered else None
-        if checks.note_agreement(self.db, row, truth, self.mover):
-            self.checked.add(row["sample"])
-        if is_answered or (answer.place or 0) < 0:
+        """Queue a drawn row until people have answered it, and then note whether they agreed.
+
+        The rows of a sample that the lead has enlarged stay in the queue under later models.
+        """
+        draws = (row["stratum"], row["drawn"]), (row["kept_stratum"], row["kept_drawn"])
+        places = [
+            place
+            for stratum, place in draws
+            if place is not None and not checks.is_answered(stratum, answer.source)
+        ]
+        if row["drawn"] is not None:
+            is_answered = checks.is_answered(row["stratum"], answer.source)
+            truth = json.loads(answer.labels) if is_answered else None
+            if checks.note_agreement(self.db, row, truth, self.mover):
+                self.checked.add(row["sample"])
+        if not places or (answer.place or 0) < 0:
             return answer
         reason = answer.reason if answer.source == "open" else "spot-check"
-        return answer._replace(reason=reason, place=row["drawn"])
+        return answer._replace(reason=reason, place=min(places))
 
     def _with_task(self, answer: Answer, row: sqlite3.Row) -> Answer:
         """A referred row leaves the queue. One to be coded twice needs a decision of its own."""

@@ -1,17 +1,15 @@
 """What people's answers to the drawn rows say about the model that accepted them."""
 
 import json
-import math
 import sqlite3
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from textcat_count.intervals import proportion
 from textcat_workbench import history
 from textcat_workbench.codes.moves import Mover
 
 FEWEST_FOR_VERDICT = 10
-
-_Z = 1.96
 
 
 def is_answered(stratum: str, source: str) -> bool:
@@ -70,9 +68,5 @@ def outcome(
         "AND drawn IS NOT NULL",
         [json.dumps(list(samples)), stratum],
     ).fetchone()
-    found = {"drawn": drawn, "checked": n, "right": right, "low": None, "high": None}
-    if not n:
-        return found
-    centre, spread = right + _Z**2 / 2, _Z * math.sqrt(right * (n - right) / n + _Z**2 / 4)
-    low, high = ((centre + sign * spread) / (n + _Z**2) for sign in (-1, 1))
-    return found | {"low": max(0.0, low), "high": min(1.0, high)}
+    _, low, high = proportion(right, n) or (None, None, None)
+    return {"drawn": drawn, "checked": n, "right": right, "low": low, "high": high}

@@ -111,7 +111,7 @@ def review(
         if is_beside and not (additions.files() or tables):
             raise ConfigError(f"{project} is being served already: use that server.")
         run = None if is_beside or no_serve else stack.enter_context(listening.bind(closed=True))
-        store = stack.enter_context(_opened(project, create=True))
+        store = stack.enter_context(opened(project, create=True))
         with _lock(project, "adding"):  # a starting server would sweep away a half-added file
             if not (is_beside := not _takes(_lock(project, "server"), stack)):
                 store.recover()
@@ -177,14 +177,14 @@ def export(project: Path, batch: str | None, output: str, best_guess: bool, one_
 
     target = Output("table", output, inputs=[*project.glob("project.sqlite*"), project / "files"])
     tally: Counter[str] = Counter()
-    with readable(project) as folder, _opened(folder) as store, store.reading() as db:
+    with readable(project) as folder, opened(folder) as store, store.reading() as db:
         files = batches(db, batch)
         target.write(finished_table(store, db, files, tally, guess=best_guess, one_hot=one_hot))
     note(f"Wrote {output}: {_by_source(tally)}.")
 
 
 @contextlib.contextmanager
-def _opened(project: Path, *, create: bool = False) -> Iterator["Store"]:
+def opened(project: Path, *, create: bool = False) -> Iterator["Store"]:
     from textcat_workbench.store import Store
 
     with contextlib.closing(Store(project, create=create)) as store:

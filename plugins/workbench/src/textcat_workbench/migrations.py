@@ -101,6 +101,10 @@ def _add_agreement(db: sqlite3.Connection) -> None:
     run_script(db, (resources.files(__package__) / "schema_of_agreement.sql").read_text("utf-8"))
 
 
+def _add_results(db: sqlite3.Connection) -> None:
+    run_script(db, (resources.files(__package__) / "schema_of_results.sql").read_text("utf-8"))
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
@@ -109,6 +113,7 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _add_people,
     _decide_by_row,
     _add_agreement,
+    _add_results,
 ]
 
 

@@ -12,7 +12,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Mapping
 
-from textcat_core import Config
+from textcat_core import Pipeline
 from textcat_workbench import answers
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import current_edition
@@ -23,6 +23,11 @@ SPOT_CHECKS = 20, 100
 """The fewest and the most of a batch."""
 REUSED_SHARE = 0.25
 """The most of them that go to reused decisions."""
+FEW_RULED = 20
+FEW_RULED_SHARE = 0.02
+"""Counts can do without checks of so many rows of the index and rules, or of this share."""
+
+_FRONT = 1e-9
 
 
 def batches_without_sample(db: sqlite3.Connection, model: int) -> list[int]:
@@ -34,8 +39,9 @@ def batches_without_sample(db: sqlite3.Connection, model: int) -> list[int]:
     return [file for [file] in found]
 
 
-def start_sample(db: sqlite3.Connection, file: int, model: int, config: Config) -> None:
+def start_sample(db: sqlite3.Connection, file: int, model: int, pipeline: Pipeline) -> None:
     """For a batch that `model` has scored whole, with its spot checks."""
+    config = pipeline.config
     promise = {"target": config.accept, "on_top": config.accept_on == "top"}
     sample = insert(db, "samples", file=file, model=model, edition=current_edition(db), **promise)
     found = db.execute(
@@ -45,7 +51,9 @@ def start_sample(db: sqlite3.Connection, file: int, model: int, config: Config) 
     ).fetchall()
     mover = Mover(db)
     members = [(sample, row["id"], *_member(row, mover)) for row in found]
-    db.executemany("INSERT INTO sample_rows VALUES (?, ?, ?, ?, ?, NULL, NULL)", members)
+    add = "INSERT INTO sample_rows (sample, row, stratum, labels, scores) VALUES (?, ?, ?, ?, ?)"
+    db.executemany(add, members)
+    _note_familiarity(db, file, sample, model, pipeline)
     earlier = db.execute("SELECT sample FROM files WHERE id = ?", [file]).fetchone()[0]
     db.execute("UPDATE files SET sample = ? WHERE id = ?", [sample, file])
     _keep_largest_earlier(db, file, sample)
@@ -67,11 +75,35 @@ def _member(row: sqlite3.Row, mover: Mover) -> tuple[str, str, str]:
     return stratum, labels, json.dumps(scores, separators=(",", ":"))
 
 
+def _note_familiarity(
+    db: sqlite3.Connection, file: int, sample: int, model: int, pipeline: Pipeline
+) -> None:
+    """How the model finds the batch's texts. Once people have taken the hard ones out, a later
+    model's figures would flatter the batch, and are noted only if there are no others."""
+    usual = (pipeline.info()["acceptance"] or {}).get("unfamiliar")
+    [is_late] = db.execute(
+        "SELECT EXISTS (SELECT 1 FROM totals WHERE file = :file AND source = 'person' AND rows) "
+        "AND EXISTS (SELECT 1 FROM samples WHERE file = :file AND texts)",
+        {"file": file},
+    ).fetchone()
+    if usual is not None and not is_late:
+        db.execute(
+            "UPDATE samples SET usually_unfamiliar = :usual, (texts, unfamiliar) = (SELECT "
+            "count(*), ifnull(sum(json_extract(record, '$.reason') = 'unfamiliar'), 0) FROM texts "
+            "WHERE model = :model AND trim(text) != '' AND id IN (SELECT text FROM rows "
+            "WHERE file = :file AND source IN ('model', 'open'))) WHERE id = :sample",
+            {"usual": usual, "model": model, "file": file, "sample": sample},
+        )
+
+
 def _keep_largest_earlier(db: sqlite3.Connection, file: int, current: int) -> None:
-    """Of the earlier samples, only the one with the most answers may be the best to count by."""
+    """Of the earlier samples, only the one with the most answers, or with the most to come, may
+    be the best to count by."""
     earlier = db.execute(
-        "SELECT id FROM samples WHERE file = ? AND id != ? ORDER BY (SELECT count(agreed) "
-        "FROM sample_rows WHERE sample = id AND drawn IS NOT NULL) DESC, id DESC",
+        "SELECT samples.id FROM samples JOIN files ON files.id = file WHERE file = ? AND "
+        "samples.id != ? ORDER BY (SELECT count(*) FROM sample_rows AS own WHERE own.sample = "
+        "samples.id AND drawn IS NOT NULL AND (agreed IS NOT NULL OR own.sample = enlarged_sample)"
+        ") DESC, samples.id DESC",
         [file, current],
     ).fetchall()
     db.executemany("DELETE FROM sample_rows WHERE sample = ?", map(tuple, earlier[1:]))
@@ -83,13 +115,20 @@ def _spot_checks(sizes: Mapping[str, int]) -> dict[str, int]:
     accepted, reused = sizes["model"], sizes["same-text"]
     count = min(most, max(fewest, math.ceil(SPOT_CHECK_SHARE * accepted)), accepted)
     of_reused = math.floor(count * min(REUSED_SHARE, reused / max(1, accepted + reused)))
-    return {"model": count - of_reused, "same-text": of_reused}
+    ruled, rows = sizes["ruled"], sum(sizes.values())
+    is_few = ruled <= max(FEW_RULED, FEW_RULED_SHARE * rows)
+    of_ruled = 0 if is_few else math.ceil(min(SPOT_CHECK_SHARE, most / rows) * ruled)
+    of_ruled = of_ruled and max(of_ruled, fewest // 2)
+    return {"model": count - of_reused, "same-text": of_reused, "ruled": of_ruled}
 
 
-def draw(db: sqlite3.Connection, sample: int, counts: Mapping[str, int]) -> int:
+def draw(
+    db: sqlite3.Connection, sample: int, counts: Mapping[str, int], *, first: bool = False
+) -> int:
     """Draw that many more rows of each stratum, or all that are left, and queue them.
 
-    They are spread over the start of the queue, so that their verdict comes early.
+    They are spread over the start of the queue, so that their verdict comes early, or else
+    come `first`.
     """
     [queued] = db.execute("SELECT ifnull(sum(queued), 0) FROM totals").fetchone()
     drawn: list[int] = []
@@ -99,7 +138,10 @@ def draw(db: sqlite3.Connection, sample: int, counts: Mapping[str, int]) -> int:
         rng = random.Random(f"{sample} {stratum} {len(rows)}")
         drawn += rng.sample(rows, min(count, len(rows)))
     rng, reach = random.Random(f"{sample} {drawn}"), min(1, 4 * len(drawn) / max(1, queued))
-    places = [(rng.random() * reach, sample, row) for row in drawn]
-    db.executemany("UPDATE sample_rows SET drawn = ? WHERE sample = ? AND row = ?", places)
+    latest = "SELECT ifnull(max(round), 0) FROM sample_rows WHERE sample = ? AND drawn IS NOT NULL"
+    round_ = db.execute(latest, [sample]).fetchone()[0] + 1
+    places = [(rng.random() * (_FRONT if first else reach), round_, sample, row) for row in drawn]
+    put = "UPDATE sample_rows SET drawn = ?, round = ? WHERE sample = ? AND row = ?"
+    db.executemany(put, places)
     answers.settle_texts(db, answers.texts_of(db, drawn))
     return len(drawn)

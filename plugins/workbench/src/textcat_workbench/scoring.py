@@ -73,7 +73,7 @@ def score_some(
         answers.settle_texts(db, ids)
         if not count_unscored(db, model):
             for file in samples.batches_without_sample(db, model):
-                samples.start_sample(db, file, model, pipeline.config)
+                samples.start_sample(db, file, model, pipeline)
                 draw_share(db, file)
 
 

@@ -40,10 +40,11 @@ def turn_of(db: sqlite3.Connection, row: sqlite3.Row, asker: Asker) -> Turn:
         return Turn()
     found = db.execute(
         "SELECT tasks.kind, not_for, first, settled, own.who AS decider, other.who AS seconder, "
-        "ifnull(doubles.place, drawn) IS NOT NULL AS is_drawn FROM rows "
+        "coalesce(doubles.place, sample_rows.drawn, kept.drawn) IS NOT NULL AS is_drawn FROM rows "
         "JOIN files ON files.id = rows.file LEFT JOIN tasks ON tasks.row = rows.id "
         "LEFT JOIN doubles ON doubles.row = rows.id LEFT JOIN sample_rows "
-        "ON sample_rows.sample = files.sample AND sample_rows.row = rows.id "
+        "ON sample_rows.sample = files.sample AND sample_rows.row = rows.id LEFT JOIN "
+        "sample_rows AS kept ON kept.sample = enlarged_sample AND kept.row = rows.id "
         "LEFT JOIN events AS own ON own.id = event LEFT JOIN events AS other ON other.id = second "
         "WHERE rows.id = ?",
         [row["id"]],

@@ -15,6 +15,7 @@ from textcat_workbench.routes import (
     models,
     overview,
     people,
+    results,
 )
 from textcat_workbench.store import Conflict, Missing
 from textcat_workbench.workbench import Workbench
@@ -23,7 +24,7 @@ from textcat_workbench.worker import cause_of
 
 def project_app(bench: Workbench) -> FastAPI:
     api = APIRouter(prefix="/project")
-    for routes in overview, agreement, documents, files, batches, codes, models, people:
+    for routes in overview, agreement, documents, files, batches, codes, models, people, results:
         routes.add_routes(api, bench)
     own = resources.files("textcat_workbench")
     app = create_app(bench.service, api, own / "screens", own / "catalog")

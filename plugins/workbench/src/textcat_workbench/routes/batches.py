@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from textcat_serve.app import Reply, post_json
 from textcat_workbench import batches, decisions
 from textcat_workbench.export import finished_table
+from textcat_workbench.results import statement
 from textcat_workbench.routes.access import Lead, Signed
 from textcat_workbench.routes.common import Format, Id, QueryId, download
 from textcat_workbench.workbench import Workbench
@@ -42,6 +43,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
         """From now on the batch exports the same rows, in this edition of the code list."""
         with bench.store.writing() as db:
             batches.close(db, id, who)
+            statement.keep(db, id)
         return Reply({})
 
     @post_json(api, "/files/{id}/reopen")

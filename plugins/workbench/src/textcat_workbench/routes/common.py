@@ -20,6 +20,9 @@ Format = Literal["xlsx", "csv"]
 def download(table: OutputTable, stem: str, format: Format) -> Response:
     with temporary_folder() as scratch:
         Output("table", path := scratch / f"table.{format}").write(table)
-        attachment = f"attachment; filename*=UTF-8''{quote(f'{stem}.{format}')}"
-        headers = {"Content-Disposition": attachment}
-        return Response(path.read_bytes(), 200, headers, "application/octet-stream")
+        return attachment(path.read_bytes(), f"{stem}.{format}")
+
+
+def attachment(content: bytes, name: str) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
+    return Response(content, 200, headers, "application/octet-stream")

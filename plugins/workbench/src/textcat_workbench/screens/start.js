@@ -12,6 +12,7 @@ import { Overview } from "./overview.js";
 import { People } from "./people.js";
 import { isLead, personButtons, signIn } from "./person.js";
 import { showSummary } from "./progress.js";
+import { Results } from "./results.js";
 import { Review } from "./review.js";
 import { Rows } from "./rows.js";
 import { project, refresh, watch } from "./state.js";
@@ -33,7 +34,7 @@ export async function start() {
     review: new Review(),
     rows: new Rows(),
     codes: new Codes(upload),
-    ...(isLead() && { agreement: new Agreement() }),
+    ...(isLead() && { results: new Results(), agreement: new Agreement() }),
     ...(isLead() && { models: new Models(), people: new People(), upload }),
     history: new Log(),
   };

@@ -1,0 +1,1 @@
+"""What a project's rows come to: corrected counts, and each batch's quality statement."""
