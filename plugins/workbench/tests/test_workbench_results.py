@@ -143,7 +143,9 @@ def test_a_large_sample_outlasts_retraining_and_takes_further_draws(lead):
     assert lead.get("/counts") == before
     more = lead.do("counts/draw", rows=50)["drawn"]
     code(lead, before["notes"]["waiting"] + more)
-    assert lead.get("/counts")["overall"]["sampled"] > 320
+    after = lead.get("/counts")
+    assert after["overall"]["sampled"] + after["overall"]["known"] > 360
+    assert after["margin"] < before["margin"]
     assert holds(counts(lead))
 
 
