@@ -12,7 +12,10 @@ from textcat_serve.translation import LEAD_INS, Catalog, language_of, sentences
 
 ROOT = Path(__file__).parents[3]
 SERVE, WORKBENCH = (ROOT / f"plugins/{name}/src/textcat_{name}" for name in ("serve", "workbench"))
-READERS = [ROOT / "textcat_core", ROOT / "plugins/formats/src", ROOT / "plugins/rules/src"]
+READERS = [
+    ROOT / "textcat_core",
+    *(ROOT / f"plugins/{k}/src" for k in ("formats", "rules", "count")),
+]
 CATALOG = Catalog(WORKBENCH / "catalog")
 SENTENCE, SQL = re.compile(r"[a-z]{2}.* .*\S[.?]$"), re.compile(r"\b(SELECT|WHERE|VALUES)\b")
 

@@ -46,7 +46,7 @@ def groups_and_weights(
     def column(name: str) -> list[object]:
         if name not in header:
             names = some(map(repr, header), 12)
-            raise ConfigError(f"{file['name']} has no column {name!r}. It has {names}.")
+            raise ConfigError(f"{file['name']} has no column {name!r}. Its columns are: {names}.")
         return _column(table, header.index(name))
 
     name, _, period = (by or "").rpartition(":")

@@ -160,7 +160,8 @@ export class Results {
 
   async drawRows(rows) {
     const { file } = this.question();
-    const { drawn } = await post("project/counts/draw", signed({ rows, file: Number(file) || null }));
+    const body = { ...signed(), rows, file: Number(file) || null };
+    const { drawn } = await post("project/counts/draw", body);
     await this.enter();
     tell(t("results.drawn", { n: drawn }));
   }

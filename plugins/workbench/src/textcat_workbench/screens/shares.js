@@ -116,8 +116,9 @@ function moved(move) {
 }
 
 function examples(count, { sampled }, { file = "" }) {
+  const tag = (source) => badge(t(`source.${source}`), source === "model" ? "model" : "good");
   const texts = Object.entries(count.examples).flatMap(([source, own]) =>
-    own.map((text) => h("li", badge(t(`source.${source}`), source === "model" ? "model" : "good"), text)),
+    own.map((text) => h("li", tag(source), text)),
   );
   const alone = { share: percent(count.model_share, 1), n: count.in_sample, sampled };
   const href = `#rows/${new URLSearchParams({ label: count.label, file })}`;
