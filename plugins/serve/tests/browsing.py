@@ -100,9 +100,9 @@ class Person:
         self.press("ControlOrMeta+v")
 
     def go(self, screen):
-        if self[f"#more a[href='#{screen}']"].count():
-            self.click("#more summary")
-        self.click(f"nav a[href='#{screen}']")
+        """Its link may be under More, and moves there when a job's badge appears."""
+        self.pause()
+        self[f"nav a[href='#{screen}']"].dispatch_event("click")
         expect(self["nav [aria-current]"]).to_have_attribute("href", f"#{screen}")
         self.wait()
 

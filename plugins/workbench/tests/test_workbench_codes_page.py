@@ -136,8 +136,8 @@ def test_an_edition_is_a_difference_and_a_closed_batch_keeps_its_own(lead, tmp_p
     assert labels(routes)[:4] == ["11", "20", "32", "40"]
 
     ana.page.set_viewport_size({"width": 830, "height": 640})
-    expect(ana["#more a[href='#history']"]).to_be_attached()
-    ana.go("history")
+    ana.click("#more summary")
+    ana.click("#more a[href='#history']")
     ana.sees("[data-what=reopen]", "Reopened jan.csv")
 
 

@@ -47,7 +47,7 @@ class Catalog:
 
     def translate(self, message: str, language: str) -> str:
         """What has no translation stays, after a lead-in."""
-        parts, held, was_english = [], "", False
+        parts, held, was_english = list[str](), "", False
         for sentence, space in sentences(message):
             sentence, held = held + sentence, ""
             own = self._translated(sentence, language, is_part=not sentence.endswith(_STOPS))

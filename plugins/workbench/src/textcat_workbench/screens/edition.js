@@ -11,7 +11,11 @@ import { fileButton, sendFile } from "./sending.js";
 /** Those that may need a decision come first. */
 export const DIFFERENCES = ["reused", "dropped", "split", "retitled", "added"];
 
-const COLUMNS = { dropped: ["was", "rows", "to"], retitled: ["was", "now", "rows"], added: ["now"] };
+const COLUMNS = {
+  dropped: ["was", "rows", "to"],
+  retitled: ["was", "now", "rows"],
+  added: ["now"],
+};
 const OFFERED = 12;
 
 export class Edition {
@@ -151,6 +155,9 @@ export class Edition {
     const has = ({ label, title }) => `${label} ${title}`.toLowerCase().includes(q.toLowerCase());
     const changed = new Set(listed.map(({ label }) => label));
     const staying = (await matches(q)).filter(({ label }) => !changed.has(label));
-    return [...listed.filter((code) => code.title !== null && has(code)).slice(0, OFFERED), ...staying];
+    return [
+      ...listed.filter((code) => code.title !== null && has(code)).slice(0, OFFERED),
+      ...staying,
+    ];
   }
 }

@@ -71,7 +71,8 @@ async function use(id) {
 function noticeOf(models, job) {
   const notice = (text) => h("p.notice.caution#model-notice", text);
   const { id, in_use: isInUse, set_aside: reason } = models[0] ?? {};
-  if (models.some((model) => model.in_use && model.withdrawn)) return notice(t("models.noneUsable"));
+  if (models.some((model) => model.in_use && model.withdrawn))
+    return notice(t("models.noneUsable"));
   if (isInUse || !reason || job) return null;
   return notice(`${t("models.passedOver", { id })} ${t(`aside.${reason}`)}`);
 }

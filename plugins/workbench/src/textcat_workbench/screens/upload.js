@@ -91,7 +91,11 @@ export class Upload {
     const { scrollLeft: left, scrollTop: top, tab } = $("preview") ?? {};
     fill(
       this.element,
-      h("div.top", h("h2#upload-heading", name), !difference && h("span.quiet", t(`upload.${kind}Means`))),
+      h(
+        "div.top",
+        h("h2#upload-heading", name),
+        !difference && h("span.quiet", t(`upload.${kind}Means`)),
+      ),
       h(
         "div.fields",
         { hidden: Boolean(difference && !question) },
@@ -109,7 +113,10 @@ export class Upload {
       h(
         "div.actions",
         h("button#cancel", { onclick: () => act(cancel) }, t("dialog.cancel")),
-        h("span.quiet", difference ? t("upload.notYet") : shown.rows.length > 0 && t("upload.firstRows")),
+        h(
+          "span.quiet",
+          difference ? t("upload.notYet") : shown.rows.length > 0 && t("upload.firstRows"),
+        ),
         h("button.primary#confirm", confirm, t("upload.confirm")),
       ),
     );

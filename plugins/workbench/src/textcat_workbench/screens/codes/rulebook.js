@@ -27,7 +27,10 @@ export class Rulebook {
     const actions = h("div.actions", filter, pager, this.saving);
     const means = h("p.quiet.means", t(`table.${table}Means`));
     this.element = h("div.panel.rulebook", means, this.notice, sheet, actions, this.offers);
-    addEventListener("beforeunload", (event) => this.draft.edits().length && event.preventDefault());
+    addEventListener(
+      "beforeunload",
+      (event) => this.draft.edits().length && event.preventDefault(),
+    );
   }
 
   tools() {
