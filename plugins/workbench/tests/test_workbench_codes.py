@@ -60,10 +60,14 @@ def test_a_split_queues_each_text_once_with_the_best_candidate_first(coded):
 
 
 def test_a_retired_code_comes_back_with_its_rows_unless_it_means_something_else(coded):
+    coded.do("codes/edit", label="20", notes=["Conserta carros."])
     coded.do("codes/retire", labels=["20"])
     assert (coded.answers()[3], coded.next()["reason"]) == ("open", "retired")
     back = coded.do("codes/add", label="20", title="Oficinas")
-    assert coded.answers() == CODED
+    assert (coded.answers(), coded.get("/codes", label="20")["notes"]) == (
+        CODED,
+        ["Conserta carros."],
+    )
     undo(coded, back)
     coded.do("codes/add", label="20", title="farmácia")
     assert coded.answers()[3] == "open"

@@ -50,7 +50,7 @@ def new_edition(old: CodeList, table: LabelTable, choices: Choices) -> Change:
     codes = {label: old[label]._replace(retired=True) for label in lacking}
     for label, code in listed.items():
         is_same = label in old and moves.get(label, [label]) == [label]
-        codes[label] = _with_notes_of(old[label], code) if is_same else code
+        codes[label] = code.with_notes_of(old[label]) if is_same else code
     return Change("edition", codes, moves)
 
 
@@ -86,15 +86,6 @@ def _check_moves(moves: Moves, old: CodeList, new: CodeList) -> None:
         raise DataError(f"The code list has no {some(unknown)}.")
     if absent := sorted({label for to in moves.values() for label in to} - new.keys()):
         raise DataError(f"Old codes move to {some(absent)}, which the new code list lacks.")
-
-
-def _with_notes_of(old: Code, new: Code) -> Code:
-    return new._replace(
-        title=new.title or old.title,
-        synonyms=tuple(dict.fromkeys([*old.synonyms, *new.synonyms])),
-        notes=new.notes or old.notes,
-        excludes=new.excludes or old.excludes,
-    )
 
 
 def difference(db: sqlite3.Connection, old: CodeList, change: Change) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from textcat_workbench.codes.table import Code, CodeList, active, as_table
 
 
 def add(codes: CodeList, new: CodeList) -> Change:
-    """A retired code comes back with its decisions, unless its title now means something else."""
+    """A retired code comes back with its decisions and notes, unless it now means another thing."""
     taken = {plain_form(label): label for label in active(codes)}
     for label in new:
         if (key := plain_form(label)) in taken:
@@ -20,7 +20,8 @@ def add(codes: CodeList, new: CodeList) -> Change:
         taken[key] = label
     titles = Titles(codes, codes | new)
     moves: Moves = {label: [] for label in new if label in codes and titles.differ(label)}
-    return Change("add", new, moves, about=_named(list(new)))
+    back = {k: new[k].with_notes_of(codes[k]) for k in new if k in codes and k not in moves}
+    return Change("add", new | back, moves, about=_named(list(new)))
 
 
 def edit(codes: CodeList, label: str, values: Mapping[str, Any]) -> Change:

@@ -16,6 +16,15 @@ class Code(NamedTuple):
     excludes: tuple[str, ...] = ()
     retired: bool = False
 
+    def with_notes_of(self, old: "Code") -> "Code":
+        """With what an earlier entry of the same meaning has, where this one has nothing."""
+        return self._replace(
+            title=self.title or old.title,
+            synonyms=tuple(dict.fromkeys([*old.synonyms, *self.synonyms])),
+            notes=self.notes or old.notes,
+            excludes=self.excludes or old.excludes,
+        )
+
 
 CodeList = dict[str, Code]
 
