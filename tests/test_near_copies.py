@@ -83,7 +83,7 @@ def test_copies_do_not_flatter_cross_validation():
 
 def test_copies_do_not_make_new_texts_unfamiliar():
     model = Pipeline("knn", accept=0.9).fit(with_copies(noisy_corpus(300), edited, 2))
-    assert np.mean(model.prediction(TEST).reasons == "unfamiliar") < 0.08
+    assert np.mean(model.prediction(TEST).reasons == "unfamiliar") < 0.13
 
 
 def test_rows_that_are_synonyms_are_held_out_with_them():

@@ -34,6 +34,8 @@ MODELS = {
     "knn": {"clf": "knn", "decision": "per-label:min-examples=3"},
     "title-match": {"clf": "title-match", "decision": "cardinality:min-examples=5"},
     "linear": {"clf": "linear", "accept": 0.5, "accept_on": "top"},
+    "confidence-2": {"clf": "knn", "accept": 0.5, "accept_on": "top"},
+    "confidence-3": {"clf": "knn", "accept": 0.5, "accept_on": "top"},
     "fdnn": {"clf": FDNN},
     "cnn": {"clf": CNN},
     "average": {"clf": THREE, "combiner": "average"},

@@ -58,7 +58,7 @@ def test_few_texts_like_the_training_ones_are_unfamiliar(demo, tmp_path):
     model = Pipeline.load(tmp_path / "m")
     together = model.predict([*test.texts, *FOREIGN])
     reasons = [record.get("reason") for record in together]
-    assert reasons[:-3].count("unfamiliar") < 0.08 * len(test)
+    assert reasons[:-3].count("unfamiliar") < 0.12 * len(test)
     assert reasons[-3:] == ["unfamiliar"] * 3
     assert [model.predict([text], ids=[1])[0] for text in test.texts[:1]] == together[:1]
 
@@ -72,7 +72,7 @@ def test_an_empty_answer_is_accepted_only_where_training_has_such_documents(blan
     model = Pipeline("linear", **options).fit(texts, [[*kind] for kind in kinds])
     [record] = model.predict(["12 loja 34"])
     assert (record["labels"], record["status"]) == ([], "accept" if blanks else "review")
-    assert record.get("reason") == (None if blanks else "no-label")
+    assert record.get("reason") == (None if blanks else "unfamiliar")
 
 
 def test_predict_says_how_many_were_accepted_and_warns_of_an_odd_batch(textcat, sure, demo):

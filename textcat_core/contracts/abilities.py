@@ -104,6 +104,8 @@ class Abilities:
     """Whether an answer with no label may be accepted."""
     familiar = _Method()
     """`familiar(prediction)`: whether each document is like those it was trained on."""
+    misspelt = _Method()
+    """`misspelt(prediction)`: whether only typing errors keep each document under the cut-off."""
     fallback = _Method()
     """`fallback(prediction, context)`: each document's coarser label, or None."""
     describe = _Method()

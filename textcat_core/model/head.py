@@ -22,6 +22,7 @@ from textcat_core.model.guesses import can_be_judged, guessed_labels
 from textcat_core.model.model import Model, combine, decide, rescored
 from textcat_core.model.overruling import overrule_sets
 from textcat_core.model.runner import Runner
+from textcat_core.model.verdicts import if_taken
 from textcat_core.plugin.step import Step
 from textcat_core.splits import Rows, example_folds
 
@@ -78,7 +79,7 @@ def fit_head(
         sets = decided.sets
         if head.confidence:
             with_texts = dataclasses.replace(grouped, **for_confidence)
-            _fit_confidence(head.confidence, head, decided, Y, with_texts, is_guess)
+            _fit_confidence(head.confidence, head, decided, held, Y, with_texts, is_guess)
     if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=grouped)
     return FittedHead(head, sets, time.perf_counter() - start)
@@ -88,6 +89,7 @@ def _fit_confidence(
     step: Step,
     head: Model,
     decided: Prediction,
+    held: MemberScores,
     Y: sparse.csr_matrix,
     context: Context,
     is_guess: NDArray[np.bool_] | None,
@@ -100,9 +102,9 @@ def _fit_confidence(
     if is_guess is not None:
         left = left[can_be_judged(decided, Y, is_guess, head.data.get("guessed", ()))[left]]
     if len(left) < Y.shape[0] and context.groups is not None and context.copies is not None:
-        decided, Y = decided.take(left), Y[left]
+        decided, held, Y = decided.take(left), held.take(left), Y[left]
         context.groups, context.copies = context.groups[left], context.copies[left]
-    step.call("fit", decided, Y, context=context)
+    step.call("fit", decided, Y, context=context, **if_taken(step, "fit", held))
 
 
 def fit_decision(

@@ -109,7 +109,7 @@ class Model:
         undecided = self.prediction(scores, members)
         prediction = overrule_sets(decide(self.decision, undecided, members, truth), self.labels)
         if self.confidence:
-            prediction = judge(self.confidence, prediction, members.known, context, usual)
+            prediction = judge(self.confidence, prediction, members, context, usual)
             prediction = with_guessed_in_review(prediction, self.data.get("guessed", ()))
         if self.other_decision:
             other = overrule_sets(decide(self.other_decision, undecided, members), self.labels)

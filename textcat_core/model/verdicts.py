@@ -5,18 +5,24 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
 from textcat_core.contracts.prediction import Prediction
 from textcat_core.errors import note
 from textcat_core.plugin.step import Step
 
-_REASONS = "unsure", "unfamiliar", "no-label", "rule", "conflict"
+_REASONS = "unsure", "misspelt", "unfamiliar", "no-label", "rule", "conflict"
+
+
+def if_taken(step: Step, method: str, members: MemberScores) -> dict[str, MemberScores]:
+    """The members' own scores as a keyword, for a confidence's method that has it."""
+    return {"members": members} if step.takes(method, "members") else {}
 
 
 def judge(
     step: Step,
     prediction: Prediction,
-    known: NDArray[np.bool_],
+    members: MemberScores,
     context: Context,
     usual: NDArray[np.bool_] | None = None,
 ) -> Prediction:
@@ -24,16 +30,20 @@ def judge(
 
     `usual` says which documents' fields are like those that the confidence was fitted on.
     """
+    known = members.known
     confidence, cutoff = step.call("confidence", prediction) * known, step.abilities.cutoff
     reasons = np.full(len(known), None, dtype=object)
     reasons[~(confidence >= (np.inf if cutoff is None else cutoff))] = "unsure"
     empty = np.diff(prediction.sets.indptr) == 0
     if not step.abilities.accepts_empty:
         reasons[empty] = "no-label"
-    familiar = known & (step.call("familiar", prediction) if step.abilities.familiar else True)
-    familiar &= True if usual is None else usual
+    familiar = known & (True if usual is None else usual)
+    if step.abilities.familiar:
+        familiar &= step.call("familiar", prediction, **if_taken(step, "familiar", members))
     reasons[~familiar] = "unfamiliar"
     reasons[~known & (prediction.lengths == 0)] = "no-label"
+    if step.abilities.misspelt and len(rows := np.flatnonzero(reasons == "unsure")):
+        reasons[rows[step.call("misspelt", prediction.take(rows))]] = "misspelt"
     accepted, fallbacks = ~reasons.astype(bool), np.full(len(known), None, dtype=object)
     if step.abilities.fallback and len(rows := np.flatnonzero(familiar & ~accepted)):
         fallbacks[rows] = step.call("fallback", prediction.take(rows), context)

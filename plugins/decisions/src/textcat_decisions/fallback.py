@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textcat_core import LabelSpace, Prediction, Shortlist
 from textcat_decisions.evidence import Floats, logit, score_profile
-from textcat_decisions.promise import Groups, Mask, Promise
+from textcat_decisions.promise import HeldOut, Mask, Promise
 
 _SHARPNESS = 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0
 
@@ -30,7 +30,7 @@ class Fallback:
         labels: LabelSpace,
         left: Mask,
         target: float,
-        groups: Groups,
+        held: HeldOut,
     ) -> Self:
         """Each level is calibrated on the documents that the deeper ones `left`."""
         sharpness = max(_SHARPNESS, key=lambda power: _likelihood(prediction, Y, power))
@@ -39,7 +39,7 @@ class Fallback:
         for _, above in reversed(list(_ancestors(labels))):
             best, evidence = _best(prediction, shares, above)
             right = np.bincount(rows, above[true] == best[rows], len(best)) > 0
-            promise, coded = Promise.fit(evidence, right, left, target, groups)
+            promise, coded = Promise.fit(evidence, right, left, target, held)
             levels.append(promise)
             left = left & ~coded
         return cls(sharpness, levels[::-1])
@@ -53,7 +53,9 @@ class Fallback:
     def state(self) -> dict[str, Any]:
         return {"sharpness": self.sharpness, "levels": [vars(level) for level in self.levels]}
 
-    def choose(self, prediction: Prediction, labels: LabelSpace) -> list[dict[str, Any] | None]:
+    def choose(
+        self, prediction: Prediction, labels: LabelSpace, doubt: Floats
+    ) -> list[dict[str, Any] | None]:
         found: list[dict[str, Any] | None] = [None] * prediction.shape[0]
         shares = _shares(prediction, self.sharpness)
         # A table that `learn` was given may have more levels than were calibrated.
@@ -61,7 +63,7 @@ class Fallback:
         for level, (promise, (names, above)) in enumerate(levels, 1):
             if promise.cutoff is not None:
                 best, evidence = _best(prediction, shares, above)
-                confidence = promise.confidence(evidence)
+                confidence = promise.confidence(evidence, doubt)
                 for row in np.flatnonzero(confidence >= promise.cutoff):
                     label, chance = names[best[row]], float(confidence[row])
                     found[row] = {"label": label, "level": level, "confidence": chance}

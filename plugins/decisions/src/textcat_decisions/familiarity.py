@@ -1,112 +1,123 @@
-"""Whether a text is worded like the training texts.
+"""Whether a document is like the training ones, and so on a topic that some label covers.
 
-A text's familiarity is the share of its 6- and 8-byte runs, word boundaries included, that some
-training text or title has too. Runs that span words tell a trade's phrases from other prose about
-the same things, which single words and the cosine to the nearest document do not.
+A combiner learns to pick the best label on offer, however poor. So this reads the members' own best
+scores: an SVM's margin, the cosine to the nearest document, an encoder's estimate. Held-out
+documents show what those are on a known topic. With their true labels struck out, they show what
+is left for a topic that the code list lacks. A regression between the two weighs the members.
 """
 
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from textcat_core import Shortlist
 from textcat_core.checks import saved_array
-from textcat_decisions.evidence import Floats
+from textcat_core.regression import fit_logistic
+from textcat_decisions.evidence import Floats, linear
+from textcat_decisions.promise import Mask
 
-UNFAMILIAR_SHARE = 0.03
-"""Of the training texts, each judged without itself and its near copies."""
-HIGHEST_CUT = 0.75
-"""Even where the training texts come from a template, a few new words are allowed."""
-
-_RUNS = 6, 8
-_CHARACTERS_READ = 600
-_MOST_TEXTS = 20_000
-_TEXTS_PER_BAND = 150
-_MOST_BANDS = 5
-
-Runs = NDArray[np.uint32]
-Texts = Sequence[str | bytes]
-"""Bytes are what `conceal` made of a text."""
+RIGHT_ANSWERS_LOST = 0.05
+MOST_UNFAMILIAR = 0.1
+"""Of the held-out documents: the cut is as high as both of these allow."""
+_HIGHEST_CUT = -1.0
+"""Where all documents score alike, none has to be turned away."""
+_WIDEST_GAP = 5
+"""The unit of familiarity is its standard deviation, but no less than this part of the way from
+known topics to unknown ones."""
+_WORDING = 4.0
+"""The units that a text loses if none of its wording is known."""
+_PENALTY = 0.1
+"""For each document. Members agree much, and even weights serve real unknown topics best."""
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    runs: Runs
-    """The sorted hashes of the runs that are known."""
-    lengths: Floats
-    cuts: Floats
-    """The lowest familiar share at each log-length: a short text's share varies more."""
+    members: NDArray[np.int64]
+    """Those whose best scores are read."""
+    weights: Floats
+    cut: float
+    share: float
+    """Of the held-out documents, those that were unfamiliar."""
 
     @classmethod
     def fit(
-        cls, texts: Texts, groups: NDArray[Any] | None, titles: Iterable[str]
-    ) -> tuple[Self, Self]:
-        """For new texts, and for these very texts: there a run must occur in another group too."""
-        groups = np.arange(len(texts)) if groups is None else groups
-        step = 1 + len(texts) // _MOST_TEXTS
-        own, group = list(texts[::step]), np.unique(groups[::step], return_inverse=True)[1]
-        names = sorted(set(titles))
-        rows, hashes = _runs([*own, *names])
-        source = np.append(group, len(own) + np.arange(len(names))).astype(np.uint64)
-        pairs = np.unique(hashes.astype(np.uint64) << np.uint64(32) | source[rows])
-        runs, counts = np.unique((pairs >> np.uint64(32)).astype(np.uint32), return_counts=True)
-        elsewhere = runs[counts > 1]
-        shares, lengths = (each[: len(own)] for each in _shares(rows, hashes, elsewhere))
-        count = np.clip(len(own) // _TEXTS_PER_BAND, 1, _MOST_BANDS)
-        bands = np.array_split(np.lexsort((group, lengths)), count)
-        middles = np.array([np.median(lengths[band]) for band in bands])
-        cuts = np.array([np.quantile(shares[b], UNFAMILIAR_SHARE, method="lower") for b in bands])
-        cuts = cuts.clip(max=HIGHEST_CUT)
-        return cls(runs, middles, cuts), cls(elsewhere, middles, cuts)
+        cls,
+        scores: Sequence[Shortlist],
+        Y: sparse.csr_matrix,
+        shortfall: Floats,
+        right: Mask,
+        known: Mask,
+        needs_topic: Mask,
+    ) -> tuple[Self, Mask]:
+        """The test, and the held-out documents that pass it. Only `known` ones have scores."""
+        examples = known & (Y.getnnz(axis=1) > 0)
+        members, weights, cut = np.empty(0, np.int64), np.zeros(1), _HIGHEST_CUT
+        if examples.any():
+            members = _telling(scores, examples)
+            others = (np.where(scores[m].pick(Y), 0, scores[m].values) for m in map(int, members))
+            unknown = _columns([each.max(axis=1) for each in others], len(known))
+            weights = _weights(_best(scores, members)[examples], unknown[examples])
+        values = cls(members, weights, cut, 0.0)._values(scores, shortfall, needs_topic)
+        for some, share in (known & right, RIGHT_ANSWERS_LOST), (known, MOST_UNFAMILIAR):
+            if some.any():
+                cut = min(cut, float(np.quantile(values[some], share, method="lower")))
+        passes = known & (values >= cut)
+        return cls(members, weights, cut, float(np.mean(~passes))), passes
+
+    @classmethod
+    def of_wording_alone(cls) -> Self:
+        """As state version 2 had it: any shortfall is too much, and 3% have one."""
+        return cls(np.empty(0, np.int64), np.zeros(1), 0.0, 0.03)
 
     @classmethod
     def checked(cls, state: Mapping[str, Any]) -> Self:
-        lengths = saved_array(state, "lengths", np.float64)
-        cuts = saved_array(state, "cuts", np.float64, lengths.shape)
-        return cls(saved_array(state, "runs", np.uint32), lengths, cuts)
+        members = saved_array(state, "members", np.int64)
+        weights = saved_array(state, "weights", np.float64, (len(members) + 1,))
+        return cls(members, weights, float(state["cut"]), float(state["share"]))
 
-    def holds(self, texts: Texts) -> NDArray[np.bool_]:
-        shares, lengths = _shares(*_runs(texts), self.runs)
-        return shares >= np.interp(lengths, self.lengths, self.cuts)
+    def holds(self, scores: Sequence[Shortlist], shortfall: Floats, needs_topic: Mask) -> Mask:
+        return self._values(scores, shortfall, needs_topic) >= self.cut
 
-
-def conceal(texts: Sequence[str]) -> list[bytes]:
-    """Each text as the sorted hashes of its runs."""
-    return [np.sort(_runs([text])[1]).astype("<u4").tobytes() for text in texts]
-
-
-def _plain(text: str) -> bytes:
-    """Its first words between end marks, without case, accents or the digits' values."""
-    # Not `unicode.folded`, which composes Hangul and kana again: saved models hold hashes of this.
-    letters = unicodedata.normalize("NFKD", text.lstrip()[:_CHARACTERS_READ]).casefold()
-    letters = re.sub(r"\d", "0", re.sub("[\u0300-\u036f]", "", letters))
-    return " ".join(["^^", *re.findall(r"[^\W_]+", letters), "$$"]).ljust(max(_RUNS)).encode()
+    def _values(self, scores: Sequence[Shortlist], shortfall: Floats, needs_topic: Mask) -> Floats:
+        """Scores above the usual do not make up for strange wording."""
+        topic = linear(_best(scores, self.members), self.weights).clip(max=0)
+        return topic * needs_topic - _WORDING * shortfall
 
 
-def _runs(texts: Texts) -> tuple[NDArray[np.intp], Runs]:
-    """The row and the hash of every run."""
-    plain = [_plain(text) if isinstance(text, str) else b"" for text in texts]
-    hidden = [b"" if isinstance(text, str) else text for text in texts]
-    numbers = np.arange(len(texts))
-    owners = np.repeat(numbers, [len(text) // 4 for text in hidden])
-    found = [(owners, np.frombuffer(b"".join(hidden), "<u4"))]
-    data = np.frombuffer(b"".join(plain), np.uint8)
-    rows, packed = np.repeat(numbers, list(map(len, plain))), np.zeros(len(data), np.uint64)
-    for size in range(1, max(_RUNS) + 1):
-        packed = packed[: len(data[size - 1 :])] << np.uint64(8) | data[size - 1 :]
-        if size in _RUNS:
-            whole = np.flatnonzero(rows[: len(packed)] == rows[size - 1 :])
-            mixed = packed[whole] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-            found.append((rows[whole], mixed.astype(np.uint32)))
-    return np.concatenate([f[0] for f in found]), np.concatenate([f[1] for f in found])
+def _best(scores: Sequence[Shortlist], members: NDArray[np.int64]) -> Floats:
+    return _columns(
+        [scores[member].values.max(axis=1) for member in map(int, members)], len(scores[0])
+    )
 
 
-def _shares(rows: NDArray[np.intp], hashes: Runs, known: Runs) -> tuple[Floats, Floats]:
-    """Each text's share of known runs, and the logarithm of its length in bytes."""
-    found = np.searchsorted(known, hashes, "right") > np.searchsorted(known, hashes)
-    counts = np.bincount(rows)
-    return np.bincount(rows, found) / counts, np.log((counts + sum(_RUNS)) / len(_RUNS) - 1)
+def _columns(columns: Sequence[NDArray[np.floating]], rows: int) -> Floats:
+    return np.column_stack([np.empty((rows, 0)), *columns])
+
+
+def _telling(scores: Sequence[Shortlist], examples: Mask) -> NDArray[np.int64]:
+    """The members that scored most documents, which a slow one has not.
+
+    Those whose scores are shares of 1, as votes are, count only for want of others: a label that
+    is really missing leaves its share to the rest, and one that is struck out does not.
+    """
+    totals = np.array([np.median(each.values.sum(axis=1)[examples]) for each in scores])
+    absolute = (totals > 0) & ~np.isclose(totals, 1, atol=1e-3)
+    return np.flatnonzero(absolute if absolute.any() else totals > 0).astype(np.int64)
+
+
+def _weights(known: Floats, unknown: Floats) -> Floats:
+    """For `linear`, which then gives known topics a mean of 0. No high score counts against one."""
+    both = np.vstack([known, unknown])
+    spread = both.std(axis=0).clip(min=1e-6)
+    X = np.column_stack([(both - both.mean(axis=0)) / spread, np.ones(len(both))])
+    penalty = np.append(np.full(len(spread), _PENALTY * len(known)), 0.1)
+    lowest = np.append(np.zeros(len(spread)), -np.inf)
+    fitted = fit_logistic(X, np.arange(len(both)) < len(known), penalty=penalty, lowest=lowest)
+    weights = fitted[:-1] / spread
+    usual, lacking = ((each * weights).sum(axis=1) for each in (known, unknown))
+    unit = max(usual.std(), (usual.mean() - lacking.mean()) / _WIDEST_GAP, 1e-6)
+    return np.append(weights, -usual.mean()) / unit

@@ -22,16 +22,19 @@ LEEWAY = 1.2
 """With 95% confidence, errors are at most this many times as frequent as the target allows."""
 
 
-class Groups(NamedTuple):
-    """For each held-out document: a key that its near copies share, and its fold."""
+class HeldOut(NamedTuple):
+    """For each held-out document: a key that its near copies share, its fold, and its doubt."""
 
     copies: NDArray[Any]
     fold: NDArray[np.intp]
+    doubt: Floats
+    """What is taken off its log-odds of being right."""
 
     @classmethod
-    def of(cls, copies: NDArray[Any], split_keys: NDArray[Any], seed: int) -> Self:
+    def of(cls, copies: NDArray[Any], split_keys: NDArray[Any], doubt: Floats, seed: int) -> Self:
         distinct, group = np.unique(split_keys, return_inverse=True)
-        return cls(copies, np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS)
+        fold = np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS
+        return cls(copies, fold, doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +48,17 @@ class Promise:
 
     @classmethod
     def fit(
-        cls, evidence: Floats, right: Mask, eligible: Mask, target: float, groups: Groups
+        cls, evidence: Floats, right: Mask, eligible: Mask, target: float, held: HeldOut
     ) -> tuple[Self, Mask]:
         """The promise, and the held-out documents that it accepts."""
         # The cut-off comes from confidences that were not fitted on their own document.
         unseen = np.zeros(len(right))
-        for held in (groups.fold == fold for fold in np.unique(groups.fold)):
-            if not held.all():
-                weights = fit_log_odds(evidence[~held], right[~held])
-                unseen[held] = special.expit(linear(evidence[held], weights))
+        for rows in (held.fold == fold for fold in np.unique(held.fold)):
+            if not rows.all():
+                others = cls(fit_log_odds(evidence[~rows], right[~rows]), None)
+                unseen[rows] = others.confidence(evidence[rows], held.doubt[rows])
         weights = fit_log_odds(evidence, right)
-        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, groups.copies[eligible])
+        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, held.copies[eligible])
         if cutoff is None:
             return cls(weights, None), np.zeros_like(right)
         accepted = eligible & (unseen >= cutoff)
@@ -67,8 +70,8 @@ class Promise:
         weights = saved_array(state, "weights", np.float64)
         return cls(weights, cutoff, float(state["accepted"]), float(state["accuracy"]))
 
-    def confidence(self, evidence: Floats) -> Floats:
-        return special.expit(linear(evidence, self.weights))
+    def confidence(self, evidence: Floats, doubt: Floats | float) -> Floats:
+        return special.expit(linear(evidence, self.weights) - doubt)
 
     def summary(self) -> dict[str, Any]:
         return {"cutoff": self.cutoff, "accepted": self.accepted, "accuracy": self.accuracy}

@@ -77,7 +77,9 @@ class Record(BaseModel):
     main: str | None = None
     confidence: float | None = None
     status: Literal["accept", "review"] | None = None
-    reason: Literal["unsure", "unfamiliar", "no-label", "rule", "conflict"] | None = None
+    reason: Literal["unsure", "misspelt", "unfamiliar", "no-label", "rule", "conflict"] | None = (
+        None
+    )
     fallback: Fallback | None = None
     text: str | None = None
     basis: Literal["index", "rule"] | None = None
