@@ -192,6 +192,18 @@ def test_portuguese_and_czech_are_recognised_and_keep_their_accents(lang, forms,
     assert Counter(theme.title for theme in found.themes) == Counter(map(str.capitalize, subjects))
 
 
+def test_a_title_takes_the_accents_that_some_leave_out():
+    found = on_words(["dobre jidlo", "Dobré jídlo", "obsluha"] * 4, lang="cs")
+    assert [theme.title for theme in found.themes] == ["Dobré jídlo", "Obsluha"]
+
+
+def test_a_theme_whose_texts_share_no_word_is_named_by_one_of_them():
+    texts, _, encode = blobs([40, 40])
+    texts = [f"{text} rare" if row < 2 else text for row, text in enumerate(texts)]
+    found = discover(texts, encoder=lambda some: encode([t[:8] for t in some]), jobs=1)
+    assert all(theme.title == theme.quotes[0].capitalize() for theme in found.themes)
+
+
 @pytest.mark.parametrize(
     ("texts", "options", "message"),
     [

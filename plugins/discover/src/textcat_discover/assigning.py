@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from textcat_core import Context
 from textcat_discover.clustering import cluster, held_out_cosines, repeat_weights
+from textcat_discover.phrases import LEAST_SHARE
 from textcat_discover.rows import Rows
 from textcat_discover.vectors import Floats, Indices, Vectors, membership, renumbered
 
@@ -24,7 +25,7 @@ _STRAY_FIT = 0.5
 """For a passage whose own cluster was no theme."""
 _FURTHER_FIT = 1.0
 """For a point that adds a theme to that of its whole answer."""
-_LEAST_COHERENCE = 0.87
+_LEAST_COHERENCE, _LEAST_COHERENCE_UNNAMED = 0.87, 0.96
 """A cluster's mean fit, plus the share of it that has its commonest word."""
 _LEAST_INSIDE, _LEAST_INSIDE_ON_WORDS = 0.75, 0.65
 """By words alone, whole texts have more stray neighbours, however clear their themes."""
@@ -116,9 +117,10 @@ def _are_themes(
     for passage, at, count in zip(passages, clusters, counts, strict=True):
         lemmas = rows.vocabulary.lemmas_in(rows.passages.clauses[passage])
         having[at].update(dict.fromkeys(lemmas, count))
-    commonest = np.array([max(own.values(), default=0) for own in having])
-    coherence = (np.bincount(clusters, fits * counts) + commonest) / sizes
-    is_theme = (sizes >= SMALLEST_THEME) & (coherence >= _LEAST_COHERENCE)
+    shares = np.array([max(own.values(), default=0) for own in having]) / sizes
+    coherence = np.bincount(clusters, fits * counts) / sizes + shares
+    floors = np.where(shares < LEAST_SHARE, _LEAST_COHERENCE_UNNAMED, _LEAST_COHERENCE)
+    is_theme = (sizes >= SMALLEST_THEME) & (coherence >= floors)
     return is_theme if is_theme.any() else sizes == sizes.max()
 
 

@@ -18,6 +18,8 @@ _FEWEST_BY_ROOT = 0.8
 """Loose clusters are joined down to this many times the square root of the texts."""
 _EVEN = 0.45
 """Sizes are even if their deviation is under this share of their mean."""
+_CROWDING = 0.12
+"""Where they are, a text between two clusters leans to the smaller."""
 
 
 def cluster(
@@ -37,15 +39,21 @@ def cluster(
         is_frequent = counts >= max(3, counts.sum() / (2 * pieces))  # as large as a piece itself
         clusters = renumbered(np.where(is_frequent, -1 - np.arange(len(counts)), clusters))
         clusters = _joined(clusters, graph, vectors, repeat_weights(counts), least_inside)
-        sizes = np.bincount(clusters, counts)
-        if sizes.std() < _EVEN * sizes.mean() and not is_frequent.any():
-            clusters = ward(places, len(sizes), context.seed)  # which is best for even sizes
+        if _are_even(clusters, counts) and not is_frequent.any():
+            clusters = ward(places, clusters.max() + 1, context.seed)  # best for even sizes
+    crowding = _CROWDING if _are_even(clusters, counts) else 0
 
     def scores(found: Indices) -> Floats:
         by_meaning = held_out_cosines(vectors, found, counts)
-        return by_meaning + _WEIGHT_OF_PLACES * nearness(places, found)
+        by_links = _WEIGHT_OF_PLACES * nearness(places, found)
+        return by_meaning + by_links - crowding * np.log(np.bincount(found))
 
     return reassigned(clusters, scores, 3)
+
+
+def _are_even(clusters: Indices, counts: Floats) -> bool:
+    sizes = np.bincount(clusters, counts)
+    return bool(sizes.std() < _EVEN * sizes.mean())
 
 
 def _too_many(texts: int, rows: int) -> int:

@@ -20,4 +20,6 @@ class Passages:
         if number == len(self.texts):
             self.texts.append(text)
             self.clauses.append(clauses)
+        elif not text.isascii():  # titles should have the accents that some people leave out
+            self.clauses[number] = clauses
         return number

@@ -11,6 +11,8 @@ from textcat_discover.vocabulary import Vocabulary
 _LONGEST_PHRASE = 5
 _KEY_WORDS = 8
 _KEPT = 30
+LEAST_SHARE = 0.08
+"""If no word is in so much of a theme, any phrase would mislead."""
 
 
 class Member(NamedTuple):
@@ -50,7 +52,8 @@ def rank_phrases(
     for members, own, size in zip(themes, shares, sizes, strict=True):
         # A word marks a theme if many of its members have it, and few others do.
         marks = {k: share * (share * size / totals[k]) ** 0.45 for k, share in own.items()}
-        ranked.append(_ranked(members, marks, vocabulary))
+        has_words = max(own.values(), default=0) >= LEAST_SHARE
+        ranked.append(_ranked(members, marks, vocabulary) if has_words else [])
     return ranked
 
 
