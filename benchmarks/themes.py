@@ -111,7 +111,7 @@ def agreement(corpus: Corpus, clusters: Sequence[Any]) -> list[float]:
 
 
 def samples(corpus: Corpus, seed: int) -> Iterator[tuple[str, Corpus]]:
-    """All of it; 10 of its intents; and all its intents, thinned from whole down to 3 texts."""
+    """All of it; 10 of its intents; and all its intents, thinned from whole down to a tenth."""
     by_label = defaultdict(list)
     for row, labels in enumerate(corpus.labels):
         by_label[labels[0]].append(row)
@@ -180,9 +180,9 @@ def surveys(data: Path, bertopic: Bertopic) -> Iterator[list[str]]:
         yield [question, *form.format(*np.mean(runs, axis=0)).split("|")]
 
 
-def missing(data: Path, part: str = "test") -> Iterator[list[str]]:
+def missing(data: Path) -> Iterator[list[str]]:
     """A label comes back if it is most of a theme that holds a third of the label's texts."""
-    pool, table = load(data, "banking77", part), label_table(data, "banking77")
+    pool, table = load(data, "banking77", "test"), label_table(data, "banking77")
     coded = load(data, "banking77", "train-10shot")
     sizes = Counter(labels[0] for labels in pool.labels)
     for name, examples in ("titles", None), ("titles and ten examples a label", coded):
