@@ -34,4 +34,4 @@ nav:
   - Files: [data.md, documents.md, output.md, labels.md]
   - Methods:
       [auto.md, encoders.md, ensembles.md, text.md, linear.md, neighbours.md, vgram.md, neural.md, sklearn.md]
-  - Python and services: [library.md, api.md, serving.md, cluster.md]
+  - Python and services: [library.md, api.md, serving.md, production.md, cluster.md]

@@ -69,7 +69,7 @@ def check_command(command, shown, printed, folder):
         assert records[0]["labels"], command
     elif words[1] in ("pipeline", "evaluate", "compare", "tune"):
         assert re.search(r"\b0\.[1-9]\d", printed), f"{command} shows no score of 0.1 or more"
-    elif not files and words[1] not in ("learn", "new-plugin", "review"):
+    elif not files and words[1] not in ("learn", "new-plugin", "review", "backup"):
         assert printed.strip(), command
 
 
@@ -97,13 +97,22 @@ def run_program(program, folder):
     return python("examples.py", cwd=folder, PATH=path)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if script(p)], ids=lambda page: page.name)
+ALONE = [page for page in PAGES if script(page) and page.name != "production.md"]
+"""That one needs servers, which test_production.py starts."""
+
+
+@pytest.mark.parametrize("page", ALONE, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
-    (log := tmp_path / ".commands.jsonl").touch()
-    result = run_program(script(page), tmp_path)
+    run_page(page, tmp_path)
+
+
+def run_page(page, folder, again=""):
+    """`again` is Python to run after all that the page shows."""
+    (log := folder / ".commands.jsonl").touch()
+    result = run_program(f"{script(page)}\n{again}", folder)
     assert not re.search(r"\bnan\b|^(\[\]|None|Empty DataFrame)$", result.stdout, re.MULTILINE)
     for line in log.read_text().splitlines():
-        check_command(*json.loads(line), tmp_path)
+        check_command(*json.loads(line), folder)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ CATALOG = Catalog(WORKBENCH / "catalog")
 SENTENCE, SQL = re.compile(r"[a-z]{2}.* .*\S[.?]$"), re.compile(r"\b(SELECT|WHERE|VALUES)\b")
 
 FOR_THE_TERMINAL = {
-    SERVE: "addresses command listening predictor stall_seconds",
+    SERVE: "addresses command listening predictor reloading stall_seconds",
     WORKBENCH: "backup cautions commands copying starting store summary",
 }
 """Modules and functions whose sentences reach no page."""

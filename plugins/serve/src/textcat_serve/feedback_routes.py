@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import Field
 
 from textcat_core import DataError
-from textcat_serve.codes import Codes
+from textcat_serve.app import Service
 from textcat_serve.feedback import Feedback, text_id
 from textcat_serve.messages import Reply, Strict, Values, check_fields, post_json
 
@@ -24,7 +24,7 @@ class FeedbackRequest(FindRequest):
 
 
 def feedback_routes(
-    feedback: Feedback | None, codes: Codes, fields: Sequence[str] = ()
+    feedback: Feedback | None, service: Service, fields: Sequence[str] = ()
 ) -> APIRouter:
     async def file_errors() -> AsyncIterator[None]:
         if feedback is None:
@@ -44,7 +44,7 @@ def feedback_routes(
         assert feedback
         check_fields(body.fields, fields)
         id_, labels = body.id or text_id(body.text, body.fields), list(dict.fromkeys(body.labels))
-        if unknown := [label[:50] for label in labels if label not in codes]:
+        if unknown := [label[:50] for label in labels if label not in service.codes]:
             raise HTTPException(422, f"The model has no label {', '.join(unknown[:5])}.")
         feedback.append(id_, body.text, labels, body.fields)
         return Reply({"id": id_, "labels": labels})

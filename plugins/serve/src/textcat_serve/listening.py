@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -92,11 +92,18 @@ class Listening:
             )
 
     def _run(
-        self, listener: socket.socket, app: "ASGIApp", what: str, links: Links | None = None
+        self,
+        listener: socket.socket,
+        app: "ASGIApp",
+        what: str,
+        links: Links | None = None,
+        logged: Collection[str] = (),
     ) -> None:
+        """With `logged`, which are the application's paths, each request is logged."""
         import uvicorn
 
         from textcat_serve.guard import Guard
+        from textcat_serve.request_log import RequestLog
         from textcat_serve.stalls import Connection
 
         token, address = self.token, url_of(listener)
@@ -104,8 +111,9 @@ class Listening:
             token = links.own()
             address += f"/#token={token}"
         names = [self.host, socket.gethostname()]
+        guarded = Guard(app, token, names, self.names, links.holder if links else None)
         config = uvicorn.Config(
-            Guard(app, token, names, self.names, links.holder if links else None),
+            RequestLog(guarded, logged) if logged else guarded,
             http=Connection,
             log_level="warning",
             access_log=False,
