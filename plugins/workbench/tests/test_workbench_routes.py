@@ -81,12 +81,11 @@ def test_a_stale_save_is_a_conflict_and_every_step_can_be_undone(start, demo):
         document = ana.act("undo", document)
         states.append(document["decided_by"])
     assert states == ["Ana", "Bia"]
-    ana.act("undo", document, 422)
-    document = bia.act("undo", document)
+    document = ana.act("undo", document)  # which a lead may, though the page does not offer it
     assert document["decided_by"] is None
     bia.act("undo", document, 422)
     history = [f"{each['who']}: {each['action']}" for each in document["history"]]
-    assert history == ["Bia: undo", *["Ana: undo"] * 2, "Ana: reopen", "Ana: decide", "Bia: decide"]
+    assert history == [*["Ana: undo"] * 3, "Ana: reopen", "Ana: decide", "Bia: decide"]
 
 
 def test_batches_with_other_columns_are_joined_and_a_removed_one_leaves(start):

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from plugins.workbench.tests.coders import table
+from textcat_core import DataError
 from textcat_workbench import answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -144,12 +145,13 @@ def test_a_person_does_not_wait_for_their_own_closed_tab_and_undo_outlasts_it(an
     assert ana.post("last", who="Bia", session="b")["document"] is None
 
 
-def test_nobody_undoes_a_colleagues_decision(ana):
+def test_no_coder_undoes_a_colleagues_decision(ana):
     ana.add_rows("jan", "bar")
     assert ana.decide("jan0", "30")["can_undo"]
     bia = ana.project.person("Bia")
-    assert not bia.row("jan0")["can_undo"]
-    bia.act("undo", bia.row("jan0"), 422)
+    assert not (document := bia.row("jan0"))["can_undo"]
+    with pytest.raises(DataError, match="Only Ana"):
+        ana.project.bench.queue.act(document["id"], "undo", "Bia", "b", document["version"])
     assert ana.answers() == ["30 person"]
 
 

@@ -70,11 +70,12 @@ def reopen(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
     _put_in_force(db, row, add_event(db, row, "reopen", who))
 
 
-def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str) -> None:
+def undo(db: sqlite3.Connection, row: sqlite3.Row, who: str, is_lead: bool) -> None:
+    """Only a lead undoes another's change, and the page never asks for that."""
     query = "SELECT previous, who FROM events WHERE id = ? AND action != 'import'"
     if not (undone := db.execute(query, [row["event"]]).fetchone()):
         raise DataError("There is nothing to undo.")
-    if undone["who"] != who:
+    if undone["who"] != who and not is_lead:
         raise DataError(f"Only {undone['who']} can undo that. Save another answer instead.")
     add_event(db, row, "undo", who)
     db.execute(

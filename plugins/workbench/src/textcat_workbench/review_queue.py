@@ -114,7 +114,7 @@ class ReviewQueue:
                 if is_lead:
                     seconds.settle(db, row)
             elif action == "undo":
-                decisions.undo(db, row, who)
+                decisions.undo(db, row, who, is_lead)
                 seconds.unsettle(db, row)
             else:
                 decisions.reopen(db, row, who)
