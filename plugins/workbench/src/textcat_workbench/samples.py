@@ -127,8 +127,8 @@ def draw(
 ) -> int:
     """Draw that many more rows of each stratum, or all that are left, and queue them.
 
-    They are spread over the start of the queue, so that their verdict comes early, or else
-    come `first`.
+    They are spread over the start of the queue, so that their verdict comes early. Or else
+    they come `first`, with those that were drawn before.
     """
     [queued] = db.execute("SELECT ifnull(sum(queued), 0) FROM totals").fetchone()
     drawn: list[int] = []
@@ -140,8 +140,20 @@ def draw(
     rng, reach = random.Random(f"{sample} {drawn}"), min(1, 4 * len(drawn) / max(1, queued))
     latest = "SELECT ifnull(max(round), 0) FROM sample_rows WHERE sample = ? AND drawn IS NOT NULL"
     round_ = db.execute(latest, [sample]).fetchone()[0] + 1
-    places = [(rng.random() * (_FRONT if first else reach), round_, sample, row) for row in drawn]
+    places = [(rng.random() * reach, round_, sample, row) for row in drawn]
     put = "UPDATE sample_rows SET drawn = ?, round = ? WHERE sample = ? AND row = ?"
     db.executemany(put, places)
-    answers.settle_texts(db, answers.texts_of(db, drawn))
+    brought = _bring_forward(db, sample) if first else []
+    answers.settle_texts(db, answers.texts_of(db, [*drawn, *brought]))
     return len(drawn)
+
+
+def _bring_forward(db: sqlite3.Connection, sample: int) -> list[int]:
+    """Each draw keeps its order. Gives all the drawn rows."""
+    drawn = "sample_rows WHERE sample = :sample AND drawn IS NOT NULL"
+    db.execute(
+        "UPDATE sample_rows SET drawn = drawn * :front WHERE sample = :sample AND drawn IS NOT "
+        f"NULL AND round IN (SELECT round FROM {drawn} AND drawn > :front)",
+        {"sample": sample, "front": _FRONT},
+    )
+    return [row for [row] in db.execute(f"SELECT row FROM {drawn}", {"sample": sample})]

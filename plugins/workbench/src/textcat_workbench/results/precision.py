@@ -106,8 +106,7 @@ def _enlarge(
     leave = f"DELETE FROM sample_rows WHERE sample = ? AND row {among}"
     db.execute(leave, [sample, json.dumps(coded)])
     db.execute("UPDATE files SET enlarged_sample = ? WHERE id = ?", [sample, file["id"]])
-    both = json.dumps([sample, file["enlarged_sample"]])
-    drawn = db.execute(
-        f"SELECT row FROM sample_rows WHERE sample {among} AND drawn IS NOT NULL", [both]
-    )
-    answers.settle_texts(db, answers.texts_of(db, [row for [row] in drawn]))
+    if file["enlarged_sample"] != sample:  # that one's rows leave the queue
+        drawn = "SELECT row FROM sample_rows WHERE sample = ? AND drawn IS NOT NULL"
+        rows = [row for [row] in db.execute(drawn, [file["enlarged_sample"]])]
+        answers.settle_texts(db, answers.texts_of(db, rows))

@@ -50,9 +50,9 @@ function plain({ overall, changes }, question, moveOf) {
   const columns = [
     h("td"),
     column(t("results.share")),
-    column(t("results.interval")),
+    column(overall.corrected && t("results.interval")),
     column(question.weight_column ? t("results.weighted") : t("results.rows")),
-    column(t("results.interval")),
+    column(overall.corrected && t("results.interval")),
     ...(changes.length ? [column(t("results.change"))] : []),
   ];
   const cells = (at) => {
