@@ -103,8 +103,12 @@ class _Counting:
             raise DataError("The batches' editions have no code in common. Count them one by one.")
         self.notes["uncountable"] = len(self.codes) - len(self.countable)
         counts = self.bounds.applied(estimate(strata, population=self.question.population))
+        added = {file["name"]: at for at, file in enumerate(self.files)}
         about = dataclasses.replace(
-            counts, by=self.question.by, weight_column=self.question.weight_column
+            counts,
+            groups=sorted(counts.groups, key=lambda part: added.get(part.group, 0)),
+            by=self.question.by,
+            weight_column=self.question.weight_column,
         )
         return Result(_only(about, self.countable), self.notes, choices)
 

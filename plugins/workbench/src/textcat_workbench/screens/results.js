@@ -173,9 +173,10 @@ function standing({ overall, groups, notes, margin }, drifted) {
     ` ${t(`caution.${name}`, { n })}`,
     name === "waiting" && [" ", h("a#to-checks", { href: "#review" }, t("results.toQueue"))],
   ]);
+  const known = overall.known > 0 && ` ${t("results.known", overall)}`;
   const warn = (words) => h("p.notice.caution", words);
   return [
-    h("p", verdict(overall, margin), " ", h("span.quiet", t("results.basis", overall), said)),
+    h("p", verdict(overall, margin), " ", h("span.quiet", t("results.basis", overall), known, said)),
     !overall.corrected && warn(t("results.uncorrectedMeans", { n: overall.unchecked })),
     overall.corrected && bare > 0 && warn(t("results.bareGroups", { n: bare })),
     drifted.map(({ name, share, usual }) =>

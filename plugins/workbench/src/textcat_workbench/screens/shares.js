@@ -10,7 +10,15 @@ export const points = (share) => percent(share, 1).replace(/\s?%/, "");
 const signedPoints = (change) =>
   (Math.abs(change) < 0.0005 ? "" : change > 0 ? "+" : "−") + points(Math.abs(change));
 
-const interval = ({ low, high }) => (low === null ? "" : `${points(low)}–${percent(high, 1)}`);
+function interval({ low, high }) {
+  if (low === null) return "";
+  return low === high ? t("results.exact") : `${points(low)}–${percent(high, 1)}`;
+}
+
+const rowsAt = ({ weight }, share) => number(Math.round(share * weight));
+
+const rowsBetween = (part, { low, high }) =>
+  low === high ? "" : `${rowsAt(part, low)}–${rowsAt(part, high)}`;
 
 export function sharesTable(found, question) {
   const { overall, groups, changes, unlisted } = found;
@@ -46,7 +54,6 @@ const column = (...words) => h("th.n", { scope: "col" }, words);
 
 function plain({ overall, changes }, question, moveOf) {
   const scale = scaleOf(overall.counts);
-  const rows = (share) => number(Math.round(share * overall.weight));
   const columns = [
     h("td"),
     column(t("results.share")),
@@ -61,8 +68,8 @@ function plain({ overall, changes }, question, moveOf) {
       h("td.graph", bar(count, scale)),
       h("td.n", h("b", percent(count.share, 1))),
       h("td.n.quiet", interval(count)),
-      h("td.n", rows(count.share)),
-      h("td.n.quiet", count.low !== null && `${rows(count.low)}–${rows(count.high)}`),
+      h("td.n", rowsAt(overall, count.share)),
+      h("td.n.quiet", rowsBetween(overall, count)),
       changes.length > 0 && h("td.n", moved(moveOf(overall, count))),
     ];
   };
@@ -87,6 +94,8 @@ function crossed({ overall, groups }, moveOf) {
       h("span", nameOf(part)),
       bar(part.counts[at], scale),
       h("span.n", percent(part.counts[at].share, 1)),
+      h("span.n", rowsAt(part, part.counts[at].share)),
+      h("span.quiet", rowsBetween(part, part.counts[at])),
     ];
     return h("div.groups", groups.map(line));
   };
