@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import csv
 import functools
+import gzip
+import json
 import random
 import tempfile
 import warnings
@@ -161,22 +163,26 @@ def measured(project: Project, true: dict[str, float]) -> list[tuple[float, ...]
 def drift(given: argparse.Namespace) -> Iterator[list[object]]:
     """Of 200 random batches of each size, how many are said to have drifted."""
     rng = np.random.default_rng(0)
-    for name, step in ("msha", 4), ("banking77", 4):
+    for name in "msha", "banking77":
         train, test = (load(given.data, name, part) for part in ("train", "test"))
-        left_out = set(sorted(train.label_names())[::step])
-        known = train.take(at for at, own in enumerate(train.labels) if own[0] not in left_out)
-        for case, examples in ("all topics", train), ("a quarter left out", known):
-            model = trained(examples, 3000, given.jobs)
+        with gzip.open(given.data / name / "test.jsonl.gz") as file:
+            years = np.array([json.loads(line).get("date", "")[:4] for line in file])
+        chosen = rng.permutation(len(test))[:9000]
+        test, years = test.take(chosen), years[chosen]
+        for left_out in set(), set(sorted(train.label_names())[::4]):
+            known = train.take(at for at, own in enumerate(train.labels) if own[0] not in left_out)
+            model = trained(known, 3000, given.jobs)
             usual = model.info()["acceptance"]["unfamiliar"]
-            part = test.take(rng.permutation(len(test))[:6000])
-            odd = np.array([r.get("reason") == "unfamiliar" for r in model.predict(part.texts)])
-            alarms = [
-                np.mean([has_drifted(n, rng.choice(odd, n).sum(), usual) for _ in range(200)])
-                for n in (100, 500, 3000)
-            ]
-            new = np.mean([own[0] in left_out for own in part.labels]) * (examples is known)
-            figures = (f"{100 * each:.0f}" for each in alarms)
-            yield [name, case, *(f"{100 * v:.1f}" for v in (new, usual, odd.mean())), *figures]
+            odd = np.array([r.get("reason") == "unfamiliar" for r in model.predict(test.texts)])
+            new = np.array([own[0] in left_out for own in test.labels])
+            for year in [""] if left_out else sorted(set(years)):
+                own = np.char.startswith(years, year)
+                alarms = [
+                    sum(has_drifted(n, rng.choice(odd[own], n).sum(), usual) for _ in range(200))
+                    for n in (100, 500, 3000)
+                ]
+                shares = (f"{100 * each:.1f}" for each in (new[own].mean(), usual, odd[own].mean()))
+                yield [f"{name} {year}".strip(), *shares, *(f"{each / 2:g}" for each in alarms)]
 
 
 def main() -> None:
@@ -192,7 +198,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             print_table(header, simulate(given, train, test, Path(folder)))
     if given.only != "counts":
-        header = "data", "training", "new topics", "usual", "unfamiliar", "100", "500", "3,000"
+        header = "data", "new topics", "usual", "unfamiliar", "100", "500", "3,000"
         print_table(header, drift(given))
 
 
