@@ -149,7 +149,8 @@ def test_no_coder_undoes_a_colleagues_decision(ana):
     ana.add_rows("jan", "bar")
     assert ana.decide("jan0", "30")["can_undo"]
     bia = ana.project.person("Bia")
-    assert not (document := bia.row("jan0"))["can_undo"]
+    document = bia.row("jan0")
+    assert not document["can_undo"]
     with pytest.raises(DataError, match="Only Ana"):
         ana.project.bench.queue.act(document["id"], "undo", "Bia", "b", document["version"])
     assert ana.answers() == ["30 person"]

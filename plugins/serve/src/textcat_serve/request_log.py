@@ -25,7 +25,7 @@ class RequestLog:
         self._app, self._paths = app, paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        start, status = time.perf_counter(), "-"
+        start, status = time.perf_counter(), 500  # unless it answers
 
         async def noting(message: Message) -> None:
             nonlocal status
