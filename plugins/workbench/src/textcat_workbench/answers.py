@@ -131,7 +131,9 @@ class _Settling:
         self, text: sqlite3.Row, rows: list[sqlite3.Row], events: dict[int, Event], is_whole: bool
     ) -> None:
         in_force = (events[row["event"]] for row in rows if row["event"])
-        sharing = sharing_of(text["text"], in_force) if is_whole else Sharing(by_row=True)
+        sharing = (
+            sharing_of(text["text"], in_force, self.mover) if is_whole else Sharing(by_row=True)
+        )
         rows = [row for row in rows if row["file"] in self.open_files]
         is_wanted = not is_whole and text["wanted"]
         for row, answer in zip(rows, self._answers(text, rows, events, sharing), strict=True):

@@ -45,7 +45,7 @@ def decide(
 ) -> None:
     refuse_unknown(db, labels, mover := Mover(db))
     others = sharing_among_others(db, row, mover)
-    if scope == "text" and (others.by_row or others.answers - {frozenset(labels)}):
+    if scope == "text" and (others.is_barred or others.answers - {frozenset(labels)}):
         # A reused decision that fails its spot check cannot be trusted on the other rows either.
         scope = "row" if row["reuses"] and row["reason"] == "spot-check" else "alone"
     _put_in_force(db, row, add_event(db, row, "decide", who, labels, scope), others.by_row)

@@ -41,8 +41,11 @@ class Examples:
         mover, codes = Mover(db), all_codes(db)
         unlabelled, files = setting(db, "options", {}).get("unlabelled") or "skip", {}
         for file in db.execute("SELECT * FROM files WHERE kind = 'examples' AND NOT removed"):
-            part = read_corpus(store.locate(file["path"]), **reading_of(store, file))
-            part = part.match_labels(codes).without_blanks(unlabelled)
+            reading = reading_of(store, file)
+            part = read_corpus(store.locate(file["path"]), **reading)
+            # First as when it was added: a cell's 111 stays 0111, though the list now has a 111.
+            part = part.match_labels(reading["known_labels"] or codes).match_labels(codes)
+            part = part.without_blanks(unlabelled)
             files[file["id"]] = _moved(part, mover, file["edition"])
         parents = {code.parent for code in codes.values() if not code.retired}
         decisions = [each for each in _decisions(db, mover) if parents.isdisjoint(each.labels)]

@@ -12,11 +12,11 @@ from textcat_core import DataError, LabelTable
 from textcat_workbench import answers, fields, history, training_requests
 from textcat_workbench.codes import changes, editions
 from textcat_workbench.codes.editions import Choices
-from textcat_workbench.codes.table import active, all_codes, current_edition, label_table
+from textcat_workbench.codes.table import all_codes, current_edition, label_table
 from textcat_workbench.contents import Contents, Row, read_contents
 from textcat_workbench.problems import errors_naming
 from textcat_workbench.readings import Reading
-from textcat_workbench.store import Conflict, Store, digest_of, insert, now
+from textcat_workbench.store import Conflict, Store, digest_of, insert, now, usable_model
 from textcat_workbench.uncoded import is_worth_training
 
 NO_CHOICES = Choices()
@@ -62,7 +62,8 @@ def add_file(
                 _add_rows(db, file, contents.rows, who)
             else:  # its labels are in the edition that it has just made
                 db.execute("UPDATE files SET edition = ? WHERE id = ?", [current_edition(db), file])
-            if kind == "examples" or (kind == "batch" and is_worth_training(db, contents.count)):
+            teaches = kind == "examples" or (contents.coded is not None and not usable_model(db))
+            if teaches or (kind == "batch" and is_worth_training(db, contents.count)):
                 training_requests.add(db, who)
     return file
 
@@ -78,7 +79,7 @@ def check_addable(
 def code_change(
     db: sqlite3.Connection, kind: str, contents: Contents, choices: Choices
 ) -> changes.Change | None:
-    """What a file does to the code list. A batch's labels become codes only if there are none."""
+    """What a file does to the code list. A batch brings codes only where nothing else has."""
     if kind != "labels" and not contents.coded:
         return None
     old = all_codes(db)
@@ -86,7 +87,7 @@ def code_change(
         change = editions.new_edition(old, contents.table, choices)
         change.about = editions.counts_of(editions.difference(db, old, change))
         return change
-    if editions.has_own_list(db) if kind == "examples" else active(old):
+    if editions.has_own_list(db) if kind == "examples" else editions.has_codes(db):
         return None
     assert contents.coded
     return editions.found_codes(old, contents.table, contents.coded.label_names())

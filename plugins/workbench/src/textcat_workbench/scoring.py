@@ -66,9 +66,11 @@ def score_some(
     with store.writing() as db:
         if usable_model(db) != model:
             return
+        # A text that was removed and added again meanwhile has another id, and is scored again.
+        scored = zip(map(_packed, records), priorities, ids, keys, strict=True)
         db.executemany(
-            "UPDATE texts SET model = ?, record = ?, priority = ? WHERE key = ?",
-            ((model, *each) for each in zip(map(_packed, records), priorities, keys, strict=True)),
+            "UPDATE texts SET model = ?, record = ?, priority = ? WHERE id = ? AND key = ?",
+            ((model, *each) for each in scored),
         )
         answers.settle_texts(db, ids)
         if not count_unscored(db, model):

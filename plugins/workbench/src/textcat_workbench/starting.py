@@ -88,12 +88,15 @@ class Additions:
             return None if setting(db, "given") else setting(db, "first_edition")
 
     def _add_edition(self, bench: Workbench) -> int:
-        """A label map moves the project's decisions only the first time that it is given."""
+        """A label map moves the project's decisions only the first time that it is given, or
+        with a corrected list once that has been undone."""
         store, digest = bench.store, self.label_map and digest_of(self.label_map)
         with store.reading() as db:
             before, had_codes = current_edition(db), bool(active(all_codes(db)))
-            maps = setting(db, "label_maps", [])
-        label_map = self.label_map if had_codes and digest not in maps else None
+            maps = setting(db, "label_map_changes", {})
+            undone = "SELECT 1 FROM changes WHERE id = ? AND undone"
+            is_due = digest not in maps or db.execute(undone, [maps[digest]]).fetchone()
+        label_map = self.label_map if had_codes and is_due else None
         has_rows = self.examples or self.batches
         alone = {} if has_rows else {k: self.reading[k] for k in ("sheet", "header_rows")}
         given = {k: v for k, v in (alone | self.labels_reading).items() if v not in (None, ())}
@@ -101,11 +104,12 @@ class Additions:
         with store.writing() as db:
             # Beside coded rows, or a list that has come before, codes in use have today's meaning.
             is_for_rows = bool(self.examples or self.reading["label_columns"])
-            if label_map and not added and not is_for_rows:
+            if label_map and digest not in maps and not added and not is_for_rows:
                 change = editions.by_map(all_codes(db), label_map, retired_only=bool(self.labels))
                 added += bool(changes.apply(db, change, user())["change"])
-            if digest and digest not in maps:
-                put_setting(db, "label_maps", [*maps, digest])
+            if digest and (digest not in maps or (label_map and added)):
+                made = current_edition(db) if label_map and added else None
+                put_setting(db, "label_map_changes", maps | {digest: made})
             if had_codes and current_edition(db) != before:
                 note(editions.summary(db, current_edition(db)))
         return added

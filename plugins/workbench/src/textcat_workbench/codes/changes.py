@@ -89,7 +89,8 @@ def undo(db: sqlite3.Connection, id_: int, who: str) -> dict[str, Any]:
             )
     was = json.loads(found["before"])
     before, moves = _unpacked(was["codes"]), json.loads(found["moves"] or "{}")
-    back = _reversed(moves, active(all_codes(db) | before))
+    codes = all_codes(db)
+    back = _reversed(moves, active(codes), active(codes | before))
     db.execute("UPDATE changes SET undone = 1 WHERE id = ?", [id_])
     about = json.loads(found["about"]) | {"undid": found["kind"]}
     return apply(db, Change("undo", before, back, was["settings"], about, undoes=id_), who)
@@ -129,8 +130,8 @@ def _unpacked(codes: dict[str, list[Any]]) -> CodeList:
     }
 
 
-def _reversed(moves: Moves, restored: Collection[str]) -> Moves:
-    """From each new code to those that it came from. `restored` are the codes after the undoing."""
+def _reversed(moves: Moves, in_use: Collection[str], restored: Collection[str]) -> Moves:
+    """From each new code to those that it came from, given the codes before and after undoing."""
     back: Moves = defaultdict(list)
     for old, new in moves.items():
         for label in new:
@@ -138,4 +139,4 @@ def _reversed(moves: Moves, restored: Collection[str]) -> Moves:
     for label in [label for label in back if label in restored and label not in moves]:
         back[label].insert(0, label)  # it kept its own rows, and gained others
     # A code that had another meaning meanwhile has lost that.
-    return {label: [] for label in moves if label not in back} | back
+    return {label: [] for label in moves if label in in_use} | back

@@ -11,9 +11,10 @@ from textcat_core import Corpus, DataError, LabelTable, relabel, some
 from textcat_workbench.codes.changes import Change
 from textcat_workbench.codes.meanings import Titles
 from textcat_workbench.codes.moves import Moves
-from textcat_workbench.codes.table import Code, CodeList, active, codes_of, spelt_as
+from textcat_workbench.codes.table import Code, CodeList, active, all_codes, codes_of, spelt_as
 from textcat_workbench.notes import collecting_notes
 from textcat_workbench.problems import errors_naming
+from textcat_workbench.store import setting
 
 KINDS = "added", "retitled", "dropped", "reused", "split"
 LISTED = 500
@@ -38,7 +39,8 @@ def new_edition(old: CodeList, table: LabelTable, choices: Choices) -> Change:
     new = (active(old) if choices.keep else {}) | listed
     mapped = read_moves(choices.label_map, old, new) if choices.label_map else {}
     lacking = [label for label in active(old) if label not in new]
-    respelt = {k: [to] for k, to in spelt_as(lacking, new.keys() - old.keys()).items() if to != k}
+    added = new.keys() - active(old).keys()
+    respelt = {k: [to] for k, to in spelt_as(lacking, added).items() if to != k}
     moves = respelt | mapped | {k: list(dict.fromkeys(to)) for k, to in choices.moves.items()}
     _check_moves(moves, old, new)
     titles, gaining = Titles(old, new), {label for to in moves.values() for label in to}
@@ -147,6 +149,16 @@ def has_own_list(db: sqlite3.Connection) -> bool:
         "SELECT EXISTS (SELECT 1 FROM files WHERE kind = 'labels' AND NOT removed) OR EXISTS "
         "(SELECT 1 FROM changes WHERE kind NOT IN ('found', 'tables', 'undo') AND NOT undone)"
     ).fetchone()[0]
+
+
+def has_codes(db: sqlite3.Connection) -> bool:
+    """Those that are left of removed files, because a decision uses them, do not count."""
+    found = db.execute(
+        "SELECT removed FROM files JOIN changes ON file = files.id UNION "
+        "SELECT 0 FROM files WHERE kind = 'examples' AND NOT removed"
+    )
+    is_left_over = {removed for [removed] in found} == {1} and not setting(db, "given")
+    return has_own_list(db) or (bool(active(all_codes(db))) and not is_left_over)
 
 
 def found_codes(old: CodeList, table: LabelTable, labels: Iterable[str]) -> Change:

@@ -5,6 +5,7 @@ list rewrites none of them, and undoing it brings back exactly what was there.
 """
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Mover:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._steps: dict[int, list[Moves]] = {}
+        self._steps: dict[int, list[tuple[int, Moves]]] = {}
         self._labels: dict[tuple[str, int], Moved] = {}
         self._editions = dict(db.execute("SELECT id, edition FROM models").fetchall())
 
@@ -74,11 +75,16 @@ class Mover:
             new |= {"status": "review", "reason": model_reason(moved)}
         return new
 
-    def _follow(self, label: str, edition: int) -> Moved:
+    def ends(self, label: str, edition: int, until: float = math.inf) -> list[str | None]:
+        """What the label had become by the edition `until`. None is a meaning that is gone."""
         ends: list[str | None] = [label]
-        for moves in self._steps_after(edition):
+        for moves in (moves for id_, moves in self._steps_after(edition) if id_ <= until):
             steps = ((moves.get(end, [end]) or [None]) if end else [None] for end in ends)
             ends = list(dict.fromkeys(end for step in steps for end in step))
+        return ends
+
+    def _follow(self, label: str, edition: int) -> Moved:
+        ends = self.ends(label, edition)
         query = "SELECT retired FROM codes WHERE label = ?"
         found = {end: row[0] for end in ends if end for row in self._db.execute(query, [end])}
         alive = [end for end, is_retired in found.items() if not is_retired]
@@ -87,15 +93,15 @@ class Mover:
         reason = "split" if alive else "retired" if found or ends != [label] else "unknown-label"
         return Moved([], alive, [label], reason)
 
-    def _steps_after(self, edition: int) -> list[Moves]:
+    def _steps_after(self, edition: int) -> list[tuple[int, Moves]]:
         """A change and its undoing cancel, for labels that are older than both."""
         if edition not in self._steps:
             found = self._db.execute(
-                "SELECT moves FROM changes WHERE id > :edition AND moves IS NOT NULL "
+                "SELECT id, moves FROM changes WHERE id > :edition AND moves IS NOT NULL "
                 "AND NOT undone AND ifnull(undoes, 0) <= :edition ORDER BY id",
                 {"edition": edition},
             )
-            self._steps[edition] = [json.loads(moves) for [moves] in found]
+            self._steps[edition] = [(id_, json.loads(moves)) for id_, moves in found]
         return self._steps[edition]
 
 
