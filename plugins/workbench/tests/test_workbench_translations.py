@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[3]
 SERVE, WORKBENCH = (ROOT / f"plugins/{name}/src/textcat_{name}" for name in ("serve", "workbench"))
 READERS = [
     ROOT / "textcat_core",
-    *(ROOT / f"plugins/{k}/src" for k in ("formats", "rules", "count")),
+    *(ROOT / f"plugins/{k}/src" for k in ("formats", "rules", "count", "discover")),
 ]
 CATALOG = Catalog(WORKBENCH / "catalog")
 SENTENCE, SQL = re.compile(r"[a-z]{2}.* .*\S[.?]$"), re.compile(r"\b(SELECT|WHERE|VALUES)\b")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from textcat_core import param
 from textcat_core.checks import reading_state
-from textcat_encoders.source import MULTILINGUAL, Source
+from textcat_encoders.source import MULTILINGUAL, Source, is_on_disk
 
 _PROMPTS = "classification", "Classification"
 
@@ -19,6 +19,9 @@ class Pretrained:
     prompt: str | None = param(None, "put before every text; none takes the model's default")
 
     state_version: ClassVar[int] = 2
+
+    def needs_download(self) -> bool:
+        return not is_on_disk(self.model, self.revision)
 
     def _find_source(self) -> None:
         self._source = Source.find(self.model, self.revision)

@@ -108,17 +108,33 @@ class Source:
         }
 
 
-def _snapshot(name: str, revision: str | None) -> Path:
+def is_on_disk(name: str, revision: str | None) -> bool:
+    return os.path.isdir(os.path.expanduser(name)) or _downloaded(name, revision) is not None
+
+
+def _fetch(name: str, revision: str | None, *, local_files_only: bool = False) -> Path:
     import huggingface_hub as hub
 
     wanted: Any = {"allow_patterns": list(_WANTED), "ignore_patterns": list(_UNWANTED)}
-    fetch = functools.partial(hub.snapshot_download, name, revision=revision, **wanted)
-    what = f"The encoder {name}" + (f" at revision {revision}" if revision else "")
+    return Path(
+        hub.snapshot_download(name, revision=revision, local_files_only=local_files_only, **wanted)
+    )
+
+
+def _downloaded(name: str, revision: str | None) -> Path | None:
     try:
-        if any((folder := Path(fetch(local_files_only=True))).glob("*.safetensors")):
-            return folder
+        folder = _fetch(name, revision, local_files_only=True)
     except (OSError, ValueError):
-        pass
+        return None
+    return folder if any(folder.glob("*.safetensors")) else None
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    import huggingface_hub as hub
+
+    if folder := _downloaded(name, revision):
+        return folder
+    what = f"The encoder {name}" + (f" at revision {revision}" if revision else "")
     if hub.is_offline_mode():
         raise ConfigError(
             f"{what} is not on this machine, and HF_HUB_OFFLINE is set. Run once without it, or "
@@ -126,7 +142,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
         )
     note(f"Downloading the encoder {name}.")
     try:
-        return Path(_despite_outages(fetch))
+        return Path(_despite_outages(functools.partial(_fetch, name, revision)))
     except hub.errors.GatedRepoError:
         raise ConfigError(
             f"{what} is gated. Ask for access on its page on the hub, and then log in with "

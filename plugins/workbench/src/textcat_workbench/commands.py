@@ -125,6 +125,8 @@ def review(
             bench.worker.run()
         found = bench.overview()
         note(f"{project}: {_by_source(found['sources'])}; {found['queue']:,} to review.")
+        if found["rows"]["total"] and not found["labels"]:
+            note("It has no codes yet. The page proposes some from the texts, or takes your list.")
         if is_beside:
             doing = f", and is {found['job']['kind']} now" if found["job"] else ""
             note(f"The project's server has all of it{doing}.")

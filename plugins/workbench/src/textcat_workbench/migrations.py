@@ -105,6 +105,10 @@ def _add_results(db: sqlite3.Connection) -> None:
     run_script(db, (resources.files(__package__) / "schema_of_results.sql").read_text("utf-8"))
 
 
+def _add_themes(db: sqlite3.Connection) -> None:
+    run_script(db, (resources.files(__package__) / "schema_of_themes.sql").read_text("utf-8"))
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
@@ -114,6 +118,7 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _decide_by_row,
     _add_agreement,
     _add_results,
+    _add_themes,
 ]
 
 

@@ -10,6 +10,7 @@ from textcat_workbench.codes import changes, editions
 from textcat_workbench.codes.table import active, all_codes
 from textcat_workbench.importing import row_digest
 from textcat_workbench.store import Conflict, Missing, Store, setting
+from textcat_workbench.themes import quotes, steps
 
 _OF_FILE = "IN (SELECT id FROM rows WHERE file = :file)"
 _IMPORTED = f"FROM events WHERE action = 'import' AND row {_OF_FILE}"
@@ -25,6 +26,8 @@ def remove_file(store: Store, id_: int, who: str) -> None:
         db.execute("UPDATE files SET removed = 1, deleted = 1, sample = NULL WHERE id = ?", [id_])
         history.record(db, who, "remove-file", name=file["name"], kind=file["kind"])
         texts = _remove_rows(db, id_)
+        steps.forget(db, id_)
+        quotes.forget_deleted(db, id_)
         _remove_codes(db, file, who)
         _withdraw_models(db, id_, who)
         answers.settle_texts(db, texts)

@@ -10,6 +10,7 @@ from textcat_workbench import answers, fields, samples
 from textcat_workbench.agreement.drawing import draw_share
 from textcat_workbench.question_order import order_questions
 from textcat_workbench.store import Store, put_setting, setting, usable_model
+from textcat_workbench.themes import quotes
 
 SUGGESTIONS = 9
 
@@ -55,6 +56,7 @@ def score_some(
             {"model": model, "limit": _TEXTS_PER_ROUND},
         ).fetchall()
         decided = _decided_if_teaching(db) if found else None
+        quoted = quotes.texts_in(db, pipeline.table)
     ids, keys, texts, packed, rows = zip(*found, strict=True) if found else [()] * 5
     values = list(map(fields.unpacked, packed))
     records: list[dict[str, Any]] = []
@@ -62,6 +64,7 @@ def score_some(
         part = slice(start, start + _TEXTS_AT_ONCE)
         records += _predict(pipeline, texts[part], values[part])
         advance(len(records) - start)
+    records = [_held_back(r) if id_ in quoted else r for id_, r in zip(ids, records, strict=True)]
     priorities = _priorities(texts, records, rows, decided)
     with store.writing() as db:
         if usable_model(db) != model:
@@ -117,6 +120,12 @@ def _predict(pipeline: Pipeline, texts: Sequence[str], values: Sequence[fields.V
         return [record for at in halves for record in _predict(pipeline, texts[at], values[at])]
     [record] = _predict(pipeline, texts, [{}])
     return [record | {"status": "review", "reason": "unfamiliar"}]
+
+
+def _held_back(record: dict[str, Any]) -> dict[str, Any]:
+    """A model is sure of a text that it has as a note, though its promise was not tested on such."""
+    is_own = record.get("status") == "accept" and not answers.settled_by(record)
+    return record | {"status": "review", "reason": "example"} if is_own else record
 
 
 def _confidence(record: dict[str, Any]) -> float:

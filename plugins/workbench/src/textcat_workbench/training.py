@@ -17,6 +17,7 @@ from textcat_workbench.examples import Examples
 from textcat_workbench.model_files import load_model, recording
 from textcat_workbench.scoring import put_in_use
 from textcat_workbench.store import Store, lacks_training_files, setting, text_key, usable_model
+from textcat_workbench.themes import quotes
 from textcat_workbench.uncoded import MANY_EXAMPLES, uncoded_texts
 
 DEFAULT_ACCEPT = 0.9
@@ -115,7 +116,7 @@ class Trainer:
             }
             return _Snapshot(
                 examples,
-                label_table(db),
+                quotes.for_training(db, label_table(db), (d.labels for d in examples.decisions)),
                 setting(db, "options", {}),
                 project_tables(db),
                 *uncoded_texts(db),

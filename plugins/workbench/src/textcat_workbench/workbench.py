@@ -16,6 +16,7 @@ from textcat_workbench.project_predictor import ProjectPredictor
 from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
 from textcat_workbench.store import Conflict, Store, put_setting, setting, usable_model
+from textcat_workbench.themes.finding import Finder
 from textcat_workbench.training import DEFAULT_ACCEPT, Trainer
 from textcat_workbench.worker import Worker, cause_of, is_disk_error, report
 
@@ -30,6 +31,7 @@ class Workbench:
         self.queue = ReviewQueue(store, lambda: self.service.codes, lease_seconds)
         self.trainer = Trainer(store, jobs, device, self._report)
         self.worker = Worker(self.do_pending_work)
+        self.finder = Finder(store, jobs, device)
         self._in_use: tuple[int, Pipeline] | None = None
         self._unreadable: str | None = None
         """The error, if the model in use cannot be loaded."""
@@ -155,6 +157,7 @@ class Workbench:
             answers.judge_checks(db)
         self.changed()
         self.worker.start()
+        self.finder.worker.start()
 
     def do_pending_work(self) -> None:
         """Run any requested training, and score the texts that lack an answer."""

@@ -16,6 +16,7 @@ from textcat_workbench.routes import (
     overview,
     people,
     results,
+    themes,
 )
 from textcat_workbench.store import Conflict, Missing
 from textcat_workbench.workbench import Workbench
@@ -24,7 +25,8 @@ from textcat_workbench.worker import cause_of
 
 def project_app(bench: Workbench) -> FastAPI:
     api = APIRouter(prefix="/project")
-    for routes in overview, agreement, documents, files, batches, codes, models, people, results:
+    every = overview, agreement, documents, files, batches, codes, themes, models, people, results
+    for routes in every:
         routes.add_routes(api, bench)
     own = resources.files("textcat_workbench")
     app = create_app(bench.service, api, own / "screens", own / "catalog")

@@ -7,12 +7,16 @@ import { t } from "../words.js";
 import { download } from "./files.js";
 import { isLead } from "./person.js";
 import { project } from "./state.js";
+import { lacksCodes, themesLink } from "./themes/screen.js";
 
 /** `held` is how many texts other people have open. */
 export function endingOf(held) {
   const { rows, ready, job, problem, checks, tasks } = project;
   if (job) return { heading: t("review.wait"), remark: t("review.waitRemark") };
   if (problem && rows.open) return { heading: t("summary.problem"), remark: problem };
+  if (isLead() && lacksCodes()) {
+    return { heading: t("review.notYet"), remark: t("themes.offer"), next: themesLink };
+  }
   if (!ready || !rows.total) {
     const remark = isLead() ? t("review.notYetRemark") : t("step.waitingHow");
     return { heading: t("review.notYet"), remark };
@@ -30,13 +34,14 @@ export function endingOf(held) {
 }
 
 /** `back`, if given, shows the document before. */
-export function endScreen({ isDone, heading, remark }, back) {
+export function endScreen({ isDone, heading, remark, next }, back) {
   const button = (id, content, action) => h(id, { onclick: () => act(action) }, content);
   const buttons = [
     back && button("button#look-back", [key("←"), t("review.lookBack")], back),
     isDone
       ? button("button.primary#download", t("review.download"), () => download(null, "xlsx"))
       : h("a.button", { href: "#overview" }, t("overview.title")),
+    next?.(),
   ];
   return emptyScreen(isDone, heading, h("p.quiet", remark), h("div.buttons", buttons));
 }

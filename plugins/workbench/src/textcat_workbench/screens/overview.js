@@ -9,6 +9,7 @@ import { LiveScreen } from "./live.js";
 import { isLead } from "./person.js";
 import { SOURCES, problemNotice, shareCoded, sourceBar } from "./progress.js";
 import { project } from "./state.js";
+import { themesCard } from "./themes/screen.js";
 
 export class Overview extends LiveScreen {
   title = t("overview.title");
@@ -29,6 +30,7 @@ export class Overview extends LiveScreen {
       this.element,
       problemNotice(),
       isLead() && project.proposals > 0 && proposalsNotice(),
+      themesCard(),
       hasStarted && h("div.pair", progressCard(), checksCard(project, files)),
       !hasStarted && (isLead() ? steps(canLearn) : waiting()),
       canLearn

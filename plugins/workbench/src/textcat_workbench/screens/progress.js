@@ -25,15 +25,16 @@ export function shareCoded({ sources, no_code: noCode }) {
 }
 
 export function showSummary(parent) {
-  const { rows, sources, queue, job, problem, isOffline } = project;
-  if (!isStale(parent, [sources, queue, job, problem, isOffline])) return;
+  const { labels, rows, sources, queue, job, problem, isOffline } = project;
+  if (!isStale(parent, [labels, sources, queue, job, problem, isOffline])) return;
   const done = job?.kind === "scoring" && job.total > 0 && ` ${percent(job.done / job.total)}`;
   fill(
     parent,
     isOffline && badge(t("summary.offline"), "fault"),
     job && h("span.badge.model#job", h("span.spinner"), t(`job.${job.kind}`), done),
     problem && !job && h("a.badge.fault", { href: "#overview" }, t("summary.problem")),
-    rows.total > 0 && [h("span#count", t("summary.queue", { n: queue })), sourceBar(sources)],
+    rows.total > 0 &&
+      labels > 0 && [h("span#count", t("summary.queue", { n: queue })), sourceBar(sources)],
   );
 }
 

@@ -16,6 +16,7 @@ import { Results } from "./results.js";
 import { Review } from "./review.js";
 import { Rows } from "./rows.js";
 import { project, refresh, watch } from "./state.js";
+import { Themes, lacksCodes } from "./themes/screen.js";
 import { Upload } from "./upload.js";
 
 const WORTH_RETRAINING = 50;
@@ -29,11 +30,13 @@ export async function start() {
   watch(endOfJobs());
   await refresh();
   const upload = isLead() && new Upload();
+  if (upload && lacksCodes() && !location.hash) history.replaceState(null, "", "#themes");
   return {
     overview: new Overview(upload),
     review: new Review(),
     rows: new Rows(),
     codes: new Codes(upload),
+    themes: new Themes(upload),
     ...(isLead() && { results: new Results(), agreement: new Agreement() }),
     ...(isLead() && { models: new Models(), people: new People(), upload }),
     history: new Log(),

@@ -7,6 +7,7 @@ import { number, t } from "../../words.js";
 import { downloadButtons } from "../downloads.js";
 import { isLead } from "../person.js";
 import { project, refresh, watch } from "../state.js";
+import { themesLink } from "../themes/screen.js";
 import { undoChange } from "./change.js";
 import { CodeList } from "./list.js";
 import { Proposals } from "./proposals.js";
@@ -49,7 +50,7 @@ export class Codes {
   async load(isWanted = false) {
     const tab = this.tabs[this.name];
     const { edition, proposals } = project;
-    if (isStale(this.top, [this.name, proposals])) this.drawTop(tab);
+    if (isStale(this.top, [this.name, proposals, project.labels > 0])) this.drawTop(tab);
     const state = [edition, this.name === "proposals" && proposals];
     if (isStale(tab.element, state) || isWanted) await tab.load();
   }
@@ -67,6 +68,7 @@ export class Codes {
       this.top,
       h("div.tabs", Object.keys(this.tabs).map(link)),
       table && downloadButtons(table, t(`tab.${this.name}`), "codes/export", () => ({ table })),
+      tab === this.tabs.list && themesLink(),
       isLead() && tab.tools?.(),
     );
   }
