@@ -203,7 +203,9 @@ def test_a_removed_files_texts_leave_the_proposal_the_notes_and_their_history(pr
     decided, *others = notes(lead, "laptop")
     [row] = [r for r in lead.get("/rows", q=decided)["rows"] if r["text"] == decided]
     lead.act("decide", lead.open(row["document"]), labels=[label_of(lead, "laptop")])
-    merged = lead.do("codes/merge", labels=[label_of(lead, "salary")], into=label_of(lead, "coffee"))
+    merged = lead.do(
+        "codes/merge", labels=[label_of(lead, "salary")], into=label_of(lead, "coffee")
+    )
     kept = notes(lead, "parking")
     lead.do(f"files/{february}/remove")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textcat_core import ConfigError, DataError, ReadingError
 
-_FLAG = re.compile(r"(?<![^\s(`])--[a-z]")
+_FLAG = re.compile(r"(?<![^\s(`])--[a-z]|\bmodel=")
 
 
 @contextlib.contextmanager

@@ -123,7 +123,7 @@ def _predict(pipeline: Pipeline, texts: Sequence[str], values: Sequence[fields.V
 
 
 def _held_back(record: dict[str, Any]) -> dict[str, Any]:
-    """A model is sure of a text that it has as a note, though its promise was not tested on such."""
+    """A model is sure of a text that it has as a note, but its promise was tested on others."""
     is_own = record.get("status") == "accept" and not answers.settled_by(record)
     return record | {"status": "review", "reason": "example"} if is_own else record
 

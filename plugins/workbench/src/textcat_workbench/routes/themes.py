@@ -108,7 +108,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
                 raise DataError("The encoders extra is not installed.")
             encoder = best.encoder if body.encoder or not best.download_mb else None
         with stepping(body) as db:
-            steps.add(db, "find", Search(not sources.has_codes(db), encoder, body.themes))
+            steps.add(db, "find", Search(not sources.count_codes(db), encoder, body.themes))
         return shown()
 
     @post_json(api, "/themes/split")

@@ -83,7 +83,8 @@ export function trainingCard(files, add) {
       h("td", isLead() && h("span.buttons", remover(file))),
     ),
   );
-  const none = h("p.quiet", isLead() ? t("files.noTraining") : t("files.noTrainingForCoder"));
+  const lacking = isLead() ? t("files.noTraining") : t("files.noTrainingForCoder");
+  const none = h("p.quiet", project.labels && isLead() ? t("files.onlyCodes") : lacking);
   const content = training.length ? table(columns, rows) : none;
   return card("training", t("files.training"), [add("labels"), add("examples")], content);
 }

@@ -99,7 +99,9 @@ export function questionOf({ problem, choices, sheets }, columns, given, change)
     });
   const isOpen = ([, , value]) => [value].flat().includes(null);
   const open = choices.flatMap(parts).filter(isOpen);
-  const ready = choices.filter((choice) => !parts(choice).some(isOpen));
+  // A workbook has no lines to read.
+  const applies = ({ format }) => format !== "lines" || !sheets.length;
+  const ready = choices.filter((choice) => applies(choice) && !parts(choice).some(isOpen));
   const wants = (role) => columns.lacks(role) || open.some(([key]) => key === role);
   const names = [...new Set(open.map(([, name]) => name))].join(", ");
   const heading = [

@@ -42,8 +42,8 @@ class Group(BaseModel):
 
 
 class Draft(BaseModel):
-    first: bool
-    """Whether the project had no codes."""
+    codes: int
+    """How many the project had."""
     files: list[int]
     rows: int
     """How many were looked at."""
@@ -53,6 +53,10 @@ class Draft(BaseModel):
     groups: list[Group] = []
     apart: dict[str, list[int]] = {}
     """The rows of no theme, by reason."""
+
+    @property
+    def first(self) -> bool:
+        return not self.codes
 
     def new_id(self) -> int:
         return 1 + max([0, *(t.id for t in self.themes), *(g.id for g in self.groups)])

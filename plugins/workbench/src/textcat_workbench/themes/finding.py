@@ -93,25 +93,25 @@ class Finder:
             raise DataError("No row is open or without a code, so there is nothing to look at.")
         listed = {"labels": table, "examples": _some(coded)} if coded is not None else {}
         found = run(texts.values(), themes=search.themes, lang=lang, **listed)
-        first, rows = not listed, list(texts)
-        draft = Draft(
-            first=first, files=files, rows=len(rows), lang=lang or found.lang, encoder=found.encoder
-        )
+        rows, lang, codes = list(texts), lang or found.lang, len(table.titles)
+        draft = Draft(codes=codes, files=files, rows=len(rows), lang=lang, encoder=found.encoder)
         groups = {}
-        for group in found.groups if first else ():
+        for group in found.groups if draft.first else ():
             groups[group.code] = draft.new_id()
             draft.groups.append(Group(id=groups[group.code], title=group.title))
         for label in dict.fromkeys(table.parents.values()):
             title = table.titles.get(label) or label
             draft.groups.append(Group(id=draft.new_id(), title=title, label=label))
         for theme, own in _with_rows(found, rows):
-            _add(draft, theme, own, rows, groups.get(theme.parent or ""), first)
+            _add(draft, theme, own, rows, groups.get(theme.parent or ""), draft.first)
         for reason, places in found.set_apart.items():
             own = [rows[at] for at in places]
-            if reason in _OFFERED:
-                _offer(draft, reason, {row: texts[row] for row in own}, found.lang)
+            titles = _OFFERED.get(reason, {})
+            offer = titles.get(found.lang or "", titles.get("en"))
+            if offer and offer not in table.titles.values():
+                _offer(draft, reason, offer, {row: texts[row] for row in own})
             else:
-                draft.apart[reason] = own
+                draft.apart.setdefault("listed" if offer else reason, []).extend(own)
         return draft
 
     def _split(self, id_: int, run: Discover) -> Draft:
@@ -133,7 +133,7 @@ class Finder:
 def _is_wanted(db: sqlite3.Connection, step: sqlite3.Row) -> bool:
     """A first search ends when the lead brings a code list."""
     now, search = steps.pending(db), steps.search_of(step)
-    is_needless = search.first and search.split is None and sources.has_codes(db)
+    is_needless = search.first and search.split is None and sources.count_codes(db) > 0
     return now is not None and now["id"] == step["id"] and not is_needless
 
 
@@ -166,13 +166,13 @@ def _add(
     draft.themes.append(theme)
 
 
-def _offer(draft: Draft, reason: str, texts: Mapping[int, str], lang: str | None) -> None:
+def _offer(draft: Draft, reason: str, title: str, texts: Mapping[int, str]) -> None:
     """A code for answers that say nothing, with their commonest wordings as its examples."""
-    row_of, titles = {text: row for row, text in texts.items()}, _OFFERED[reason]
+    row_of = {text: row for row, text in texts.items()}
     commonest = Counter(texts.values()).most_common(EXAMPLES)
     theme = Theme(
         id=draft.new_id(),
-        title=titles.get(lang or "", titles["en"]),
+        title=title,
         kept=draft.first,
         reason=reason,
         examples=[Example(row_of[text], " ".join(text.split())) for text, _ in commonest],

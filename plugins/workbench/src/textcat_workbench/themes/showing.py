@@ -32,8 +32,9 @@ def _described(db: sqlite3.Connection, draft: Draft) -> dict[str, Any]:
         | {"size": len(theme.rows), "examples": [each.quote for each in theme.examples]}
         for theme in sorted(draft.themes, key=lambda theme: -len(theme.rows))
     ]
-    is_outdated = draft.files != sources.batches(db) or (draft.first and sources.has_codes(db))
-    return draft.model_dump(include={"first", "rows", "lang", "encoder", "groups"}) | {
+    is_outdated = draft.files != sources.batches(db) or draft.codes != sources.count_codes(db)
+    return draft.model_dump(include={"rows", "lang", "encoder", "groups"}) | {
+        "first": draft.first,
         "themes": themes,
         "apart": {reason: len(rows) for reason, rows in draft.apart.items()},
         "outdated": is_outdated,

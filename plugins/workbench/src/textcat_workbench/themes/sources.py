@@ -28,8 +28,8 @@ class Method(NamedTuple):
     """0 if the encoder is on this machine."""
 
 
-def has_codes(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM codes WHERE NOT retired").fetchone())
+def count_codes(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT count(*) FROM codes WHERE NOT retired").fetchone()[0]
 
 
 def batches(db: sqlite3.Connection) -> list[int]:

@@ -4,6 +4,14 @@ import { get } from "../api.js";
 import { fill, h, latest } from "../dom.js";
 import { t } from "../words.js";
 
+const LONGEST_PHRASE = 80;
+
+/** Many short notes, such as examples, run on, to leave the suggestions their room. */
+const paragraphs = (texts) =>
+  texts.length > 3 && texts.every(({ length }) => length <= LONGEST_PHRASE)
+    ? [texts.join(" · ")]
+    : texts;
+
 export class Notes {
   constructor() {
     this.element = h("div#notes", { role: "note", tabindex: 0, dir: "auto", hidden: true });
@@ -18,7 +26,7 @@ export class Notes {
     if (!found) return;
     const { notes = [], excludes = [] } = found.codes[0] ?? {};
     const part = (heading, texts) =>
-      texts.length > 0 && [h("b", heading), texts.map((text) => h("p", text))];
+      texts.length > 0 && [h("b", heading), paragraphs(texts).map((text) => h("p", text))];
     fill(
       this.element,
       part(t("notes.covers", { label }), notes),

@@ -52,8 +52,11 @@ export class Themes {
 
   /** A first search starts by itself, unless it would download something. */
   async enter() {
-    [this.state, this.method] = [null, null];
+    this.state = this.method = this.chosen = null;
     await refresh();
+    const hasOwnList = this.isBringingList && project.labels > 0;
+    this.isBringingList = false;
+    if (hasOwnList) return location.replace("#overview");
     await this.load();
     display(this.element);
     const isDue = isLead() && lacksCodes() && !this.state.step && !this.wasOffered;
@@ -84,9 +87,11 @@ export class Themes {
   async show(state) {
     if (!state.draft && !state.searching) this.method ??= await get("project/themes/method");
     else this.method = null;
+    // What a split or an undoing has brought is shown.
     const known = this.state?.draft?.themes.map(({ id }) => id);
-    const part = state.kind === "split" && state.draft.themes.find(({ id }) => !known?.includes(id));
-    if (known && part) this.chosen = part.id;
+    const fresh = known && state.draft?.themes.find(({ id }) => !known.includes(id));
+    if (fresh) this.chosen = fresh.id;
+    if (this.state?.searching && state.kind === "find") this.chosen = null;
     this.state = state;
     this.draw();
     clearTimeout(this.timer);
@@ -99,6 +104,7 @@ export class Themes {
     if (!isStale(this.element, [this.state, this.chosen, project.labels])) return;
     const change = (path, body) => act(() => this.change(path, body));
     const ownList = this.upload && !project.labels && this.upload.button("labels");
+    if (ownList) ownList.addEventListener("click", () => (this.isBringingList = true));
     if (searching && !(draft && searching.split)) {
       return fill(this.element, searchingPanel(searching, job, () => change("undo"), ownList));
     }
