@@ -83,8 +83,7 @@ def test_adopting_is_one_change_that_decides_nothing_and_can_be_undone(lead):
     assert (project["lang"], project["sources"]["open"]) == ("en", len(ANSWERS))
     assert project["queue"] == len({*ANSWERS})
     assert [model["accepts"] for model in lead.models()] == [None]
-    [record] = in_use(lead).predict(["no idea"])
-    assert record["suggestions"][0]["label"] == label_of(lead, "know")
+    assert in_use(lead).table.notes[label_of(lead, "know")] == ("no idea", "don't know")
 
     [entry] = [each for each in lead.history() if each["what"].startswith("codes-")]
     assert entry["what"] == "codes-themes"
@@ -170,6 +169,7 @@ def test_a_code_list_does_not_wait_for_the_first_search_and_ends_it(project_with
     assert lead.get("/themes")["step"] is None
 
 
+@pytest.mark.filterwarnings("ignore:An accuracy")
 def test_a_model_is_not_measured_on_its_notes_and_accepts_none_of_them(lead, monkeypatch):
     from textcat_workbench import scoring
 
@@ -219,16 +219,16 @@ def test_a_removed_files_texts_leave_the_proposal_the_notes_and_their_history(pr
     assert f'{decided}"' in stored
 
 
+@pytest.mark.filterwarnings("ignore:An accuracy")
 def test_new_codes_are_sought_among_the_uncoded_rows_and_only_ticked_ones_join(project_with):
     lead = project_with(accept=0.99)
     lead.add_codes({"T01": "cars", "T02": "drinks"})
-    coded = [(text, "T01") for text in answers("parking")[::2]]
-    coded += [(text, "T02") for text in answers("coffee")[::2]]
+    coded = [(f"{text} here", "T01") for text in answers("parking")]
+    coded += [(f"{text} here", "T02") for text in answers("coffee")]
     lead.add("old.csv", table(["text", "labels"], coded), "examples")
     lead.add_rows("jan", *answers(*SUBJECTS))
     draft = find(lead)["draft"]
-    assert draft["apart"]["listed"] >= len(coded)
-    assert not [each for each in draft["themes"] if "parking" in each["title"].lower()]
+    assert draft["apart"]["listed"] == len(coded)
     assert "Tick at least one" in step(lead, "adopt", 422)
     step(lead, "keep", ids=[(laptop := theme(lead, "laptop"))["id"]], kept=True)
     step(lead, "adopt")

@@ -116,7 +116,7 @@ class Trainer:
             }
             return _Snapshot(
                 examples,
-                quotes.for_training(db, label_table(db), (d.labels for d in examples.decisions)),
+                quotes.for_training(db, label_table(db), examples),
                 setting(db, "options", {}),
                 project_tables(db),
                 *uncoded_texts(db),

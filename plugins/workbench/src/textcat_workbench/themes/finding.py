@@ -36,7 +36,7 @@ class Finder:
 
     def __init__(self, store: Store, jobs: int | None, device: str) -> None:
         self.store, self.worker = store, Worker(self._work)
-        self._running = {"jobs": jobs, "device": device}
+        self._jobs, self._device = jobs, device
         self._started: int | None = None
 
     def _work(self) -> None:
@@ -80,7 +80,11 @@ class Finder:
         progress("", 0, 0)
         search = steps.search_of(step)
         run = functools.partial(
-            discover, encoder=search.encoder, progress=progress, **self._running
+            discover,
+            encoder=search.encoder,
+            jobs=self._jobs,
+            device=self._device,
+            progress=progress,
         )
         return self._find(search, run) if search.split is None else self._split(search.split, run)
 

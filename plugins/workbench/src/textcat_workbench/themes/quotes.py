@@ -12,7 +12,8 @@ from collections.abc import Iterable, Set
 
 from textcat_core import LabelTable
 from textcat_workbench.codes.table import Code, all_codes, put_codes
-from textcat_workbench.store import insert
+from textcat_workbench.examples import Examples
+from textcat_workbench.store import insert, text_key
 
 ENOUGH_DECISIONS = 10
 """A code that has so many is trained without its quotes."""
@@ -30,20 +31,17 @@ def record(db: sqlite3.Connection, examples: Iterable[tuple[int, str]], change: 
     )
 
 
-def for_training(
-    db: sqlite3.Connection, table: LabelTable, decided: Iterable[list[str]]
-) -> LabelTable:
-    """Without the quotes that people's labels have replaced. `decided` has each example's."""
-    found = db.execute(
-        "SELECT quote, max(EXISTS (SELECT 1 FROM rows WHERE rows.text = quotes.text "
-        "AND event IS NOT NULL)) FROM quotes GROUP BY quote"
-    )
-    if not (is_decided := dict(found.fetchall())):
+def for_training(db: sqlite3.Connection, table: LabelTable, examples: Examples) -> LabelTable:
+    """Without the quotes that people's labels have replaced."""
+    query = "SELECT quote, texts.text FROM quotes JOIN texts ON texts.id = quotes.text"
+    if not (found := db.execute(query).fetchall()):
         return table
-    counts = Counter(label for labels in decided for label in labels)
+    known, every = examples.text_keys(), {quote for quote, _ in found}
+    decided = {quote for quote, text in found if {text_key(quote), text_key(text)} & known}
+    counts = Counter(label for labels in examples.corpus().labels for label in labels)
 
     def stays(note: str, label: str) -> bool:
-        return note not in is_decided or not (is_decided[note] or counts[label] >= ENOUGH_DECISIONS)
+        return note not in (every if counts[label] >= ENOUGH_DECISIONS else decided)
 
     notes = {k: tuple(note for note in own if stays(note, k)) for k, own in table.notes.items()}
     return dataclasses.replace(table, notes={k: own for k, own in notes.items() if own})
