@@ -66,7 +66,8 @@ export function moveOf(theme, { groups, themes }) {
   const menu = h("select#theme-group", { onchange }, choices);
   menu.value = theme.group ?? "";
   onchange();
-  const read = () => (title.disabled ? { group: Number(menu.value) || null } : { title: title.value });
+  const read = () =>
+    title.disabled ? { group: Number(menu.value) || null } : { title: title.value };
   const fields = [field(t("themes.group"), menu), naming];
   const heading = t("themes.moving", { title: theme.title });
   return ask(heading, fields, t("themes.move"), () => ({ id: theme.id, ...read() }));

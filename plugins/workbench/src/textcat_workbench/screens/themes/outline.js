@@ -51,7 +51,8 @@ export function outline(draft, { canEdit, choose, change }) {
       const given = await newTitle(t("themes.renameGroup"), title);
       if (given) await change("rename", { id, title: given });
     };
-    const renaming = { "aria-label": `${t("themes.rename")}: ${title}`, onclick: () => act(rename) };
+    const onclick = () => act(rename);
+    const renaming = { "aria-label": `${t("themes.rename")}: ${title}`, onclick };
     return (
       themes.length > 0 && [
         h(
