@@ -147,6 +147,17 @@ def test_order_ids_and_repeats_do_not_change_the_counts(counted):
     assert counted([row | {"text": f" {row['text'].upper()}"} for row in SAMPLE]) == expected
 
 
+def test_a_group_is_one_however_it_is_typed(counted):
+    def by_region(*spellings):
+        rows = (row | {"region": spellings[at % len(spellings)]} for at, row in enumerate(DATA))
+        save("data.csv", list(rows), ["labels"])
+        return counted(SAMPLE, "--by", "region")["counts"]
+
+    assert by_region("North", "São Paulo", "NORTH.", "são  paulo") == by_region(
+        "North", "São Paulo"
+    )
+
+
 def test_a_second_draw_enlarges_the_first(run):
     def fill(name):
         return save(name, [DATA[int(row["id"][1:])] for row in load(name)], ["year", "w"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from textcat_core import ConfigError, DataError, some
+from textcat_count.groups import group_key
 from textcat_count.intervals import Interval, difference
 
 Record = dict[str, Any]
@@ -114,15 +115,15 @@ class Counts:
 
     def part(self, group: str | None = None) -> Part:
         """The group of that name, or all rows."""
-        parts = {part.group: part for part in (self.overall, *self.groups)}
-        if group not in parts:
+        parts = {group_key(part.group): part for part in (self.overall, *self.groups)}
+        if group_key(group) not in parts:
             names = some((repr(part.group) for part in self.groups), 12) or "none"
             raise ConfigError(f"There is no group {group!r}. The groups are: {names}.")
-        return parts[group]
+        return parts[group_key(group)]
 
     def with_change(self, earlier: str, later: str) -> Self:
         """With the `changes` from one group to another."""
-        if earlier == later:
+        if group_key(earlier) == group_key(later):
             raise ConfigError(f"A change takes two groups; got {earlier!r} twice.")
         before = map(Count.to_json, self.part(earlier).counts)
         return dataclasses.replace(self, changes=_changes(before, self.part(later), earlier))
@@ -132,9 +133,10 @@ class Counts:
         by_group: dict[str | None, list[Record]] = {}
         try:
             for record in [*earlier["counts"], *earlier.get("overall", ())]:
-                by_group.setdefault(record.get("group"), []).append(record)
+                by_group.setdefault(group_key(record.get("group")), []).append(record)
             parts = [self.overall, *(self.groups if earlier.get("by") == self.by else ())]
-            changes = [c for p in parts for c in _changes(by_group.get(p.group, ()), p, name)]
+            alike = ((part, by_group.get(group_key(part.group), ())) for part in parts)
+            changes = [c for part, before in alike for c in _changes(before, part, name)]
         except (KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{name} is not the JSON of counts.") from error
         if not changes:

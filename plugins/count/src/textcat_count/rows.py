@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from textcat_core import ConfigError, Corpus, DataError, Pipeline, stream_corpus
 from textcat_core.unicode import plain_form
+from textcat_count.groups import GroupNames
 from textcat_count.strata import Row
 from textcat_formats.cells import cell_weight
 
@@ -80,6 +81,7 @@ class Data:
     def scored(self) -> Iterator[list[tuple[Place, Row]]]:
         """Each batch's rows with the model's answers, after its index, rules and fields."""
         waiting: deque[dict[int, tuple[Place, float]]] = deque()
+        named = GroupNames()
 
         def for_model() -> Iterator[Corpus]:
             for batch, rows in self._read():
@@ -92,7 +94,7 @@ class Data:
             for at, (place, weight) in waiting.popleft().items():
                 pairs = zip(suggested[at], scores[at], strict=True)
                 best = {answers.names[column]: score for column, score in pairs if column >= 0}
-                group = place.cells[self.by] if self.by else None
+                group = named(place.cells[self.by]) if self.by else None
                 rows.append((place, Row((), answers.labels[at], best, group, weight, place.text)))
             yield rows
 

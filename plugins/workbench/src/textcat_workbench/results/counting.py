@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from textcat_core import ConfigError, DataError
 from textcat_count.estimation import estimate
+from textcat_count.groups import GroupNames
 from textcat_count.results import Counts
 from textcat_count.strata import Codes, Row, Stratum
 from textcat_workbench.batches import batches, table_of
@@ -92,7 +93,7 @@ class _Counting:
         self.edition = edition_of(db, files[0]) if is_one else current_edition(db)
         self.codes = Codes(self.table)
         self.bounds, self.notes = Bounds(self.codes), Counter[str]()
-        self.countable = set(self.codes.names)
+        self.countable, self.named = set(self.codes.names), GroupNames()
 
     def result(self) -> Result:
         if not self.countable:
@@ -165,9 +166,11 @@ class _Counting:
         since_closing = Passage(db, edition_of(db, file), self.edition, self.table)
         if edition_of(db, file) != self.edition:
             self.countable &= since_closing.countable(own_table)
-        places = columns.groups_and_weights(file, rows, question.by, question.weight_column)
+        groups, weights = columns.groups_and_weights(
+            file, rows, question.by, question.weight_column
+        )
         today, frozen = {}, {}
-        for row, group, weight in zip(rows, *places, strict=True):
+        for row, group, weight in zip(rows, map(self.named, groups), weights, strict=True):
             answer = json.loads(row["answer"])
             self.notes["retired"] += not all(map(since_closing.ends, answer))
             labels = since_closing.labels(answer)
