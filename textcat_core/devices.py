@@ -1,7 +1,9 @@
 """For plugins that use torch: where it runs, and on how many threads. It imports torch."""
 
 import contextlib
+import functools
 import threading
+import warnings
 from collections.abc import Iterator
 
 import torch
@@ -20,6 +22,8 @@ def choose_device(name: str) -> torch.device:
         "cpu": True,
     }
     if name == "auto":  # mps is untested, so it is used only by those who name it
+        if present["cuda"]:
+            _say_once_that_cuda_is_untested()
         return torch.device("cuda" if present["cuda"] else "cpu")
     if name not in present:
         raise ConfigError(f"The device must be auto, cpu, cuda or mps; got {name!r}.")
@@ -29,6 +33,17 @@ def choose_device(name: str) -> torch.device:
             "Use --device cpu, or install a build of torch that supports it."
         )
     return torch.device(name)
+
+
+@functools.cache
+def _say_once_that_cuda_is_untested() -> None:
+    # Not a note, which a program sees only if it has set up logging.
+    warnings.warn(
+        "The device 'auto' chose cuda, on which textcat has never been tested. To stay on the CPU, "
+        "pass --device cpu (in Python, device='cpu'). --device cuda takes the GPU without this "
+        "warning.",
+        stacklevel=3,
+    )
 
 
 def sole_use(device: torch.device) -> contextlib.AbstractContextManager[object]:

@@ -1,6 +1,7 @@
 """The nets and the combiner as components: learning, seeds, state and errors."""
 
 import json
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -176,15 +177,22 @@ def test_an_inconsistent_state_is_refused(fitted, change):
 
 
 @pytest.mark.parametrize(("cuda", "chosen"), [(False, "cpu"), (True, "cuda")])
-def test_mps_is_used_only_when_named(cuda, chosen, monkeypatch):
-    from textcat_core.devices import choose_device
+def test_no_untested_device_is_chosen_in_silence(cuda, chosen, monkeypatch, recwarn):
+    from textcat_core.devices import _say_once_that_cuda_is_untested, choose_device
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert (choose_device("auto").type, choose_device("mps").type) == (chosen, "mps")
+    _say_once_that_cuda_is_untested.cache_clear()
+    named = ["cpu", "mps", chosen]
+    assert [choose_device(name).type for name in named] == named
+    assert not recwarn
+    assert [choose_device("auto").type, choose_device("auto").type] == [chosen, chosen]
+    assert len(recwarn) == cuda
+    assert all(re.search("chose cuda.*tested.*--device cpu", str(w.message)) for w in recwarn)
 
 
 @every_net
+@pytest.mark.filterwarnings("ignore:The device 'auto' chose cuda")
 def test_off_the_cpu_one_thread_at_a_time_calls_torch(name, monkeypatch):
     """The device is simulated: tensors stay on the CPU, and all else takes it for cuda."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
