@@ -77,7 +77,7 @@ class Evaluation:
         if cut and 0 < (kept := self.config.shortlist or 0) < data["labels"]:
             found.append(
                 f"Computed on a list cut at {kept} labels a document, past which all tie at 0: "
-                f"{', '.join(cut)}. --shortlist keeps more."
+                f"{', '.join(cut)}. A model trained with a higher --shortlist keeps more."
             )
         found += filter(None, [self.shortfall()])
         if count := data["unlabelled_test_documents"]:

@@ -23,6 +23,13 @@ def test_the_best_point_wins_whichever_way_the_metric_runs(corpus, metric):
     assert [row["best"] for row in result.to_rows()] == [False, True, False]
 
 
+def test_every_point_of_a_tie_is_marked(corpus):
+    grid = {"clf.noise": [1, 0], "decision.k": [1, 2]}
+    rows = tune(corpus, grid, clf="noisy", decision="top").to_rows()
+    assert [row["best"] for row in rows] == [False, False, True, True]
+    assert [row["taken"] for row in rows] == [False, False, True, False]
+
+
 def test_test_documents_judge_no_point(corpus, unseen, fits):
     options = {"clf": "noisy", "decision": "top:k=1"}
     plain = tune(corpus, GRID, **options)

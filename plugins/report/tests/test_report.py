@@ -15,12 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textcat_core import Corpus, LabelTable, Pipeline, cross_validate, read_corpus, registry
-from textcat_report import findings
+from textcat_report import findings, quotes
 from textcat_report.charts import Scale
 from textcat_report.writer import HtmlWriter
 
 MARKUP = "<script>alert(1)</script>$x$\"'&"
 LABELS = ["bread", "cars", MARKUP]
+LONG = "loaf " * 200 + "THE END"
 
 
 class Page(HTMLParser):
@@ -80,6 +81,17 @@ def result(corpus):
     return cross_validate(corpus, pipeline, folds=2, metrics="all")[0]
 
 
+@pytest.fixture(scope="module")
+def confused():
+    train = Corpus(texts=["loaf", "wheel"], labels=["bread", "cars"])
+    test = Corpus(
+        texts=[LONG, "loaf", "xyzzy", "loaf loaf"],
+        labels=[["cars"], ["bread", "cars"], ["cars"], []],
+        ids=["long", "both", "unknown", "none"],
+    )
+    return cross_validate(train, Pipeline("knn:k=1", decision="top:k=1"), test=test)[0]
+
+
 @pytest.fixture
 def data(corpus, tmp_path):
     rows = zip(corpus.texts, corpus.labels, strict=True)
@@ -118,22 +130,75 @@ def test_a_browser_sorts_and_searches_the_labels_and_runs_nothing_else(result, t
             assert shown.locator("td:nth-child(9)").all_inner_texts() == expected
         page.fill("#labels input", "BRÉAD")
         assert shown.count() == 1
-        shown.locator("summary").click()
+        shown.locator("summary").first.click()
         bread = next(row for row in rows if row["label"] == "bread")
         tags = shown.locator(".tag:visible").all_inner_texts()
         assert tags == [k for k in ("missed", "spurious") for _ in range(min(4, bread[k]))]
 
 
+def test_on_a_phone_errors_open_to_their_whole_texts(confused, tmp_path):
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with (path := tmp_path / "page.html").open("wb") as file:
+        HtmlWriter().write(confused, file)
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.goto(path.as_uri())
+        for section in "#labels", "#confusions":
+            page.locator(f"{section} summary", has_text="cars").first.click()
+            quote = page.locator(f"{section} details.quote:visible").first
+            assert 320 < quote.bounding_box()["width"] < 390 - quote.bounding_box()["x"]
+            assert "THE END" not in quote.inner_text()
+            quote.get_by_text("read on").click()
+            assert quote.inner_text().split() == LONG.split()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        for words, said in ("tram", "Nothing listed here matches “tram”."), ("cars", ""):
+            page.fill("#labels input", words)
+            assert page.text_content("#labels [role=status]") == said
+
+
+def test_a_quoted_error_names_the_other_label(confused):
+    text = " ".join(render(confused).text.split())
+    labels, pairs = re.search("Labels The tested(.*)Confusions(.*)Worst documents", text).groups()
+    assert "missed at 0.00 in long; given instead: bread 1.00" in labels
+    assert "spurious at 1.00 in long; given instead of cars 0.00" in labels
+    assert "missed at 0.00 in both; given only bread 1.00" in labels
+    assert "missed at 0.00 in unknown; no label was given" in labels
+    assert "spurious at 1.00 in none; no label is true" in labels
+    assert "cars → bread missed at 0.00 in long; given instead: bread 1.00 loaf" in pairs
+    assert "1 of 3" in pairs
+
+
+@given(st.text(" ab", max_size=900), st.integers(1, 20_000))
+def test_a_folded_quote_loses_nothing_unsaid(text, among):
+    start, rest, left_out = quotes.fold(text, 160, among)
+    assert start + rest == text[: len(text) - left_out]
+    assert len(start) <= 200
+    assert not left_out or (among > 3000 and len(start + rest) >= 500)
+
+
+def test_a_tie_for_first_place_names_its_methods(textcat, data):
+    methods = "--clf", "knn:k=500", "--clf", "knn:k=600"
+    run = textcat("compare", data, *methods, "--folds", 2, "--report", "r.html")
+    assert "2 methods tie for first place: knn:k=500 (1); knn:k=600 (2)." in run.stdout
+    text = " ".join(saved_page().text.split())
+    assert "a tie of 2 methods method 1 knn:k=500 , method 2 knn:k=600" in text
+    assert text.count("1st, tied") == 2
+
+
 def test_a_label_leads_to_its_own_errors(result):
     outcome = result.outcome
     truth, sets = outcome.truth.toarray() > 0, outcome.prediction.sets.toarray() > 0
-    found = findings.mistakes(result, LABELS)
+    found = quotes.mistakes(result, LABELS)
     for label in LABELS:
         column = outcome.labels.index(label)
         scores = outcome.prediction.scores[:, column]
         missed, spurious = (scores[m[:, column]] for m in (truth & ~sets, sets & ~truth))
-        assert [score for *_, score in found[label]["missed"]] == sorted(missed)[:4]
-        assert [score for *_, score in found[label]["spurious"]] == sorted(spurious)[::-1][:4]
+        assert [dict(d.missed)[label] for d in found[label]["missed"]] == sorted(missed)[:4]
+        surest = sorted(spurious)[::-1][:4]
+        assert [dict(d.spurious)[label] for d in found[label]["spurious"]] == surest
     errors = [row["missed"] + row["spurious"] for row in result.by_label()]
     assert errors == sorted(errors, reverse=True)
     assert sum(errors) == (truth != sets).sum() > 0
@@ -163,19 +228,20 @@ def test_findings_equal_plain_counts(result):
         assert (row["true"], row["given"], row["right"]) == (sum(true), sum(got), sum(true & got))
         assert row["f1"] == pytest.approx(2 / (1 / row["precision"] + 1 / row["recall"]))
     confused = (truth & ~sets).T.astype(int) @ (sets & ~truth)
-    assert [pair["documents"] for pair in findings.confusions(result)] == sorted(
-        confused[confused > 0], reverse=True
-    )
-    for pair in findings.confusions(result):
-        missed, got = (outcome.labels.index(pair[key]) for key in ("missed", "given"))
-        assert pair["documents"] == confused[missed, got]
+    pairs = quotes.confusions(result)
+    assert [pair.count for pair in pairs] == sorted(confused[confused > 0], reverse=True)
+    for pair in pairs:
+        missed, got = map(outcome.labels.index, (pair.missed, pair.given))
+        rows = np.flatnonzero((truth & ~sets)[:, missed] & (sets & ~truth)[:, got])
+        assert (pair.count, pair.of) == (len(rows), truth[:, missed].sum())
+        assert sorted(each.id for each in pair.documents) == sorted(outcome.ids[r] for r in rows)
     cuts, counts = findings.by_threshold(result)
     above = outcome.prediction.scores >= cuts[:, None, None]
     np.testing.assert_array_equal(counts.given, above.sum(axis=(1, 2)))
     np.testing.assert_array_equal(counts.right, (above & truth).sum(axis=(1, 2)))
     f1 = 2 * (truth & sets).sum(axis=1) / (truth.sum(axis=1) + sets.sum(axis=1))
-    worst = [f1[outcome.ids.index(each["id"])] for each in findings.worst_documents(result)]
-    assert worst == sorted(f1[f1 < 1])[: findings.MOST_DOCUMENTS]
+    worst = [f1[outcome.ids.index(each.id)] for each in quotes.worst_documents(result)]
+    assert worst == sorted(f1[f1 < 1])[: quotes.MOST_DOCUMENTS]
 
 
 @pytest.mark.parametrize(
@@ -235,10 +301,13 @@ def test_a_named_data_set_has_a_checksum_too(textcat):
 
 def test_a_saved_models_page_offers_no_recipe(textcat, data):
     textcat("train", data, "--clf", "knn", "-o", "m.textcat")
-    textcat("evaluate", "m.textcat", data, "--report", "r.html")
+    textcat("evaluate", "m.textcat", shutil.copy(data, "next.jsonl"), "--report", "r.html")
     page = saved_page()
     assert "[[members]]" not in page.text
-    assert page.blocks[-2] == "textcat evaluate m.textcat data.jsonl --report r.html"
+    assert dict(page.texts)["h1"] == "next.jsonl"
+    assert "Evaluation on next.jsonl" in page.text
+    assert "a model that was trained on data.jsonl" in page.text
+    assert page.blocks[-2] == "textcat evaluate m.textcat next.jsonl --report r.html"
     assert "  m.textcat\n" in page.blocks[-1]
 
 
@@ -257,8 +326,11 @@ def test_unlike_configs_ties_and_many_methods_are_told(textcat, data):
     assert re.search(r"^5th +title-match \(5\) +0 +4 +-4$", run.stdout, re.MULTILINE)
     assert "verdicts" in page.sections
     tuned = textcat("tune", data, "--clf", "knn", "--grid", "clf.k=1,500,600", "--report", "r.html")
-    assert "2 points tie" in tuned.stdout
-    assert "2 points tie" in Path("r.html").read_text(encoding="utf-8")
+    for text in tuned.stdout, saved_page().text:
+        assert (
+            "2 points tie for the best ranking-loss: clf.k=500, which is taken; clf.k=600" in text
+        )
+    assert saved_page().attributes.count(("class", "ring")) == 2
 
 
 @pytest.mark.parametrize(
@@ -281,6 +353,10 @@ def test_each_command_writes_its_page(textcat, data, command, section, words):
     page = saved_page()
     assert section in page.sections
     assert words in page.text
+    accepted = textcat(command.split()[0], "--help").stdout
+    advice = " ".join(text for tag, text in page.texts if tag in ("p", "code"))
+    assert [flag for flag in re.findall(r"--[a-z-]+", advice) if flag not in accepted] == []
+    assert ("--by-label" in advice) == command.startswith("evaluate")
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=5))

@@ -63,7 +63,7 @@ def compare(
     if experiment.as_json:
         print_json(comparison.to_dict())
     else:
-        _print_tables(tables.comparison_tables(comparison), tables.remarks(results))
+        _print_tables(tables.comparison_tables(comparison), tables.comparison_remarks(comparison))
     _write(outputs, comparison)
 
 

@@ -1,6 +1,7 @@
 """Several methods on the same folds, with a significance test for each metric and pair."""
 
 import functools
+import math
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -61,13 +62,29 @@ class Comparison:
         """The method with the best mean, and any that equal it."""
         means = {name: result.mean(metric) for name, result in self.methods.items()}
         top = (max if self.first.higher_is_better[metric] else min)(means.values())
-        return [name for name, mean in means.items() if mean == top]
+        return [name for name, mean in means.items() if math.isclose(mean, top)]
 
     def place(self, method: str) -> str:
         """`1st`, `2nd`, …; methods with one score share theirs."""
         scores = {standing.method: standing.score for standing in self.order}
         n = 1 + sum(score > scores[method] for score in scores.values())
         return f"{n}{'th' if n % 100 in (11, 12, 13) else _ENDINGS.get(n % 10, 'th')}"
+
+    def tied_with(self, method: str) -> list[str]:
+        """The other methods that share its place."""
+        scores = {standing.method: standing.score for standing in self.order}
+        return [name for name in scores if name != method and scores[name] == scores[method]]
+
+    def listed_name(self, method: str) -> str:
+        """`knn (2)`, or `average(1+2)` for a combination."""
+        short = self.short_names[method]
+        return f"{method} ({short})" if short.isdigit() else short
+
+    def describe_tie(self) -> str:
+        """A remark that names the methods which share the first place; empty if one has it."""
+        first = self.order[0].method
+        names = list(map(self.listed_name, [first, *self.tied_with(first)]))
+        return f"{len(names)} methods tie for first place: {'; '.join(names)}." if names[1:] else ""
 
     def describe_wins(self, method: str, metric: str) -> str:
         """The methods that it is significantly better than; of many, their number."""

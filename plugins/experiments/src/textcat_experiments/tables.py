@@ -64,8 +64,12 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
 
 def tuning_remarks(tuning: Tuning) -> list[str]:
     found = remarks([tuning.test]) if tuning.test else [tuning.best.evaluation.shortfall()]
-    chosen = " ".join(f"{key}={value}" for key, value in tuning.best.written.items())
-    return [*filter(None, [*found, tuning.describe_ties()]), f"Best by {tuning.metric}: {chosen}"]
+    best = f"Best by {tuning.metric}: {tuning.best.name}"
+    return [*filter(None, [*found, tuning.describe_ties()]), best]
+
+
+def comparison_remarks(comparison: Comparison) -> list[str]:
+    return [*remarks(list(comparison.methods.values())), *filter(None, [comparison.describe_tie()])]
 
 
 def describe_data(result: Evaluation) -> str:
@@ -157,8 +161,7 @@ def _wins(comparison: Comparison) -> list[Table]:
 def _order(comparison: Comparison) -> Table:
     rows = []
     for standing in comparison.order:
-        short = comparison.short_names[standing.method]
-        name = f"{standing.method} ({short})" if short.isdigit() else short
+        name = comparison.listed_name(standing.method)
         counts = str(standing.wins), str(standing.losses), standing.signed
         rows.append([comparison.place(standing.method), name, *counts])
     caption = "Total order: +1 for each significant win, -1 for each loss"

@@ -24,6 +24,7 @@ from textcat_experiments.methods import Make
 
 DEFAULT_METRIC = "ranking-loss"
 DEFAULT_VALIDATION = 0.2
+_TIES_NAMED = 10
 
 _RESOLVED = dict.fromkeys(("clf", "lang", "pre", "rep", "titles", "combiner", "decision"))
 """Options that a resolved config already holds, and that would override the grid's values."""
@@ -38,6 +39,10 @@ class Point:
     def written(self) -> dict[str, str]:
         """The values as the command line writes them."""
         return {key: written(value) for key, value in self.parameters.items()}
+
+    @property
+    def name(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.written.items())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,15 +73,24 @@ class Tuning:
     def describe_ties(self) -> str:
         if len(self.ties) + 1 == len(self.points) > 1:
             return f"Every point has the same {self.metric}: try another --metric."
-        remark = f"{len(self.ties) + 1} points tie for the best {self.metric}; the first is taken."
-        return remark if self.ties else ""
+        if not (names := [point.name for point in self.ties]):
+            return ""
+        more = f"; and {len(names) - _TIES_NAMED} more" if len(names) > _TIES_NAMED else ""
+        return (
+            f"{len(names) + 1} points tie for the best {self.metric}: {self.best.name}, which is "
+            f"taken; {'; '.join(names[:_TIES_NAMED])}{more}."
+        )
 
     def to_rows(self) -> list[dict[str, Any]]:
-        """A row per point: its parameters, and each metric's mean."""
+        """A row per point: its parameters, each metric's mean, and whether it is `best` or ties.
+
+        One of those is `taken`.
+        """
+        best = {self.best, *self.ties}
         return [
             point.parameters
             | {name: point.evaluation.mean(name) for name in point.evaluation.metrics}
-            | {"best": point is self.best}
+            | {"best": point in best, "taken": point is self.best}
             for point in self.points
         ]
 

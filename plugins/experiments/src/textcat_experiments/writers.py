@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from textcat_core.unicode import printable
 from textcat_experiments.comparison import Comparison
-from textcat_experiments.tables import Best, Table, comparison_tables, remarks
+from textcat_experiments.tables import Best, Table, comparison_remarks, comparison_tables
 from textcat_experiments.tuning import Tuning
 
 _FORMULA = re.compile(r"\s*[-+=@]")
@@ -83,7 +83,7 @@ def _no_formula(value: Any) -> Any:
 
 
 def _document(result: Comparison, table: Callable[[Table], str], text: Callable[[str], str]) -> str:
-    notes = remarks(list(result.methods.values())) + result.cautions()
+    notes = comparison_remarks(result) + result.cautions()
     return "\n\n".join([*map(table, comparison_tables(result)), *map(text, notes)]) + "\n"
 
 

@@ -62,8 +62,7 @@ class Series:
     marks: list[Mark]
     style: str = "line"
     """`line`, `dots` (a line with its points drawn) or `columns`."""
-    chosen: Mark | None = None
-    """A point to ring."""
+    rings: Sequence[Mark] = ()
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def precision_recall(results: Mapping[str, Evaluation]) -> Chart:
         decided = findings.count(result, axis=None)
         precision, recall = decided.precision[0], decided.recall[0]
         ring = Mark(recall, precision, "the decision: " + _rates(precision, recall))
-        series.append(Series(name, marks, chosen=ring))
+        series.append(Series(name, marks, rings=[ring]))
     return Chart(
         "Precision against recall", Scale.shares("recall"), Scale.shares("precision"), series
     )
@@ -75,11 +75,11 @@ def acceptance(results: Mapping[str, Evaluation]) -> Chart | None:
     if not found:
         return None
     series = [
-        Series(name, list(map(mark, a["curve"])), chosen=mark(a) if a["accepted"] else None)
+        Series(name, list(map(mark, a["curve"])), rings=[mark(a)] if a["accepted"] else [])
         for name, a in found.items()
     ]
     targets = sorted({each["target"] for each in found.values()})
-    heights = [m.y for line in series for m in [*line.marks, line.chosen] if m]
+    heights = [m.y for line in series for m in [*line.marks, *line.rings]]
     return Chart(
         "Accuracy against the share accepted",
         Scale.shares("share accepted, most confident first"),
@@ -151,7 +151,7 @@ def _told_apart(values: list[str]) -> list[str]:
 def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None) -> Chart:
     held = {k: v for k, v in tuning.best.written.items() if k not in (key, by_curve)}
     curves: dict[str, list[Mark]] = {}
-    best = None
+    best, rings = {tuning.best, *tuning.ties}, set()
     for point in tuning.points:
         if held.items() <= (written := point.written).items():
             folds = point.evaluation.metrics[tuning.metric]
@@ -160,9 +160,10 @@ def _tuning_curve(tuning: Any, key: str, values: list[str], by_curve: str | None
             mark = Mark(values.index(written[key]), mean, tip, spread)
             name = f"{by_curve}={written[by_curve]}" if by_curve else ""
             curves.setdefault(name, []).append(mark)
-            best = mark if point is tuning.best else best
+            if point in best:
+                rings.add(mark)
     series = [
-        Series(name, sorted(marks, key=lambda m: m.x), "dots", best if best in marks else None)
+        Series(name, sorted(marks, key=lambda m: m.x), "dots", [m for m in marks if m in rings])
         for name, marks in curves.items()
     ]
     ends = [m.y + side * m.spread for marks in curves.values() for m in marks for side in (-1, 1)]

@@ -10,7 +10,7 @@ from importlib import resources
 
 import jinja2
 
-from textcat_report import figures, findings, summary
+from textcat_report import figures, findings, quotes, summary
 from textcat_report.charts import Scale
 
 __all__ = ["Scale", "render"]
@@ -30,7 +30,8 @@ def _environment(package: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"figures": figures, "findings": findings, "summary": summary}
+    environment.globals |= {"figures": figures, "findings": findings}
+    environment.globals |= {"quotes": quotes, "summary": summary}
     script = resources.files("textcat_report").joinpath("templates/tables.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals |= {"script": script, "script_hash": f"sha256-{digest}"}

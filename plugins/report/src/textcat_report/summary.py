@@ -8,9 +8,9 @@ from textcat_core import Evaluation, Spec, registry
 HEADLINE = ("micro-f1", "macro-f1", "exact-match", "avg-precision")
 
 
-def data_set(result: Evaluation) -> str:
-    """The summary of the named data set that was tested, if it is one."""
-    found = registry.matches("dataset", result.data["name"])
+def data_set(name: str) -> str:
+    """The summary of the data set of that name, if there is one."""
+    found = registry.matches("dataset", name)
     return "".join(f"{entry.record.summary.rstrip('.')}." for entry in found[:1])
 
 

@@ -4,6 +4,8 @@ const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase
 for (const table of document.querySelectorAll("table.sortable")) {
   const [body, heads] = [table.tBodies[0], [...table.tHead.rows[0].cells]];
   const search = table.parentNode.previousElementSibling;
+  const status = Object.assign(document.createElement("p"), { role: "status" });
+  table.parentNode.after(status);
   search.hidden = false;
   search.oninput = () => {
     const words = plain(search.value).split(/\s+/);
@@ -11,6 +13,8 @@ for (const table of document.querySelectorAll("table.sortable")) {
       const name = plain(row.dataset.name);
       row.hidden = !words.every((word) => name.includes(word));
     }
+    const found = [...body.rows].some((row) => !row.hidden);
+    status.textContent = found ? "" : `Nothing listed here matches “${search.value.trim()}”.`;
   };
   heads.slice(0, -1).forEach((head, column) => {
     const button = document.createElement("button");
