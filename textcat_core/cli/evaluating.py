@@ -115,7 +115,7 @@ def _print_evaluation(result: "Evaluation") -> None:
     if result.rules:
         _print_rules(result.rules)
     if result.acceptance:
-        _print_acceptance(result.acceptance)
+        _print_acceptance(result.acceptance, result.by_target())
 
 
 def _print_rules(rules: list[dict[str, Any]]) -> None:
@@ -127,7 +127,7 @@ def _print_rules(rules: list[dict[str, Any]]) -> None:
     print_table(["rule", "fired", "right", "share"], rows)
 
 
-def _print_acceptance(acceptance: dict[str, Any]) -> None:
+def _print_acceptance(acceptance: dict[str, Any], by_target: list[dict[str, Any]]) -> None:
     what = "label set" if acceptance["on"] == "set" else "first label"
     accuracy = acceptance["accuracy"]
     right = "" if accuracy is None else f"; their {what} is right in {accuracy:.1%}"
@@ -151,8 +151,14 @@ def _print_acceptance(acceptance: dict[str, Any]) -> None:
         ]
         print_table(["coded as", "share", "right"], rows)
         print_text()
-    points = [[f"{p['accepted']:.0%}", f"{p['accuracy']:.1%}"] for p in acceptance["curve"]]
-    print_table(["most confident", f"{what} right"], points[::-2][::-1])
+    rows = [
+        [f"{target:g}", f"{share:.1%}", f"{accuracy:.1%}" if share else "–"]
+        for target, share, accuracy in (
+            (r["target"], r["accepted"], r["accuracy"]) for r in by_target
+        )
+    ]
+    if rows[1:]:
+        print_table(["trained with --accept", "accepted", f"{what} right"], rows)
 
 
 def _steps(config: "Config") -> list[tuple[str, str]]:

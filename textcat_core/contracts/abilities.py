@@ -1,9 +1,10 @@
 """Everything that the core asks of a component besides its required methods."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+CutoffFor = Callable[[float], float | None]
 
 
 class _Attribute(Generic[T]):
@@ -100,6 +101,8 @@ class Abilities:
     # Confidences
     cutoff = _Attribute[float | None](None)
     """The lowest confidence that is accepted. None accepts nothing."""
+    cutoff_for = _Attribute[CutoffFor | None](None)
+    """After `fit`: a picklable function from any target to the `cutoff` that it would have got."""
     accepts_empty = _Attribute(True)
     """Whether an answer with no label may be accepted."""
     familiar = _Method()

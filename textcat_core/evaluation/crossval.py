@@ -16,6 +16,7 @@ from textcat_core.errors import ConfigError, DataError, note
 from textcat_core.evaluation.outcome import Outcome
 from textcat_core.evaluation.results import Evaluation
 from textcat_core.evaluation.scoring import as_test, evaluate_fold, tune_members
+from textcat_core.evaluation.targets import Retargeted
 from textcat_core.model.config import Config
 from textcat_core.model.documents import Documents, TrainingSet, chains_of
 from textcat_core.model.members import seconds_of
@@ -82,7 +83,7 @@ def evaluate_configs(
         labelled, prepared = tested.take(split.held), documents.take(split.held)
         results: list[Evaluation] = []
         trained = train_with_uncoded(configs, part, uncoded, runner, prepared)
-        for model, seconds, held, scores, _ in trained:
+        for model, seconds, held, scores, _, cutoff_for in trained:
             assert scores
             if split is splits[0] and not results:
                 model.note_fields()
@@ -92,6 +93,10 @@ def evaluate_configs(
             result.seconds["fit"] += seconds
             result.seconds["predict"] += seconds_of(model.members)[1]
             result.data["vocabulary"] = [max(member.vocabulary for member in model.members)]
+            if result.outcome and cutoff_for:
+                result.outcome.retargeted.append(
+                    Retargeted.of(result.outcome.prediction, model, cutoff_for)
+                )
             results.append(result)
         return results
 

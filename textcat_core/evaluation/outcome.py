@@ -12,6 +12,7 @@ from scipy import sparse
 from textcat_core.contracts.prediction import Prediction, stack
 from textcat_core.data.corpus import Corpus
 from textcat_core.data.labels import LabelSpace, LabelTable, to_indicator
+from textcat_core.evaluation.targets import Retargeted
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Outcome:
     """What each member of an ensemble decides alone, under its own threshold."""
     folds: list[tuple[int, NDArray[np.int64]]]
     """For each fold in turn: its number of rows, and its model's training documents per label."""
+    retargeted: list[Retargeted] = dataclasses.field(default_factory=list)
+    """For each fold that was trained with `accept` in this run: its verdicts at other targets."""
 
     @classmethod
     def of(
@@ -65,6 +68,7 @@ class Outcome:
             Prediction.stacked([part.prediction for part in parts]),
             [stack(sets) for sets in zip(*(part.member_sets for part in parts), strict=True)],
             [fold for part in parts for fold in part.folds],
+            [fold for part in parts for fold in part.retargeted],
         )
 
     def by_fold(self) -> Iterator[tuple[sparse.csr_matrix, Prediction]]:

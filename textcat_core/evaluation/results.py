@@ -17,6 +17,7 @@ from textcat_core.contracts.ruling import left_to_model
 from textcat_core.data.labels import LabelTable, to_label_sets
 from textcat_core.errors import TextcatError
 from textcat_core.evaluation.outcome import Outcome
+from textcat_core.evaluation.targets import TARGETS
 from textcat_core.model.config import Config
 from textcat_core.plugin.registry import registry
 from textcat_core.plugin.step import Step
@@ -86,17 +87,46 @@ class Evaluation:
 
     def shortfall(self) -> str:
         """A remark if the accepted documents were right less often than was asked; else empty."""
-        found = self.acceptance
-        if not (found and found["accepted"] and found["accuracy"] < found["target"]):
+        if not ((row := self.at_own_target) and row["missed"]):
             return ""
-        assert self.outcome
-        documents = found.get("left_to_model", len(self.outcome.ids))
-        count, target = round(found["accepted"] * documents), found["target"]
-        by_chance = scipy.special.bdtr(round(found["accuracy"] * count), count, target) > _UNLIKELY
         return (
-            f"The target of {target:.1%} was missed: {found['accuracy']:.1%} of the {count:,} "
-            f"accepted documents were right. Chance can{'' if by_chance else 'not'} explain that."
+            f"The target of {row['target']:.1%} was missed: {row['accuracy']:.1%} of the "
+            f"{row['documents']:,} accepted documents were right. "
+            f"Chance can{'not' if row['beyond_chance'] else ''} explain that."
         )
+
+    @functools.cached_property
+    def at_own_target(self) -> dict[str, Any] | None:
+        """The row of `by_target` for the target that was asked."""
+        return next(iter(self._at_targets([])), None)
+
+    def by_target(self) -> list[dict[str, Any]]:
+        """With `accept`: what training for each target accepts of the tested documents.
+
+        The cut-offs come from training documents alone. A saved model has only its own target.
+        """
+        has_others = self.outcome and len(self.outcome.retargeted) == len(self.outcome.folds)
+        return self._at_targets(TARGETS if has_others else [])
+
+    def _at_targets(self, others: Sequence[float]) -> list[dict[str, Any]]:
+        outcome, own, on = self.outcome, self.config.accept, self.config.accept_on
+        if not (outcome and own and self.acceptance):
+            return []
+        left, rows = left_to_model(outcome.prediction.rulings, on), []
+        right = outcome.prediction.is_right(outcome.truth, on)[left]
+        for target in sorted({own, *others}):
+            accepted = np.asarray(outcome.prediction.accepted)
+            if target != own:
+                accepted = np.concatenate([fold.accepted(target) for fold in outcome.retargeted])
+            count, hits = int(accepted[left].sum()), int(right[accepted[left]].sum())
+            missed = count > 0 and hits / count < target
+            unlikely = missed and bool(scipy.special.bdtr(hits, count, target) <= _UNLIKELY)
+            rows.append(
+                {"target": target, "documents": count, "accepted": count / len(right)}
+                | {"accuracy": hits / count if count else None}
+                | {"missed": missed, "beyond_chance": unlikely}
+            )
+        return rows
 
     def by_label(self) -> list[dict[str, Any]]:
         """A row for each label that is true or given, those with most errors first."""
@@ -133,7 +163,7 @@ class Evaluation:
         }
         levels = [{"level": n, "metrics": _summaries(m)} for n, m in enumerate(self.levels, 1)]
         more = {"levels": levels, "acceptance": self.acceptance, "analysis": self.analysis}
-        more |= {"rules": self.rules, "by_label": self.by_label()}
+        more |= {"rules": self.rules, "by_label": self.by_label(), "by_target": self.by_target()}
         return result | {key: value for key, value in more.items() if value}
 
     @functools.cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textcat_core.contracts.abilities import CutoffFor
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.context import Context
 from textcat_core.contracts.fields import FieldExamples
@@ -35,6 +36,8 @@ class FittedHead(NamedTuple):
     sets: sparse.csr_matrix | None
     """The labels that the held-out documents got, if the decision or a confidence was fitted."""
     seconds: float
+    cutoff_for: CutoffFor | None = None
+    """The confidence's. It is no part of its state, so it would not come back from an executor."""
 
 
 def new_head(config: Config, data: TrainingSet) -> Model:
@@ -82,7 +85,8 @@ def fit_head(
             _fit_confidence(head.confidence, head, decided, held, Y, with_texts, is_guess)
     if head.combiner and head.combiner.abilities.fit:
         head.combiner.call("fit", held, Y, context=grouped)
-    return FittedHead(head, sets, time.perf_counter() - start)
+    cutoff_for = head.confidence.abilities.cutoff_for if head.confidence else None
+    return FittedHead(head, sets, time.perf_counter() - start, cutoff_for)
 
 
 def _fit_confidence(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textcat_core.contracts.abilities import CutoffFor
 from textcat_core.contracts.components import MemberScores
 from textcat_core.contracts.prediction import Prediction, stack
 from textcat_core.contracts.shortlist import Shortlist, check_dense
@@ -39,6 +40,7 @@ class Trained(NamedTuple):
     """What `model.score` would give for the test documents."""
     sets: sparse.csr_matrix | None
     """The labels that the held-out documents got, where they were decided."""
+    cutoff_for: CutoffFor | None
 
 
 def train(
@@ -87,7 +89,7 @@ def train(
         scored = [fit.tested for fit in finals if fit.tested]
         tested = gather(members, scored, test, config.knows_parts_of_words) if test else None
         seconds = seconds_of(members)[0] + _scoring_seconds(plan, fits) + head.seconds
-        yield Trained(model, seconds, held, tested, head.sets)
+        yield Trained(model, seconds, held, tested, head.sets, head.cutoff_for)
 
 
 def _fit_heads(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -58,6 +58,7 @@ class Calibrated:
         self._spelling: Spelling | None = None
         self._fallback: Fallback | None = None
         self.accepts_empty = False
+        self.cutoff_for: Callable[[float], float | None] | None = None
         if not (n := Y.shape[0]):
             _warn("With no examples to hold out, this model promises nothing", "Train it with some")
             return self
@@ -75,7 +76,7 @@ class Calibrated:
             copies, keys if context.groups is None else context.groups, doubt, context.seed
         )
         eligible = familiar & (self.accepts_empty | ~empty)
-        self._promise, taken = Promise.fit(
+        self._promise, taken, self.cutoff_for = Promise.fit(
             _evidence(prediction), right, eligible, self.accept, held
         )
         if context.labels and context.labels.table.parents:

@@ -39,7 +39,7 @@ class Fallback:
         for _, above in reversed(list(_ancestors(labels))):
             best, evidence = _best(prediction, shares, above)
             right = np.bincount(rows, above[true] == best[rows], len(best)) > 0
-            promise, coded = Promise.fit(evidence, right, left, target, held)
+            promise, coded, _ = Promise.fit(evidence, right, left, target, held)
             levels.append(promise)
             left = left & ~coded
         return cls(sharpness, levels[::-1])

@@ -1,6 +1,7 @@
 """The chance that an answer is right, and the cut-off above which a target accuracy holds."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -49,8 +50,8 @@ class Promise:
     @classmethod
     def fit(
         cls, evidence: Floats, right: Mask, eligible: Mask, target: float, held: HeldOut
-    ) -> tuple[Self, Mask]:
-        """The promise, and the held-out documents that it accepts."""
+    ) -> tuple[Self, Mask, Callable[[float], float | None]]:
+        """The promise, the held-out documents that it accepts, and any target's cut-off."""
         # The cut-off comes from confidences that were not fitted on their own document.
         unseen = np.zeros(len(right))
         for rows in (held.fold == fold for fold in np.unique(held.fold)):
@@ -58,11 +59,14 @@ class Promise:
                 others = cls(fit_log_odds(evidence[~rows], right[~rows]), None)
                 unseen[rows] = others.confidence(evidence[rows], held.doubt[rows])
         weights = fit_log_odds(evidence, right)
-        cutoff = lowest_cutoff(unseen[eligible], right[eligible], target, held.copies[eligible])
-        if cutoff is None:
-            return cls(weights, None), np.zeros_like(right)
+        cutoff_for = functools.partial(
+            lowest_cutoff, unseen[eligible], right[eligible], copies=held.copies[eligible]
+        )
+        if (cutoff := cutoff_for(target)) is None:
+            return cls(weights, None), np.zeros_like(right), cutoff_for
         accepted = eligible & (unseen >= cutoff)
-        return cls(weights, cutoff, float(accepted.mean()), float(right[accepted].mean())), accepted
+        promise = cls(weights, cutoff, float(accepted.mean()), float(right[accepted].mean()))
+        return promise, accepted, cutoff_for
 
     @classmethod
     def checked(cls, state: Mapping[str, Any]) -> Self:

@@ -14,6 +14,7 @@ METRICS_ACROSS = 5
 SPREADS_ACROSS = 3
 """As many as fit a terminal or a page: of plain values, and of means with deviations."""
 BESIDE_THE_TUNED = ("ranking-loss", "avg-precision", "micro-f1", "macro-f1")
+_ACCEPTANCE = "accepted", "right"
 
 
 class Best(str):
@@ -34,7 +35,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
         body = [_metrics_down(comparison), _verdicts(comparison)]
     else:
         body = [*_metrics_across(comparison), *_wins(comparison)]
-    return [_legend(comparison), *body, _order(comparison)]
+    return [_legend(comparison), *body, *_acceptance(comparison), _order(comparison)]
 
 
 def tuning_tables(tuning: Tuning) -> list[Table]:
@@ -49,15 +50,18 @@ def tuning_tables(tuning: Tuning) -> list[Table]:
                 spread(point.evaluation.metrics[metric])
             ),
             *(f"{point.evaluation.mean(name):.4f}" for name in beside),
+            *_accepted_and_right(point.evaluation),
             f"{sum(point.evaluation.seconds.values()):.1f}",
         ]
         for point in tuning.points
     ]
     keys = list(tuning.best.parameters)
-    header = [*keys, *(directed(name, best) for name in [metric, *beside]), "seconds"]
+    header = [*keys, *(directed(name, best) for name in [metric, *beside])]
+    header += [*(_ACCEPTANCE if best.acceptance else ()), "seconds"]
     tables = [Table(describe_data(best), header, rows, text_columns=len(keys))]
     if test := tuning.test:
         rows = [[directed(name, test), spread(folds)] for name, folds in test.metrics.items()]
+        rows += map(list, zip(_ACCEPTANCE, _accepted_and_right(test), strict=False))
         tables.append(Table(f"The best point, on {describe_data(test)}", ["metric", "value"], rows))
     return tables
 
@@ -156,6 +160,22 @@ def _wins(comparison: Comparison) -> list[Table]:
         title = "Continued" if start else caption
         tables.append(Table(title, ["method", *part], rows, text_columns=1 + len(part)))
     return tables
+
+
+def _accepted_and_right(result: Evaluation) -> list[str]:
+    if not (row := result.at_own_target):
+        return []
+    right = f"{row['accuracy']:.1%}" if row["documents"] else "–"
+    return [f"{row['accepted']:.1%}", f"missed: {right}" if row["missed"] else right]
+
+
+def _acceptance(comparison: Comparison) -> list[Table]:
+    rows = [
+        [comparison.listed_name(name), f"{result.config.accept:.1%}", *_accepted_and_right(result)]
+        for name, result in comparison.methods.items()
+        if result.acceptance
+    ]
+    return [Table("Accept or review", ["method", "target", *_ACCEPTANCE], rows)] if rows else []
 
 
 def _order(comparison: Comparison) -> Table:

@@ -41,6 +41,12 @@ class Point:
         return {key: written(value) for key, value in self.parameters.items()}
 
     @property
+    def acceptance(self) -> dict[str, Any]:
+        """With `accept`: the share `accepted`, its `accuracy`, and if that `missed` the target."""
+        row = self.evaluation.at_own_target
+        return {key: row[key] for key in ("accepted", "accuracy", "missed")} if row else {}
+
+    @property
     def name(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.written.items())
 
@@ -90,6 +96,7 @@ class Tuning:
         return [
             point.parameters
             | {name: point.evaluation.mean(name) for name in point.evaluation.metrics}
+            | point.acceptance
             | {"best": point in best, "taken": point is self.best}
             for point in self.points
         ]
@@ -100,7 +107,9 @@ class Tuning:
         for point in self.points:
             measured = point.evaluation.to_dict()
             points.append(
-                {"parameters": point.parameters} | {k: measured[k] for k in ("metrics", "seconds")}
+                {"parameters": point.parameters}
+                | {k: measured[k] for k in ("metrics", "seconds")}
+                | point.acceptance
             )
         return {
             "metric": self.metric,

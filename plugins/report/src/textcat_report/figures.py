@@ -66,27 +66,34 @@ def _over_thresholds(title: str, curves: Mapping[str, tuple[Values, Values]]) ->
     return Chart(title, x, Scale.shares(""), series)
 
 
-def acceptance(results: Mapping[str, Evaluation]) -> Chart | None:
-    def mark(point: Mapping[str, Any]) -> Mark:
-        share, accuracy = point["accepted"], point["accuracy"]
-        return Mark(share, accuracy, f"{share:.1%} accepted, {accuracy:.1%} right")
+def percent(target: float) -> str:
+    return f"{target * 100:g}%"
 
-    found = {name: result.acceptance for name, result in results.items() if result.acceptance}
-    if not found:
+
+def acceptance(results: Mapping[str, Evaluation]) -> Chart | None:
+    """A dot for each target that accepts anything, and a ring for the one that was asked."""
+    series = []
+    for name, result in results.items():
+        marks = {row["target"]: _target_mark(row) for row in result.by_target() if row["documents"]}
+        rings = [mark for target, mark in marks.items() if target == result.config.accept]
+        series.append(Series(name, list(marks.values()), "dots", rings))
+    heights = [mark.y for line in series for mark in line.marks]
+    if len(heights) < 2:
         return None
-    series = [
-        Series(name, list(map(mark, a["curve"])), rings=[mark(a)] if a["accepted"] else [])
-        for name, a in found.items()
-    ]
-    targets = sorted({each["target"] for each in found.values()})
-    heights = [m.y for line in series for m in [*line.marks, *line.rings]]
+    asked = sorted({result.config.accept for result in results.values() if result.config.accept})
     return Chart(
-        "Accuracy against the share accepted",
-        Scale.shares("share accepted, most confident first"),
-        Scale.over("right among the accepted", [0.9, 1, *targets, *heights], "{:.0%}"),
+        "Accuracy against the share accepted, a dot for each target",
+        Scale.shares("share accepted"),
+        Scale.over("right among the accepted", [0.9, 1, *asked, *heights], "{:.0%}"),
         series,
-        [(target, f"target {target * 100:g}%") for target in targets],
+        [(target, f"target {percent(target)}") for target in asked],
     )
+
+
+def _target_mark(row: Mapping[str, Any]) -> Mark:
+    share, accuracy = row["accepted"], row["accuracy"]
+    tip = f"target {percent(row['target'])}: {share:.1%} accepted, {accuracy:.1%} right"
+    return Mark(share, accuracy, tip)
 
 
 def f1_by_label_count(groups: Sequence[Mapping[str, Any]]) -> Chart:

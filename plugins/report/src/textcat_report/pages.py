@@ -39,6 +39,7 @@ def _environment(package: str) -> jinja2.Environment:
         "shell": shlex.join,
         "count": "{:,}".format,
         "share": "{:.1%}".format,
+        "target": figures.percent,
         "figure": "{:.4f}".format,
         "css_share": "{:.2%}".format,
         "json": functools.partial(json.dumps, indent=2, ensure_ascii=False, default=str),

@@ -115,16 +115,17 @@ def _document(result: Evaluation, row: int) -> Document:
     outcome = result.outcome
     assert outcome
     true, given = (
-        set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]])
+        set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())
         for matrix in (outcome.truth, outcome.prediction.sets)
     )
+    columns = np.array(list(true | given), np.intp)
+    values = outcome.prediction.shortlist.at(np.full(len(columns), row), columns)
+    scores = dict(zip(columns.tolist(), values.tolist(), strict=True))
 
-    def scored(columns: set[int]) -> Scored:
-        scores = outcome.prediction.shortlist
-        pairs = ((outcome.labels[at], float(scores.at(row, at))) for at in columns)
+    def scored(some: set[int]) -> Scored:
+        pairs = ((outcome.labels[at], scores[at]) for at in some)
         return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))
 
     text = "" if outcome.texts is None else outcome.texts[row]
-    return Document(
-        outcome.ids[row], text, *map(scored, (given - true, true - given, true & given))
-    )
+    kinds = given - true, true - given, true & given
+    return Document(outcome.ids[row], text, *map(scored, kinds))

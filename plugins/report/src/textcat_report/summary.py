@@ -1,6 +1,6 @@
 """A run in words: its data, its steps, and what a reader must know of its figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from textcat_core import Evaluation, Spec, registry
@@ -30,6 +30,12 @@ def reads_truth(results: Iterable[Evaluation]) -> bool:
 
 def passes_bound(groups: Iterable[dict[str, Any]]) -> bool:
     return any(group["f1"] > group["f1_upper_bound"] for group in groups)
+
+
+def by_target(results: Mapping[str, Evaluation]) -> dict[str, dict[float, dict[str, Any]]]:
+    """The rows of each method that has a target."""
+    rows = {name: {row["target"]: row for row in r.by_target()} for name, r in results.items()}
+    return {name: own for name, own in rows.items() if own}
 
 
 def verdicts(comparison: Any) -> dict[str, list[Any]]:
