@@ -181,6 +181,20 @@ def test_the_needed_checks_give_the_margin(lead):
     assert lead.history()[0].items() >= {"what": "draw", "who": "Ana"}.items()
 
 
+def test_a_handful_of_checks_on_many_repeats_does_not_widen_the_counts(lead):
+    repeated = [n for n in range(ROWS) if n % 10 == 4][:3]
+    with lead.project.store.writing() as db:
+        for n in repeated:
+            decide(db, n + 1, "text")
+    new = range(ROWS, ROWS + 100)
+    feb = add(lead, "feb", [*repeated * 300, *new])
+    code(lead)
+    found = lead.get("/counts", file=feb)
+    low, _, high = by_label(found["overall"])["10"]
+    assert 0 < 900 - found["notes"]["reused"] < 20
+    assert high - 0.05 < low <= 0.94 <= high
+
+
 def test_a_few_ruled_or_reused_rows_leave_the_intervals_in_place(lead, monkeypatch):
     code(lead)
 

@@ -16,6 +16,8 @@ from textcat_workbench.samples import FEW_RULED
 
 FEW = 0.05
 """Up to this share of the rows may lack a sample. Intervals then allow for any codes on them."""
+FEWEST_REUSED = 20
+"""Reused decisions are people's labels. Fewer checks than this could only blur their counts."""
 ERRORS = {"model": 1, "same-text": 1, "ruled": 1, "open": 4}
 """Roughly how often each stratum's answers are wrong, against the others'."""
 
@@ -36,7 +38,7 @@ class Member(NamedTuple):
 
     @property
     def is_coded(self) -> bool:
-        """Whether it has people's labels, as a reused decision is while nobody checks those."""
+        """Whether it has people's labels, as a reused decision does while few of those are checked."""
         return is_answered("", self.source)
 
     @property
@@ -174,5 +176,5 @@ def _needs_its_sample(stratum: Stratum, rows: int) -> bool:
         return False
     left = sum(not row.is_answered for row in stratum.rows)
     if stratum.name == "same-text":
-        return left > 0
+        return left > 0 and len(stratum.sample) >= FEWEST_REUSED
     return left > min(FEW * rows / len(ERRORS), _USUAL_MARGIN * math.sqrt(stratum.spread))
