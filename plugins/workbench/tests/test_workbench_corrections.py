@@ -7,6 +7,7 @@ import pytest
 
 from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import CODES
+from textcat_core import Pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -81,6 +82,33 @@ def test_a_corrected_edition_is_moved_by_the_map_that_came_with_the_removed_one(
     ana.do(f"files/{max(file['id'] for file in ana.get('/files')['files'])}/remove")
     assert give("wrong.csv", "pdaria") == ["10 file"]
     assert give("right.csv", "padaria") == ["11 file"]
+
+
+def test_a_map_that_was_forgotten_moves_retired_codes_or_is_refused(ana, textcat, refusal):
+    ana.add_rows("jan", ("pão", "10"), ("funilaria", "20"))
+    Path("new.csv").write_text("label,title\n11,padaria\n20,oficina\n21,funilaria\n")
+    Path("both.csv").write_text("old,new\n10,11\n20,21\n")
+    Path("retired.csv").write_text("old,new\n10,11\n20,20\n")
+    command = "review", ana.project.folder, "--labels", "new.csv", "--no-serve"
+    textcat(*command)
+    assert "both editions have (20)" in refusal(*command, "--label-map", "both.csv")
+    textcat(*command, "--label-map", "retired.csv")
+    assert ana.answers() == ["11 file", "20 file"]
+
+
+def test_a_model_without_its_files_goes_on_learning_under_a_new_edition(project_with, textcat):
+    texts, labels = zip(*EXAMPLES, strict=True)
+    Pipeline("knn:k=1").fit(list(texts), [[label] for label in labels]).save("old.textcat")
+    ana = project_with()
+    textcat("review", ana.project.folder, "--model", "old.textcat", "--no-serve")
+    ana.add_codes({"10": "hotel", "11": "padaria", "50": "zoológico"}, moves={"10": ["11"]})
+    ana.add_rows("jan", "girafas", "padaria norte")
+    ana.decide("jan0", "50")
+    ana.retrain()
+    [newest, *_] = ana.models()
+    titles = ana.project.bench.trainer.load(newest["id"]).table.titles
+    assert (newest["in_use"], titles["50"], titles["10"]) == (True, "zoológico", "")
+    assert ana.row("jan1")["suggestions"][0]["label"] == "11"
 
 
 def test_a_corrected_first_batch_brings_its_codes_again(project_with):

@@ -21,7 +21,7 @@ SENTENCE, SQL = re.compile(r"[a-z]{2}.* .*\S[.?]$"), re.compile(r"\b(SELECT|WHER
 
 FOR_THE_TERMINAL = {
     SERVE: "addresses command listening predictor reloading stall_seconds",
-    WORKBENCH: "backup cautions commands copying starting store summary",
+    WORKBENCH: "backup cautions commands copying starting store summary _refuse_late_map",
 }
 """Modules and functions whose sentences reach no page."""
 NOT_SENT = {"note", "warn", "echo", "print", "Field", "Query", "Path"}

@@ -102,10 +102,10 @@ class Additions:
         given = {k: v for k, v in (alone | self.labels_reading).items() if v not in (None, ())}
         added = _add(bench, "labels", filter(None, [self.labels]), given, Choices(label_map))
         with store.writing() as db:
-            # Beside coded rows, or a list that has come before, codes in use have today's meaning.
             is_for_rows = bool(self.examples or self.reading["label_columns"])
             if label_map and digest not in maps and not added and not is_for_rows:
-                change = editions.by_map(all_codes(db), label_map, retired_only=bool(self.labels))
+                known = digest_of(self.labels) if self.labels else None
+                change = editions.by_map(db, label_map, known)
                 added += bool(changes.apply(db, change, user())["change"])
             if digest and (digest not in maps or (label_map and added)):
                 made = current_edition(db) if label_map and added else None

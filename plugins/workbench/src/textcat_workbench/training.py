@@ -11,7 +11,7 @@ from textcat_core import Corpus, LabelTable, Pipeline
 from textcat_workbench import comparison, history, training_requests
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.rulebook import project_tables
-from textcat_workbench.codes.table import current_edition, label_table
+from textcat_workbench.codes.table import active, all_codes, as_table, current_edition
 from textcat_workbench.comparison import Figures, Labeller
 from textcat_workbench.examples import Examples
 from textcat_workbench.model_files import load_model, recording
@@ -106,9 +106,11 @@ class Trainer:
             given = db.execute(query.format("origin = 'given'")).fetchone()
             lacks_files = lacks_training_files(db)
             learns = lacks_files and self.load(given["id"]).info()["can_learn"]
+            codes = active(all_codes(db))
             if learns:  # it remembers its documents in its own edition, and goes on in that
-                edition = given["edition"]
-                examples = _unmoved(examples, Mover(db), edition)
+                edition, mover = given["edition"], Mover(db)
+                examples = _unmoved(examples, mover, edition)
+                codes = {k: c for k, c in codes.items() if mover.label(k, edition).labels == [k]}
             last = "SELECT ifnull(max(id), 0) FROM {}"
             columns = {
                 f"last_{k}": db.execute(last.format(f"{k}s")).fetchone()[0]
@@ -116,7 +118,7 @@ class Trainer:
             }
             return _Snapshot(
                 examples,
-                quotes.for_training(db, label_table(db), examples),
+                quotes.for_training(db, as_table(codes), examples),
                 setting(db, "options", {}),
                 project_tables(db),
                 *uncoded_texts(db),
@@ -153,7 +155,7 @@ class Trainer:
     def _fit(self, state: _Snapshot, examples: Corpus, base: Pipeline | None) -> Pipeline:
         """By what --clf names, else by the given model's recipe, else by `auto`."""
         if state.learns and state.given and base:
-            table = base.table | state.table
+            table = LabelTable(dict.fromkeys(base.label_names, "")) | base.table | state.table
             codes = table if any(table.titles.values()) else None
             return self.load(state.given["id"]).learn(examples, table=codes, label_edition="new")
         chosen = dict(state.options)

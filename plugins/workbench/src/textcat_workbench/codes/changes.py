@@ -88,7 +88,7 @@ def undo(db: sqlite3.Connection, id_: int, who: str) -> dict[str, Any]:
                 change=other["id"],
             )
     was = json.loads(found["before"])
-    before, moves = _unpacked(was["codes"]), json.loads(found["moves"] or "{}")
+    before, moves = unpacked(was["codes"]), json.loads(found["moves"] or "{}")
     codes = all_codes(db)
     back = _reversed(moves, active(codes), active(codes | before))
     db.execute("UPDATE changes SET undone = 1 WHERE id = ?", [id_])
@@ -123,7 +123,7 @@ def _touches(change: sqlite3.Row) -> set[str]:
     return {*after["codes"], *moves, *(label for new in moves.values() for label in new), *tables}
 
 
-def _unpacked(codes: dict[str, list[Any]]) -> CodeList:
+def unpacked(codes: dict[str, list[Any]]) -> CodeList:
     return {
         label: Code(title, parent, tuple(synonyms), tuple(notes), tuple(excludes), retired)
         for label, (title, parent, synonyms, notes, excludes, retired) in codes.items()

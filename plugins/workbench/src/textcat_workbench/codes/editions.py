@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from textcat_core import Corpus, DataError, LabelTable, relabel, some
-from textcat_workbench.codes.changes import Change
+from textcat_core import ConfigError, Corpus, DataError, LabelTable, relabel, some
+from textcat_workbench.codes.changes import Change, unpacked
 from textcat_workbench.codes.meanings import Titles
 from textcat_workbench.codes.moves import Moves
 from textcat_workbench.codes.table import Code, CodeList, active, all_codes, codes_of, spelt_as
@@ -56,14 +56,35 @@ def new_edition(old: CodeList, table: LabelTable, choices: Choices) -> Change:
     return Change("edition", codes, moves)
 
 
-def by_map(old: CodeList, label_map: Path, *, retired_only: bool) -> Change:
-    """The change that a correspondence table makes to a list that has its new codes already."""
+def by_map(db: sqlite3.Connection, label_map: Path, list_digest: str | None) -> Change:
+    """The change that a correspondence table makes to a list that has its new codes already.
+
+    Beside a list that has come before, codes in use have today's meaning, and stay.
+    """
+    old = all_codes(db)
     moves = read_moves(label_map, old, active(old))
-    moves = {label: to for label, to in moves.items() if old[label].retired or not retired_only}
+    if list_digest:
+        in_use = [k for k, to in moves.items() if not old[k].retired and to != [k]]
+        _refuse_late_map(db, label_map, list_digest, in_use)
+        moves = {label: to for label, to in moves.items() if old[label].retired}
     _check_moves(moves, old, active(old))
     staying = {label for to in moves.values() for label in to}
     gone = {label: old[label]._replace(retired=True) for label in moves.keys() - staying}
     return Change("edition", gone, moves, about={"name": label_map.name, "dropped": len(gone)})
+
+
+def _refuse_late_map(
+    db: sqlite3.Connection, label_map: Path, list_digest: str, in_use: list[str]
+) -> None:
+    """A code of both editions has rows of both by now, and only the older ones are to move."""
+    query = "SELECT name, before FROM files JOIN changes ON file = files.id WHERE digest = ?"
+    for name, before in db.execute(f"{query} AND NOT undone", [list_digest]):
+        was = unpacked(json.loads(before)["codes"])
+        if shared := [label for label in in_use if label not in was or not was[label].retired]:
+            raise ConfigError(
+                f"{name} came without {label_map.name}, which moves codes that both editions have "
+                f"({some(shared)}). Remove {name} in the page, and add it there with the map."
+            )
 
 
 def read_moves(label_map: Path, old: CodeList, new: CodeList) -> Moves:
