@@ -202,6 +202,16 @@ def test_examples_follow_the_code_list(project_with):
     assert set(model.label_names) <= ana.codes().keys() == {"11", "12", "20", "40"}
 
 
+def test_a_rule_acts_though_the_examples_say_otherwise(project_with):
+    ana = project_with(clf=["knn:k=1"])
+    ana.add_codes()
+    rows = [("pão doce", "10"), ("pão de sal", "10"), ("pão e bolo", "10"), ("funilaria", "20")]
+    ana.add("old.csv", table(["text", "label"], rows), "examples")
+    ana.add_rows("jan", "pão caseiro")
+    ana.do("codes/tables", rules=[{"when": "pão", "then": "assign", "value": ["30"]}])
+    assert ana.answers() == ["30 rule"]
+
+
 def test_a_coder_proposes_a_code_and_the_row_gets_it(ana):
     ana.add_rows("jan", "pet shop")
     bia = ana.project.person("Bia")

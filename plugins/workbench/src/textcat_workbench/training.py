@@ -62,12 +62,8 @@ class Trainer:
         if not state.table.titles and state.used:  # the last of its codes have been removed
             with self.store.writing() as db:
                 return training_requests.end(db, training["id"])
-        if (
-            any(state.table.titles.values())
-            and not state.learns
-            and len({*corpus.split_keys()}) < 2
-        ):
-            corpus = corpus.take([])  # one text can be neither held out nor done without
+        if _is_one_text(state, corpus):
+            corpus = corpus.take([])
         base = self.load(state.given["id"]) if state.given else None
         figures = self._held_out(state, corpus, current, base) if current and state.used else []
         pipeline = self._fit(state, corpus, base)
@@ -77,21 +73,23 @@ class Trainer:
             figures = [comparison.compared("seen", seen, before, after)]
         learned = state.examples.sources()
         learned |= state.uncoded_files if pipeline.config.uncoded_texts else set()
-        about = {
+        if current and current.tables() != pipeline.tables():
+            # New rules are the unit's word. Only that comparison has them on both sides.
+            decisive = [each for each in figures if each["on"] == "earlier"]
+        else:
+            decisive = figures
+        about = state.columns | {
             "origin": "trained" if len(corpus) or state.learns else "titles",
             "created_by": who,
             "figures": json.dumps(figures[0] | {"also": figures[1:]} if figures else None),
             "learned_from": json.dumps(sorted(learned)),
         }
-        with recording(self.store, pipeline, pipeline.save, **about, **state.columns) as (
-            db,
-            model,
-        ):
+        with recording(self.store, pipeline, pipeline.save, **about) as (db, model):
             reason = _withdrawn(db, model) or (
                 "overruled" if training_requests.is_overruled(db, training["id"]) else None
             )
             if not reason and current and usable_model(db):
-                reason = _weakness(state, corpus, figures)
+                reason = _weakness(state, corpus, decisive)
             db.execute("UPDATE models SET set_aside = ? WHERE id = ?", [reason, model])
             history.record(db, who, "train", model=model, set_aside=reason)
             if not reason:
@@ -138,6 +136,7 @@ class Trainer:
         old, seen = known.corpus(), known.text_keys()
         new = sum(text_key(text) not in seen for text in corpus.texts or ())
         is_plain = comparison.has_enough(new) and known.sources() == state.examples.sources()
+        is_plain = is_plain and current.tables() == state.tables
         is_whole = not state.learns and 2 * len(old) > state.used["documents"] > 0
 
         def again(examples: Corpus) -> Labeller:
@@ -194,6 +193,12 @@ class Trainer:
         return label
 
 
+def _is_one_text(state: _Snapshot, corpus: Corpus) -> bool:
+    """Then nothing can be held out, and the titles make the model alone."""
+    has_titles = any(state.table.titles.values())
+    return has_titles and not state.learns and len({*corpus.split_keys()}) < 2
+
+
 def _recipe(model: Pipeline) -> dict[str, Any]:
     """Its config, without the paths in it, which the project does not have."""
     paths = "labels", "dev", "index", "rules"
@@ -231,11 +236,7 @@ def _withdrawn(db: sqlite3.Connection, model: int) -> str | None:
 
 
 def _weakness(state: _Snapshot, corpus: Corpus, figures: list[Figures]) -> str | None:
-    if (
-        state.given
-        and state.lacks_files
-        and not state.learns
-        and len(corpus) < state.given["documents"]
-    ):
+    had = state.given["documents"] if state.given and state.lacks_files and not state.learns else 0
+    if len(corpus) < had:
         return "forgets"
     return "worse" if any(map(comparison.is_worse, figures)) else None

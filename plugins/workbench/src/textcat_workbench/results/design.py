@@ -38,7 +38,7 @@ class Member(NamedTuple):
 
     @property
     def is_coded(self) -> bool:
-        """Whether it has people's labels, as a reused decision does while few of those are checked."""
+        """Whether it has people's labels, as a reused decision does while few are checked."""
         return is_answered("", self.source)
 
     @property
