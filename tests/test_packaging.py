@@ -227,7 +227,7 @@ def test_main_job_on_the_bare_core_with_plugins_one_by_one(environment, source):
 @pytest.mark.install
 @pytest.mark.parametrize("name", PLUGINS)
 def test_plugin_imports_against_the_bare_core(environment, source, bare_wheel, tmp_path, name):
-    names = [*plugins_needed_by(name), name]
+    names = with_all_it_needs(name)
     wheels = [plugin_wheel(source, each) for each in names]
     try:
         environment.install(bare_wheel, *wheels)
@@ -270,6 +270,12 @@ def settings(plugin):
 def plugins_needed_by(plugin):
     needs = {Requirement(need).name for need in settings(plugin)["project"]["dependencies"]}
     return [name for name in PLUGINS if f"textcat-{name}" in needs]
+
+
+def with_all_it_needs(plugin):
+    """Those that it needs, theirs, and then itself."""
+    needed = (name for each in plugins_needed_by(plugin) for name in with_all_it_needs(each))
+    return [*dict.fromkeys(needed), plugin]
 
 
 def imported_modules(folder):
