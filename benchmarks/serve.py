@@ -28,7 +28,8 @@ Predict = Callable[[list[str]], Any]
 @contextlib.contextmanager
 def serving(model: Path) -> Iterator[int]:
     command = [sys.executable, "-m", "textcat_core", "serve", str(model), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    log = subprocess.DEVNULL  # it has a line for each request
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:
             ready = server.stdout and re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())
             if not ready:

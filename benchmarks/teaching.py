@@ -16,7 +16,7 @@ from unittest import mock
 
 import common
 from textcat_core import Corpus
-from textcat_workbench import importing, training
+from textcat_workbench import comparison, importing
 from textcat_workbench.store import Store, put_setting, text_key
 from textcat_workbench.workbench import Workbench
 
@@ -32,17 +32,17 @@ def simulate(
 ) -> Iterator[tuple[int, float]]:
     """The accuracy of the model in use after the retraining at each number of decisions."""
     truth = dict(zip(map(text_key, rows.texts or ()), rows.labels, strict=True))
-    unasked = random.Random(seed).sample(range(1, len(truth) + 1), len(truth))
+    unasked = random.Random(seed).sample(range(1, len(rows) + 1), len(rows))
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.closing(Store(Path(folder, "project"), create=True)) as store,
         # The trial model for the held-out figures would double the time.
-        mock.patch.object(training, "HELD_OUT", (len(rows), len(rows))),
+        mock.patch.object(comparison, "HELD_OUT", (len(rows), len(rows))),
     ):
         with (batch := Path(folder, "rows.csv")).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([["text"], *zip(rows.texts or ())])
         with store.writing() as db:
-            put_setting(db, "options", {"lang": "pt"})
+            put_setting(db, "options", {"lang": "pt", "single": True})
         importing.add_file(store, codes, "labels", {}, WHO)
         importing.add_file(store, batch, "batch", {}, WHO)
         bench = Workbench(store, 300, jobs, "cpu")
