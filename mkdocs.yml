@@ -27,11 +27,12 @@ plugins:
             filters: public
 nav:
   - index.md
-  - Code a spreadsheet: [workbench.md, code-list.md, people.md, agreement.md, page.md, projects.md, models.md, trust.md, discover.md, first-model.md, uncoded.md, rules.md, audit.md, recode.md, count.md, results.md]
-  - Index with many labels: [many-labels.md]
-  - Compare methods: [experiments.md, pipelines.md, groups.md, fields.md, papers.md, benchmarks.md]
-  - Write a plugin: [plugins.md, hooks.md, architecture.md]
-  - Files: [data.md, documents.md, output.md, labels.md]
-  - Methods:
-      [auto.md, encoders.md, ensembles.md, text.md, linear.md, neighbours.md, vgram.md, neural.md, sklearn.md]
-  - Python and services: [library.md, api.md, serving.md, production.md, cluster.md]
+  - Guides: [register.md, open-answers.md, experiments.md, plugins.md]
+  - Code with a team: [workbench.md, page.md, code-list.md, people.md, agreement.md, projects.md]
+  - Find themes and count: [discover.md, count.md, results.md]
+  - Train and predict: [models.md, trust.md, first-model.md, uncoded.md, rules.md, fields.md, many-labels.md, audit.md, recode.md]
+  - Read and write files: [data.md, documents.md, labels.md, output.md]
+  - Measure methods: [pipelines.md, groups.md, reports.md, papers.md, benchmarks.md]
+  - Choose a method: [auto.md, encoders.md, ensembles.md, text.md, linear.md, neighbours.md, vgram.md, neural.md, sklearn.md]
+  - Use it from programs: [library.md, api.md, serving.md, production.md, cluster.md]
+  - Extend it: [hooks.md, architecture.md]
