@@ -158,6 +158,13 @@ def test_a_group_is_one_however_it_is_typed(counted):
     )
 
 
+def test_a_draw_is_independent_of_a_file_that_was_made_with_its_seed(run):
+    labels = random.Random(0).choices(list(WORDS), k=600)
+    save("data.csv", [{"text": label} for label in labels])
+    run("--draw", 60, "-o", "drawn.csv")
+    assert {row["text"] for row in load("drawn.csv")} == set(WORDS)
+
+
 def test_a_second_draw_enlarges_the_first(run):
     def fill(name):
         return save(name, [DATA[int(row["id"][1:])] for row in load(name)], ["year", "w"])

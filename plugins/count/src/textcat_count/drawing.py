@@ -43,7 +43,8 @@ def draw(
     rows = Data(model, data, by, weight_column, reading)
     earlier = read_samples(sample, rows, model.table, reading)
     matcher: Matcher[None] = Matcher(earlier)
-    lots, best = random.Random(seed), list[tuple[float, Place]]()
+    # Not the bare seed, whose numbers may be those that made or shuffled the file.
+    lots, best = random.Random(f"count {seed}"), list[tuple[float, Place]]()
     for batch in rows.places():
         for place, _ in batch:
             matcher.offer(place, None)
