@@ -242,3 +242,9 @@ def test_a_path_into_any_objects(read, write):
     assert (batch.texts, batch.header) == (list(ANSWERS), ["doc", "meta"])
     with pytest.raises(DataError, match=r"line 1: the record has no 'doc\.title'"):
         read("a.jsonl", text, text_column="doc.title", label_column="meta.tags")
+
+
+@pytest.mark.parametrize("name", ["Answer", "response", "Respostas", "Odpověď"])
+def test_the_header_of_a_lone_column_of_answers_is_no_answer(tmp_path, name):
+    (path := tmp_path / "answers.csv").write_text(f"{name}\ncold food\nslow delivery\n", "utf-8")
+    assert [batch.texts for batch in stream_corpus(path)] == [["cold food", "slow delivery"]]

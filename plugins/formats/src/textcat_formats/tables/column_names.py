@@ -29,6 +29,7 @@ _PATTERNS = {
         r"|review|recenze|message|mensagem|zprava|sentence|frase|veta|question|pergunta|clanek)\d*",
         "(?P<stem>documents?|documento|dokument|title|titulo|titulek|headline|nadpis|subject"
         "|activity|atividades?|cinnost)",
+        "(?P<stem>answers?|responses?|respostas?|odpovedi?|verbatims?)",
     ),
     "label": (
         f"(?P<stem>labels?){_ORDINAL}",
