@@ -152,10 +152,12 @@ def _print_acceptance(acceptance: dict[str, Any], by_target: list[dict[str, Any]
         print_table(["coded as", "share", "right"], rows)
         print_text()
     rows = [
-        [f"{target:g}", f"{share:.1%}", f"{accuracy:.1%}" if share else "–"]
-        for target, share, accuracy in (
-            (r["target"], r["accepted"], r["accuracy"]) for r in by_target
-        )
+        [
+            f"{r['target']:g}",
+            f"{r['accepted']:.1%}",
+            f"{r['accuracy']:.1%}" if r["accepted"] else "–",
+        ]
+        for r in by_target
     ]
     if rows[1:]:
         print_table(["trained with --accept", "accepted", f"{what} right"], rows)

@@ -12,9 +12,10 @@ from textcat_core import LabelTable, ModelError, Pipeline, note, read_corpus
 pytest.importorskip("fastapi")
 
 from textcat_serve import codes
-from textcat_workbench import importing, listing, training_requests, uploads
+from textcat_workbench import importing, listing, uploads
 from textcat_workbench.model_files import import_model
 from textcat_workbench.preview import preview_file
+from textcat_workbench.starts import MOST_STARTS
 from textcat_workbench.store import Conflict, Store, put_setting
 from textcat_workbench.workbench import Workbench
 
@@ -106,7 +107,7 @@ def test_a_request_to_retrain_outlives_the_server(store, bench):
 def test_a_training_that_keeps_killing_the_server_is_given_up(store, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Pipeline, "fit", raising(Killed))
-        for _ in range(training_requests.MOST_STARTS):
+        for _ in range(MOST_STARTS):
             with pytest.raises(Killed):
                 opened(store).do_pending_work()
         opened(store).do_pending_work()
@@ -122,7 +123,7 @@ def test_a_first_training_waits_for_room_on_the_disk(store, monkeypatch):
     bench = opened(store)
     with monkeypatch.context() as patch:
         patch.setattr(Pipeline, "save", raising(OSError(errno.ENOSPC, "No space left on device")))
-        assert not any(bench.worker.run() for _ in range(training_requests.MOST_STARTS + 1))
+        assert not any(bench.worker.run() for _ in range(MOST_STARTS + 1))
     assert bench.overview()["problem"] == "No space left on device"
     assert list(store.folder.rglob("*.textcat")) == []
     assert bench.worker.run()

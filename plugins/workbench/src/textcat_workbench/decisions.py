@@ -30,9 +30,13 @@ def row_of(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
 
 def open_row(db: sqlite3.Connection, id_: int) -> sqlite3.Row:
     """A row that may be changed."""
-    if (row := row_of(db, id_))["closed_at"]:
-        raise Conflict(f"{row['name']} is closed. Its rows stay as they are.")
+    _refuse_closed(row := row_of(db, id_))
     return row
+
+
+def _refuse_closed(batch: sqlite3.Row) -> None:
+    if batch["closed_at"]:
+        raise Conflict(f"{batch['name']} is closed. Its rows stay as they are.")
 
 
 def refuse_unknown(db: sqlite3.Connection, labels: list[str], mover: Mover) -> None:
@@ -53,8 +57,7 @@ def decide(
 
 def leave_empty_rows_uncoded(db: sqlite3.Connection, file: sqlite3.Row, who: str) -> int:
     """Decide that no code applies to a batch's open rows that have no text, and count them."""
-    if file["closed_at"]:
-        raise Conflict(f"{file['name']} is closed. Its rows stay as they are.")
+    _refuse_closed(file)
     rows = db.execute(f"SELECT * FROM rows WHERE {EMPTY_ROWS}", [file["id"]]).fetchall()
     for row in rows:
         event = add_event(db, row, "decide", who, [])

@@ -12,7 +12,7 @@ from textcat_core import DataError, LabelTable
 from textcat_workbench import answers, fields, history, training_requests
 from textcat_workbench.codes import changes, editions
 from textcat_workbench.codes.editions import Choices
-from textcat_workbench.codes.table import all_codes, current_edition, label_table
+from textcat_workbench.codes.table import CodeList, all_codes, current_edition, label_table
 from textcat_workbench.contents import Contents, Row, read_contents
 from textcat_workbench.problems import errors_naming
 from textcat_workbench.readings import Reading
@@ -55,7 +55,10 @@ def add_file(
             added = {"name": name, "rows": contents.count, "added_by": who, "added_at": now()}
             file = insert(db, "files", **row, **added)
             history.record(db, who, "add-file", name=name, kind=kind, rows=contents.count)
-            if change := code_change(db, kind, contents, choices):
+            old = all_codes(db) if kind == "labels" or contents.coded else {}
+            if change := code_change(db, old, kind, contents, choices):
+                if kind == "labels":
+                    change.about = editions.counts_of(editions.difference(db, old, change))
                 change.file, change.about = file, change.about | {"name": name}
                 changes.apply(db, change, who)
             if kind == "batch":
@@ -77,19 +80,15 @@ def check_addable(
 
 
 def code_change(
-    db: sqlite3.Connection, kind: str, contents: Contents, choices: Choices
+    db: sqlite3.Connection, old: CodeList, kind: str, contents: Contents, choices: Choices
 ) -> changes.Change | None:
     """What a file does to the code list. A batch brings codes only where nothing else has."""
-    if kind != "labels" and not contents.coded:
-        return None
-    old = all_codes(db)
     if kind == "labels":
-        change = editions.new_edition(old, contents.table, choices)
-        change.about = editions.counts_of(editions.difference(db, old, change))
-        return change
+        return editions.new_edition(old, contents.table, choices)
+    if not contents.coded:
+        return None
     if editions.has_own_list(db) if kind == "examples" else editions.has_codes(db):
         return None
-    assert contents.coded
     return editions.found_codes(old, contents.table, contents.coded.label_names())
 
 

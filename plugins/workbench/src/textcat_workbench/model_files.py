@@ -46,15 +46,16 @@ def import_model(store: Store, source: Path, who: str, edition: int | None = Non
     It is taken to have been trained on the examples that are there, in the codes of `edition`,
     which by default is today's.
     """
-    pipeline = Pipeline.load(source)
-    info = pipeline.info()
-    if info["input"] != "texts":
-        raise DataError(f"{source} reads ready features; people can only review texts.")
     with store.reading() as db:
         if db.execute("SELECT 1 FROM models WHERE digest = ?", [digest_of(source)]).fetchone():
             return False
         examples = db.execute("SELECT id FROM files WHERE kind = 'examples' AND NOT removed")
-        learned = [file for [file] in examples] if info["documents"] else []
+        files = [file for [file] in examples]
+    pipeline = Pipeline.load(source)
+    info = pipeline.info()
+    if info["input"] != "texts":
+        raise DataError(f"{source} reads ready features; people can only review texts.")
+    learned = files if info["documents"] else []
     origin = {"origin": "given" if info["documents"] else "titles", "created_by": who}
     known = {"last_event": 0, "last_file": max(learned, default=0), "figures": "null"}
     copy = functools.partial(shutil.copyfile, source)

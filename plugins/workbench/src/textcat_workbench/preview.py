@@ -85,7 +85,8 @@ def _tried(
     digest, edition = digest_of(path), None
     with store.trying() as db:
         importing.check_addable(db, kind, digest, reading, contents)
-        old, change = all_codes(db), importing.code_change(db, kind, contents, choices)
+        old = all_codes(db)
+        change = importing.code_change(db, old, kind, contents, choices)
         if change and kind == "labels" and old:
             edition = editions.difference(db, old, change) | changes.apply(db, change, "")
     codes = active(old | (change.codes if change else {}))

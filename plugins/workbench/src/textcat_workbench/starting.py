@@ -55,9 +55,8 @@ class Additions:
             if training_requests.failure(db) and not setting(db, "model"):
                 training_requests.add(db, user())  # the options may mend a first training
             use_fields(db, info["reading"].get("field_columns", ()))
-            if not (
-                self.examples or self.batches or project_fields(db)
-            ):  # else the files name them
+            # Otherwise the files name them.
+            if not (self.examples or self.batches or project_fields(db)):
                 use_fields(db, self.reading["field_columns"])
             rules = self.tables.get("rules") or (model.tables().get("rules") if model else None)
             rulebook.use_columns(db, rules)
@@ -80,9 +79,9 @@ class Additions:
         is_for_batches = self.reading["label_columns"] and not self.examples
         if not (self.model and self.labels and self.label_map) or is_for_batches:
             return None
-        model = Pipeline.load(self.model)
         with store.writing() as db:
-            if not (all_codes(db) or model.info()["reading"].get("label_map")):
+            model = None if all_codes(db) else Pipeline.load(self.model)
+            if model and not model.info()["reading"].get("label_map"):
                 adopt_codes(db, model, self.model.name, user())
                 put_setting(db, "first_edition", current_edition(db))
             return None if setting(db, "given") else setting(db, "first_edition")

@@ -223,6 +223,10 @@ def put_setting(db: sqlite3.Connection, key: str, value: object) -> None:
     )
 
 
+def project_language(db: sqlite3.Connection) -> str | None:
+    return setting(db, "options", {}).get("lang")
+
+
 def usable_model(db: sqlite3.Connection) -> int | None:
     """The model in use, unless it learned from a file that has been removed."""
     query = "SELECT id FROM models WHERE id = ? AND NOT withdrawn"

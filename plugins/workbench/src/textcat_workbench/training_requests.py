@@ -4,9 +4,6 @@ import sqlite3
 
 from textcat_workbench.store import now
 
-MOST_STARTS = 3
-"""A training that kills the server, as for want of memory, must not do so at every start."""
-
 _LATEST = "SELECT * FROM trainings ORDER BY id DESC LIMIT 1"
 
 
@@ -33,10 +30,6 @@ def overrule(db: sqlite3.Connection) -> None:
 
 def is_overruled(db: sqlite3.Connection, training: int) -> bool:
     return db.execute("SELECT overruled FROM trainings WHERE id = ?", [training]).fetchone()[0]
-
-
-def count_start(db: sqlite3.Connection, training: int) -> None:
-    db.execute("UPDATE trainings SET starts = starts + 1 WHERE id = ?", [training])
 
 
 def end(db: sqlite3.Connection, training: int, problem: str | None = None) -> None:

@@ -15,7 +15,15 @@ from textcat_workbench.problems import for_page
 from textcat_workbench.project_predictor import ProjectPredictor
 from textcat_workbench.readings import Reading
 from textcat_workbench.review_queue import ReviewQueue
-from textcat_workbench.store import Conflict, Store, put_setting, setting, usable_model
+from textcat_workbench.starts import StartCounter
+from textcat_workbench.store import (
+    Conflict,
+    Store,
+    project_language,
+    put_setting,
+    setting,
+    usable_model,
+)
 from textcat_workbench.themes.finding import Finder
 from textcat_workbench.training import DEFAULT_ACCEPT, Trainer
 from textcat_workbench.worker import Worker, cause_of, is_disk_error, report
@@ -35,7 +43,7 @@ class Workbench:
         self._in_use: tuple[int, Pipeline] | None = None
         self._unreadable: str | None = None
         """The error, if the model in use cannot be loaded."""
-        self._started: int | None = None
+        self._starts = StartCounter(store, "trainings")
         self._codes_source: tuple[int, str | None] | None = None
         self._ranked: object = None
         self._changing = threading.RLock()
@@ -104,7 +112,7 @@ class Workbench:
 
     def read_codes(self) -> None:
         with self._changing, self.store.reading() as db:
-            lang = self.service.about["lang"] = setting(db, "options", {}).get("lang")
+            lang = self.service.about["lang"] = project_language(db)
             if (source := (current_edition(db), lang)) != self._codes_source:
                 self._codes_source = source  # a new search index takes seconds
                 self.service.codes = Codes(label_table(db), (), lang)
@@ -186,15 +194,11 @@ class Workbench:
             return
         self.worker.show("training")
         try:
-            if self._started != training["id"]:
-                if (starts := training["starts"]) >= training_requests.MOST_STARTS:
-                    raise ModelError(
-                        f"The server stopped {starts} times while it was training, "
-                        "perhaps for want of memory. Retrain to try again."
-                    )
-                with self.store.writing() as db:
-                    training_requests.count_start(db, training["id"])
-                self._started = training["id"]
+            if not self._starts.begin(training):
+                raise ModelError(
+                    f"The server stopped {training['starts']} times while it was training, "
+                    "perhaps for want of memory. Retrain to try again."
+                )
             self.trainer.train(self._in_use and self._in_use[1], training)
         except Exception as error:
             if is_disk_error(error):

@@ -81,8 +81,9 @@ def undo(db: sqlite3.Connection, id_: int, who: str) -> dict[str, Any]:
     if found["undone"]:
         raise Conflict("That change has been undone already.")
     later = "SELECT * FROM changes WHERE id > ? AND undoes IS NULL AND NOT undone ORDER BY id DESC"
+    touched = _touches(found)
     for other in db.execute(later, [id_]).fetchall():
-        if shared := sorted(_touches(found) & _touches(other)):
+        if shared := sorted(touched & _touches(other)):
             raise Conflict(
                 f"A later change touched {some(shared, 3)} too. Undo that one first.",
                 change=other["id"],

@@ -10,7 +10,7 @@ from textcat_workbench import fields
 from textcat_workbench.codes.changes import Change
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import current_edition, label_table
-from textcat_workbench.store import lacks_training_files, put_setting, setting
+from textcat_workbench.store import lacks_training_files, project_language, put_setting, setting
 
 Rows = list[dict[str, Any]]
 Tables = dict[str, Rows]
@@ -76,7 +76,9 @@ def use_columns(db: sqlite3.Connection, rules: Path | Rows | None) -> None:
     """Before any rows are added: settle the columns that they are to be read with."""
     if rules is None:
         return
-    names = [] if not rules or rules == NONE else _rulebook().columns_of(rules, _lang(db))
+    names = (
+        [] if not rules or rules == NONE else _rulebook().columns_of(rules, project_language(db))
+    )
     rows = db.execute("SELECT name FROM files WHERE kind != 'labels' AND NOT removed")
     known = *ruled_columns(db), *fields.project_fields(db)
     if not (files := [name for [name] in rows]):
@@ -169,11 +171,7 @@ def _fitted(db: sqlite3.Connection, sources: Mapping[str, object]) -> Any:
     labels = sorted({label for [label] in used if label in table.titles})
     codes = Corpus(texts=[], table=table, declared_labels=labels)
     single = bool(setting(db, "options", {}).get("single"))
-    return _rulebook().fit(codes, **sources, single=single, lang=_lang(db))
-
-
-def _lang(db: sqlite3.Connection) -> str | None:
-    return setting(db, "options", {}).get("lang")
+    return _rulebook().fit(codes, **sources, single=single, lang=project_language(db))
 
 
 def _rulebook() -> Any:

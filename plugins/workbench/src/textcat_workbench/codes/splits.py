@@ -10,7 +10,7 @@ from textcat_core.unicode import plain_form
 from textcat_formats.reconciling.choosing import matcher, scored_splits
 from textcat_workbench.codes.moves import Moved, Mover
 from textcat_workbench.codes.table import label_table
-from textcat_workbench.store import Store, setting
+from textcat_workbench.store import Store, project_language
 
 EARLIER_ANSWER = """rows JOIN texts ON texts.id = rows.text
     LEFT JOIN events ON events.id = ifnull(rows.event, reuses)"""
@@ -38,7 +38,7 @@ def rank_splits(store: Store, **running: Any) -> None:
                 wanted[row["id"], row["text"]].add((str(moved.candidates), tuple(moved.candidates)))
         if not wanted:
             return
-        table, lang = label_table(db), setting(db, "options", {}).get("lang")
+        table, lang = label_table(db), project_language(db)
     corpus = Corpus(texts=[text for _, text in wanted], splits=list(map(tuple, wanted.values())))
     chances: dict[str, dict[str, float]] = defaultdict(dict)
     if any(table.titles.values()):

@@ -10,11 +10,11 @@ from textcat_discover import Discovery, discover
 from textcat_discover import Theme as Found
 from textcat_workbench.codes.table import label_table
 from textcat_workbench.examples import Examples
+from textcat_workbench.starts import StartCounter
 from textcat_workbench.store import Store
 from textcat_workbench.themes import sources, steps
 from textcat_workbench.themes.drafts import EXAMPLES, Draft, Example, Group, Theme
 from textcat_workbench.themes.steps import Search
-from textcat_workbench.training_requests import MOST_STARTS
 from textcat_workbench.worker import Worker, cause_of, report
 
 _MOST_EXAMPLES = 5000
@@ -37,7 +37,7 @@ class Finder:
     def __init__(self, store: Store, jobs: int | None, device: str) -> None:
         self.store, self.worker = store, Worker(self._work)
         self._jobs, self._device = jobs, device
-        self._started: int | None = None
+        self._starts = StartCounter(store, "theme_steps")
 
     def _work(self) -> None:
         with self.store.reading() as db:
@@ -45,7 +45,11 @@ class Finder:
                 return
         outcome: Draft | str | None
         try:
-            self._count_start(step)
+            if not self._starts.begin(step):
+                raise ModelError(
+                    f"The server stopped {step['starts']} times while it was finding themes, "
+                    "perhaps for want of memory."
+                )
             outcome = self._search(step)
         except _Stopped:
             outcome = None
@@ -57,18 +61,6 @@ class Finder:
                 steps.end(db, step["id"], outcome)
             else:
                 steps.delete(db, step["id"])
-
-    def _count_start(self, step: sqlite3.Row) -> None:
-        if self._started == step["id"]:
-            return
-        if step["starts"] >= MOST_STARTS:
-            raise ModelError(
-                f"The server stopped {step['starts']} times while it was finding themes, "
-                "perhaps for want of memory."
-            )
-        with self.store.writing() as db:
-            steps.count_start(db, step["id"])
-        self._started = step["id"]
 
     def _search(self, step: sqlite3.Row) -> Draft:
         def progress(_task: str, done: int, total: int) -> None:

@@ -10,7 +10,7 @@ from textcat_core import Spec, registry
 from textcat_core.unicode import folded
 from textcat_discover.discovering import ENGLISH_ENCODER
 from textcat_discover.languages import language_of
-from textcat_workbench.store import setting
+from textcat_workbench.store import project_language
 
 _UNCODED = (
     "FROM rows JOIN texts ON texts.id = rows.text "
@@ -53,7 +53,7 @@ def texts_of(db: sqlite3.Connection, rows: Sequence[int]) -> dict[int, str]:
 
 def language(db: sqlite3.Connection) -> str | None:
     """The project's, or else that of its texts. Keys are hashes, so the first are a fair sample."""
-    if own := setting(db, "options", {}).get("lang"):
+    if own := project_language(db):
         return own
     texts = db.execute("SELECT text FROM texts ORDER BY key LIMIT ?", [_TEXTS_FOR_LANGUAGE])
     return language_of(word for [text] in texts for word in re.findall(r"\w+", folded(text[:1000])))

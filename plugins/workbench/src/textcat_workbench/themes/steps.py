@@ -70,10 +70,6 @@ def delete(db: sqlite3.Connection, step: int) -> None:
     db.execute("DELETE FROM theme_steps WHERE id = ?", [step])
 
 
-def count_start(db: sqlite3.Connection, step: int) -> None:
-    db.execute("UPDATE theme_steps SET starts = starts + 1 WHERE id = ?", [step])
-
-
 def end(db: sqlite3.Connection, step: int, outcome: Draft | str) -> None:
     """With what was found, or with the problem."""
     values = (None, outcome) if isinstance(outcome, str) else (outcome.model_dump_json(), None)
