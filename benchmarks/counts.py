@@ -1,4 +1,10 @@
-"""The coverage and width of `count`'s intervals over many samples, beside ppi_py and QuaPy."""
+"""The coverage and width of `count`'s intervals over many samples, beside ppi_py and QuaPy.
+
+The useless model is `linear` with 19 answers in 20 given to other rows. The groups are the shortest
+60%, the next 30% and the longest 10% of the texts, and the weights are lognormal and rise with the
+length. Widths, changes and weighted shares are those of the common codes. ppi_py's width is
+compared on the codes where its interval holds 93% of the time.
+"""
 
 import argparse
 import itertools

@@ -1,4 +1,9 @@
-"""Bias and coverage of a project's counts while people code by choice, and its test for drift."""
+"""Bias and coverage of a project's counts while people code by choice, and its test for drift.
+
+The true labels are the coder, who follows the queue and also corrects a third of each model's
+mistakes from Rows. The two models are `linear`, trained on 1,500 and 3,000 earlier rows. For drift,
+`linear` is trained on 3,000 rows, with all the codes or without every fourth.
+"""
 
 import argparse
 import contextlib

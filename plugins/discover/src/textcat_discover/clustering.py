@@ -1,4 +1,8 @@
-"""Clusters of texts, as many as asked for or as the graph of neighbours bears out."""
+"""Clusters of texts, as many as asked for or as the graph of neighbours bears out.
+
+Each text is linked to its nearest neighbours. Ward's method cuts that graph's diffusion map, and
+k-means tidies the cut.
+"""
 
 import numpy as np
 from scipy import sparse

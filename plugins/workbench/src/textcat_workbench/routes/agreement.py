@@ -27,7 +27,7 @@ class Comment(Signed):
 def add_routes(api: APIRouter, bench: Workbench) -> None:
     @api.get("/agreement")
     def agreement(_: LeadsOnly, file: QueryId = None) -> Reply:
-        """The figures of one batch or of all, the rows that wait for a lead, and the comments."""
+        """The `share`, the figures, the rows that are `waiting` for a lead, and the `comments`."""
         with bench.store.reading() as db:
             if file is not None:
                 batches.batches(db, file)

@@ -19,7 +19,11 @@ Token = Annotated[str, Path(pattern=uploads.TOKEN)]
 
 
 class Reading(Strict):
-    """The fields of `ReadOptions` that a person can set."""
+    """How a file is read, as by the reading flags.
+
+    `labels_columns` is for a code list, such as `{"title": ["Name"]}`. `no_header` is `header_rows`
+    0, with the first column as the default text.
+    """
 
     format: Literal["csv", "tsv", "jsonl", "json", "fasttext", "lines"] | None = None
     encoding: str | None = None
@@ -94,7 +98,10 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     @post_json(api, "/uploads/{token}/preview")
     def preview(token: Token, body: Preview, _: LeadsOnly) -> Reply:
-        """The first rows, and the record of the reading or a problem with its choices."""
+        """The `sheets`, `header`, first `rows`, `reading` and `warnings`, and what was `found`.
+
+        Or a `problem` with any `choices`. A null in a choice is for the user to fill in.
+        """
         path, choices = uploads.find(store, token), choices_of(body.edition)
         return Reply(preview_file(store, path, body.kind, reading_of(body), choices))
 

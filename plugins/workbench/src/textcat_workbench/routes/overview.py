@@ -18,7 +18,11 @@ Words = Annotated[str, Query(max_length=2000)]
 def add_routes(api: APIRouter, bench: Workbench) -> None:
     @api.get("")
     def overview() -> Reply:
-        """The progress, the spot checks, and any work in the background."""
+        """The progress, the spot checks, and any work in the background.
+
+        `sources` counts the rows by source. In `rows`, `person` includes `file` and `same-text`.
+        `tasks` counts second codings, disputes and referrals, which are not part of `queue`.
+        """
         return Reply(bench.overview() | {"upload_limit": uploads.LIMIT})
 
     @api.get("/rows")
@@ -32,7 +36,10 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
         after: QueryId = None,
         limit: Limit = 50,
     ) -> Reply:
-        """Rows in order, a page at a time, and their total; `q` searches every cell."""
+        """Rows in order, a page at a time, and their total.
+
+        `q` searches every cell and the codes, `label` may be a parent, and `by` is part of a name.
+        """
         with bench.store.reading() as db:
             codes = bench.service.codes
             return Reply(find_rows(db, codes, after or 0, limit, q, file, source, label, by, coder))

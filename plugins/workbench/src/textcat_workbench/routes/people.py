@@ -32,7 +32,10 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     @api.get("/people")
     def everyone(_: LeadsOnly) -> Reply:
-        """Everyone who was ever invited."""
+        """Everyone who was ever invited.
+
+        Each has `id`, `name`, `role`, `invited_by`, `invited_at`, `revoked_by` and `revoked_at`.
+        """
         with bench.store.reading() as db:
             return Reply({"people": people.everyone(db)})
 

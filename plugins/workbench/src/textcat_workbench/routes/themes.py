@@ -80,12 +80,15 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     @api.get("/themes")
     def proposal() -> Reply:
-        """The proposed themes, and any search for them."""
+        """The `draft` with its `themes`, `groups` and rows set `apart`, and the latest `step`.
+
+        A search shows as `searching`, `job` and `problem`. The edits give the same reply.
+        """
         return shown()
 
     @api.get("/themes/method")
     def method() -> Reply:
-        """The language and the encoder that a search would use, and the size of any download."""
+        """The `lang` and `encoder` that a search would use, and the `download_mb`."""
         with bench.store.reading() as db:
             return Reply(sources.method(db)._asdict())
 
@@ -158,7 +161,7 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
 
     @post_json(api, "/themes/adopt")
     def adopt(body: Step, who: Lead) -> Reply:
-        """Add the kept themes to the code list, as one change."""
+        """Add the kept themes to the code list. Gives the one `change`, and the new `labels`."""
         with stepping(body) as db:
             effect = adopting.adopt(db, _draft(db), who)
         bench.changed()
