@@ -1,6 +1,8 @@
 """`semantic` and `best`: accuracy, a learning curve, long texts, speed, and SetFit beside them.
 
-No vector is cached, so every time includes the encoding.
+No vector is cached, so every time includes the encoding. The only options are a corpus's language
+and label table. `passages` cross-validates, in three folds, 1,500 training documents of
+reuters21578 and 1,000 of ctk-news; the default of 8 was chosen on those samples.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""Training time and micro-F1 of `linear` beside LIBLINEAR: same features, C and tolerance."""
+"""Training time and micro-F1 of `linear` beside LIBLINEAR: same features, C and tolerance.
+
+`--settings` compares features and values of `c` on a random quarter of each training part, at the
+threshold best for that quarter, without lemmas or label titles.
+"""
 
 import functools
 from collections.abc import Callable, Iterator

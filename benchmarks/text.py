@@ -1,4 +1,7 @@
-"""The representations' speed beside scikit-learn, and the lemmatizers' accuracy and speed."""
+"""The representations' speed beside scikit-learn, and the lemmatizers' accuracy and speed.
+
+Lemmas are judged on the alphabetic words of two Universal Dependencies test files, ignoring case.
+"""
 
 import gzip
 import re

@@ -1,4 +1,7 @@
-"""Vectors kept on disk for the next command. A cache that fails costs only the encoding."""
+"""Vectors kept on disk for the next command. A cache that fails costs only the encoding.
+
+A vector's key is a hash of its passage and the encoder's settings.
+"""
 
 import contextlib
 import hashlib

@@ -1,4 +1,4 @@
-"""The `encoder` representation."""
+"""The `encoder` representation: vectors of length 1, from the pretrained model's own pooling."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

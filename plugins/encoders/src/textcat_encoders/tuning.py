@@ -1,4 +1,8 @@
-"""Training the top layers and the head, on the frozen layers' output."""
+"""Training the top layers and the head, on the frozen layers' output.
+
+The head starts from each label's centroid. A corpus with more tokens gets fewer epochs, and a very
+small one more.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -17,7 +17,11 @@ _RARITIES = "frequent", "rare", "unseen"
 
 @dataclass(kw_only=True)
 class MemberErrors:
-    """Errors shared by all members, which no vote can mend, and the rest (their Figure 4)."""
+    """Errors shared by all members, which no vote can mend, and the rest (their Figure 4).
+
+    On its own, a member has a threshold tuned on its held-out scores. Where there are none, as in
+    `evaluate`, its threshold gives as many labels in all as the ensemble did.
+    """
 
     labels: int = param(100, "how many labels to list, those with the most errors", min=0)
 

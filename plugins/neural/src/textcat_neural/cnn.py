@@ -18,7 +18,10 @@ from textcat_neural.relevance import word_rates
 
 @dataclass(kw_only=True)
 class CNN(Learner):
-    """K × 1 kernels slide along each embedding column; their maxima feed the output layer."""
+    """K × 1 kernels slide along each embedding column; their maxima feed the output layer.
+
+    Those are kernels × columns values, after a ReLU. Padding and unknown words are zero vectors.
+    """
 
     patience: int = param(2, "epochs without a held-out gain before training stops", min=1)
     learning_rate: float = param(0.0015, "Adam's step size", above=0, max=1)

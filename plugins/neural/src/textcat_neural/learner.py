@@ -1,4 +1,8 @@
-"""What the three networks share as components: parameters, fitting, scoring and state."""
+"""What the three networks share as components: parameters, fitting, scoring and state.
+
+The paper gives only the hidden layers' sizes. The other defaults were chosen on a fifth of the
+training parts of reuters21578 and cs-restaurants.
+"""
 
 import math
 from abc import ABC, abstractmethod

@@ -2,6 +2,8 @@
 
 Adam gives every word steps of one size, so a network soon memorises its documents by their
 incidental words. Smaller steps for words that go with no label leave the keywords to do the work.
+This is not in the paper. On held-out training documents it helped on reuters21578, and cost a
+little on cnae-companies, whose labels are mostly rare.
 """
 
 import numpy as np
