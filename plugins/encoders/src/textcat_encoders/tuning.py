@@ -1,8 +1,4 @@
-"""Training the top layers and the head, on the frozen layers' output.
-
-The head starts from each label's centroid. A corpus with more tokens gets fewer epochs, and a very
-small one more.
-"""
+"""Training the top layers and the head, on the frozen layers' output."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
