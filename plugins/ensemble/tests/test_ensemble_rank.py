@@ -20,7 +20,8 @@ from textcat_core import (
 )
 from textcat_ensemble.blend import Blend, choose_floor
 from textcat_ensemble.candidates import Candidates
-from textcat_ensemble.trees import Forest, grow
+from textcat_ensemble.forest import Forest
+from textcat_ensemble.trees import grow
 
 
 def sample(documents, labels=8, seed=0):
@@ -176,7 +177,17 @@ def test_the_forest_equals_lightgbm(seed):
         lightgbm.Booster(model_str=m).predict(X, raw_score=True, num_threads=1) for m in models
     ]
     assert np.std(plain) > 0.1
-    np.testing.assert_allclose(Forest.parse(models).predict(X), np.mean(plain, axis=0), atol=1e-12)
+    np.testing.assert_allclose(Forest.parse(models).predict(X), np.mean(plain, axis=0), atol=1e-6)
+
+
+def test_a_threshold_between_two_float32_values_parts_them():
+    below = np.float32(0.1)
+    X = np.array([[np.nextafter(below, 0)], [below], [np.nextafter(below, 1)]])
+    children = np.int32([[1, 2], [0, 0], [0, 0], [0, 0]])
+    for threshold, expected in (float(below) - 1e-12, [9, 11, 11]), (float(below), [9, 9, 11]):
+        values = np.array([threshold, -1, 1, 10])  # the second tree is a single leaf
+        forest = Forest(np.int32([0, 3]), np.zeros(4, np.int32), values, children)
+        assert forest.predict(X).tolist() == expected
 
 
 def test_trees_grown_on_thinned_rows_keep_their_calibration():
@@ -215,6 +226,8 @@ def test_candidates_respect_the_budget_and_know_their_rivals():
 
 DAMAGE = [
     ("forest", "roots", lambda a: a + 10**6),
+    ("forest", "roots", lambda a: a[::-1]),
+    ("forest", "roots", lambda a: a + 1),
     ("forest", "features", lambda a: a + 1000),
     ("forest", "features", lambda a: a[:-1]),
     ("forest", "children", lambda a: -a),

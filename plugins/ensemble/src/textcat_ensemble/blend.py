@@ -11,7 +11,7 @@ from scipy import sparse
 from textcat_core import DataError, Shortlist
 from textcat_core.checks import saved_array
 from textcat_core.regression import fit_logistic
-from textcat_ensemble.trees import LARGEST
+from textcat_ensemble.forest import LARGEST
 
 Floats = NDArray[np.float32]
 

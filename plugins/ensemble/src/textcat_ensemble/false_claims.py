@@ -11,7 +11,7 @@ from textcat_core import Context, Shortlist
 from textcat_core.checks import saved_array
 from textcat_ensemble.blend import Floats
 from textcat_ensemble.candidates import Candidates
-from textcat_ensemble.trees import LARGEST
+from textcat_ensemble.forest import LARGEST
 
 _POWER = 3
 """Only a member's high scores count as claims."""

@@ -19,7 +19,7 @@ from textcat_core.checks import saved_array, saved_matrix
 from textcat_core.compute import as_csr
 from textcat_ensemble.blend import Floats
 from textcat_ensemble.candidates import Candidates
-from textcat_ensemble.trees import LARGEST
+from textcat_ensemble.forest import LARGEST
 
 DIRECTIONS = [1] * 11
 _LIKELY = 0.1

@@ -17,9 +17,10 @@ from textcat_ensemble import candidates, label_statistics
 from textcat_ensemble.blend import Blend, Floats, choose_floor
 from textcat_ensemble.candidates import Candidates
 from textcat_ensemble.false_claims import FalseClaims
+from textcat_ensemble.forest import LARGEST, Forest
 from textcat_ensemble.label_statistics import LabelStatistics
 from textcat_ensemble.relatives import ancestors_of, relatives_shares
-from textcat_ensemble.trees import LARGEST, Forest, grow, is_worth_thinning
+from textcat_ensemble.trees import grow, is_worth_thinning
 from textcat_ensemble.voting import TableCombiner, check_member_count
 
 _MOST_PAIRS = 150_000
