@@ -28,8 +28,8 @@ plugins:
 nav:
   - index.md
   - Guides: [register.md, open-answers.md, experiments.md, plugins.md]
-  - Code with a team: [workbench.md, page.md, code-list.md, people.md, agreement.md, projects.md]
-  - Find themes and count: [discover.md, count.md, results.md]
+  - Code with a team: [workbench.md, code-list.md, team.md, projects.md]
+  - Find themes and count: [discover.md, count.md]
   - Train and predict: [models.md, trust.md, first-model.md, uncoded.md, rules.md, fields.md, many-labels.md, audit.md, recode.md]
   - Read and write files: [data.md, documents.md, labels.md, output.md]
   - Measure methods: [pipelines.md, reports.md, papers.md, benchmarks.md]
