@@ -2,6 +2,9 @@
 
 One label of 5% of the training documents is swapped for another, drawn uniformly. cleanlab gets
 five-fold probabilities from scikit-learn, and is credited with the best of its settings.
+
+The figure is the share of swapped labels among as many first rows as were swapped. The draws played
+no part in choosing the method.
 """
 
 import dataclasses

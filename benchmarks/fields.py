@@ -1,6 +1,9 @@
 """First label right with and without a record's other columns, beside scikit-learn.
 
 scikit-learn's settings are chosen on a fifth of the training part: the latest, where it has dates.
+
+Its model is a ColumnTransformer of tf-idf, one-hot and scaled columns, before LinearSVC or a
+logistic regression. textcat runs with `single`, English lemmas and the label table.
 """
 
 import functools

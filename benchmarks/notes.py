@@ -1,4 +1,10 @@
-"""What a code list's notes add, and how well `recode` chooses among a split code's candidates."""
+"""What a code list's notes add, and how well `recode` chooses among a split code's candidates.
+
+Phrases that stand verbatim in their code's notes are left out of the first models' tests. The
+weights of the notes were chosen on uksic2007's training part, with ISCO-08 as a check. For
+`recode`, the map lists the pairs that occur in the corpus, and coded rows come from the training
+part.
+"""
 
 import argparse
 import dataclasses

@@ -2,6 +2,9 @@
 
 The rest of the training part, without its labels, is the pool. Each cell is test micro-F1 in
 percent, without → with the pool, or one figure where the model did without it.
+
+The method's settings were chosen on training parts. The manual's figures for clinc150, msha and
+cs-restaurants are with `--pool 3000 --test 2000`.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""The audit of a corpus: a record for each document, the likeliest to be wrong first."""
+"""The audit of a corpus: a record for each document, the likeliest to be wrong first.
+
+The scores come from `cross_predict`. They are calibrated and averaged with a second opinion: a
+logistic regression on words, and the cosine to each label's mean text. For ready features or
+shortlists the second opinion is the members' mean, and a lone classifier has none.
+"""
 
 import dataclasses
 from collections import defaultdict

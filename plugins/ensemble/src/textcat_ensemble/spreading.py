@@ -1,4 +1,9 @@
-"""Self-training: labels spread over the clusters of uncoded texts, and then teach a regression."""
+"""Self-training: labels spread over the clusters of uncoded texts, and then teach a regression.
+
+Each cluster starts with the labels that a regression on the titles and documents gives it, and
+those of a first model. Then, for a few rounds, the labels are averaged over neighbouring clusters,
+evened out so that none takes over, and the regression is fitted again on the clusters too.
+"""
 
 import numpy as np
 from scipy import linalg, sparse

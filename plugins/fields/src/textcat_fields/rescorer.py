@@ -1,4 +1,10 @@
-"""The `fields` rescorer: its parameters, its state and what it answers."""
+"""The `fields` rescorer: its parameters, its state and what it answers.
+
+It corrects the text's scores by three kinds of evidence: the labels' counts in each cell of a
+field, those counts beside a word or another field (both in `evidence`), and interplay that is
+spread over many words (`crosses`, not with shortlists). `training` weighs them on held-out
+documents. If no field is of use, the scores stay exactly those of the text.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""The hierarchy that a list's codes, or its column of levels, imply."""
+"""The hierarchy that a list's codes, or its column of levels, imply.
+
+Tried in order: codes that start with other codes (ISIC, NAICS, ISCO), a column of levels, and
+punctuated codes padded with zeros (SOC). Plain numbering, and codes such as 100, 101, 200, stay
+flat.
+"""
 
 import itertools
 import re

@@ -1,4 +1,8 @@
-"""Which words in label cells, such as NA, stand for no value and are no labels."""
+"""Which words in label cells, such as NA, stand for no value and are no labels.
+
+Such a word is a blank where the label table lacks it, where all other labels are codes of one kind,
+where it only fills up a row's later columns, or where R has quoted every text but it.
+"""
 
 import itertools
 import re

@@ -1,4 +1,9 @@
-"""What separates the labels in a cell: the evidence for it, and the cutting."""
+"""What separates the labels in a cell: the evidence for it, and the cutting.
+
+A line break or `|` always separates, and so does any mark whose parts the label table lists. `;`,
+`,` and `#` need less evidence, such as parts that recur in other cells. Rarer marks need every
+part to stand alone too. A label that the table lists is never cut.
+"""
 
 import functools
 import itertools

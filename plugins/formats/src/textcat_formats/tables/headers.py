@@ -1,4 +1,8 @@
-"""Which rows of a delimited file or a sheet are its header, and which its body."""
+"""Which rows of a delimited file or a sheet are its header, and which its body.
+
+A row under the row of names belongs to the header if it has a survey tool's marks or units, repeats
+the names, names columns that had no name, or has words above columns of numbers and dates.
+"""
 
 import itertools
 import re
