@@ -45,6 +45,14 @@ def routes_of(app):
     ]
 
 
+def test_the_description_has_the_fields_of_nested_bodies(app):
+    described = app.openapi()
+    body = described["paths"]["/v1/project/uploads/{token}/preview"]["post"]["requestBody"]
+    reading = body["content"]["application/json"]["schema"]["properties"]["reading"]
+    assert "text_columns" in reading["properties"]
+    assert "$defs" not in str(described)
+
+
 def test_every_route_refuses_a_wrong_token_host_or_origin(app):
     locked, unlocked, routes = client_of(app, "secret"), client_of(app), routes_of(app)
     assert sum(path.startswith("/v1/project") for _, path in routes) >= 17

@@ -145,11 +145,25 @@ def post_json(api: APIRouter, path: str, answer: type[BaseModel] | None = None) 
             kind=inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[schema, Depends(read)]
         )
         vars(handler)["__signature__"] = own.replace(parameters=[*others.values(), body])
-        content = {"application/json": {"schema": schema.model_json_schema()}}
+        content = {"application/json": {"schema": _inlined_schema(schema)}}
         extra = {"requestBody": {"required": True, "content": content}}
         return api.post(path, response_model=answer, openapi_extra=extra)(handler)
 
     return add
+
+
+def _inlined_schema(model: type[BaseModel]) -> object:
+    """With its nested models written out: inside openapi.json, `#/$defs/…` would lead nowhere."""
+    schema = model.model_json_schema(ref_template="{model}")
+    nested = schema.pop("$defs", {})
+
+    def inlined(node: object) -> object:
+        if isinstance(node, dict):
+            own = {key: inlined(value) for key, value in node.items() if key != "$ref"}
+            return inlined(nested[node["$ref"]] | own) if "$ref" in node else own
+        return list(map(inlined, node)) if isinstance(node, list) else node
+
+    return inlined(schema)
 
 
 async def body_chunks(request: Request, limit: int, what: str) -> AsyncIterator[bytes]:
