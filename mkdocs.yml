@@ -25,6 +25,8 @@ plugins:
             show_signature_annotations: true
             show_source: false
             filters: public
+            heading_level: 3
+            members_order: source
 nav:
   - index.md
   - Guides: [register.md, open-answers.md, experiments.md, plugins.md]
@@ -33,5 +35,5 @@ nav:
   - Train and predict: [data.md, labels.md, models.md, trust.md, rules.md, first-model.md, improving.md, many-labels.md]
   - Measure methods: [pipelines.md, reports.md, papers.md, benchmarks.md]
   - Choose a method: [auto.md, encoders.md, methods.md, neighbours.md, vgram.md]
-  - Use it from programs: [library.md, api.md, serving.md, production.md, cluster.md]
+  - Use it from programs: [library.md, api.md, serving.md, production.md]
   - Extend it: [hooks.md, architecture.md]

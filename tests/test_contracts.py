@@ -1,10 +1,13 @@
 """Every component of ours keeps its contract, as it comes and with each switch thrown."""
 
+import inspect
 import typing
 
 import pytest
 
 from textcat_core import Spec, registry
+from textcat_core.contracts import provisional
+from textcat_core.plugin.hooks import HOOKS
 from textcat_core.plugin.parameters import parameters_of
 from textcat_core.testing import KINDS, check_component
 
@@ -49,3 +52,22 @@ def test_component_keeps_its_contract(kind, spec, monkeypatch):
 def test_no_plugin_is_broken_and_every_kind_has_a_component():
     assert registry.faults() == ""
     assert [kind for kind in KINDS if not registry.names(kind)] == []
+
+
+@pytest.mark.parametrize("kind", sorted({*HOOKS, "uncoded"} - {*KINDS, "command"} | {"decision"}))
+def test_our_components_take_the_calls_that_a_provisional_contract_documents(kind):
+    if kind == "uncoded":
+        contract = provisional.UncodedClassifier
+        entries = [registry.find("classifier", registry.default("classifier", kind))]
+    else:
+        contract, entries = getattr(provisional, kind.title()), registry.entries(kind)
+    methods = [name for name in vars(contract) if not name.startswith("_")]
+    assert methods
+    assert entries
+    for component in (entry.load() for entry in entries if not entry.problem()):
+        for name in methods:
+            _, *wanted = inspect.signature(getattr(contract, name)).parameters.values()
+            keywords = {p.name: None for p in wanted if p.kind is p.KEYWORD_ONLY}
+            count = len(wanted) - len(keywords) + getattr(component, "reads_truth", False)
+            method = getattr(object.__new__(component), name)
+            inspect.signature(method).bind(*[None] * count, **keywords)

@@ -19,8 +19,10 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+import textcat_core
 from tests.processes import python
-from textcat_core import Pipeline
+from textcat_core import Pipeline, testing
+from textcat_core.plugin.hooks import HOOKS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -122,3 +124,12 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_hook_and_check_is_documented():
+    """The site cannot see the core's lazy names by itself, so api.md lists them."""
+    lists = re.findall(r"members: \[(.*?)]", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL)
+    assert set(textcat_core.__all__) - set(re.findall(r"\w+", " ".join(lists))) == set()
+    hooks = (ROOT / "docs/hooks.md").read_text("utf-8")
+    assert [hook for hook in HOOKS.values() if f"`{hook}`" not in hooks] == []
+    assert [each.name for each in testing.CHECKS if f"`{each.name}`" not in testing.__doc__] == []

@@ -62,7 +62,10 @@ def reading_state(component: Any, version: int) -> Iterator[None]:
 def saved_array(
     state: Any, key: str, dtype: Any, shape: Shape = (None,), *, below: float = math.inf
 ) -> NDArray[Any]:
-    """`state[key]`, an array of this type and shape with magnitudes `below`, fit for a kernel."""
+    """`state[key]`, an array of this type and shape with magnitudes `below`, fit for a kernel.
+
+    None in `shape` is any length. Anything else in the state raises `DataError`.
+    """
     array = _saved(state, key, np.ndarray, dtype, shape)
     if not -below < float(array.min(initial=0)) <= float(array.max(initial=0)) < below:
         raise DataError(f"Its '{key}' holds values that are NaN or too large.")

@@ -16,6 +16,7 @@ _ACCELERATOR = threading.RLock()
 
 
 def choose_device(name: str) -> torch.device:
+    """The device of that name. `auto` takes CUDA if there is one, and warns once that it did."""
     present = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
@@ -87,3 +88,4 @@ class _SerialTorch:
 
 
 serial_torch = _SerialTorch()
+"""`with serial_torch():` keeps torch on one thread, so that a run repeats exactly."""

@@ -1,6 +1,6 @@
 """What the five stable kinds of component must have. Nothing has to inherit from these.
 
-`abilities.py` lists what a component may add.
+`abilities.py` lists what a component may add, and `provisional.py` has the other kinds.
 
 A component is a keyword-only dataclass of typed, JSON-able parameters whose constructor does no
 work. One that learns also has `state_version`, `get_state()` and `set_state(state, version)`. A

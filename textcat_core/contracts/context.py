@@ -33,26 +33,34 @@ class Context:
     """
 
     seed: int = 0
+    """The seed of every random choice."""
     threads: int = field(default_factory=available_threads)
+    """From `--jobs`."""
     device: str = "auto"
+    """From `--device`."""
     progress: Progress = no_progress
     """Call as `progress(task, done, total)`; the bar goes when `done` reaches `total`."""
     labels: "LabelSpace | None" = None
-    """The names, titles and parents of the columns of `Y` and of the scores."""
+    """The names, titles and parents of the columns of `Y` and of the scores.
+
+    None outside a pipeline."""
     label_frequencies: NDArray[np.int64] | None = None
     """Training documents per label, titles not counted."""
     shortlist: int | None = None
-    """With many labels: how many scores each document keeps."""
+    """With many labels: how many scores each document keeps. Otherwise None."""
     groups: NDArray[np.uint64] | None = None
     """In `fit`: a key per document, equal for near copies and within a group of the user's.
     Rows of `X` past these are titles."""
     weights: NDArray[np.float64] | None = None
-    """In the `fit` of a classifier that `takes_weights`: one above 0 for each row of `X`."""
+    """In the `fit` of a classifier that `takes_weights`: one above 0 for each row of `X`.
+
+    None when all rows count alike."""
     texts: NDArray[np.object_] | None = None
+    """In a confidence's `fit`: every training text, as it was given."""
     text_groups: NDArray[np.uint64] | None = None
-    """In a confidence's `fit`: every training text as it was given, and its key as in `groups`."""
+    """In a confidence's `fit`: the key of each of `texts`, as in `groups`."""
     copies: NDArray[np.uint64] | None = None
-    """In a confidence's `fit`: like `groups`, but equal only for near copies."""
+    """In a confidence's `fit`: a key for each held-out document, equal only for near copies."""
     survey: Survey | None = None
     """In a classifier's `fit`: what its own `survey` made of the uncoded texts."""
     make_titles: Callable[[], Features | None] | None = None

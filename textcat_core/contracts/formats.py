@@ -1,4 +1,4 @@
-"""What readers and writers are given; docs/hooks.md has what they must do."""
+"""What readers and writers are given; `provisional.py` has what they must do."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,6 @@
 """The one way to the plugin that decides which labels, and which documents, are the same.
 
-docs/hooks.md has the contract. Without such a plugin, labels are the same only if they are equal,
-and no document replaces another.
+contracts/provisional.py has the contract, and says what holds without such a plugin.
 """
 
 from typing import TypeVar, cast

@@ -1,4 +1,4 @@
-"""The way to the plugin that reads an index and rules. docs/hooks.md has its contract."""
+"""The way to the plugin that reads an index and rules. Its contract is `Rulebook`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

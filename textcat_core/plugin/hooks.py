@@ -15,11 +15,13 @@ class Component:
     """What a hook says of one component, without importing it."""
 
     name: str
+    """What users write."""
     summary: str
+    """One line for `textcat plugins`."""
     target: str | Callable[..., object]
     """`"module:Class"`, imported on first use, or the class itself."""
     api: int = 1
-    """The plugin API version that the component was written for."""
+    """The plugin API version that the component was written for: a number, not `API_VERSION`."""
     requires: tuple[str, ...] = ()
     """Top-level modules that must be importable."""
     install: str = ""
@@ -27,12 +29,17 @@ class Component:
     libraries: tuple[str, ...] = ()
     """Distributions that shape the output; a model warns when their versions have changed."""
     tags: tuple[str, ...] = ()
-    """Metrics: the groups they are in (`all`, `default`). Writers: the results they write."""
+    """Metrics: the groups they are in (`all`, `default` or your own). Writers: their results."""
     suffixes: tuple[str, ...] = ()
     """Readers and writers: file endings, with the dot; `*` is the reader of last resort."""
     roles: tuple[str, ...] = ()
-    """What the core may choose it for: `default`, when the user names none of its kind, and for a
-    decision `one-label`, which serves `--single`."""
+    """What the core may choose it for. If two components have a role, users must name one.
+
+    - `default`: a preset, representation, combiner, rescorer, decision, rulebook or reconciler,
+      for a user who names none.
+    - `one-label`: the decision of `--single`.
+    - `uncoded`: the classifier and the combiner of `--uncoded`.
+    """
 
 
 HOOKS = {

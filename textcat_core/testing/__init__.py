@@ -1,4 +1,31 @@
-"""The contracts as checks that any component can be put through. They need no test framework."""
+"""The contracts as checks that any component can be put through. They need no test framework.
+
+They use a small seeded corpus, in each form that a classifier's `inputs` names. Two numbers count
+as the same within 0.0001, absolute plus relative, which allows for BLAS and torch.
+
+| check | holds when |
+|---|---|
+| `parameters` | They are dataclass fields, within bounds, and survive JSON and the written form. |
+| `declarations` | The class has the methods and attributes of its kind. |
+| `output` | Its type, shape and range are right. |
+| `batch-invariance` | A document's result does not depend on the others in its batch. |
+| `order-invariance` | A document's result does not depend on its position. |
+| `same-seed`, `thread-count` | A second call, a second run and a run on two threads agree. |
+| `concurrent-calls` | Calls from several threads give what they give alone. |
+| `refit` | Fitting again forgets the earlier fit. |
+| `input-unchanged`, `read-only-input` | Nothing writes to its input. |
+| `optional-context` | It works without a context, or raises `ConfigError` or `DataError`. |
+| `empty-documents` | A document may lack words or labels, and an empty text has no features. |
+| `label-without-example` | An empty column of `Y` gives valid output. |
+| `state-round-trip` | The output is the same after the state has been through a model file. |
+| `line-breaks` | A preprocessor keeps them. |
+| `feature-names` | A representation names every feature. |
+| `fit-transform` | `fit_transform` agrees with `fit` followed by `transform`. |
+| `top-scores` | `top_scores` gives the best of what `scores` gives. |
+| `explain` | An explanation has the right shape, and names only rows that have the label. |
+| `direction` | A metric rates a perfect prediction no worse than its opposite. |
+| `per-document` | A metric is the mean of its values per document. |
+"""
 
 from typing import Any
 

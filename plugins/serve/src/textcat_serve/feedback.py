@@ -1,4 +1,9 @@
-"""The feedback file: confirmed documents as JSON Lines, each on disk before it is acknowledged."""
+"""The feedback file: confirmed documents as JSON Lines, each on disk before it is acknowledged.
+
+A decision writes a line for each id under which its text has other labels in the file, so that a
+correction leaves no older answer to train on. Servers that share the file take turns by
+`.FILE.lock`. A file that holds anything but feedback is refused, and left as it is.
+"""
 
 import contextlib
 import functools

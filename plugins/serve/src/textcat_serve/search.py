@@ -1,4 +1,10 @@
-"""Finding labels by code, or by words of their titles, synonyms and notes in any form and order."""
+"""Finding labels by code, or by words of their titles, synonyms and notes in any form and order.
+
+The costs below rank the matches. Forms come from the lemmatizer of the model's language, or else
+from a few plural endings. Notes match within one passage, and exclusions never do. Among equal
+matches, titles come before synonyms, leaves before parents and short names before long ones. If no
+label has every word, those with some of them are given, and rare words count most.
+"""
 
 import bisect
 import itertools
