@@ -20,7 +20,12 @@ _ROWS_SHOWN = 5
 class Memory:
     X: Any
     Y: sparse.csr_matrix
-    searcher: Index
+    distance: Distance
+
+    @functools.cached_property
+    def searcher(self) -> Index:
+        """Made at first use, which never comes for a member that shares another's searches."""
+        return Index(self.X, self.distance)
 
     @functools.cached_property
     def digest(self) -> bytes:
@@ -70,7 +75,7 @@ class NeighbourClassifier:
         X = as_features(X).copy()
         if not all(X.shape):
             raise DataError(f"{self._name} needs documents and features; got shape {X.shape}.")
-        return Memory(X, as_indicator(Y, rows=X.shape[0]), Index(X, self._distance))
+        return Memory(X, as_indicator(Y, rows=X.shape[0]), self._distance)
 
     def _recall(self, state: dict[str, Any]) -> Memory:
         read = saved_matrix if sparse.issparse(state["features"]) else saved_array

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel
+from textcat_mlknn.lanes import lowest_bit
 
 TILE = 2048
 """Training rows whose keys are summed at once: 16 kB, which stay in the first-level cache."""
@@ -44,6 +45,14 @@ class Shortlists(NamedTuple):
     """Keys within `slack - slope * key` of the k-th best key are tied with it."""
 
 
+class Rows(NamedTuple):
+    """The three arrays of a CSR matrix."""
+
+    bounds: NDArray[np.int64]
+    features: NDArray[np.uint32]
+    values: NDArray[Any]
+
+
 class Postings(NamedTuple):
     """The training matrix by feature: frequent ones as dense runs, the others as lists."""
 
@@ -57,9 +66,10 @@ class Postings(NamedTuple):
 
 
 def start_shortlists(
-    k: int, floor: float, skip: NDArray[np.int64], slack: Floats, slope: float
+    k: int, room: int, floor: float, skip: NDArray[np.int64], slack: Floats, slope: float
 ) -> Shortlists:
-    count, room = len(skip), 2 * k + 2 * STRIDE
+    """`room` is at least k and two strides."""
+    count = len(skip)
     rows, keys = np.empty((count, room), np.int32), np.empty((count, room))
     sizes, floors = np.zeros(count, np.int64), np.full(count, floor)
     return Shortlists(k, rows, keys, sizes, floors, skip, slack, slope)
@@ -82,14 +92,6 @@ def _above(_: Any, keys: Any, start: Any, floor: Any) -> Any:
         return builder.zext(builder.bitcast(beats, ir.IntType(STRIDE)), ir.IntType(64))
 
     return types.int64(types.float64[::1], types.int64, types.float64), emit
-
-
-@_instruction
-def _lowest_bit(_: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), emit
 
 
 @_step
@@ -147,7 +149,7 @@ def _offer(lists: Shortlists, query: int, tile: Floats, first: int, scratch: Flo
     for start in range(0, len(tile), STRIDE):
         hits = _above(tile, start, floor)
         while hits:
-            at = start + _lowest_bit(hits)
+            at = start + lowest_bit(hits)
             keys[np.uint64(size)], rows[np.uint64(size)] = tile[np.uint64(at)], first + at
             size += 1
             hits &= hits - 1
@@ -174,6 +176,20 @@ def finish(lists: Shortlists) -> None:
             _cut(lists, query, size, scratch)
         for i in range(size, lists.k):
             lists.rows[query, i], lists.keys[query, i] = -1, 0.0
+
+
+@kernel()
+def measure(queries: Rows, to_unit: bool) -> Floats:
+    """The squared norms. With `to_unit` the rows are then scaled to length 1, in place."""
+    bounds, _, values = queries
+    squares = np.zeros(len(bounds) - 1)
+    for query in range(len(squares)):
+        for at in range(bounds[query], bounds[query + 1]):
+            squares[query] += values[at] * values[at]
+        if to_unit and squares[query] > 0:
+            for at in range(bounds[query], bounds[query + 1]):
+                values[at] /= np.sqrt(squares[query])
+    return squares
 
 
 @_step
@@ -208,9 +224,10 @@ def _add_postings(
 
 @kernel()
 def search_postings(
-    lists: Shortlists, index: Postings, offsets: Floats, bounds: Any, features: Any, weights: Floats
+    lists: Shortlists, index: Postings, offsets: Floats, queries: Rows, chosen: NDArray[np.int64]
 ) -> None:
-    """Offer every training row to the queries, which are given as the three arrays of CSR."""
+    """Offer every training row to the chosen queries."""
+    bounds, features, weights = queries
     scratch, spare = np.empty((3, lists.keys.shape[1])), np.empty(TILE + _LINE)
     sums = spare[-(np.int64(spare.ctypes.data) // 8) % _LINE :]
     run_slots, run_weights = np.empty(len(features), np.int64), np.empty(len(features))
@@ -219,7 +236,7 @@ def search_postings(
     for first in range(0, len(offsets), TILE):
         start_keys, block = offsets[first : first + TILE], index.block[first // TILE]
         tile = sums[: len(start_keys)]
-        for query in range(len(bounds) - 1):
+        for query in chosen:
             for i in range(len(tile)):
                 tile[i] = start_keys[i]
             runs = 0

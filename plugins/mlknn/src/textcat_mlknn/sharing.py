@@ -7,8 +7,6 @@ from textcat_mlknn.features import digest_of
 from textcat_mlknn.memory import Memory
 from textcat_mlknn.search import Neighbours
 
-_FEWEST_QUERIES = 64
-"""Fewer are searched in less time than the training rows are hashed."""
 _MOST_NEIGHBOURS = 1 << 18
 _MOST_WAITING = 4
 
@@ -18,7 +16,7 @@ _lock = threading.Lock()
 
 def shared_nearest(memory: Memory, X: Any, k: int, threads: int, asker: str) -> Neighbours:
     """The neighbours wait for one other `asker` with equal training rows and queries."""
-    if not (X.shape[0] >= _FEWEST_QUERIES and X.shape[0] * k <= _MOST_NEIGHBOURS):
+    if X.shape[0] * k > _MOST_NEIGHBOURS:
         return memory.searcher.nearest(X, k, threads)
     key = memory.digest + digest_of(X), k
     with _lock:

@@ -1,0 +1,137 @@
+"""The training rows and the queries in 16-bit integers, whose products bound every key.
+
+Keys are scaled to at most `_SCALE`. A feature that many rows have is a dense run of one byte a
+row, and the others stay lists. Every rounding is accounted for, so that a key lies between the
+sum of its rounded terms and that sum less the query's error.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import int64, uint16, uint32
+from numpy.typing import NDArray
+
+from textcat_core.compute import lean_kernel
+from textcat_mlknn.lanes import LANES, Words, new_table
+from textcat_mlknn.search_kernels import Floats, Postings, Rows
+
+STRIP = 2 * LANES
+"""Training rows whose sums are held in registers."""
+_FREQUENT = 1 / 28
+"""A feature in more than this share of the rows is quicker to add as a run."""
+_SCALE, _MOST_ERROR = 56_000, 9_000
+"""Together they stay below 65,536."""
+_FULL_BYTE = 255 * 256
+
+
+class Rounded(NamedTuple):
+    """The training matrix by feature. Make it with `round_rows`."""
+
+    height: int
+    longest: float
+    """The greatest length of a row."""
+    starts: NDArray[int64]
+    rows: NDArray[uint32]
+    levels: Words
+    """The postings' values, 65,535 standing for `longest`."""
+    slots: NDArray[np.int32]
+    """Each feature's place among the runs, or -1."""
+    peaks: Floats
+    """Each run's highest value, for which `_FULL_BYTE` stands."""
+    runs: Words
+    """Strips × (runs × LANES). A strip's first half is in the low bytes, its second in the high."""
+    offsets: Words
+
+
+class Terms(NamedTuple):
+    """The queries' features: those that are runs, then from `splits` on those that are lists."""
+
+    bounds: NDArray[int64]
+    splits: NDArray[int64]
+    places: NDArray[uint32]
+    """Where a run is in a strip, or a list's next posting."""
+    ends: NDArray[uint32]
+    weights: NDArray[uint32]
+    lifts: NDArray[int64]
+    """The most that rounding takes from a query's sums, which therefore start so much higher."""
+    errors: NDArray[int64]
+    """0 for a query that has a negative value, or whose sums might not fit."""
+
+
+def can_round(values: NDArray[Any], lengths: Floats) -> bool:
+    """Whether bounds would be tight: no value is negative, and most rows have about one length."""
+    is_even = 1e-100 < lengths.max() < 1.5 * np.median(lengths)
+    return bool(is_even and len(values) < 2**32 and values.min() >= 0)
+
+
+def round_rows(index: Postings, offsets: Floats, longest: float) -> Rounded:
+    height, lengths = len(offsets), np.diff(index.starts)
+    frequent = np.flatnonzero(lengths > _FREQUENT * height)
+    slots, peaks = np.full(len(lengths), -1, np.int32), np.empty(len(frequent))
+    slots[frequent] = np.arange(len(frequent))
+    levels = np.empty(len(index.values), uint16)
+    _fill_levels(levels, index.values, 0xFFFF / longest)
+    runs = new_table(-(-height // STRIP), len(frequent) * LANES)
+    runs.fill(0)
+    _fill_runs(runs, peaks, frequent, index)
+    lifted = np.zeros(len(runs) * STRIP, uint16)
+    lifted[:height] = np.rint((offsets - offsets.min()) * (_SCALE / longest**2))
+    return Rounded(height, longest, index.starts, index.rows, levels, slots, peaks, runs, lifted)
+
+
+@lean_kernel()
+def _fill_levels(levels: Words, values: NDArray[Any], scale: float) -> None:
+    for at in range(len(levels)):
+        levels[at] = np.int32(values[at] * scale + 0.5)
+
+
+@lean_kernel(error_model="numpy")
+def _fill_runs(runs: Words, peaks: Floats, features: NDArray[int64], index: Postings) -> None:
+    """Round up by less than 256. A high byte is read with the low one, and makes up for it."""
+    for slot in range(len(features)):
+        start, stop, peak = index.starts[features[slot]], index.starts[features[slot] + 1], 1e-300
+        for at in range(start, stop):
+            peak = max(peak, index.values[at])
+        peaks[slot] = peak
+        for at in range(start, stop):
+            row = index.rows[at]
+            strip, place = row // STRIP, slot * LANES + row % LANES
+            missing = index.values[at] / peak * _FULL_BYTE - runs[strip, place]
+            runs[strip, place] += int(np.ceil(missing / 256)) * (1 if row % STRIP < LANES else 256)
+
+
+def round_queries(index: Rounded, queries: Rows) -> Terms:
+    splits, lifts, errors = np.empty((3, len(queries.bounds) - 1), int64)
+    places, ends, weights = np.empty((3, len(queries.features)), uint32)
+    terms = Terms(queries.bounds, splits, places, ends, weights, lifts, errors)
+    _fill_terms(terms, index, queries)
+    return terms
+
+
+@lean_kernel(error_model="numpy")
+def _fill_terms(terms: Terms, index: Rounded, queries: Rows) -> None:
+    """`under` and `over` are the most by which a sum can miss its key."""
+    scale = _SCALE / index.longest**2
+    for query in range(len(terms.splits)):
+        front, back = queries.bounds[query], queries.bounds[query + 1]
+        under, over = 3.0, 1.0  # for the offsets and the margin of ties
+        squares = least = 0.0
+        for at in range(front, back):
+            feature, value = queries.features[at], queries.values[at]
+            squares, least = squares + value * value, min(least, value)
+            slot = index.slots[feature]
+            if slot >= 0:  # both factors are rounded up, and their product down
+                weight = np.ceil(value * index.peaks[slot] * scale * (0x10000 / _FULL_BYTE))
+                terms.places[front], terms.weights[front] = slot * LANES, weight
+                front += 1
+                under, over = under + 1, over + 1 + weight / 256
+            else:  # the level and the product are rounded to the nearest
+                back -= 1
+                weight = value * index.longest * scale * (2**32 / 0xFFFF)
+                terms.places[back], terms.weights[back] = index.starts[feature], weight
+                terms.ends[back] = index.starts[feature + 1]
+                either = 0.501 + weight / 2**33
+                under, over = under + either, over + either
+        fits = least == 0 and squares * scale < _SCALE + 1 and under + over < _MOST_ERROR
+        terms.splits[query], terms.lifts[query] = front, under + 1
+        terms.errors[query] = under + over + 2 if fits else 0

@@ -1,0 +1,273 @@
+"""Sifting the training rows by bounds on their keys, so that few keys have to be computed.
+
+A row is dropped only when k others are certainly nearer, so the search stays exact. A query whose
+candidates do not become few, as among hundreds of tied rows, is given up and left to the caller.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import int64, uint16, uint64
+from numpy.typing import NDArray
+
+from textcat_core.compute import lean_kernel, run_chunks
+from textcat_mlknn import lanes
+from textcat_mlknn.lanes import LANES, LINE, Words
+from textcat_mlknn.rounding import STRIP, Rounded, Terms, round_queries
+from textcat_mlknn.search_kernels import Floats, Rows, Shortlists
+
+SPAN = 16_384
+"""Training rows whose sums are held at once."""
+BATCH = 256
+"""Queries that read a strip of the runs while it is in the cache."""
+GIVEN_UP = 0xFFFF
+
+
+class Candidates(NamedTuple):
+    """For each query, in ascending order, the rows that may be among its k nearest."""
+
+    k: int
+    skip: NDArray[int64]
+    rows: NDArray[np.int32]
+    lows: Words
+    highs: Words
+    sizes: NDArray[int64]
+    floors: Words
+    """What k rows certainly reach, so that a candidate's upper bound must beat it; or GIVEN_UP."""
+
+
+def room_for(k: int) -> int:
+    return (2 * k // LANES + 3) * LANES
+
+
+def sift(index: Rounded, queries: Rows, k: int, skip: NDArray[int64]) -> Candidates:
+    terms = round_queries(index, queries)
+    found = _start(terms, k, skip)
+    for first in range(0, index.height, SPAN):
+        _sift_span(index, terms, found, 0, len(skip), first, mirror=False)
+    return found
+
+
+def sift_own(index: Rounded, terms: Terms, k: int, threads: int) -> Candidates:
+    """`sift` for the training rows themselves, which sums most pairs of rows once for both.
+
+    Batch b meets span s in round b + s. So no two threads touch one row's candidates, and each
+    row is offered the others in ascending order.
+    """
+    found = _start(terms, k, np.arange(index.height))
+    starts = range(0, index.height, BATCH)
+    rounds: dict[int, list[tuple[int, int]]] = {}
+    for batch, start in enumerate(starts):
+        for span in range(start // SPAN + 1):
+            rounds.setdefault(batch + span, []).append((start, span * SPAN))
+    for _, pairs in sorted(rounds.items()):
+
+        def work(pair: int, _: int, pairs: list[tuple[int, int]] = pairs) -> None:
+            start, first = pairs[pair]
+            stop = min(start + BATCH, index.height)
+            _sift_span(index, terms, found, start, stop, first, mirror=start >= first + SPAN)
+
+        run_chunks(work, len(pairs), size=1, threads=threads)
+    return found
+
+
+def _start(terms: Terms, k: int, skip: NDArray[int64]) -> Candidates:
+    shape, floors = (len(skip), room_for(k)), np.zeros(len(skip), uint16)
+    floors[terms.errors == 0] = GIVEN_UP
+    rows, (lows, highs) = np.empty(shape, np.int32), np.empty((2, *shape), uint16)
+    return Candidates(k, skip, rows, lows, highs, np.zeros(len(skip), int64), floors)
+
+
+def _sift_span(
+    index: Rounded, terms: Terms, found: Candidates, start: int, stop: int, first: int, mirror: bool
+) -> None:
+    """Offer the rows from `first` on to the queries, and with `mirror` the queries to the rows."""
+    width = min(SPAN, len(index.offsets) - first)
+    sums = lanes.new_table(stop - start, width + LINE)  # or all rows would share a set of the cache
+    _sum_runs(sums, start, first, index, terms)
+    _offer_sums(sums, start, first, index, terms, found, mirror)
+
+
+@lean_kernel()
+def _sum_runs(sums: Words, start: int, first: int, index: Rounded, terms: Terms) -> None:
+    """Set the sums of the queries from `start` on to their offsets plus their runs."""
+    count, length = len(sums), index.runs.shape[1]
+    share = length // LINE // count + 1
+    for at in range(0, sums.shape[1] - LINE, STRIP):
+        strip = index.runs[(first + at) // STRIP]
+        for place in range(count):
+            query = start + place
+            begin, end = uint64(terms.bounds[query]), uint64(terms.splits[query])
+            # Between them the queries load the next strip: all of it, or the runs that they need.
+            if share < 2 * (end - begin):
+                lanes.prefetch(strip, length + place * share * LINE, share)
+            else:
+                for term in range(begin, end):
+                    lanes.prefetch(strip, length + terms.places[term], LANES // LINE)
+            lanes.prefetch(sums, (place + 2) * sums.shape[1] + at, STRIP // LINE)
+            lift = lanes.fill(terms.lifts[query])
+            low = lanes.add(lift, lanes.load(index.offsets, first + at))
+            high = lanes.add(lift, lanes.load(index.offsets, first + at + LANES))
+            for term in range(begin, end):
+                words = lanes.load(strip, terms.places[term])
+                weight = lanes.fill(terms.weights[term])
+                low = lanes.add(low, lanes.high_product(lanes.low_bytes(words), weight))
+                high = lanes.add(high, lanes.high_product(words, weight))
+            lanes.store(sums[place], at, low)
+            lanes.store(sums[place], at + LANES, high)
+
+
+@lean_kernel()
+def _offer_sums(
+    sums: Words,
+    start: int,
+    first: int,
+    index: Rounded,
+    terms: Terms,
+    found: Candidates,
+    mirror: bool,
+) -> None:
+    for query in range(start, start + len(sums)):
+        if found.floors[query] == GIVEN_UP and not mirror:
+            continue
+        own = sums[query - start][:-LINE]
+        _add_lists(own, first, index.rows, index.levels, terms, query)
+        for at in range(index.height - first, len(own)):
+            own[at] = 0
+        if 0 <= found.skip[query] - first < len(own):
+            own[found.skip[query] - first] = 0
+        _offer(found, query, own, first, terms.errors[query])
+        if mirror:
+            _offer_back(found, query, own, first, terms.errors[query], index.offsets)
+
+
+@lean_kernel()
+def _add_lists(
+    sums: Words, first: int, rows: NDArray[np.uint32], levels: Words, terms: Terms, query: int
+) -> None:
+    # Unsigned numbers spare numba's test for a negative index.
+    base, size = uint64(first), uint64(len(sums))
+    for term in range(terms.splits[query], terms.bounds[query + 1]):
+        at, end, weight = uint64(terms.places[term]), terms.ends[term], uint64(terms.weights[term])
+        while at < end and rows[at] - base < size:
+            sums[rows[at] - base] += (weight * levels[at] + uint64(1 << 31)) >> uint64(32)
+            at += uint64(1)
+        terms.places[term] = at
+
+
+@lean_kernel()
+def _offer(found: Candidates, query: int, sums: Words, first: int, error: int) -> None:
+    if first == 0 and found.floors[query] == 0:
+        found.floors[query] = max(0, _guess_floor(sums, found.k, found.lows[query]) - error)
+    for start in range(0, len(sums), LANES):
+        hits = lanes.above(lanes.load(sums, start), lanes.fill(found.floors[query]))
+        while hits:
+            at = start + lanes.lowest_bit(hits)
+            _admit(found, query, first + at, int64(sums[uint64(at)]), error)
+            hits &= hits - 1
+
+
+@lean_kernel()
+def _offer_back(
+    found: Candidates, row: int, sums: Words, first: int, error: int, offsets: Words
+) -> None:
+    """The products are the same from either side, and only the offset differs."""
+    own = lanes.fill(offsets[row])
+    for start in range(0, len(sums), LANES):
+        keys = lanes.subtract(lanes.load(sums, start), lanes.load(offsets, first + start))
+        hits = lanes.above(lanes.add(keys, own), lanes.load(found.floors, first + start))
+        while hits:
+            at = start + lanes.lowest_bit(hits)
+            high = int64(sums[at]) - offsets[first + at] + offsets[row]
+            _admit(found, first + at, row, high, error)
+            hits &= hits - 1
+
+
+@lean_kernel()
+def _guess_floor(sums: Words, k: int, peaks: Words) -> int:
+    """A sum that k rows reach: the k-th among the highest of `len(peaks)` groups of rows."""
+    for group in range(0, len(peaks), LANES):
+        peak = lanes.fill(0)
+        for start in range(group, len(sums), len(peaks)):
+            peak = lanes.maximum(peak, lanes.load(sums, start))
+        lanes.store(peaks, group, peak)
+    return _reached_by(peaks, k)
+
+
+@lean_kernel()
+def _reached_by(words: Words, k: int) -> int:
+    """The k-th highest word, or a little less, by bisection."""
+    level, step = 0, 0x8000
+    while step >= 8:
+        count, trial = 0, lanes.fill(level + step)
+        for start in range(0, len(words), LANES):
+            count += lanes.count_bits(lanes.above(lanes.load(words, start), trial))
+        level += step if count >= k else 0
+        step >>= 1
+    return level
+
+
+@lean_kernel(forceinline=True)
+def _admit(found: Candidates, query: int, row: int, high: int, error: int) -> None:
+    own = uint64(query)
+    at = uint64(found.sizes[own])
+    found.rows[own, at], found.lows[own, at] = row, max(0, high - error)
+    found.highs[own, at] = high
+    found.sizes[own] += 1
+    if found.sizes[own] == found.rows.shape[1]:
+        _cut(found, query)
+        if found.sizes[own] > found.rows.shape[1] - LANES // 2:
+            found.sizes[own], found.floors[own] = 0, GIVEN_UP
+
+
+@lean_kernel()
+def _cut(found: Candidates, query: int) -> None:
+    """Raise the floor to the k-th lower bound, and drop the candidates that cannot beat it."""
+    rows, lows, highs = found.rows[query], found.lows[query], found.highs[query]
+    for at in range(found.sizes[query], len(lows)):
+        lows[uint64(at)] = 0
+    floor, kept = max(found.floors[query], _reached_by(lows, found.k)), 0
+    for at in range(found.sizes[query]):
+        to, high = uint64(kept), highs[at]
+        rows[to], lows[to], highs[to] = rows[at], lows[at], high
+        kept += high > floor
+    found.sizes[query], found.floors[query] = kept, floor
+
+
+@lean_kernel()
+def rescore(
+    lists: Shortlists,
+    queries: Rows,
+    found: Candidates,
+    start: int,
+    X: Rows,
+    offsets: Floats,
+    spread: Floats,
+) -> None:
+    """Fill `lists` with the candidates of the queries from `start` on, and their exact keys.
+
+    `spread` has a zero for each feature, and is left so.
+    """
+    for query in range(len(lists.sizes)):
+        _cut(found, start + query)
+        rows, size = found.rows[start + query, : found.sizes[start + query]], 0
+        for at in range(queries.bounds[query], queries.bounds[query + 1]):
+            spread[queries.features[at]] = queries.values[at]
+        for place, row in enumerate(rows):
+            ahead = X.bounds[rows[min(place + 2, len(rows) - 1)]]
+            lanes.prefetch(X.features, ahead, 6)
+            lanes.prefetch(X.values, ahead, 6)
+            key = offsets[row] + _product(spread, X, row)
+            lists.rows[query, size], lists.keys[query, size] = row, key
+            size += key > lists.floors[query]
+        lists.sizes[query] = size
+        for at in range(queries.bounds[query], queries.bounds[query + 1]):
+            spread[queries.features[at]] = 0.0
+
+
+@lean_kernel(fastmath={"contract", "reassoc"})
+def _product(spread: Floats, X: Rows, row: int) -> float:
+    total = 0.0
+    for at in range(uint64(X.bounds[row]), uint64(X.bounds[row + 1])):
+        total += spread[X.features[at]] * X.values[at]
+    return total
