@@ -20,7 +20,7 @@ from textcat_ensemble.false_claims import FalseClaims
 from textcat_ensemble.forest import LARGEST, Forest
 from textcat_ensemble.label_statistics import LabelStatistics
 from textcat_ensemble.relatives import ancestors_of, relatives_shares
-from textcat_ensemble.trees import grow, is_worth_thinning
+from textcat_ensemble.trees import grow
 from textcat_ensemble.voting import TableCombiner, check_member_count
 
 _MOST_PAIRS = 150_000
@@ -99,7 +99,6 @@ class Rank(TableCombiner):
             rate=self.rate,
             seed=context.seed,
             threads=context.threads,
-            thin=is_worth_thinning(truth, log_odds.is_cut),
             directions=self._directions,
         )
         self._forest = Forest.parse(boosters)

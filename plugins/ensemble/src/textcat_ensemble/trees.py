@@ -12,9 +12,8 @@ from textcat_core.compute import run_chunks
 BAGS = 2
 """Boosters to average. Each has one thread, since OpenMP crawls on a busy machine."""
 
-_ROWS_TO_THIN = 100_000
-"""With fewer, thinning saves little and costs accuracy."""
-_ROWS_PER_TRUE_ONE = 50
+_ROWS_TO_THIN = 10_000
+"""With fewer, thinning saves little time."""
 _ALWAYS_KEPT = 0.1
 """The first probability from which a false row escapes thinning."""
 _LEAST_KEPT = 0.2
@@ -49,18 +48,18 @@ def grow(
     rate: float,
     seed: int,
     threads: int,
-    thin: bool = False,
     directions: Sequence[int] = (),
 ) -> list[str]:
     """Boosters that correct the log-odds `start`, in LightGBM's text format.
 
-    With `thin`, each sees its own sample of the unlikely false rows, weighted to stand for all.
+    Of many rows, each sees its own sample of the unlikely false ones, weighted to stand for all.
     `directions` has 1 for a feature that may only raise the log-odds, -1 only lower, else 0.
     """
     if truth.all() or not truth.any():
         return []
     import lightgbm
 
+    thin = len(truth) > _ROWS_TO_THIN
     settings = _SETTINGS | {"monotone_constraints": list(directions) or [0] * X.shape[1]}
 
     def boost(bag: int, _: int) -> str:
@@ -72,11 +71,6 @@ def grow(
         return booster.model_to_string()
 
     return run_chunks(boost, BAGS, size=1, threads=threads)
-
-
-def is_worth_thinning(truth: NDArray[np.bool_], of_shortlists: bool) -> bool:
-    is_lopsided = len(truth) > _ROWS_PER_TRUE_ONE * truth.sum()
-    return bool(len(truth) > _ROWS_TO_THIN and (of_shortlists or is_lopsided))
 
 
 def _thinned(truth: NDArray[np.bool_], start: NDArray[np.float32], seed: Any) -> tuple[Any, Any]:
