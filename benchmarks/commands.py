@@ -1,4 +1,4 @@
-"""Whole commands beside another checkout's, such as a release: time and peak memory."""
+"""Time and peak memory of whole commands, alone or beside another checkout's."""
 
 import csv
 import os
@@ -44,10 +44,10 @@ class Checkout:
 
 def race(title: str, trees: list[Checkout], words: str, runs: int) -> list[str]:
     """In turn, so that a busy machine slows both alike."""
-    ours, theirs = zip(*([tree.run(words) for tree in trees] for _ in range(runs)), strict=True)
-    times = [statistics.median(run[0] for run in results) for results in (ours, theirs)]
-    cells = (f"{s:.1f} s, {r[-1][1]:.0f} MB" for s, r in zip(times, (ours, theirs), strict=True))
-    return [title, *cells, f"{times[1] / times[0]:.1f}×"]
+    results = list(zip(*([tree.run(words) for tree in trees] for _ in range(runs)), strict=True))
+    times = [statistics.median(run[0] for run in own) for own in results]
+    cells = (f"{s:.1f} s, {own[-1][1]:.0f} MB" for s, own in zip(times, results, strict=True))
+    return [title, *cells, *(f"{other / times[0]:.1f}×" for other in times[1:])]
 
 
 def waiting(trees: list[Checkout], data: Path, runs: int) -> Iterator[list[str]]:
@@ -73,8 +73,8 @@ def labels(trees: list[Checkout], data: Path, runs: int) -> Iterator[list[str]]:
         titles = [(code, " ".join(rng.sample(words, 5))) for code in codes]
         write(trees, "titles.csv", [("label", "title"), *titles])
         train = f"train few.csv --clf {clf} --labels titles.csv -o model.textcat"
-        trees[0].run(train)  # compiles
-        trees[1].run(train if clf == "auto" else f"train few.csv --clf {clf} -o model.textcat")
+        for tree in trees:
+            tree.run(train)  # compiles
         yield race(f"`{clf}`, 400 documents, {count:,} labels", trees, train, 1)
 
 
@@ -87,14 +87,17 @@ def write(trees: list[Checkout], name: str, rows: list[tuple[str, str]]) -> None
 def main() -> None:
     parts = {part.__name__: part for part in (waiting, labels)}
     parser = arguments(__doc__)
-    parser.add_argument("--against", type=Path, required=True, help="the other checkout")
+    parser.add_argument("--against", type=Path, help="another checkout, such as a release")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--runs", type=int, default=RUNS)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        trees = [Checkout(t, Path(folder, str(n))) for n, t in enumerate([ROOT, given.against])]
+        roots = [ROOT, given.against] if given.against else [ROOT]
+        trees = [Checkout(root, Path(folder, str(n))) for n, root in enumerate(roots)]
         rows = (row for name in given.parts for row in parts[name](trees, given.data, given.runs))
-        print_table(["command", "this tree", "the other", "speed"], rows)
+        print_table(
+            ["command", "this tree", *(["the other", "speed"] if given.against else [])], rows
+        )
 
 
 if __name__ == "__main__":

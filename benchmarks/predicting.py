@@ -1,21 +1,32 @@
-"""`textcat predict` with `linear` from CSV to CSV, beside fastText with pandas, as whole processes.
+"""`textcat predict` from CSV to CSV, beside fastText with pandas, as whole processes.
 
-The rows are banking77's test texts with two random words added, and each gets five suggestions.
+The rows are a corpus's test texts with two random words added, and each gets five suggestions. The
+programs run in turn, so that a busy machine slows all alike, after a round that fills the caches.
+A row is right when its first suggestion is a label of its text.
 """
 
 import csv
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from common import RUNS, THREADS, importing, load, print_table
+import fasttext
+
+from common import LANGUAGES, RUNS, THREADS, arguments, importing, label_table, load, print_table
+from peers import fasttext_tokens, zeroed_allocations
 from textcat_core import Corpus, Pipeline
 
 ROOT = Path(__file__).parent.parent
+PEERS = {
+    "fastText with subwords": {"minn": 4, "maxn": 5, "bucket": 200_000, "lr": 1.0},
+    "fastText, words alone": {"lr": 0.5},
+}
+"""With the settings that peers.py tries. Times are compared with the first one's."""
 PEER = r"""
 import sys
 import fasttext, pandas
@@ -35,68 +46,78 @@ table.to_csv(output, index=False)
 """
 
 
-def write_rows(path: Path, texts: list[str], rows: int) -> None:
-    rng, words = random.Random(0), sorted({word for text in texts for word in text.split()})
+def write_rows(path: Path, test: Corpus, rows: int) -> list[list[str]]:
+    """Returns the rows' true labels."""
+    rng, texts = random.Random(0), test.texts or []
+    words = sorted({word for text in texts for word in text.split()})
+    drawn = rng.choices(range(len(texts)), k=rows)
     with path.open("w", encoding="utf-8", newline="") as file:
-        made = (" ".join([rng.choice(texts), *rng.choices(words, k=2)]) for _ in range(rows))
+        made = (" ".join([texts[row], *rng.choices(words, k=2)]) for row in drawn)
         csv.writer(file).writerows([("id", "text"), *enumerate(made)])
+    return [list(test.labels[row]) for row in drawn]
 
 
-def train_peer(train: Corpus, path: Path) -> None:
-    """With its quickest usual settings: single words, so no table of n-grams to load or hash."""
-    import fasttext
-
-    from peers import fasttext_tokens, zeroed_allocations
-
+def train_peer(train: Corpus, path: Path, settings: dict[str, float]) -> None:
     rows = list(zip(train.labels, train.texts or (), strict=True))
     random.Random(0).shuffle(rows)
-    lines = (f"__label__{label} {fasttext_tokens(text)}\n" for [label], text in rows)
-    path.write_text("".join(lines), encoding="utf-8")
+    with path.open("w", encoding="utf-8") as file:
+        for labels, text in rows:
+            print(*(f"__label__{label}" for label in labels), fasttext_tokens(text), file=file)
     with zeroed_allocations():
-        model = fasttext.train_supervised(str(path), epoch=25, lr=0.5, thread=THREADS, verbose=0)
-    model.save_model(str(path))
+        options = {"epoch": 25, "thread": THREADS, "verbose": 0}
+        fasttext.train_supervised(str(path), **options, **settings).save_model(str(path))
 
 
-def seconds(command: list[str | Path], folder: Path, rows: int) -> tuple[float, float]:
-    """Wall and CPU time of a process that must write `rows` rows of five suggestions."""
+def run(command: list[str | Path], folder: Path, truth: list[list[str]]) -> tuple[float, ...]:
+    """Wall time, CPU time, and the share of rows that are right."""
     # Compiled modules are kept, as they are in an installation.
     environment = importing(ROOT) | {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     output, before, start = folder / "out.csv", os.times(), time.perf_counter()
-    subprocess.run([sys.executable, *command, output], env=environment, check=True)
+    done = subprocess.run([sys.executable, *command, output], env=environment, capture_output=True)
     wall, after = time.perf_counter() - start, os.times()
+    if done.returncode:
+        raise SystemExit(done.stderr.decode())
     with output.open(encoding="utf-8-sig", newline="") as file:
-        found = sum(row["suggestions"].count(" | ") == 4 for row in csv.DictReader(file))
-    if found != rows:
-        raise SystemExit(f"Only {found:,} rows of {rows:,} have five suggestions.")
+        firsts = [row["suggestions"].partition(" ")[0] for row in csv.DictReader(file)]
     output.unlink()
-    return wall, sum(after[2:4]) - sum(before[2:4])
+    right = statistics.mean(first in own for first, own in zip(firsts, truth, strict=True))
+    return wall, sum(after[2:4]) - sum(before[2:4]), right
 
 
-def compare(data: Path, rows: int = 200_000, runs: int = RUNS) -> dict[str, tuple[float, float]]:
-    """Wall and CPU seconds of the fastest run of `textcat` and of `fastText with pandas`."""
+def compare(data: Path, name: str, methods: list[str], rows: int, runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, train = Path(scratch), load(data, "banking77", "train")
-        source, ours, theirs = (folder / name for name in ("in.csv", "m.textcat", "m.bin"))
-        write_rows(source, load(data, "banking77", "test").texts or [], rows)
-        Pipeline("linear", jobs=THREADS).fit(train).save(ours)
-        train_peer(train, theirs)
-        predict = ["-m", "textcat_core", "predict", "--jobs", str(THREADS)]
-        commands: dict[str, list[str | Path]] = {
-            "textcat": [*predict, ours, source, "-o"],
-            "fastText with pandas": ["-c", PEER, theirs, source],
-        }
-        # In turn, so that a busy machine slows both alike. The first round fills the caches.
-        rounds = [[seconds(c, folder, rows) for c in commands.values()] for _ in range(runs + 1)]
-    return dict(zip(commands, map(min, zip(*rounds[1:], strict=True)), strict=True))
-
-
-def print_speeds(times: dict[str, tuple[float, float]]) -> None:
-    peer, _ = times["fastText with pandas"]
+        folder, train = Path(scratch), load(data, name, "train")
+        source = folder / "in.csv"
+        truth = write_rows(source, load(data, name, "test"), rows)
+        commands: dict[str, list[str | Path]] = {}
+        for peer, settings in PEERS.items():
+            train_peer(train, model := folder / f"{len(commands)}.bin", settings)
+            commands[peer] = ["-c", PEER, model, source]
+        for method in methods:
+            pipeline = Pipeline(method, lang=LANGUAGES[name], labels=label_table(data, name))
+            pipeline.fit(train).save(model := folder / f"{len(commands)}.textcat")
+            predict = ["-m", "textcat_core", "predict", "--jobs", str(THREADS)]
+            commands[f"`{method}`"] = [*predict, model, source, "-o"]
+        rounds = [[run(c, folder, truth) for c in commands.values()] for _ in range(runs + 1)]
+    medians = [
+        [statistics.median(figures) for figures in zip(*own, strict=True)]
+        for own in zip(*rounds[1:], strict=True)
+    ]
     print_table(
-        ["program", "time", "CPU time", "speed"],
+        ["program", "right, %", "seconds", "CPU seconds", "time against the first"],
         (
-            [name, f"{t:.2f} s", f"{cpu:.2f} s", f"{peer / t:.2f}×"]
-            for name, (t, cpu) in times.items()
+            [program, f"{100 * right:.1f}", f"{s:.1f}", f"{cpu:.1f}", f"{s / medians[0][0]:.2f}"]
+            for program, (s, cpu, right) in zip(commands, medians, strict=True)
         ),
     )
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--corpus", choices=LANGUAGES, default="banking77")
+    parser.add_argument("--methods", nargs="+", default=["auto", "vgram-cor", "linear"])
+    parser.add_argument("--rows", type=int, default=200_000)
+    parser.add_argument("--runs", type=int, default=RUNS, help="the median counts")
+    given = parser.parse_args()
+    compare(given.data, given.corpus, given.methods, given.rows, given.runs)

@@ -1,5 +1,6 @@
-"""Reading a CSV file beside pandas, and predicting from CSV to CSV beside fastText."""
+"""Reading a CSV file of ids, texts and labels beside pandas, as whole processes run in turn."""
 
+import argparse
 import csv
 import os
 import random
@@ -10,8 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import RUNS, arguments, print_table
-from predicting import compare, print_speeds
+from common import RUNS, print_table
 
 WORDS = "comércio de pães bolos café reparação veículos peças serviços transporte carga obras"
 PROGRAMS = {
@@ -73,15 +73,11 @@ def reading(rows: int, runs: int) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--only", choices=["reading", "predicting"])
-    parser.add_argument("--rows", type=int, default=500_000, help="for reading")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=500_000)
     parser.add_argument("--runs", type=int, default=RUNS, help="the median counts")
     given = parser.parse_args()
-    if given.only != "predicting":
-        reading(given.rows, given.runs)
-    if given.only != "reading":
-        print_speeds(compare(given.data, runs=given.runs))
+    reading(given.rows, given.runs)
 
 
 if __name__ == "__main__":
