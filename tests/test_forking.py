@@ -1,4 +1,4 @@
-"""`predict` runs the model in a second process where that is safe, with the same result."""
+"""`predict` runs the model in other processes where that is safe, with the same result."""
 
 import csv
 import sys
@@ -12,10 +12,12 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 START = """
 import os, signal, threading
-from textcat_core.forking import map_in_fork
+from textcat_core.forking import map_in_forks
 parent = os.getpid()
-def run(work, count=5):
-    for result in map_in_fork(lambda n: (work(n), os.getpid() != parent), range(count)):
+def run(work, count=5, threads=2):
+    def job(n, _):
+        return work(n), os.getpid() != parent
+    for result in map_in_forks(job, range(count), threads):
         print(*result)
 """
 
@@ -25,35 +27,39 @@ def ran(code, status=0):
     return done.stdout.splitlines(), done.stderr
 
 
-def test_a_child_does_the_work_in_order_and_is_gone_afterwards():
-    lines, error = ran("run(lambda n: n * n); os.wait()", status=1)
-    assert lines == [f"{n * n} True" for n in range(5)]
+def test_children_do_all_but_the_first_item_in_order_and_are_gone_afterwards():
+    lines, error = ran("run(lambda n: n * n, 12, 3); os.wait()", status=1)
+    assert lines == [f"{n * n} {n > 0}" for n in range(12)]
     assert "ChildProcessError" in error
+
+
+def test_the_children_share_the_threads():
+    lines, _ = ran("print(*map_in_forks(lambda n, threads: threads, range(4), 6))")
+    assert lines == ["6 2 2 2"]
 
 
 @pytest.mark.parametrize(
     "code",
     [
-        "run(int, 1)",
+        "run(int, 3, threads=1)",
         "threading.Thread(target=threading.Event().wait, daemon=True).start(); run(int, 3)",
         "os.fork = lambda: os.stat('no such file'); run(int, 3)",
+        "once = [os.fork]; os.fork = lambda: once.pop()() if once else os.stat(''); run(int, 3)",
     ],
-    ids=["one item", "other threads", "no fork"],
+    ids=["one thread", "other threads", "no fork", "no second fork"],
 )
-def test_the_parent_does_the_work_where_a_child_is_of_no_use_or_unsafe(code):
-    lines, _ = ran(code)
-    assert lines in (["0 False"], ["0 False", "1 False", "2 False"])
-    assert (len(lines) == 1) == ("1)" in code)
+def test_the_parent_does_the_work_where_children_are_of_no_use_or_unsafe(code):
+    assert ran(code)[0] == ["0 False", "1 False", "2 False"]
 
 
 def test_the_parent_takes_over_from_a_child_that_dies():
     dying = "lambda n: os.kill(os.getpid(), 9) if n == 2 and os.getpid() != parent else n"
-    assert ran(f"run({dying})")[0] == ["0 True", "1 True", "2 False", "3 False", "4 False"]
+    assert ran(f"run({dying})")[0] == ["0 False", "1 True", "2 False", "3 False", "4 False"]
 
 
 def test_an_error_is_raised_once_and_by_the_parent():
     lines, error = ran("run(lambda n: 6 // (2 - n))", status=1)
-    assert (lines, error.count("ZeroDivisionError")) == (["3 True", "6 True"], 1)
+    assert (lines, error.count("ZeroDivisionError")) == (["3 False", "6 True"], 1)
 
 
 def test_predict_writes_the_same_with_one_job_and_two(demo, tmp_path):

@@ -240,7 +240,7 @@ class Pipeline:
     ) -> PredictedBatches:
         """Predict a file of any size, or some corpora, batch by batch as the result is read.
 
-        With `fork`, a forked process runs the model while this one reads ahead and writes. That
+        With `fork`, forked processes run the model while this one reads ahead and writes. That
         is done only on Linux, with more than one job, and in a process that has no other threads.
         """
         if isinstance(source, str | os.PathLike) or is_frame(source):

@@ -28,7 +28,7 @@ _RULED = "status", "reason", "basis", "because"
 def stream_columns(
     runner: Runner, model: Model, batches: Iterable[Corpus], top: int, explain: bool, fork: bool
 ) -> Iterator[tuple[Corpus, PredictedColumns]]:
-    """With `fork`, a second process may run the model while this one reads and writes."""
+    """With `fork`, other processes may run the model while this one reads and writes."""
     waiting: deque[Corpus] = deque()
     tally: Counter[str] = Counter()
     counts: Counts = {}
@@ -40,10 +40,13 @@ def stream_columns(
             bare.cells = ()  # what the other end has, or does not need, does not travel
             yield shared, bare, top, explain
 
-    if fork and not runner.executor and runner.context().threads > 1:
-        from textcat_core.forking import map_in_fork
+    def answers(job: tuple[Any, ...], threads: int) -> tuple[PredictedColumns, Counts]:
+        return _answers(dataclasses.replace(runner, jobs=threads), model, *job[1:])
 
-        results = map_in_fork(lambda job: _answers(runner, model, *job[1:]), jobs(None))
+    if fork and not runner.executor:
+        from textcat_core.forking import map_in_forks
+
+        results = map_in_forks(answers, jobs(None), runner.context().threads)
     else:
         results = runner.map(_answers, jobs(runner.share(model)))
     for columns, found in results:
