@@ -2,10 +2,24 @@
 
 import csv
 import io
+import zipfile
 
 from plugins.workbench.tests.coders import Coder, table
 
 CODES = {"10": "padaria", "20": "oficina", "30": "bar e boteco", "40": "loja de roupas"}
+
+
+def places_of(word, folder):
+    """The files under the folder that hold the word, a model's once it is unpacked."""
+
+    def content(path):
+        if path.suffix != ".textcat":
+            return path.read_bytes()
+        with zipfile.ZipFile(path) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    files = filter(lambda path: path.is_file(), folder.rglob("*"))
+    return [path.name for path in files if word.encode() in content(path)]
 
 
 class Project:

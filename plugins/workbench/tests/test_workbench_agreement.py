@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from plugins.workbench.tests.coders import table
-from plugins.workbench.tests.projects import Person
+from plugins.workbench.tests.projects import Person, places_of
 from textcat_count.agreement import alpha
 from textcat_workbench import answers
 from textcat_workbench.people import Person as Invited
@@ -120,8 +120,7 @@ def test_a_referred_text_waits_for_the_lead_and_comments_leave_with_their_file(a
     assert ana.answers() == ["30 person", "30 same-text"]
     assert [each["comment"] for each in ana.get("/agreement")["comments"]] == ["xyzzy?"]
     ana.do(f"files/{jan}/remove")
-    stored = (path.read_bytes() for path in ana.project.folder.rglob("*") if path.is_file())
-    assert not any(b"xyzzy" in content for content in stored)
+    assert not places_of("xyzzy", ana.project.folder)
 
 
 def test_the_rows_come_from_the_sample_in_proportion_and_a_lower_share_frees_them(trained):

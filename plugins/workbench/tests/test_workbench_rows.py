@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from plugins.workbench.tests.coders import table
+from plugins.workbench.tests.projects import places_of
 from textcat_core import DataError
 from textcat_workbench import answers
 
@@ -89,8 +90,7 @@ def test_a_removed_file_takes_its_labels_copy_and_undecided_texts_along(ana):
     assert ana.answers() == ["20 file", "30 file", "open", "30 person", "20 same-text"]
     ana.do(f"files/{wrong}/remove")
     assert ana.answers() == ["open"]
-    stored = (path.read_bytes() for path in ana.project.folder.rglob("*") if path.is_file())
-    assert not any(b"xyzzy" in content for content in stored)
+    assert not places_of("xyzzy", ana.project.folder)
     right = ana.add_rows("feb", ("padaria", "10"), ("oficina", "20"), "roupas", "boteco")
     assert ana.answers(right) == ["10 file", "20 file", "open", "30 person"]
     assert ana.answers()[0] == "10 same-text"

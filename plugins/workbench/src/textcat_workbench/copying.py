@@ -99,7 +99,7 @@ def _copy_project(project: Path, copy: Path) -> list[str]:
 
 
 def _copy_database(project: Path, copy: Path) -> dict[str, bool]:
-    """Gives each path that the copy records, and whether its file was removed."""
+    """Gives each path that is not deleted, and whether the project can do without it."""
     database, log = project / DATABASE, project / f"{DATABASE}-wal"
     is_read_only = _is_read_only(project)
     try:
@@ -115,8 +115,11 @@ def _copy_database(project: Path, copy: Path) -> dict[str, bool]:
             ):
                 source.backup(db)
         with contextlib.closing(sqlite3.connect(copy / DATABASE)) as db:
-            query = "SELECT path, removed FROM files UNION SELECT path, 0 FROM models"
-            recorded = dict(db.execute(query)) if schema_version(db) else {}
+            db.row_factory = sqlite3.Row
+            tables = ("files", "models") if schema_version(db) else ()
+            rows = [dict(row) for table in tables for row in db.execute(f"SELECT * FROM {table}")]
+        # An older schema lacks some of these columns.
+        recorded = {row["path"]: bool(row.get("removed")) for row in rows if not row.get("deleted")}
         if not all(map(_STORED.fullmatch, recorded)):
             raise sqlite3.DatabaseError("it names a file outside files/ and models/")
     except sqlite3.DatabaseError as error:

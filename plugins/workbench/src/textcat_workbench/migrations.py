@@ -8,6 +8,8 @@ and `run_script` in place of `executescript`, which would commit half of the ste
 import contextlib
 import json
 import sqlite3
+import zipfile
+import zlib
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
@@ -89,12 +91,15 @@ def _lines_above(reading: str) -> int:
 
 
 def _model_in_use(db: sqlite3.Connection) -> Pipeline | None:
-    folder = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
     query = "SELECT path FROM models WHERE id = (SELECT value FROM settings WHERE key = 'model')"
     for [path] in db.execute(query).fetchall():
         with contextlib.suppress(ModelError):
-            return Pipeline.load(folder / path)
+            return Pipeline.load(_folder(db) / path)
     return None
+
+
+def _folder(db: sqlite3.Connection) -> Path:
+    return Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
 
 
 def _add_agreement(db: sqlite3.Connection) -> None:
@@ -109,6 +114,24 @@ def _add_themes(db: sqlite3.Connection) -> None:
     run_script(db, (resources.files(__package__) / "schema_of_themes.sql").read_text("utf-8"))
 
 
+def _delete_withdrawn_models(db: sqlite3.Connection) -> None:
+    """A withdrawn model's file is `deleted`, so a given model's `config` is kept here, as JSON.
+    And a model has learned from the files whose texts it may have as notes."""
+    db.execute("ALTER TABLE models ADD COLUMN deleted INTEGER AS (withdrawn)")
+    db.execute("ALTER TABLE models ADD COLUMN config TEXT")
+    for id_, path in db.execute("SELECT id, path FROM models WHERE origin = 'given'").fetchall():
+        # From the manifest alone, since the model's plugins may not be installed just now.
+        unreadable = OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error
+        with contextlib.suppress(*unreadable), zipfile.ZipFile(_folder(db) / path) as archive:
+            config = json.dumps(json.loads(archive.read("manifest.json"))["config"])
+            db.execute("UPDATE models SET config = ? WHERE id = ?", [config, id_])
+    db.execute(
+        "UPDATE models SET learned_from = (SELECT json_group_array(value) FROM (SELECT value FROM "
+        "json_each(learned_from) UNION SELECT file FROM quotes JOIN rows USING (text) "
+        "WHERE file IS NOT NULL AND change <= models.edition)) WHERE origin != 'given'"
+    )
+
+
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _create_tables,
     _fold_words_again,
@@ -119,6 +142,7 @@ MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
     _add_agreement,
     _add_results,
     _add_themes,
+    _delete_withdrawn_models,
 ]
 
 

@@ -15,14 +15,31 @@ from textcat_workbench.codes import changes, editions, rulebook
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.table import all_codes, current_edition
 from textcat_workbench.scoring import put_in_use
-from textcat_workbench.store import Missing, Store, digest_of, insert, now, put_setting, setting
+from textcat_workbench.store import (
+    Conflict,
+    Missing,
+    Store,
+    digest_of,
+    insert,
+    now,
+    put_setting,
+    setting,
+)
+
+
+def usable_path(db: sqlite3.Connection, model: int) -> str:
+    """Refuses a model that is withdrawn, whose file is deleted."""
+    if not (found := db.execute("SELECT * FROM models WHERE id = ?", [model]).fetchone()):
+        raise Missing(f"There is no model {model}.")
+    if found["withdrawn"]:
+        raise Conflict(f"Model {model} learned from a file that has been removed.")
+    return found["path"]
 
 
 def load_model(store: Store, model: int, **running: Any) -> Pipeline:
     with store.reading() as db:
-        if not (found := db.execute("SELECT path FROM models WHERE id = ?", [model]).fetchone()):
-            raise Missing(f"There is no model {model}.")
-    return Pipeline.load(store.locate(found["path"]), **running)
+        path = usable_path(db, model)
+    return Pipeline.load(store.locate(path), **running)
 
 
 @contextlib.contextmanager
@@ -58,6 +75,7 @@ def import_model(store: Store, source: Path, who: str, edition: int | None = Non
     learned = files if info["documents"] else []
     origin = {"origin": "given" if info["documents"] else "titles", "created_by": who}
     known = {"last_event": 0, "last_file": max(learned, default=0), "figures": "null"}
+    known["config"] = json.dumps(pipeline.config.to_dict())
     copy = functools.partial(shutil.copyfile, source)
     with recording(store, pipeline, copy, **origin, **known) as (db, model):
         history.record(db, who, "add-model", model=model, name=source.name)

@@ -23,11 +23,15 @@ def remove_file(store: Store, id_: int, who: str) -> None:
             raise Missing(f"There is no file {id_}.")
         if file["closed_at"]:
             raise Conflict(f"{file['name']} is closed. Reopen it first.")
-        db.execute("UPDATE files SET removed = 1, deleted = 1, sample = NULL WHERE id = ?", [id_])
+        db.execute(
+            "UPDATE files SET removed = 1, deleted = 1, sample = NULL, header = '[]', "
+            "reading = json_object('given', json_extract(reading, '$.given')) WHERE id = ?",
+            [id_],
+        )
         history.record(db, who, "remove-file", name=file["name"], kind=file["kind"])
         texts = _remove_rows(db, id_)
         steps.forget(db, id_)
-        quotes.forget_deleted(db, id_)
+        quotes.forget_deleted(db)
         _remove_codes(db, file, who)
         _withdraw_models(db, id_, who)
         answers.settle_texts(db, texts)
@@ -88,7 +92,7 @@ def _retire_unused(db: sqlite3.Connection, labels: Set[str], name: str, who: str
 
 
 def _withdraw_models(db: sqlite3.Connection, file: int, who: str) -> None:
-    """A model that learned from the file accepts nothing any more, and a new one is trained."""
+    """A model that learned from the file is used no more, and a new one is trained."""
     learned = "? IN (SELECT value FROM json_each(learned_from))"
     in_use = f"SELECT 1 FROM models WHERE {learned} AND id = ?"
     db.execute(f"UPDATE models SET withdrawn = 1 WHERE {learned}", [file])

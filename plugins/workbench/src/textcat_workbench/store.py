@@ -21,6 +21,7 @@ from textcat_workbench.migrations import MIGRATIONS, migrate, schema_version
 
 DATABASE = "project.sqlite"
 _WAIT_SECONDS = 60
+_CHECKPOINT_WAIT_MS = 500
 _INCOMING = "incoming"
 _TOKEN = "[0-9a-f]" * 16
 
@@ -45,6 +46,7 @@ class Store:
         self.folder = folder
         self._idle: list[sqlite3.Connection] = []
         self._writing = threading.Lock()  # SQLite's own waiting is by sleeping and trying again
+        self._log_has_deleted = True  # a server may have been killed before it had emptied the log
         stored = {path for kind in ("files", "models") for path in folder.glob(f"{kind}/{_TOKEN}")}
         database = folder / DATABASE
         # Checked before connecting, since SQLite deletes the write-ahead log of an empty database.
@@ -188,14 +190,21 @@ class Store:
         self.purge()
 
     def purge(self) -> None:
-        """Delete the copies of removed files, and their rows from the write-ahead log."""
-        with self._connection() as db:
-            recorded = db.execute("SELECT path FROM files WHERE deleted").fetchall()
-            if left := [f for [path] in recorded if (f := self.locate(path).parent).exists()]:
-                for folder in left:
-                    shutil.rmtree(folder)
-                db.execute("PRAGMA busy_timeout = 2000")  # a long export may be reading the log
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Delete removed files and withdrawn models, and the deleted rows from the write-ahead log.
+
+        A long export may be reading the log. The next call then tries again.
+        """
+        query = "SELECT path FROM files WHERE deleted UNION SELECT path FROM models WHERE deleted"
+        with self._writing, self._connection() as db:
+            recorded = [self.locate(path).parent for [path] in db.execute(query).fetchall()]
+            for folder in filter(Path.exists, recorded):
+                self._log_has_deleted = True
+                shutil.rmtree(folder)
+            if recorded and self._log_has_deleted:
+                db.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+                with contextlib.suppress(sqlite3.OperationalError):  # the disk may be full
+                    [is_busy, *_] = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                    self._log_has_deleted = bool(is_busy)
                 db.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
 

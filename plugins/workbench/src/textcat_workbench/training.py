@@ -35,6 +35,8 @@ class _Snapshot:
     tables: dict[str, Any]
     uncoded: list[str] | None
     uncoded_files: set[int]
+    quoted_files: set[int]
+    """The batches whose texts are among the table's notes."""
     used: sqlite3.Row | None
     given: sqlite3.Row | None
     """The latest model that was brought in with what it had learned."""
@@ -64,14 +66,13 @@ class Trainer:
                 return training_requests.end(db, training["id"])
         if _is_one_text(state, corpus):
             corpus = corpus.take([])
-        base = self.load(state.given["id"]) if state.given else None
-        figures = self._held_out(state, corpus, current, base) if current and state.used else []
-        pipeline = self._fit(state, corpus, base)
+        figures = self._held_out(state, corpus, current) if current and state.used else []
+        pipeline = self._fit(state, corpus)
         if current and state.used and not figures and (seen := _sure(corpus)):
             before = self._labeller(current, state.used["edition"])
             after = self._labeller(pipeline, state.columns["edition"])
             figures = [comparison.compared("seen", seen, before, after)]
-        learned = state.examples.sources()
+        learned = state.examples.sources() | state.quoted_files
         learned |= state.uncoded_files if pipeline.config.uncoded_texts else set()
         if current and current.tables() != pipeline.tables():
             # New rules are the unit's word. Only that comparison has them on both sides.
@@ -114,12 +115,14 @@ class Trainer:
                 f"last_{k}": db.execute(last.format(f"{k}s")).fetchone()[0]
                 for k in ("event", "file")
             }
+            table = quotes.for_training(db, as_table(codes), examples)
             return _Snapshot(
                 examples,
-                quotes.for_training(db, as_table(codes), examples),
+                table,
                 setting(db, "options", {}),
                 project_tables(db),
                 *uncoded_texts(db),
+                quotes.files_in(db, table),
                 used,
                 given,
                 lacks_files,
@@ -127,9 +130,7 @@ class Trainer:
                 columns | {"edition": edition},
             )
 
-    def _held_out(
-        self, state: _Snapshot, corpus: Corpus, current: Pipeline, base: Pipeline | None
-    ) -> list[Figures]:
+    def _held_out(self, state: _Snapshot, corpus: Corpus, current: Pipeline) -> list[Figures]:
         """Training the model in use again is spared when people's new decisions are the cause."""
         assert state.used
         known, edition = state.examples.known_to(state.used), state.columns["edition"]
@@ -140,27 +141,31 @@ class Trainer:
         is_whole = not state.learns and 2 * len(old) > state.used["documents"] > 0
 
         def again(examples: Corpus) -> Labeller:
-            pipeline = self._pipeline(state, examples, {"config": _recipe(current)})
+            pipeline = self._pipeline(
+                state, examples, {"config": _recipe(current.config.to_dict())}
+            )
             return self._labeller(pipeline.fit(examples), edition)
 
         return comparison.on_held_out(
             corpus,
             seen,
             self._labeller(current, state.used["edition"]),
-            lambda examples: self._labeller(self._fit(state, examples, base), edition),
+            lambda examples: self._labeller(self._fit(state, examples), edition),
             (old, again) if is_whole and not is_plain else None,
         )
 
-    def _fit(self, state: _Snapshot, examples: Corpus, base: Pipeline | None) -> Pipeline:
+    def _fit(self, state: _Snapshot, examples: Corpus) -> Pipeline:
         """By what --clf names, else by the given model's recipe, else by `auto`."""
-        if state.learns and state.given and base:
+        if state.learns and state.given:
+            base = self.load(state.given["id"])
             table = LabelTable(dict.fromkeys(base.label_names, "")) | base.table | state.table
             codes = table if any(table.titles.values()) else None
-            return self.load(state.given["id"]).learn(examples, table=codes, label_edition="new")
+            return base.learn(examples, table=codes, label_edition="new")
         chosen = dict(state.options)
-        if base and len(examples) and not chosen.get("clf"):
-            chosen |= {"config": _recipe(base), "lang": None}
-        accept = chosen.get("accept") or (base and base.config.accept) or DEFAULT_ACCEPT
+        config = json.loads(state.given["config"] or "{}") if state.given else {}
+        if config and len(examples) and not chosen.get("clf"):
+            chosen |= {"config": _recipe(config), "lang": None}
+        accept = chosen.get("accept") or config.get("accept") or DEFAULT_ACCEPT
         chosen["accept"] = accept if len(examples) > 1 else None
         return self._pipeline(state, examples, chosen).fit(examples)
 
@@ -199,10 +204,10 @@ def _is_one_text(state: _Snapshot, corpus: Corpus) -> bool:
     return has_titles and not state.learns and len({*corpus.split_keys()}) < 2
 
 
-def _recipe(model: Pipeline) -> dict[str, Any]:
-    """Its config, without the paths in it, which the project does not have."""
+def _recipe(config: dict[str, Any]) -> dict[str, Any]:
+    """A model's config, without the paths in it, which the project does not have."""
     paths = "labels", "dev", "index", "rules"
-    return {k: v for k, v in model.config.to_dict().items() if not (k in paths and type(v) is str)}
+    return {k: v for k, v in config.items() if not (k in paths and type(v) is str)}
 
 
 def _unmoved(examples: Examples, mover: Mover, edition: int) -> Examples:

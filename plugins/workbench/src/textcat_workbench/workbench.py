@@ -11,6 +11,7 @@ from textcat_workbench.codes.rulebook import ruled_columns
 from textcat_workbench.codes.splits import rank_splits
 from textcat_workbench.codes.table import current_edition, label_table
 from textcat_workbench.fields import project_fields
+from textcat_workbench.model_files import usable_path
 from textcat_workbench.problems import for_page
 from textcat_workbench.project_predictor import ProjectPredictor
 from textcat_workbench.readings import Reading
@@ -98,10 +99,11 @@ class Workbench:
             self.worker.wake("scoring")
 
     def reload(self) -> None:
-        """Load the model that the database names, and read the codes."""
+        """Load the model that the database names, and read the codes. A withdrawn model, whose
+        file is deleted, goes on suggesting from memory until it is replaced."""
         with self._changing:
             with self.store.reading() as db:
-                model = setting(db, "model")
+                model = usable_model(db)
             if model and model != (self._in_use and self._in_use[0]):
                 try:
                     self._serve(model, self._loaded(model))
@@ -122,8 +124,7 @@ class Workbench:
         predictor = self._loaded(model)
         with self._changing:
             with self.store.writing() as db:
-                if db.execute("SELECT withdrawn FROM models WHERE id = ?", [model]).fetchone()[0]:
-                    raise Conflict(f"Model {model} learned from a file that has been removed.")
+                usable_path(db, model)  # it may have been withdrawn while it was loaded
                 scoring.put_in_use(db, model)
                 training_requests.overrule(db)
                 history.record(db, who, "use-model", model=model)
@@ -175,6 +176,7 @@ class Workbench:
         try:
             self.train()
         finally:  # the model in use can score, though no new one could be kept
+            self.store.purge()
             self.score()
         self._rank_splits()
         self.service.codes.prepare()

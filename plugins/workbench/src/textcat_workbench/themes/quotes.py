@@ -53,11 +53,18 @@ def texts_in(db: sqlite3.Connection, table: LabelTable) -> set[int]:
     return {text for text, quote in db.execute("SELECT text, quote FROM quotes") if quote in notes}
 
 
-def forget_deleted(db: sqlite3.Connection, file: int) -> None:
-    """Take the quotes of a removed file's deleted texts out of the notes and of their history.
+def files_in(db: sqlite3.Connection, table: LabelTable) -> set[int]:
+    """For each of those texts, a batch that has it. The text is not deleted while that stays."""
+    found = db.execute(
+        "SELECT min(file) FROM json_each(?) JOIN rows ON text = value WHERE file IS NOT NULL "
+        "GROUP BY text",
+        [json.dumps([*texts_in(db, table)])],
+    )
+    return {file for [file] in found}
 
-    The models that were made since the adoption count as having learned from that file.
-    """
+
+def forget_deleted(db: sqlite3.Connection) -> None:
+    """Take the quotes of deleted texts out of the notes and of their history."""
     if not (found := db.execute(f"SELECT quote, change {_GONE}").fetchall()):
         return
     gone, since = {quote for quote, _ in found}, min(change for _, change in found)
@@ -68,13 +75,9 @@ def forget_deleted(db: sqlite3.Connection, file: int) -> None:
     for id_, *states in db.execute(query, [since]).fetchall():
         cleaned = [_cleaned(state, gone) for state in states]
         db.execute("UPDATE changes SET (before, after) = (?, ?) WHERE id = ?", [*cleaned, id_])
-    # An edition with nothing to undo, so that servers and pages read the notes again.
+    # A new edition, with nothing to undo: servers and pages read the notes again, and an edit
+    # that was begun before is refused, which would write them back.
     insert(db, "changes", kind="found", about="{}", before=_NOTHING, after=_NOTHING)
-    db.execute(
-        "UPDATE models SET learned_from = json_insert(learned_from, '$[#]', ?) "
-        "WHERE edition >= ? AND origin != 'given'",
-        [file, since],
-    )
 
 
 def _without(notes: Iterable[str], gone: Set[str]) -> tuple[str, ...]:
