@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from importlib import resources
 from collections import Counter
 
 import pytest
@@ -11,6 +13,7 @@ from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import CODES
 from textcat_count.command import count as count_command
 from textcat_workbench import decisions, examples, scoring
+from textcat_workbench.results.cautions import NOTES
 from textcat_workbench.results.commands import statement
 
 ROWS = 600
@@ -284,6 +287,32 @@ def test_the_statement_tells_of_drift_and_moved_codes_without_texts_or_names(lea
     assert f"20 {CODES['20']}" in drifted
     assert not any(word in drifted for word in ("odd 1", "Bo<", "Ana"))
     assert [each["name"] for each in lead.get("/counts/choices")["drifted"]] == ["feb.csv"]
+
+
+def test_the_statement_is_in_the_language_of_the_page_or_the_flag(lead, tmp_path):
+    lead.do("files/2/close")
+    english = download(lead, "files/2/statement")
+    lead.client.headers["Accept-Language"] = "pt-BR"
+    portuguese = download(lead, "files/2/statement")
+    flags = [str(lead.project.folder), "--lang", "cs", "-o", str(tmp_path / "cs.html")]
+    assert CliRunner().invoke(statement, flags).exit_code == 0
+    czech = (tmp_path / "cs.html").read_text("utf-8")
+    assert ("600 rows" in english, "were never answered" in english) == (True, True)
+    assert ('lang="pt"' in portuguese, "Linhas: 600," in portuguese) == (True, True)
+    assert "ficaram sem resposta" in portuguese
+    assert re.search(r"Okódováno modelem.*\n.*>\d+,\d\xa0%<", czech)
+
+
+def test_every_phrase_of_the_statement_is_translated_with_its_blanks():
+    folder = resources.files("textcat_workbench.results") / "templates"
+    used = set(re.findall(r'say\("(.*?)"', (folder / "statement.html").read_text("utf-8")))
+    of_one_batch = NOTES.keys() - {"uncountable", "retired", "incomparable"}
+    used |= {NOTES[key].replace("{n:,}", "{n}") for key in of_one_batch}
+    phrases = json.loads((folder / "statement.json").read_bytes())
+    assert phrases.keys() == used
+    for english, own in phrases.items():
+        blanks = [sorted(re.findall(r"\{\w+\}", text)) for text in (english, own["pt"], own["cs"])]
+        assert blanks[0] == blanks[1] == blanks[2], english
 
 
 def test_a_models_sample_notes_how_many_texts_are_unfamiliar(trained):

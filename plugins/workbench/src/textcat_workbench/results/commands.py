@@ -26,7 +26,14 @@ def count_folder(folder: Path, **question: Any) -> "Counts":
 @click.argument("project", type=click.Path(path_type=Path))
 @click.option("--batch", metavar="NAME", help="One of the files that were added, if several were.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", help="The page to write.")
-def statement(project: Path, batch: str | None, output: str) -> None:
+@click.option(
+    "--lang",
+    type=click.Choice(["en", "pt", "cs"]),
+    default="en",
+    show_default=True,
+    help="The page's language.",
+)
+def statement(project: Path, batch: str | None, output: str, lang: str) -> None:
     """Write a batch's quality statement: one page, with no row's text and no coder's name.
 
     The project's server may be running, and its folder may be read-only.
@@ -40,7 +47,8 @@ def statement(project: Path, batch: str | None, output: str) -> None:
         if len(files := batches(db, batch)) > 1:
             names = ", ".join(file["name"] for file in files)
             raise ConfigError(f"A statement is about one batch. Pass --batch with one of: {names}.")
-        target.write(facts := facts_of(db, files[0]["id"]))
+        facts = facts_of(db, files[0]["id"])
+        target.write(facts | {"lang": lang})
     has_drifted = facts["drift"] and facts["drift"]["has_drifted"]
     drift = " The texts have drifted from the training data." if has_drifted else ""
     note(f"Wrote {output}.{drift}")

@@ -7,7 +7,6 @@ from statistics import NormalDist
 from typing import Any, BinaryIO
 
 from textcat_core import DataError
-from textcat_count import wording
 from textcat_count.intervals import Z
 from textcat_count.planning import widest_margin
 from textcat_count.results import Change
@@ -18,6 +17,7 @@ from textcat_workbench.batches import batches, table_of
 from textcat_workbench.results.counting import Question, count
 from textcat_workbench.results.drift import drift_of
 from textcat_workbench.results.editions import edition_of
+from textcat_workbench.results.language import Language
 from textcat_workbench.store import now
 
 MOST_MOVED = 15
@@ -34,7 +34,9 @@ class PageWriter:
 
 
 def as_page(facts: Facts) -> str:
-    return render("textcat_workbench.results", "statement.html", wording=wording, **facts)
+    """In English, unless the facts have a `lang`."""
+    language = Language(facts.get("lang", "en"))
+    return render("textcat_workbench.results", "statement.html", language=language, **facts)
 
 
 def keep(db: sqlite3.Connection, batch: int) -> None:

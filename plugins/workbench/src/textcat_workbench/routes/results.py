@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import Field
 
 from textcat_count.page import as_page
 from textcat_count.tables import as_table
 from textcat_serve.app import Reply, post_json
+from textcat_serve.translation import language_of
 from textcat_workbench.batches import batches
 from textcat_workbench.results import columns, counting, statement
 from textcat_workbench.results.drift import drift_of
@@ -78,9 +79,9 @@ def add_routes(api: APIRouter, bench: Workbench) -> None:
         return Reply({"drawn": drawn})
 
     @api.get("/files/{id}/statement")
-    def quality(id: Id, _: LeadsOnly) -> Response:
-        """A batch's quality statement, as one page."""
+    def quality(id: Id, _: LeadsOnly, accept_language: Annotated[str, Header()] = "") -> Response:
+        """A batch's quality statement, as one page, in English, Portuguese or Czech."""
         with bench.store.reading() as db:
-            facts = statement.facts_of(db, id)
+            facts = statement.facts_of(db, id) | {"lang": language_of(accept_language)}
         name = f"{Path(facts['name']).stem}-statement.html"
         return attachment(statement.as_page(facts).encode("utf-8", "replace"), name)
