@@ -5,10 +5,14 @@ import io
 import random
 
 import openpyxl
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
 from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import places_of
+from textcat_workbench import answers, importing
+from textcat_workbench.store import Store
 from textcat_core import DataError
 from textcat_workbench import answers
 
@@ -105,6 +109,40 @@ def test_a_row_that_comes_again_has_its_decision_back_and_its_files_label_under_
     assert ana.answers()[0] == "30 person"
     ana.act("undo", ana.row("feb0"))
     assert ana.answers()[0] == "20 file"
+
+
+def test_a_new_batchs_answers_are_those_that_would_be_derived_row_by_row(ana):
+    ana.add_rows("jan", "bar", "oficina")
+    ana.act("decide", ana.row("jan0"), labels=["30"], scope="text")
+    texts = "Bar", "oficina", "novo", "Novo", "", " ", "pão", "pão", "outro"
+    content = table(["n", "text", "code"], zip(range(9), texts, [*[""] * 7, "10", ""], strict=True))
+    reading = {"text_columns": ["text"], "label_columns": ["code"]}
+    ana.post(f"{ana.upload('feb.csv', content)}/confirm", who="Ana", kind="batch", reading=reading)
+    assert ana.get()["sources"] == {"person": 1, "file": 1, "same-text": 2, "model": 0, "open": 7}
+    with ana.project.store.trying() as db:
+        changes = db.total_changes
+        answers.settle_batches(db)
+        assert db.total_changes == changes
+
+
+@pytest.mark.parametrize("is_beside", [False, True])
+def test_a_save_waits_while_a_file_is_recorded_and_is_kept(ana, monkeypatch, tmp_path, is_beside):
+    ana.add_rows("jan", "bar")
+    document, saves = ana.next(), []
+    store = Store(ana.project.folder) if is_beside else ana.project.store
+    (tmp_path / "feb.csv").write_text("text\nbar\noficina\n", "utf-8")
+
+    def settle(*given, settle=answers.settle_unknown):
+        saves.append(pool.submit(ana.act, "decide", document, labels=["30"]))
+        assert not wait(saves, timeout=0.3).done
+        settle(*given)
+
+    monkeypatch.setattr(answers, "settle_unknown", settle)
+    with ThreadPoolExecutor(1) as pool:
+        importing.add_file(store, tmp_path / "feb.csv", "batch", {}, "Bia")
+    store.close()
+    assert saves[0].result()["source"] == "person"
+    assert ana.answers() == ["30 person", "30 same-text", "open"]
 
 
 def test_a_label_that_the_list_lacks_is_previewed_and_queued_and_never_a_code(ana):

@@ -51,6 +51,9 @@ class Answer(NamedTuple):
     place: float | None = None
 
 
+_UNSCORED = Answer("open", reason="no-label")
+
+
 def settle_batches(db: sqlite3.Connection, file: int | None = None) -> Changed:
     """Every row of the open batches; or of one batch, and the others that have its texts."""
     query = (
@@ -65,6 +68,16 @@ def settle_texts(db: sqlite3.Connection, texts: Sequence[int]) -> Changed:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         settling.texts(texts[start : start + _TEXTS_AT_ONCE])
     return settling.finish()
+
+
+def settle_unknown(db: sqlite3.Connection, texts: Iterable[int]) -> None:
+    """`settle_texts`, far sooner, for texts that are not blank and have just come, unlabelled."""
+    among = json.dumps(sorted(texts))
+    db.execute(f"UPDATE texts SET wanted = 1 WHERE id {_AMONG}", [among])
+    db.execute(
+        f"UPDATE rows SET source = ?, reason = ? WHERE text {_AMONG}",
+        [_UNSCORED.source, _UNSCORED.reason, among],
+    )
 
 
 def settle_row(db: sqlite3.Connection, row: sqlite3.Row) -> None:
@@ -170,7 +183,7 @@ class _Settling:
 
     def _of_model(self, text: sqlite3.Row) -> Answer:
         if not text["record"]:
-            return Answer("open", reason="no-label")
+            return _UNSCORED
         record, model = json.loads(text["record"]), text["model"]
         moved = self.mover.of_model(record["labels"], model)
         guess = moved.labels or [s["label"] for s in self.mover.suggestions(record, model)[:1]]

@@ -131,6 +131,7 @@ def _free_name(db: sqlite3.Connection, name: str) -> str:
 
 
 def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row], who: str) -> None:
+    [last_known] = db.execute("SELECT ifnull(max(id), 0) FROM texts").fetchone()
     add = "INSERT OR IGNORE INTO texts (key, text, fields) VALUES (?, ?, ?)"
     db.executemany(add, (row[:3] for row in rows))
     db.executemany(
@@ -140,13 +141,17 @@ def _add_rows(db: sqlite3.Connection, file: int, rows: list[Row], who: str) -> N
     )
     added = db.execute("SELECT id, text FROM rows WHERE file = ? ORDER BY id", [file]).fetchall()
     made: dict[str, Any] = {"edition": current_edition(db), "who": who, "at": now()}
+    to_derive = set()
     for (id_, text), row in zip(added, rows, strict=True):
+        if text <= last_known or row.labels or not row.text.strip():
+            to_derive.add(text)
         if row.labels:
             label = {"action": "import", "labels": json.dumps(row.labels), "scope": "text"}
             event = insert(db, "events", text=text, row=id_, **label, **made)
             db.execute("UPDATE rows SET event = ? WHERE id = ?", [event, id_])
     _restore_decisions(db, added, rows)
-    answers.settle_batches(db, file)
+    answers.settle_unknown(db, {text for _, text in added} - to_derive)
+    answers.settle_texts(db, sorted(to_derive))
 
 
 def _restore_decisions(db: sqlite3.Connection, added: list[sqlite3.Row], rows: list[Row]) -> None:

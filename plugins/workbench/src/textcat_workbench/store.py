@@ -20,7 +20,8 @@ from textcat_serve.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 from textcat_workbench.migrations import MIGRATIONS, migrate, schema_version
 
 DATABASE = "project.sqlite"
-_WAIT_SECONDS = 60
+_WAIT_SECONDS = 1800
+"""A save outwaits any `review --add` beside the server, which records its file in one go."""
 _CHECKPOINT_WAIT_MS = 500
 _INCOMING = "incoming"
 _TOKEN = "[0-9a-f]" * 16
