@@ -3,8 +3,8 @@
 import json
 import random
 import re
-from importlib import resources
 from collections import Counter
+from importlib import resources
 
 import pytest
 from click.testing import CliRunner

@@ -3,18 +3,16 @@
 import datetime
 import io
 import random
-
-import openpyxl
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import openpyxl
 import pytest
 
 from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import places_of
+from textcat_core import DataError
 from textcat_workbench import answers, importing
 from textcat_workbench.store import Store
-from textcat_core import DataError
-from textcat_workbench import answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import os
-import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,13 +11,12 @@ from textcat_core import ConfigError, Corpus, DataError, Pipeline, stream_corpus
 from textcat_core.unicode import plain_form
 from textcat_count.groups import GroupNames
 from textcat_count.strata import Row
-from textcat_formats.cells import cell_weight
+from textcat_formats.cells import WeightColumn
 
 TOP = 10
 """How many of a row's scores are used."""
 _KEY_CHARACTERS = 8_000
 """Well under what a spreadsheet's cell holds."""
-DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 
 
 def text_key(text: str) -> str:
@@ -56,7 +54,7 @@ class Data:
         self.model, self.info = model, model.info()
         self.by, self.weight_column = by, weight_column
         self.columns = [name for name in (by, weight_column) if name]
-        self._has_decimal_commas = False
+        self._weight_cells = WeightColumn()
         if isinstance(source, Corpus):
             batches = iter([source])
         else:
@@ -115,10 +113,6 @@ class Data:
         if not self.weight_column:
             return [1.0] * len(rows)
         cells = [batch.fields[self.weight_column][at] for at in rows]
-        # Beside 0,875, the cell 1,250 is no thousand.
-        self._has_decimal_commas |= any(map(DECIMAL_COMMA.fullmatch, cells))
-        if self._has_decimal_commas:
-            cells = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell) for cell in cells]
         lines = batch.origin.lines if batch.origin else ()
         where = (f"line {lines[at]}" if lines else f"id {batch.ids[at]}" for at in rows)
-        return list(map(cell_weight, cells, (f"{batch.name}, {each}" for each in where)))
+        return self._weight_cells.read(cells, (f"{batch.name}, {each}" for each in where))

@@ -4,7 +4,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -24,7 +24,8 @@ ERRORS = frozenset(_ERRORS.split())
 NO_VALUES = frozenset(r"NA N/A n/a NaN nan NULL null <NA> \N . - -99".split())  # noqa: SIM905
 """What programs and people write in place of a value. Any of them may also be a real label."""
 
-_WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+_WEIGHT = re.compile(r"(\d{1,20}([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+_THOUSAND = re.compile(r"[1-9]\d{0,2},\d{3}")
 _BLANK = re.compile(r"[\s\0\u200b]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YES = {"1", "1.0", "1,0", "true", "x", "yes", "sim", "ano", "verdadeiro", "pravda", "checked"}
@@ -127,14 +128,27 @@ def cell_name(value: Any) -> str:
     return cell_text(value).strip()
 
 
-def cell_weight(value: Any, where: str) -> float:
-    """A cell as a weight. A decimal comma is accepted, except in the ambiguous form 1,000."""
-    text = cell_name(value)
-    if is_number(value) and 0 <= float(value) < math.inf:
-        return float(value)
-    if _WEIGHT.fullmatch(text):
-        return float(text.replace(",", "."))
-    raise DataError(f"{where}: the weight is {quoted([text])}; write a number, 0 or more, as 1.5.")
+class WeightColumn:
+    """Reads a column of weights, whole or in parts. They may have decimal commas.
+
+    1,250 could be a thousand, and is refused unless a cell such as 0,875 has shown that it is not.
+    """
+
+    _has_decimal_commas = False
+
+    def read(self, values: Sequence[Any], places: Iterable[str]) -> list[float]:
+        texts = list(map(cell_name, values))
+        self._has_decimal_commas |= any("," in t and not _THOUSAND.fullmatch(t) for t in texts)
+        return list(map(self._weight, values, texts, places))
+
+    def _weight(self, value: Any, text: str, place: str) -> float:
+        if is_number(value) and 0 <= float(value) < math.inf:
+            return float(value)
+        if _WEIGHT.fullmatch(text) and (self._has_decimal_commas or not _THOUSAND.fullmatch(text)):
+            return float(text.replace(",", "."))
+        raise DataError(
+            f"{place}: the weight is {quoted([text])}; write a number, 0 or more, as 1.5."
+        )
 
 
 def is_blank(value: Any) -> bool:

@@ -13,10 +13,10 @@ from textcat_formats.cells import (
     ERRORS,
     Absent,
     Uncalculated,
+    WeightColumn,
     cell_name,
     cell_names,
     cell_texts,
-    cell_weight,
     is_blank,
     quoted,
 )
@@ -63,9 +63,9 @@ def read_table(table: Table, options: ReadOptions) -> Corpus:
     titles = _titles(columns, body, cells)
     groups = [group for i in columns["group"] for group in cell_names(body.columns[i])]
     weights = [
-        cell_weight(cell, table.at(line))
+        weight
         for i in columns["weight"]
-        for line, cell in zip(body.lines, body.columns[i], strict=True)
+        for weight in WeightColumn().read(body.columns[i], map(table.at, body.lines))
     ]
     unused = columns.names([i for i in columns.free() if i not in columns.fields.values()])
     reading = table.reading | columns.reading() | cells.reading

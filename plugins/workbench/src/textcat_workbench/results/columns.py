@@ -6,8 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from textcat_core import ConfigError, DataError, some
-from textcat_count.rows import DECIMAL_COMMA
-from textcat_formats.cells import cell_weight
+from textcat_formats.cells import WeightColumn
 from textcat_workbench import cells
 
 BATCH = "batch"
@@ -57,7 +56,9 @@ def groups_and_weights(
         groups = [file["name"] if by else None] * len(rows)
     else:
         groups = list(map(_text, column(by)))
-    return groups, _weights(column(weight_column), places) if weight_column else [1.0] * len(rows)
+    if not weight_column:
+        return groups, [1.0] * len(rows)
+    return groups, WeightColumn().read(column(weight_column), places)
 
 
 def _column(rows: Sequence[Sequence[object]], at: int) -> list[object]:
@@ -74,10 +75,3 @@ def _period(cell: object, place: str, period: str) -> str:
     if text:
         raise DataError(f"{place}: this is no date such as 2025-01-31: {text[:50]!r}.")
     return ""
-
-
-def _weights(values: Sequence[object], places: Sequence[str]) -> list[float]:
-    """Beside 0,875, the cell 1,250 is no thousand."""
-    if any(isinstance(value, str) and DECIMAL_COMMA.fullmatch(value) for value in values):
-        values = [v.replace(",", ".") if isinstance(v, str) else v for v in values]
-    return list(map(cell_weight, values, places))
