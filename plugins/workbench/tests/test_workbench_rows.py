@@ -143,6 +143,13 @@ def test_a_save_waits_while_a_file_is_recorded_and_is_kept(ana, monkeypatch, tmp
     assert ana.answers() == ["30 person", "30 same-text", "open"]
 
 
+def test_rows_are_found_by_the_code_that_is_written_most_like_the_one_typed(ana):
+    ana.add_codes({"C": "c", "C#": "sharp", "card_fee": "fee"}, "more.csv")
+    ana.add_rows("jan", ("one", "C"), ("two", "C#"), ("three", "card_fee"))
+    for typed, text in ("c", "one"), ("c#", "two"), ("Card fee", "three"):
+        assert [row["text"] for row in ana.get("/rows", label=typed)["rows"]] == [text]
+
+
 def test_a_label_that_the_list_lacks_is_previewed_and_queued_and_never_a_code(ana):
     content = table(["text", "code"], [("bar", "30"), ("bar", "check this"), ("pão", "check this")])
     upload = ana.upload("jan.csv", content)

@@ -151,6 +151,11 @@ class WeightColumn:
         )
 
 
+def without_punctuation(code: str) -> str:
+    """Only its letters and digits: 47.21-1/02 gives 4721102."""
+    return re.sub(r"[\W_]", "", code)
+
+
 def is_blank(value: Any) -> bool:
     return bool(_BLANK.fullmatch(value)) if isinstance(value, str) else not cell_text(value)
 

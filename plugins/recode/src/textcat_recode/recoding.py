@@ -22,6 +22,7 @@ from textcat_core import (
     some,
 )
 from textcat_core.unicode import plain_form
+from textcat_formats.cells import without_punctuation
 from textcat_formats.reconciling.choosing import Split, matcher, scored_splits
 from textcat_recode.promise import Promise
 
@@ -139,7 +140,7 @@ def _examples(
 
 def _bare(labels: Iterable[str]) -> list[str]:
     """The labels, whatever their case, punctuation and leading zeros."""
-    return ["".join(filter(str.isalnum, label.casefold())).lstrip("0") for label in labels]
+    return [without_punctuation(label.casefold()).lstrip("0") for label in labels]
 
 
 def _choices(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from textcat_core import LabelTable
+from textcat_formats.cells import without_punctuation
 from textcat_serve.app import Codes
 from textcat_workbench.batches import table_of
 from textcat_workbench.cells import search_form
@@ -121,7 +122,7 @@ def _by_words(db: sqlite3.Connection, query: str) -> Iterator[Condition]:
 
     def found_as(typed: str, *days: str) -> Condition:
         is_code = _CODE.fullmatch(typed)
-        forms = [typed, *days, *([_bare(typed)] if is_code else ())]
+        forms = [typed, *days, *([without_punctuation(typed)] if is_code else ())]
         tests, codes = ["instr(words, ?)"] * len(forms), is_code and _codes_under(db, typed)
         if codes:
             return " OR ".join([*tests, _HAS_LABEL]), [*forms, json.dumps(codes)]
@@ -158,13 +159,9 @@ def _days(first: str, second: str, third: str) -> list[str]:
 def _codes_under(db: sqlite3.Connection, typed: str) -> list[str]:
     """The codes that are written so, whatever their case and punctuation, and all under them."""
     parents = dict(db.execute("SELECT label, parent FROM codes").fetchall())
-    wanted = _bare(search_form([typed]))
-    named = (
-        {typed} if typed in parents else {k for k in parents if _bare(search_form([k])) == wanted}
-    )
+    named = {typed} & parents.keys()
+    for form in str, without_punctuation:  # in turn, so that c# does not find C
+        wanted = form(search_form([typed]))
+        named = named or {label for label in parents if form(search_form([label])) == wanted}
     table = LabelTable(dict.fromkeys(parents, ""), {k: p for k, p in parents.items() if p})
     return [label for label in parents if named and not named.isdisjoint(table.lineage(label))]
-
-
-def _bare(code: str) -> str:
-    return re.sub(r"[\s./-]", "", code)

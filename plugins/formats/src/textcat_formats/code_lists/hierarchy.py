@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
+from textcat_formats.cells import without_punctuation
 from textcat_formats.code_lists.grid import is_code, is_section
 from textcat_formats.code_lists.layout import Layout
 
@@ -92,4 +93,4 @@ def _nested(labels: Iterable[str], is_under: Callable[[str, str], bool]) -> dict
 
 
 def _stem(code: str, padded: bool) -> str:
-    return re.sub(r"[\W_]", "", re.sub("(?<=.)0+$", "", code) if padded else code)
+    return without_punctuation(re.sub("(?<=.)0+$", "", code) if padded else code)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from textcat_core import Corpus, note, some
+from textcat_formats.cells import without_punctuation
 from textcat_formats.reconciling.renaming import renamed
 
 NUMBER = re.compile(r"(\d+)(?:\.(\d+))?")
@@ -79,7 +80,7 @@ def match_codes(
 def _bare(label: str) -> str:
     """A code without its punctuation, or a URI without its brackets. Empty for other labels."""
     if _CODE.fullmatch(label):
-        return re.sub(r"[ ./-]", "", label)
+        return without_punctuation(label)
     return label.removeprefix("<").removesuffix(">") if ":" in label else ""
 
 
