@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from textcat_core import (
     ConfigError,
@@ -83,7 +83,7 @@ def discover(
     answers = read_answers(Corpus(texts=cast(list[str], texts)).texts or [])
     given = [row for row, answer in enumerate(answers) if not answer.reason]
     _check_enough(answers, given, themes)
-    lang = lang.lower().replace("_", "-").partition("-")[0] if lang else _language(answers)
+    lang = _without_region(lang) if lang else _language(answers)
     name, encode = _encoder(encoder, lang, context)
     listed = Listed.of(table or LabelTable(), examples)
     rows = read_rows([*(answers[row] for row in given), *listed.answers], lang, encode, context)
@@ -163,15 +163,26 @@ def _language(answers: Sequence[Answer]) -> str | None:
     return language_of(word for each in some for clause in each.clauses for word in clause.words)
 
 
+def _without_region(lang: str) -> str:
+    return lang.lower().replace("_", "-").partition("-")[0]
+
+
+def chosen_encoder(choice: str | None, lang: str | None) -> Any:
+    """The `encoder` representation that `discover` takes, or None. It downloads nothing yet."""
+    is_installed = any(not each.problem() for each in registry.matches("representation", "encoder"))
+    if choice is None or (choice == "auto" and not is_installed):
+        return None
+    is_english = _without_region(lang or "") == "en"
+    model = choice if choice != "auto" else ENGLISH_ENCODER if is_english else None
+    spec = Spec.of("encoder", {"model": model} if model else {})
+    return registry.create("representation", str(spec))
+
+
 def _encoder(
     choice: str | Encode | None, lang: str | None, context: Context
 ) -> tuple[str | None, Encode | None]:
     if callable(choice):
         return "custom", choice
-    is_installed = any(not each.problem() for each in registry.matches("representation", "encoder"))
-    if choice is None or (choice == "auto" and not is_installed):
+    if not (encoder := chosen_encoder(choice, lang)):
         return None, None
-    model = choice if choice != "auto" else ENGLISH_ENCODER if lang == "en" else None
-    spec = Spec.of("encoder", {"model": model} if model else {})
-    encoder = registry.create("representation", str(spec))
     return encoder.model, lambda texts: encoder.encode(texts, context)

@@ -6,9 +6,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from textcat_core import Spec, registry
 from textcat_core.unicode import folded
-from textcat_discover.discovering import ENGLISH_ENCODER
+from textcat_discover.discovering import ENGLISH_ENCODER, chosen_encoder
 from textcat_discover.languages import language_of
 from textcat_workbench.store import project_language
 
@@ -62,10 +61,7 @@ def language(db: sqlite3.Connection) -> str | None:
 def method(db: sqlite3.Connection) -> Method:
     """What `discover` would choose. Nothing is downloaded to find that out."""
     lang = language(db)
-    if all(each.problem() for each in registry.matches("representation", "encoder")):
+    if not (encoder := chosen_encoder("auto", lang)):
         return Method(lang)
-    is_english = re.split("[-_]", lang or "")[0].lower() == "en"
-    spec = Spec.of("encoder", {"model": ENGLISH_ENCODER} if is_english else {})
-    encoder = registry.create("representation", str(spec))
-    size = _ENGLISH_MB if is_english else _MULTILINGUAL_MB
+    size = _ENGLISH_MB if encoder.model == ENGLISH_ENCODER else _MULTILINGUAL_MB
     return Method(lang, encoder.model, size if encoder.needs_download() else 0)
