@@ -1,10 +1,12 @@
 """Finding a batch, closing it, and opening it again."""
 
+import functools
 import json
 import sqlite3
 from pathlib import Path
 
 from textcat_core import LabelTable
+from textcat_serve.app import Codes
 from textcat_workbench import answers, history, samples
 from textcat_workbench.agreement import figures, tasks
 from textcat_workbench.codes.table import current_edition, label_table
@@ -29,6 +31,17 @@ def batches(db: sqlite3.Connection, wanted: int | str | None) -> list[sqlite3.Ro
 def table_of(db: sqlite3.Connection, file: sqlite3.Row) -> LabelTable:
     """The codes of a batch's labels: those that it was closed with, or else today's."""
     return LabelTable(**json.loads(file["closed_codes"])) if file["closed_at"] else label_table(db)
+
+
+def closed_codes(db: sqlite3.Connection, file: int) -> Codes:
+    """Those that a batch was closed with. A long list is slow to unpack, so a few are kept."""
+    [packed] = db.execute("SELECT closed_codes FROM files WHERE id = ?", [file]).fetchone()
+    return _unpacked(packed)
+
+
+@functools.lru_cache(maxsize=4)
+def _unpacked(packed: str) -> Codes:
+    return Codes(LabelTable(**json.loads(packed)), (), None)
 
 
 def close(db: sqlite3.Connection, id_: int, who: str) -> None:

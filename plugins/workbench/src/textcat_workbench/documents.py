@@ -6,7 +6,7 @@ from typing import Any
 
 from textcat_serve.app import Codes
 from textcat_workbench import cells, fields
-from textcat_workbench.batches import batches, table_of
+from textcat_workbench.batches import closed_codes
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.codes.splits import EARLIER_ANSWER, earlier_answer
 from textcat_workbench.sharing import sharing_among_others
@@ -31,8 +31,7 @@ def document_of(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes, who: str
     record = mover.record(json.loads(text["record"] or "{}"), text["scored_by"])
     labels, suggestions, lost = json.loads(row["labels"]), record["suggestions"], []
     if row["closed_at"]:  # its codes mean what they meant then
-        [file] = batches(db, row["file"])
-        codes, suggestions, record = Codes(table_of(db, file), (), None), [], {}
+        codes, suggestions, record = closed_codes(db, row["file"]), [], {}
     elif row["source"] == "open":
         earlier = earlier_answer(text, mover)
         labels, lost = earlier.labels, earlier.lost

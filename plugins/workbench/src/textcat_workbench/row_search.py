@@ -11,7 +11,7 @@ from typing import Any
 from textcat_core import LabelTable
 from textcat_formats.cells import without_punctuation
 from textcat_serve.app import Codes
-from textcat_workbench.batches import table_of
+from textcat_workbench.batches import closed_codes
 from textcat_workbench.cells import search_form
 from textcat_workbench.documents import answer_of
 
@@ -95,10 +95,7 @@ def find_rows(
         [coder, coder, after, *values, limit + 1],
     ).fetchall()
     closed = {row["file"] for row in found if row["closed_at"]}
-    files = db.execute(
-        "SELECT * FROM files WHERE id IN (SELECT value FROM json_each(?))", [json.dumps([*closed])]
-    )
-    editions = {each["id"]: Codes(table_of(db, each), (), None) for each in files.fetchall()}
+    editions = {each: closed_codes(db, each) for each in closed}
     listed = [_described(row, editions.get(row["file"], codes)) for row in found[:limit]]
     following = found[limit - 1]["id"] if len(found) > limit else None
     return {"rows": listed, "next": following, "total": total}
