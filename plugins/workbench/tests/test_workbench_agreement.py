@@ -9,7 +9,6 @@ from plugins.workbench.tests.coders import table
 from plugins.workbench.tests.projects import Person, places_of
 from textcat_count.agreement import alpha
 from textcat_workbench import answers
-from textcat_workbench.agreement.blind import MOST_LISTED
 from textcat_workbench.people import Person as Invited
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -47,22 +46,13 @@ def test_a_spot_check_shows_nothing_of_the_models_answer(trained):
     drawn = next(row for row in trained.get("/rows", source="model")["rows"] if row["reason"])
     document, bia = trained.open(drawn["document"]), coder(trained, "Bia")
     offered = [each["label"] for each in document["suggestions"]]
-    assert (offered, document["labels"]) == (sorted(trained.codes()), [])
+    assert (offered, len(offered), document["labels"]) == (sorted(offered), 9, [])
     assert {key for each in document["suggestions"] for key in each} == {"label", "title"}
     answer = drawn["labels"][0]["label"]
     assert (json.dumps(document).count(answer), document["confidence"]) == (1, None)
     for query, labels in ({"source": "model"}, [None]), ({"label": answer}, []):
         found = bia.get("/rows", limit=500, **query)["rows"]
         assert [r["labels"] for r in found if r["document"] == drawn["document"]] == labels
-
-
-def test_a_blind_row_lists_no_part_of_a_long_code_list(team):
-    ana, bia, _ = team
-    ana.add_codes({f"{n}": f"padaria {n}" for n in range(MOST_LISTED + 1)}, "long.csv")
-    ana.add_rows("jan", "padaria 7")
-    assert (bia.next()["blind"], bia.next()["suggestions"]) == (True, [])
-    ana.do("agreement", share=0)
-    assert bia.next()["suggestions"]
 
 
 def test_the_second_coder_gets_the_same_document_whatever_the_first_has_said(team):

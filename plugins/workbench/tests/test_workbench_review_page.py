@@ -149,19 +149,16 @@ def test_rows_are_coded_twice_blind_and_the_lead_settles_them(small, visit):
     ana["dialog input"].fill(MARKUP)
     ana.press("Control+Enter")
     ana.sees("#status", "Referred")
-    ana.sees("#remark", "coded blind")
-    for label in BAKERY, BAKERY:
-        code(ana, label)
+    ana.press("Shift+Digit1", "Shift+Digit1")
     ana.sees("#finished", "1 row waits for a lead")
     bia.go("review")
-    expect(bia["#choices li, #ticked .chip, #history"]).to_have_count(0)
-    for label in BAKERY, GARAGE:
-        code(bia, label)
+    expect(bia["#choices .score, #ticked .chip, #history"]).to_have_count(0)
+    bia.press("Shift+Digit1", "Shift+Digit2")
     bia.sees("#count", "0 to review")
     assert not [url for url in ana.requested + bia.requested if "predict" in url]
     lia.go("review")
     lia.sees("#comments", MARKUP)
-    code(lia, BAKERY)
+    lia.press("Shift+Digit1")
     lia.click("#codings button:has-text('Bia')")
     lia.press("Enter")
     lia.sees("#finished", "Nothing is left to review")

@@ -1,7 +1,7 @@
 """What a person may see of a row whose coding is measured, and what a lead needs to settle one."""
 
-import itertools
 import json
+import random
 import sqlite3
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -10,13 +10,11 @@ from textcat_serve.app import Codes
 from textcat_workbench.agreement import comments
 from textcat_workbench.codes.moves import Mover
 from textcat_workbench.documents import Document
+from textcat_workbench.scoring import SUGGESTIONS
 
 SECOND = -1
 """The `version` of a second coder's document. The row's own would tell of its past, and with this
 one, a late second answer can never replace the first."""
-
-MOST_LISTED = 30
-"""A code list of up to so many codes is listed whole. A longer one is searched or browsed."""
 
 _SAFE = "id", "text", "fields", "rows", "closed", "version", "can_share"
 _WITHHELD = "basis", "decided_by", "decided_at", "decided_scope", "reused_from"
@@ -72,7 +70,7 @@ def as_seen(
     turn, said = turn_of(db, row, asker), comments.of_row(db, row["id"])
     codings = _codings(db, row, codes)
     if turn.is_blind:
-        document = _veiled(document, asker.who, codes)
+        document = _veiled(db, row, document, asker.who, codes)
         said = [each for each in said if turn.task == "referred" or each["who"] == asker.who]
         codings = [each for each in codings if each["who"] == asker.who]
     if turn.task == "second":
@@ -84,10 +82,12 @@ def as_seen(
     return document | added | {"task": turn.task, "blind": turn.is_blind}
 
 
-def _veiled(document: Document, who: str, codes: Codes) -> Document:
+def _veiled(
+    db: sqlite3.Connection, row: sqlite3.Row, document: Document, who: str, codes: Codes
+) -> Document:
     """Only what is named here passes, so that a new key of a document cannot give a hint."""
     uncoded: Document = {"source": "open", "labels": []}
-    reason = document["reason"] if document["reason"] in ("empty", "by-row") else "spot-check"
+    reason = row["reason"] if row["reason"] in ("empty", "by-row") else "spot-check"
     veiled = {key: document[key] for key in _SAFE}
     veiled |= dict.fromkeys([*_WITHHELD, *_OF_MODEL]) | uncoded
     if document["decided_by"] == who:
@@ -97,18 +97,28 @@ def _veiled(document: Document, who: str, codes: Codes) -> Document:
         "reason": reason,
         "lost": [],
         "can_undo": document["decided_by"] == who,
-        "suggestions": list(map(codes.named, _short_list(codes))),
+        "suggestions": list(map(codes.named, _shortlist(db, row, codes))),
         "history": [event for event in document["history"] if event["who"] == who],
         "first_row": document["first_row"] | uncoded,
         "others": [other | uncoded for other in document["others"]],
     }
 
 
-def _short_list(codes: Codes) -> list[str]:
-    """All the codes or none. Any choice among them would draw two coders to the same answer, and
-    the model's choice would draw a spot check to the model's."""
-    labels = list(itertools.islice(_leaves(codes, None), MOST_LISTED + 1))
-    return labels if len(labels) <= MOST_LISTED else []
+def _shortlist(db: sqlite3.Connection, row: sqlite3.Row, codes: Codes) -> list[str]:
+    """The model's suggestions in code order. Too few would give its answer away, so codes from
+    near the first fill the list up."""
+    query = "SELECT record, model FROM texts WHERE id = ?"
+    record, model = db.execute(query, [row["text"]]).fetchone()
+    suggested = Mover(db).suggestions(json.loads(record or "{}"), model)
+    labels = [each["label"] for each in suggested[:SUGGESTIONS]]
+    above: Any = codes.placed(labels[0])["path"] if labels else []
+    rng = random.Random(row["id"])
+    for parent in [*(each["label"] for each in reversed(above)), None]:
+        if (lacking := SUGGESTIONS - len(labels)) > 0:
+            near = [label for label in _leaves(codes, parent) if label not in labels]
+            if labels or len(near) <= lacking:  # with nothing to go by, only a whole list helps
+                labels += rng.sample(near, min(lacking, len(near)))
+    return codes.in_order(labels)
 
 
 def _leaves(codes: Codes, parent: str | None) -> Iterator[str]:

@@ -22,7 +22,6 @@ export function shown(doc, take) {
     suggestions: doc.suggestions.map((s) => ({ ...s, tag: s.candidate && t("review.candidate") })),
     ...(!isModels && { confidence: null, fallback: null, because: null }),
     caution: doc.blind && source === "open" && t("review.nothingTicked"),
-    whenEmpty: doc.blind && t("review.blind"),
     ...(task && doc.codings.length > 0 && toSettle(doc)),
     isLocked: doc.closed,
     heading: rowName(doc.first_row),

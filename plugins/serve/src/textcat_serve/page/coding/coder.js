@@ -26,7 +26,6 @@ const BUTTONS = {
  * `heading`, `draft` (a key for its unsaved ticks), `reason`, `because`, `confidence`, `fallback`,
  * `badges`, `notice`, `remark`, `details`, `footer` and `buttons`. One that `isLocked` is only to
  * be read. One whose first ticks are no answer has a `caution`, which a save from habit shows.
- * `whenEmpty` says why it has no suggestions.
  */
 export class Coder {
   document = null;
@@ -99,9 +98,9 @@ export class Coder {
     this.isUntouched = doc.caution && !draftOf(doc.draft);
     this.quotes.clear();
     this.picker.canPropose = Boolean(commands.propose);
-    const whenEmpty = doc.whenEmpty || t("coder.noSuggestion");
     if (doc.isLocked) this.picker.lock(doc.labels);
-    else this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, whenEmpty);
+    else
+      this.picker.offer(doc.suggestions, draftOf(doc.draft) ?? doc.labels, t("coder.noSuggestion"));
     this.explain(doc.suggestions);
   }
 
