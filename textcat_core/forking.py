@@ -30,7 +30,11 @@ def map_in_forks(work: Callable[[T, int], R], items: Iterable[T], threads: int) 
     waiting = deque(itertools.islice(items, min(threads, _MOST_CHILDREN)))
     if len(waiting) > 1 and sys.platform == "linux":
         share = threads // len(waiting)
-        with _forked(lambda item: work(item, share), len(waiting)) as children:
+
+        def in_child(item: T) -> R:
+            return work(item, share)
+
+        with _forked(in_child, len(waiting)) as children:
             yield from _from_children(children, waiting, items)
     yield from (work(item, threads) for item in itertools.chain(waiting, items))
 
