@@ -1,6 +1,14 @@
-"""ML-kNN beside scikit-multilearn-ng and scikit-learn's neighbour search; memory and latency."""
+"""ML-kNN beside scikit-multilearn-ng and scikit-learn's neighbour search; growth and latency.
+
+The peers get the same TF-IDF matrices, as float64. scikit-learn does only the two searches that
+ML-kNN needs. scikit-multilearn-ng counts a training document as its own neighbour, so its scores
+differ from ours. Each size is fitted once in a fresh process, whose peak memory includes the texts.
+Reuters grows by nine varied copies. tib-sid is sampled at the same sizes, with its 90 commonest
+subjects, as many as Reuters has labels.
+"""
 
 import functools
+import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,15 +25,24 @@ from textcat_core import Context, Corpus, registry
 
 CONTEXT = Context(threads=common.THREADS)
 QUICK_DOCUMENTS = 300
+REUTERS_TRAIN, REUTERS_TEST, REUTERS_LABELS = 7769, 3019, 90
 
 
-def features(data: Path, limit: int | None, times: int = 1) -> tuple[Any, Any, Any]:
-    """Training features, training labels and test features of Reuters."""
-    train, test = (common.load(data, "reuters21578", part) for part in ("train", "test"))
-    train = common.enlarge(Corpus(texts=train.texts[:limit], labels=train.labels[:limit]), times)
-    Y = MultiLabelBinarizer(sparse_output=True).fit_transform(train.labels)
+def features(data: Path, name: str, limit: int | None, times: int = 1) -> tuple[Any, Any, Any]:
+    """Training features, training labels and test features."""
+    train, test = (common.load(data, name, part) for part in ("train", "test"))
+    if name == "reuters21578":
+        train = common.enlarge(
+            Corpus(texts=train.texts[:limit], labels=train.labels[:limit]), times
+        )
+        texts, labels = train.texts, train.labels
+    else:
+        rows = random.Random(0).sample(range(len(train.texts)), (limit or REUTERS_TRAIN) * times)
+        texts, labels = ([column[row] for row in rows] for column in (train.texts, train.labels))
+    Y = MultiLabelBinarizer(sparse_output=True).fit_transform(labels)
+    Y = Y[:, np.argsort(Y.getnnz(axis=0))[-REUTERS_LABELS:]]
     tfidf = registry.get("representation", "tfidf")()
-    return tfidf.fit_transform(train.texts, Y), Y, tfidf.transform(test.texts[:limit])
+    return tfidf.fit_transform(texts, Y), Y, tfidf.transform(test.texts[: limit or REUTERS_TEST])
 
 
 def ours(X: Any, Y: Any, queries: Any, k: int) -> None:
@@ -62,10 +79,11 @@ def races(X: Any, Y: Any, queries: Any) -> Iterator[list[Any]]:
             yield [k, name, f"{seconds:.2f} s", f"{seconds / base:.1f}×"]
 
 
-def at_size(data: Path, limit: int | None, times: int) -> tuple[int, float, float]:
+def at_size(data: Path, name: str, limit: int | None, times: int) -> tuple[int, float, float]:
     """Training documents, seconds to fit and score at k = 100, and seconds for one document."""
-    X, Y, queries = features(data, limit, times)
-    ours(X[:200], Y[:200], queries[:1], 1)
+    X, Y, queries = features(data, name, limit, times)
+    for rows in (200, 2000):  # each size loads kernels of its own
+        ours(X[:rows], Y[:rows], queries[:1], 1)
     start = time.perf_counter()
     model = registry.get("classifier", "mlknn")(k=100).fit(X, Y, CONTEXT)
     model.scores(queries, CONTEXT)
@@ -75,11 +93,19 @@ def at_size(data: Path, limit: int | None, times: int) -> tuple[int, float, floa
     return X.shape[0], seconds, latency
 
 
-def sizes(data: Path, limit: int | None) -> Iterator[list[str]]:
+def sizes(data: Path, name: str, limit: int | None) -> Iterator[list[str]]:
+    base = None
     for times in (1, 10):
-        (n, seconds, latency), peak = common.in_fresh_process(at_size, data, limit, times)
-        timings = [f"{seconds:.2f} s", f"{latency * 1e3:.2f} ms"]
-        yield [f"{n:,}", *timings, f"{peak:.2f} GB", f"{4 * n * n / 1e9:.2f} GB"]
+        (n, seconds, latency), peak = common.in_fresh_process(at_size, data, name, limit, times)
+        growth, base = f"{seconds / base:.0f}×" if base else "", seconds
+        yield [
+            name,
+            f"{n:,}",
+            f"{seconds:.2f} s",
+            growth,
+            f"{latency * 1e3:.2f} ms",
+            f"{peak:.2f} GB",
+        ]
 
 
 def main() -> None:
@@ -89,9 +115,10 @@ def main() -> None:
     limit = QUICK_DOCUMENTS if options.quick else None
     with threadpool_limits(common.THREADS):
         header = ["k", "method", "time", "against `mlknn`"]
-        common.print_table(header, races(*features(options.data, limit)))
-    header = ["training documents", "fit and scores", "one document", "peak memory"]
-    common.print_table([*header, "a float32 distance matrix"], sizes(options.data, limit))
+        common.print_table(header, races(*features(options.data, "reuters21578", limit)))
+    header = ["corpus", "documents", "fit and scores", "growth", "one document", "peak memory"]
+    names = "reuters21578", "tib-sid"
+    common.print_table(header, (row for name in names for row in sizes(options.data, name, limit)))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from scipy import sparse
 
 from textcat_mlknn import rounding, sieve, sparse_search
 from textcat_mlknn.search import Index
+from textcat_mlknn.search_kernels import slice_rows
 
 WIDTH = 300
 
@@ -13,7 +14,7 @@ WIDTH = 300
 @pytest.fixture(scope="module", autouse=True)
 def short_spans():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sieve, "SPAN", 2 * sieve.BATCH)
+        patch.setattr(rounding, "SPAN", 2 * sieve.BATCH)
         yield
 
 
@@ -49,6 +50,8 @@ def check(X, queries, k, measure, threads=1, skip_own=False):
     rows, keys = index.nearest(sparse.csr_matrix(queries), k, threads, skip_own=skip_own)
     expected, all_keys = plain_nearest(X, queries, k, measure, skip_own)
     assert [own[own >= 0].tolist() for own in rows] == expected
+    alone = index.nearest(sparse.csr_matrix(queries), k, threads, skip_own=skip_own, keys=False)
+    np.testing.assert_array_equal(alone.rows, rows)
     exact = np.take_along_axis(all_keys, rows, axis=1) * (rows >= 0)
     np.testing.assert_allclose(keys, exact, rtol=0, atol=1e-7 * abs(exact).max())
 
@@ -75,18 +78,15 @@ def test_training_rows_find_each_other_with_symmetry_or_without(threads, unit):
     check(X, X, 12, "euclidean", threads, skip_own=True)
 
 
-def test_symmetry_is_not_used_when_a_row_cannot_be_rounded(monkeypatch):
-    monkeypatch.setattr(rounding, "_fill_terms", spoiling(rounding._fill_terms, row=-1))
-    X = texts(np.random.default_rng(0), 1100)
-    check(X, X, 12, "euclidean", skip_own=True)
-
-
-def spoiling(fill, row):
-    def spoiled(terms, index, queries):
-        fill(terms, index, queries)
-        terms.errors[row] = terms.weights[terms.bounds[row - 1] :] = 0
-
-    return spoiled
+def test_a_row_too_long_to_round_is_still_a_neighbour_of_earlier_rows():
+    X = sparse.csr_matrix(texts(np.random.default_rng(0), 1100))
+    X.resize(1100, 70_000)
+    long = np.where(np.arange(70_000) < WIDTH, X[3].toarray(), 1e-4).astype(np.float32)
+    X = sparse.vstack([X, sparse.csr_matrix(long / np.linalg.norm(long))], format="csr")
+    index = Index(X, "euclidean")
+    rows = index.nearest(X, 12, 1, skip_own=True).rows
+    assert 1100 in rows[3]
+    np.testing.assert_array_equal(rows, index.nearest(X, 12, 9, skip_own=True).rows)
 
 
 @pytest.mark.parametrize("change", [lambda X: X - (X > 0.9), lambda X: X * X[:, :1] * 100])
@@ -103,7 +103,7 @@ def test_a_key_lies_between_its_bounds(seed, unit, share):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rounding, "_FREQUENT", share)
         index = rounding.round_rows(sparse_search._invert(matrix, np.float32, 1), offsets, longest)
-    queries = sparse_search.slice_rows(matrix, 0, len(X), float)
+    queries = slice_rows(matrix, 0, len(X), float)
     found = sieve.sift(index, queries, 50, np.full(len(X), -1))
     keys = (X @ X.T + offsets - offsets.min()) * rounding._SCALE / longest**2
     assert found.sizes.min() >= 50
@@ -122,4 +122,4 @@ def test_only_hundreds_of_ties_send_a_query_to_the_full_search(monkeypatch):
     queries = X[(X @ X[0] < 0.1) & X.any(axis=1)][:50]
     queries[9] = X[0]
     check(X, queries, 5, "cosine")
-    assert left == [9]
+    assert set(left) == {9}

@@ -37,7 +37,7 @@ class MLkNN(NeighbourClassifier):
                 stacklevel=2,
             )
         check_memory(48 * labels * (k + 1), f"mlknn with k={k} and {labels:,} labels")
-        rows = memory.searcher.nearest(memory.X, k, context.threads, skip_own=True).rows
+        rows = memory.searcher.nearest(memory.X, k, context.threads, skip_own=True, keys=False).rows
         counts = np.zeros((2, labels, k + 1), np.int64)
         _tally(rows, memory.Y.indptr, memory.Y.indices, counts)
         counts[:, :, 0] = _class_sizes(memory.Y) - counts.sum(axis=2)
@@ -48,7 +48,8 @@ class MLkNN(NeighbourClassifier):
         check_fitted(self, "_memory")
         context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
-        rows = memory.searcher.nearest(X, len(self._posteriors) - 1, context.threads).rows
+        k = len(self._posteriors) - 1
+        rows = memory.searcher.nearest(X, k, context.threads, keys=False).rows
         scores = np.tile(self._posteriors[0], (X.shape[0], 1))
         _look_up(rows, Y.indptr, Y.indices, self._posteriors, scores)
         return scores

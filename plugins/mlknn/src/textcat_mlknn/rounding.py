@@ -15,6 +15,10 @@ from textcat_core.compute import lean_kernel
 from textcat_mlknn.lanes import LANES, Words, new_table
 from textcat_mlknn.search_kernels import Floats, Postings, Rows
 
+SPAN = 8192
+"""Training rows whose sums are held at once."""
+GROUP = 4
+"""Postings that are added in one step. A list is padded to whole groups."""
 STRIP = 2 * LANES
 """Training rows whose sums are held in registers."""
 _FREQUENT = 1 / 28
@@ -22,6 +26,7 @@ _FREQUENT = 1 / 28
 _SCALE, _MOST_ERROR = 56_000, 9_000
 """Together they stay below 65,536."""
 _FULL_BYTE = 255 * 256
+_END = 0xFFFF
 
 
 class Rounded(NamedTuple):
@@ -30,10 +35,14 @@ class Rounded(NamedTuple):
     height: int
     longest: float
     """The greatest length of a row."""
-    starts: NDArray[int64]
-    rows: NDArray[uint32]
-    levels: Words
-    """The postings' values, 65,535 standing for `longest`."""
+    span: int
+    starts: NDArray[uint32]
+    lists: Words
+    """From its start, a feature has a list for each span in which it occurs, and then `_END`.
+
+    A list is pairs of words: the span's number and the list's length in groups, then for each
+    posting its row in the span and its value, 65,535 standing for `longest`.
+    """
     slots: NDArray[np.int32]
     """Each feature's place among the runs, or -1."""
     peaks: Floats
@@ -49,8 +58,7 @@ class Terms(NamedTuple):
     bounds: NDArray[int64]
     splits: NDArray[int64]
     places: NDArray[uint32]
-    """Where a run is in a strip, or a list's next posting."""
-    ends: NDArray[uint32]
+    """Where a run is in a strip, or where the feature's next list starts."""
     weights: NDArray[uint32]
     lifts: NDArray[int64]
     """The most that rounding takes from a query's sums, which therefore start so much higher."""
@@ -61,7 +69,7 @@ class Terms(NamedTuple):
 def can_round(values: NDArray[Any], lengths: Floats) -> bool:
     """Whether bounds would be tight: no value is negative, and most rows have about one length."""
     is_even = 1e-100 < lengths.max() < 1.5 * np.median(lengths)
-    return bool(is_even and len(values) < 2**32 and values.min() >= 0)
+    return bool(is_even and len(values) < 2**28 and values.min() >= 0)
 
 
 def round_rows(index: Postings, offsets: Floats, longest: float) -> Rounded:
@@ -69,20 +77,43 @@ def round_rows(index: Postings, offsets: Floats, longest: float) -> Rounded:
     frequent = np.flatnonzero(lengths > _FREQUENT * height)
     slots, peaks = np.full(len(lengths), -1, np.int32), np.empty(len(frequent))
     slots[frequent] = np.arange(len(frequent))
-    levels = np.empty(len(index.values), uint16)
-    _fill_levels(levels, index.values, 0xFFFF / longest)
+    spans = np.minimum(lengths, -(-height // SPAN))
+    pairs = np.where(slots < 0, lengths + GROUP * spans, 0) + 1  # with heads, padding and the end
+    starts = np.append(0, 2 * np.cumsum(pairs)).astype(uint32)
+    lists = np.zeros(starts[-1], uint16)
+    _fill_lists(lists, starts, SPAN, 0xFFFF / longest, slots, index)
     runs = new_table(-(-height // STRIP), len(frequent) * LANES)
     runs.fill(0)
     _fill_runs(runs, peaks, frequent, index)
     lifted = np.zeros(len(runs) * STRIP, uint16)
     lifted[:height] = np.rint((offsets - offsets.min()) * (_SCALE / longest**2))
-    return Rounded(height, longest, index.starts, index.rows, levels, slots, peaks, runs, lifted)
+    return Rounded(height, longest, SPAN, starts, lists, slots, peaks, runs, lifted)
 
 
-@lean_kernel()
-def _fill_levels(levels: Words, values: NDArray[Any], scale: float) -> None:
-    for at in range(len(levels)):
-        levels[at] = np.int32(values[at] * scale + 0.5)
+@lean_kernel(error_model="numpy")
+def _fill_lists(
+    lists: Words,
+    starts: NDArray[uint32],
+    span: int,
+    scale: float,
+    slots: NDArray[np.int32],
+    index: Postings,
+) -> None:
+    for feature in range(len(slots)):
+        to, at, stop = int64(starts[feature]), index.starts[feature], index.starts[feature + 1]
+        while at < stop and slots[feature] < 0:
+            number, head = index.rows[at] // span, to
+            while at < stop and index.rows[at] < (number + 1) * span:
+                to += 2
+                lists[to] = index.rows[at] - number * span
+                lists[to + 1] = np.int32(index.values[at] * scale + 0.5)
+                at += 1
+            while (to - head) % (2 * GROUP):  # zeros, each for a row of its own so as not to wait
+                to += 2
+                lists[to] = to % STRIP
+            lists[head], lists[head + 1] = number, (to - head) // (2 * GROUP)
+            to += 2
+        lists[to] = _END
 
 
 @lean_kernel(error_model="numpy")
@@ -102,8 +133,8 @@ def _fill_runs(runs: Words, peaks: Floats, features: NDArray[int64], index: Post
 
 def round_queries(index: Rounded, queries: Rows) -> Terms:
     splits, lifts, errors = np.empty((3, len(queries.bounds) - 1), int64)
-    places, ends, weights = np.empty((3, len(queries.features)), uint32)
-    terms = Terms(queries.bounds, splits, places, ends, weights, lifts, errors)
+    places, weights = np.empty((2, len(queries.features)), uint32)
+    terms = Terms(queries.bounds, splits, places, weights, lifts, errors)
     _fill_terms(terms, index, queries)
     return terms
 
@@ -125,13 +156,11 @@ def _fill_terms(terms: Terms, index: Rounded, queries: Rows) -> None:
                 terms.places[front], terms.weights[front] = slot * LANES, weight
                 front += 1
                 under, over = under + 1, over + 1 + weight / 256
-            else:  # the level and the product are rounded to the nearest
+            else:  # the value is rounded to the nearest, and the product down
                 back -= 1
                 weight = value * index.longest * scale * (2**32 / 0xFFFF)
                 terms.places[back], terms.weights[back] = index.starts[feature], weight
-                terms.ends[back] = index.starts[feature + 1]
-                either = 0.501 + weight / 2**33
-                under, over = under + either, over + either
+                under, over = under + 1.001 + weight / 2**33, over + weight / 2**33
         fits = least == 0 and squares * scale < _SCALE + 1 and under + over < _MOST_ERROR
         terms.splits[query], terms.lifts[query] = front, under + 1
         terms.errors[query] = under + over + 2 if fits else 0

@@ -9,9 +9,9 @@ from scipy import sparse
 from textcat_core.compute import check_memory, run_chunks
 from textcat_mlknn import search_kernels as kernels
 from textcat_mlknn.features import squared_norms, unit_rows
-from textcat_mlknn.search_kernels import STRIDE, TILE, Floats, Rows, Shortlists
-from textcat_mlknn.sieve import BATCH, Candidates, room_for
-from textcat_mlknn.sparse_search import SparseIndex, slice_rows
+from textcat_mlknn.search_kernels import STRIDE, TILE, Floats, Shortlists, slice_rows
+from textcat_mlknn.sieve import BATCH, room_for
+from textcat_mlknn.sparse_search import SparseIndex
 
 Distance = Literal["euclidean", "cosine"]
 
@@ -45,8 +45,13 @@ class Index:
         self._offsets[: self._count] = 0.0 if self._cosine else -squared_norms(rows) / 2
         self._rows: Any = SparseIndex(rows, X.dtype, self._offsets) if self._sparse else rows
 
-    def nearest(self, X: Any, k: int, threads: int, *, skip_own: bool = False) -> Neighbours:
-        """With `skip_own`, `X` is the training matrix and no row finds itself."""
+    def nearest(
+        self, X: Any, k: int, threads: int, *, skip_own: bool = False, keys: bool = True
+    ) -> Neighbours:
+        """With `skip_own`, `X` is the training matrix and no row finds itself.
+
+        Without `keys` only the rows are wanted, and a key that was not needed is infinite.
+        """
         count, k = X.shape[0], min(int(k), self._count)
         check_memory(12 * count * k, f"{k:,} neighbours for each of {count:,} documents")
         found = Neighbours(np.empty((count, k), np.int32), np.empty((count, k)))
@@ -57,7 +62,9 @@ class Index:
         def work(start: int, stop: int) -> None:
             skip = np.arange(start, stop) if skip_own else np.full(stop - start, -1)
             if self._sparse:
-                lists = self._search_sparse(slice_rows(X, start, stop, np.float64), k, skip, own)
+                queries = slice_rows(X, start, stop, np.float64)
+                lists = self._start(kernels.measure(queries, self._cosine), k, skip)
+                self._rows.search(lists, queries, own, keys)
             else:
                 lists = self._search_dense(self._prepare(X[start:stop]), k, skip)
             kernels.finish(lists)
@@ -80,13 +87,6 @@ class Index:
         # The margin is rounding × distance² / 2, and distance² / 2 = |q|² / 2 - key.
         slack = (self._rounding / 2 + _SUM_ROUNDING) * squares
         return kernels.start_shortlists(k, room, -np.inf, skip, slack, self._rounding)
-
-    def _search_sparse(
-        self, queries: Rows, k: int, skip: NDArray[np.int64], own: Candidates | None
-    ) -> Shortlists:
-        lists = self._start(kernels.measure(queries, self._cosine), k, skip)
-        self._rows.search(lists, queries, own)
-        return lists
 
     def _search_dense(self, queries: Floats, k: int, skip: NDArray[np.int64]) -> Shortlists:
         lists = self._start(squared_norms(queries), k, skip)

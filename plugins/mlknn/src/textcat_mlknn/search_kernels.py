@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+from scipy import sparse
 
 from textcat_core.compute import kernel
 from textcat_mlknn.lanes import lowest_bit
@@ -63,6 +64,14 @@ class Postings(NamedTuple):
     """Each feature's place in `block`, or -1."""
     block: NDArray[Any]
     """Tiles × frequent features × rows of the tile."""
+
+
+def slice_rows(X: sparse.csr_matrix, start: int, stop: int, dtype: Any) -> Rows:
+    """Copies of one type each, so that one compiled kernel serves every input."""
+    bounds = X.indptr[start : stop + 1].astype(np.int64)
+    entries = slice(bounds[0], bounds[-1])
+    features, values = X.indices[entries].astype(np.uint32), X.data[entries].astype(dtype)
+    return Rows(bounds - bounds[0], features, values)
 
 
 def start_shortlists(

@@ -7,20 +7,20 @@ candidates do not become few, as among hundreds of tied rows, is given up and le
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64, uint16, uint64
+from numpy import int64, uint16, uint32, uint64
 from numpy.typing import NDArray
 
 from textcat_core.compute import lean_kernel, run_chunks
 from textcat_mlknn import lanes
 from textcat_mlknn.lanes import LANES, LINE, Words
-from textcat_mlknn.rounding import STRIP, Rounded, Terms, round_queries
-from textcat_mlknn.search_kernels import Floats, Rows, Shortlists
+from textcat_mlknn.rounding import GROUP, STRIP, Rounded, Terms, round_queries
+from textcat_mlknn.search_kernels import Rows, Shortlists
 
-SPAN = 16_384
-"""Training rows whose sums are held at once."""
 BATCH = 256
 """Queries that read a strip of the runs while it is in the cache."""
 GIVEN_UP = 0xFFFF
+_COARSENESS = 8
+"""The k-th bound is found to within this."""
 
 
 class Candidates(NamedTuple):
@@ -43,7 +43,7 @@ def room_for(k: int) -> int:
 def sift(index: Rounded, queries: Rows, k: int, skip: NDArray[int64]) -> Candidates:
     terms = round_queries(index, queries)
     found = _start(terms, k, skip)
-    for first in range(0, index.height, SPAN):
+    for first in range(0, index.height, index.span):
         _sift_span(index, terms, found, 0, len(skip), first, mirror=False)
     return found
 
@@ -58,14 +58,14 @@ def sift_own(index: Rounded, terms: Terms, k: int, threads: int) -> Candidates:
     starts = range(0, index.height, BATCH)
     rounds: dict[int, list[tuple[int, int]]] = {}
     for batch, start in enumerate(starts):
-        for span in range(start // SPAN + 1):
-            rounds.setdefault(batch + span, []).append((start, span * SPAN))
+        for span in range(start // index.span + 1):
+            rounds.setdefault(batch + span, []).append((start, span * index.span))
     for _, pairs in sorted(rounds.items()):
 
         def work(pair: int, _: int, pairs: list[tuple[int, int]] = pairs) -> None:
             start, first = pairs[pair]
             stop = min(start + BATCH, index.height)
-            _sift_span(index, terms, found, start, stop, first, mirror=start >= first + SPAN)
+            _sift_span(index, terms, found, start, stop, first, start >= first + index.span)
 
         run_chunks(work, len(pairs), size=1, threads=threads)
     return found
@@ -82,7 +82,7 @@ def _sift_span(
     index: Rounded, terms: Terms, found: Candidates, start: int, stop: int, first: int, mirror: bool
 ) -> None:
     """Offer the rows from `first` on to the queries, and with `mirror` the queries to the rows."""
-    width = min(SPAN, len(index.offsets) - first)
+    width = min(index.span, len(index.offsets) - first)
     sums = lanes.new_table(stop - start, width + LINE)  # or all rows would share a set of the cache
     _sum_runs(sums, start, first, index, terms)
     _offer_sums(sums, start, first, index, terms, found, mirror)
@@ -91,21 +91,20 @@ def _sift_span(
 @lean_kernel()
 def _sum_runs(sums: Words, start: int, first: int, index: Rounded, terms: Terms) -> None:
     """Set the sums of the queries from `start` on to their offsets plus their runs."""
-    count, length = len(sums), index.runs.shape[1]
-    share = length // LINE // count + 1
+    length = index.runs.shape[1]
+    share = length // LINE // len(sums) + 1
     for at in range(0, sums.shape[1] - LINE, STRIP):
         strip = index.runs[(first + at) // STRIP]
-        for place in range(count):
-            query = start + place
-            begin, end = uint64(terms.bounds[query]), uint64(terms.splits[query])
+        for turn in range(len(sums)):
+            begin, end = uint64(terms.bounds[start + turn]), uint64(terms.splits[start + turn])
             # Between them the queries load the next strip: all of it, or the runs that they need.
             if share < 2 * (end - begin):
-                lanes.prefetch(strip, length + place * share * LINE, share)
+                lanes.prefetch(strip, length + turn * share * LINE, share)
             else:
                 for term in range(begin, end):
                     lanes.prefetch(strip, length + terms.places[term], LANES // LINE)
-            lanes.prefetch(sums, (place + 2) * sums.shape[1] + at, STRIP // LINE)
-            lift = lanes.fill(terms.lifts[query])
+            lanes.prefetch(sums, (turn + 2) * sums.shape[1] + at, STRIP // LINE)
+            lift = lanes.fill(terms.lifts[start + turn])
             low = lanes.add(lift, lanes.load(index.offsets, first + at))
             high = lanes.add(lift, lanes.load(index.offsets, first + at + LANES))
             for term in range(begin, end):
@@ -113,8 +112,8 @@ def _sum_runs(sums: Words, start: int, first: int, index: Rounded, terms: Terms)
                 weight = lanes.fill(terms.weights[term])
                 low = lanes.add(low, lanes.high_product(lanes.low_bytes(words), weight))
                 high = lanes.add(high, lanes.high_product(words, weight))
-            lanes.store(sums[place], at, low)
-            lanes.store(sums[place], at + LANES, high)
+            lanes.store(sums[turn], at, low)
+            lanes.store(sums[turn], at + LANES, high)
 
 
 @lean_kernel()
@@ -127,11 +126,14 @@ def _offer_sums(
     found: Candidates,
     mirror: bool,
 ) -> None:
+    """Complete the sums and offer them. A sum of 0, as for padding, beats no floor."""
     for query in range(start, start + len(sums)):
         if found.floors[query] == GIVEN_UP and not mirror:
             continue
         own = sums[query - start][:-LINE]
-        _add_lists(own, first, index.rows, index.levels, terms, query)
+        begin, end = terms.splits[query], terms.bounds[query + 1]
+        span, places = first // index.span, terms.places[begin:end]
+        _add_lists(own, span, index.lists, places, terms.weights[begin:end])
         for at in range(index.height - first, len(own)):
             own[at] = 0
         if 0 <= found.skip[query] - first < len(own):
@@ -143,16 +145,21 @@ def _offer_sums(
 
 @lean_kernel()
 def _add_lists(
-    sums: Words, first: int, rows: NDArray[np.uint32], levels: Words, terms: Terms, query: int
+    sums: Words, span: int, lists: Words, places: NDArray[uint32], weights: NDArray[uint32]
 ) -> None:
+    """Add each feature's list for the span, if it has one, and move its place to the next."""
     # Unsigned numbers spare numba's test for a negative index.
-    base, size = uint64(first), uint64(len(sums))
-    for term in range(terms.splits[query], terms.bounds[query + 1]):
-        at, end, weight = uint64(terms.places[term]), terms.ends[term], uint64(terms.weights[term])
-        while at < end and rows[at] - base < size:
-            sums[rows[at] - base] += (weight * levels[at] + uint64(1 << 31)) >> uint64(32)
-            at += uint64(1)
-        terms.places[term] = at
+    for place in places:
+        lanes.prefetch(lists, place, 2)
+    for term in range(len(places)):
+        at, weight = uint64(places[term]), uint64(weights[term])
+        if lists[at] == span:
+            end = at + uint64(2 * GROUP) * lists[at + uint64(1)]
+            while at < end:
+                for _ in range(GROUP):
+                    at += uint64(2)
+                    sums[lists[at]] += weight * lists[at + uint64(1)] >> uint64(32)
+            places[term] = at + uint64(2)
 
 
 @lean_kernel()
@@ -163,7 +170,7 @@ def _offer(found: Candidates, query: int, sums: Words, first: int, error: int) -
         hits = lanes.above(lanes.load(sums, start), lanes.fill(found.floors[query]))
         while hits:
             at = start + lanes.lowest_bit(hits)
-            _admit(found, query, first + at, int64(sums[uint64(at)]), error)
+            _admit(found, query, first + at, int(sums[uint64(at)]), error)
             hits &= hits - 1
 
 
@@ -198,7 +205,7 @@ def _guess_floor(sums: Words, k: int, peaks: Words) -> int:
 def _reached_by(words: Words, k: int) -> int:
     """The k-th highest word, or a little less, by bisection."""
     level, step = 0, 0x8000
-    while step >= 8:
+    while step >= _COARSENESS:
         count, trial = 0, lanes.fill(level + step)
         for start in range(0, len(words), LANES):
             count += lanes.count_bits(lanes.above(lanes.load(words, start), trial))
@@ -235,39 +242,19 @@ def _cut(found: Candidates, query: int) -> None:
 
 
 @lean_kernel()
-def rescore(
-    lists: Shortlists,
-    queries: Rows,
-    found: Candidates,
-    start: int,
-    X: Rows,
-    offsets: Floats,
-    spread: Floats,
-) -> None:
-    """Fill `lists` with the candidates of the queries from `start` on, and their exact keys.
+def list_candidates(lists: Shortlists, found: Candidates, start: int, settle: bool) -> None:
+    """Fill `lists` with the candidates of the queries from `start` on, their keys still NaN.
 
-    `spread` has a zero for each feature, and is left so.
+    With `settle`, one that is certainly above the k-th key gets the key infinity.
     """
     for query in range(len(lists.sizes)):
-        _cut(found, start + query)
-        rows, size = found.rows[start + query, : found.sizes[start + query]], 0
-        for at in range(queries.bounds[query], queries.bounds[query + 1]):
-            spread[queries.features[at]] = queries.values[at]
-        for place, row in enumerate(rows):
-            ahead = X.bounds[rows[min(place + 2, len(rows) - 1)]]
-            lanes.prefetch(X.features, ahead, 6)
-            lanes.prefetch(X.values, ahead, 6)
-            key = offsets[row] + _product(spread, X, row)
-            lists.rows[query, size], lists.keys[query, size] = row, key
-            size += key > lists.floors[query]
+        own = start + query
+        _cut(found, own)
+        size, highs = found.sizes[own], found.highs[own]
+        for at in range(size, len(highs)):
+            highs[at] = 0
+        ceiling = _reached_by(highs, found.k) + _COARSENESS if settle else GIVEN_UP
+        for at in range(size):
+            lists.rows[query, at] = found.rows[own, at]
+            lists.keys[query, at] = np.inf if found.lows[own, at] > ceiling else np.nan
         lists.sizes[query] = size
-        for at in range(queries.bounds[query], queries.bounds[query + 1]):
-            spread[queries.features[at]] = 0.0
-
-
-@lean_kernel(fastmath={"contract", "reassoc"})
-def _product(spread: Floats, X: Rows, row: int) -> float:
-    total = 0.0
-    for at in range(uint64(X.bounds[row]), uint64(X.bounds[row + 1])):
-        total += spread[X.features[at]] * X.values[at]
-    return total

@@ -17,10 +17,11 @@ from textcat_core import (
     param,
 )
 from textcat_core.checks import as_pairs, check_fitted, reading_state, saved_array, saved_matrix
-from textcat_core.compute import as_indicator, check_indices
+from textcat_core.compute import as_indicator, check_indices, lean_kernel
 from textcat_core.retrieval import top_of, top_products
 from textcat_mlknn.features import as_features, divide_rows, positive_products, unit_rows
 from textcat_mlknn.profiles import families_of, mixing, with_examples, with_notes
+from textcat_mlknn.search_kernels import Floats, Rows, slice_rows
 
 
 @dataclass(kw_only=True)
@@ -82,11 +83,12 @@ class TitleMatch:
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
         texts = self._texts(X)
         if self._dense is None:
-            products = texts @ self._by_feature
+            matches = np.zeros((texts.shape[0], self._groups.max() + 1), np.float32)
+            rows = slice_rows(texts, 0, len(matches), np.float64)
+            _match(rows, self._weights, self._groups, np.zeros(len(self._groups)), matches)
         else:
-            products = sparse.csr_matrix(texts.toarray() @ self._dense)
-        np.clip(products.data, 0, 1, out=products.data)
-        matches = self._best_names(products.astype(np.float32)).toarray()
+            products = (texts.toarray() @ self._dense).clip(0, 1).astype(np.float32)
+            matches = self._best_names(sparse.csr_matrix(products)).toarray()
         return matches if self._mix is None else np.minimum(matches @ self._mix, 1, order="C")
 
     def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
@@ -143,6 +145,10 @@ class TitleMatch:
             sizes = abs(titles).astype(np.float64)
             weights = divide_rows(sizes, np.asarray(sizes.sum(axis=1)).ravel())
         self._by_feature = weights.T.tocsr()
+        columns = self._by_feature.indices.astype(np.int32, copy=False).view(np.uint32)
+        values = self._by_feature.data
+        self._weights = Rows(self._by_feature.indptr.astype(np.int64), columns, values)
+        self._groups = np.append(np.arange(weights.shape[0] - len(owners)), owners)
         self._narrow = self._by_feature.astype(np.float32)
         is_full = 2 * weights.nnz > weights.shape[0] * weights.shape[1]
         self._dense = self._by_feature.toarray() if is_full else None
@@ -151,13 +157,28 @@ class TitleMatch:
         """Without the synonyms' columns, each having raised its label's."""
         if not len(self._owners):
             return matches
-        groups = np.append(np.arange(matches.shape[1] - len(self._owners)), self._owners)
-        return Shortlist.of(matches).merged(groups, np.maximum).matrix()
+        return Shortlist.of(matches).merged(self._groups, np.maximum).matrix()
 
     def _texts(self, X: Any) -> sparse.csr_matrix:
         """The rows whose dot products with the titles' weights are the scores."""
         check_fitted(self, "_titles")
         X = sparse.csr_matrix(as_features(X, self._titles.shape[1]))
         if self.score == "share":
-            return (X != 0).astype(np.float64)
+            return sparse.csr_matrix((np.not_equal(X.data, 0) * 1.0, X.indices, X.indptr), X.shape)
         return unit_rows(X) if self.score == "cosine" else unit_rows(X).power(2)
+
+
+@lean_kernel()
+def _match(
+    texts: Rows, weights: Rows, groups: NDArray[np.int64], sums: Floats, best: NDArray[np.float32]
+) -> None:
+    """Raise `best` to the texts' products with each group's names, up to 1. `sums` are zeros."""
+    for text in range(len(best)):
+        for entry in range(texts.bounds[text], texts.bounds[text + 1]):
+            feature, value = texts.features[entry], texts.values[entry]
+            first, end = weights.bounds[feature], weights.bounds[feature + 1]
+            for at in range(np.uint64(first), np.uint64(end)):
+                sums[weights.features[at]] += value * weights.values[at]
+        for name in range(len(sums)):
+            group = np.uint64(groups[name])
+            best[text, group], sums[name] = max(best[text, group], min(sums[name], 1.0)), 0.0
