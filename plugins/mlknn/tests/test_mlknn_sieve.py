@@ -19,13 +19,15 @@ def short_spans():
 
 
 def texts(rng, count, unit=True):
-    """Frequent and rare features, some empty rows, small groups of copies and one large one."""
+    """Frequent and rare features, some empty rows, copies, and many rows that nearly are."""
     X = rng.random((count, WIDTH)) * (rng.random((count, WIDTH)) < 3 / np.arange(2, WIDTH + 2))
     X[:, -20:] *= rng.random((count, 20)) < 0.1
     X /= np.linalg.norm(X, axis=1, keepdims=True).clip(1e-9)
     X *= 1 if unit else rng.uniform(30, 40, (count, 1))
     X[rng.integers(count, size=count // 5)] = X[rng.integers(count, size=count // 5)]
-    X[rng.integers(count, size=count // 6)] = X[0]
+    copies, near = rng.integers(3, count, size=(2, count // 5))
+    X[copies], X[near] = X[2], X[0]
+    X[near, -1] = rng.random(len(near)) * 1e-7
     X[rng.integers(count, size=2)] = 0
     return X.astype(np.float32)
 
@@ -66,7 +68,7 @@ def check(X, queries, k, measure, threads=1, skip_own=False):
 def test_sifting_equals_the_definition(seed, count, k, measure, unit):
     rng = np.random.default_rng(seed)
     X, queries = texts(rng, count, unit), texts(rng, 40, unit)
-    queries[1], queries[2, :-5], queries[3] = X[0], 0, X[7]
+    queries[1], queries[2, :-5], queries[3] = X[0], 0, X[2]
     queries[4, :3] *= -1
     queries[5] *= 3
     check(X, queries, k, measure)
@@ -102,7 +104,8 @@ def test_a_key_lies_between_its_bounds(seed, unit, share):
     longest = np.sqrt(-2 * offsets.min())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rounding, "_FREQUENT", share)
-        index = rounding.round_rows(sparse_search._invert(matrix, np.float32, 1), offsets, longest)
+        postings, copies = sparse_search._invert(matrix, np.float32, 1), np.zeros(len(X), int)
+        index = rounding.round_rows(postings, offsets, longest, copies)
     queries = slice_rows(matrix, 0, len(X), float)
     found = sieve.sift(index, queries, 50, np.full(len(X), -1))
     keys = (X @ X.T + offsets - offsets.min()) * rounding._SCALE / longest**2
@@ -113,13 +116,13 @@ def test_a_key_lies_between_its_bounds(seed, unit, share):
         assert (exact < found.highs[query, :size]).all()
 
 
-def test_only_hundreds_of_ties_send_a_query_to_the_full_search(monkeypatch):
+def test_hundreds_of_near_ties_need_the_full_search_but_copies_do_not(monkeypatch):
     left, search = [], sparse_search.search_postings
     monkeypatch.setattr(
         sparse_search, "search_postings", lambda *given: left.extend(given[-1]) or search(*given)
     )
     X = texts(np.random.default_rng(2), 1700)
     queries = X[(X @ X[0] < 0.1) & X.any(axis=1)][:50]
-    queries[9] = X[0]
+    queries[9], queries[10] = X[0], X[2]
     check(X, queries, 5, "cosine")
     assert set(left) == {9}

@@ -19,6 +19,8 @@ def as_features(X: Any, columns: int | None = None) -> Any:
     dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
     if sparse.issparse(X):
         X = as_csr(X, columns=columns, dtype=dtype)
+        if dtype == np.float32:  # it is finite, and so not too large
+            return X
         values = X.data
     else:
         X = values = np.asarray(X, dtype=dtype)
@@ -53,6 +55,14 @@ def divide_rows(X: Any, divisors: NDArray[np.float64]) -> Any:
 
 def unit_rows(X: Any) -> Any:
     return divide_rows(X, np.sqrt(squared_norms(X)))
+
+
+def earlier_copies(X: sparse.csr_matrix) -> NDArray[np.int64]:
+    """For each row, how many lower rows equal it, as told by two random projections."""
+    marks = (X @ np.random.default_rng(0).random((X.shape[1], 2))).view(complex).ravel()
+    order, copies = np.argsort(marks, kind="stable"), np.empty(len(marks), np.int64)
+    copies[order] = np.arange(len(marks)) - np.searchsorted(marks[order], marks[order])
+    return copies
 
 
 def positive_products(A: Any, B: Any) -> sparse.csr_matrix:

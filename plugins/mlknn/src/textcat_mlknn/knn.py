@@ -40,20 +40,24 @@ class KNN(NeighbourClassifier):
         return self
 
     def scores(self, X: Any, context: Context | None = None) -> NDArray[np.float32]:
-        return np.asarray(self._scores(X, context).toarray())
+        values, labels, bounds = self._lend(X, context)
+        scores = np.zeros((len(bounds) - 1, self._memory.Y.shape[1]), np.float32)
+        scores[np.arange(len(scores)).repeat(np.diff(bounds)), labels] = values
+        return scores
 
     def top_scores(self, X: Any, k: int, context: Context | None = None) -> sparse.csr_matrix:
-        return largest(self._scores(X, context), k)
+        lent = self._lend(X, context)
+        return largest(sparse.csr_matrix(lent, (len(lent[2]) - 1, self._memory.Y.shape[1])), k)
 
-    def _scores(self, X: Any, context: Context | None) -> sparse.csr_matrix:
+    def _lend(self, X: Any, context: Context | None) -> tuple[Any, Any, Any]:
+        """The scores as the three arrays of CSR."""
         check_fitted(self, "_memory")
         context, memory = context or Context(), self._memory
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
         rows, similarities = shared_nearest(memory, X, self.k, context.threads, repr(self))
         best = self.score == "best"
         weights = similarities.clip(0, 1) ** self.power if best else self._shares(similarities)
-        lent = _lend_labels(rows, weights, Y.indptr, Y.indices, Y.shape[1], best)
-        return sparse.csr_matrix(lent, (X.shape[0], Y.shape[1]))
+        return _lend_labels(rows, weights, Y.indptr, Y.indices, Y.shape[1], best)
 
     def set_state(self, state: dict[str, Any], version: int) -> None:
         with reading_state(self, version):

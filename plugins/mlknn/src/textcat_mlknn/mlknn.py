@@ -1,4 +1,14 @@
-"""ML-kNN (Zhang and Zhou, 2007)."""
+"""ML-kNN (Zhang and Zhou, 2007).
+
+If m of the n training documents have a label, and c of a new document's k neighbours do:
+
+    present = (s + m)     / (2s + n) × (s + with[c])    / (s(k + 1) + m)
+    absent  = (s + n - m) / (2s + n) × (s + without[c]) / (s(k + 1) + n - m)
+    score   = present / (present + absent)
+
+`with[c]` and `without[c]` count the training documents, with and without the label, of whose
+neighbours exactly c have it.
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -50,7 +60,7 @@ class MLkNN(NeighbourClassifier):
         X, Y = as_features(X, memory.X.shape[1]), memory.Y
         k = len(self._posteriors) - 1
         rows = memory.searcher.nearest(X, k, context.threads, keys=False).rows
-        scores = np.tile(self._posteriors[0], (X.shape[0], 1))
+        scores = self._posteriors[:1].repeat(X.shape[0], axis=0)
         _look_up(rows, Y.indptr, Y.indices, self._posteriors, scores)
         return scores
 

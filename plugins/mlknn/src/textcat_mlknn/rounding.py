@@ -50,6 +50,8 @@ class Rounded(NamedTuple):
     runs: Words
     """Strips × (runs × LANES). A strip's first half is in the low bytes, its second in the high."""
     offsets: Words
+    copies: NDArray[int64]
+    """For each row, how many lower rows are the same."""
 
 
 class Terms(NamedTuple):
@@ -72,7 +74,7 @@ def can_round(values: NDArray[Any], lengths: Floats) -> bool:
     return bool(is_even and len(values) < 2**28 and values.min() >= 0)
 
 
-def round_rows(index: Postings, offsets: Floats, longest: float) -> Rounded:
+def round_rows(index: Postings, offsets: Floats, longest: float, copies: NDArray[int64]) -> Rounded:
     height, lengths = len(offsets), np.diff(index.starts)
     frequent = np.flatnonzero(lengths > _FREQUENT * height)
     slots, peaks = np.full(len(lengths), -1, np.int32), np.empty(len(frequent))
@@ -87,7 +89,7 @@ def round_rows(index: Postings, offsets: Floats, longest: float) -> Rounded:
     _fill_runs(runs, peaks, frequent, index)
     lifted = np.zeros(len(runs) * STRIP, uint16)
     lifted[:height] = np.rint((offsets - offsets.min()) * (_SCALE / longest**2))
-    return Rounded(height, longest, SPAN, starts, lists, slots, peaks, runs, lifted)
+    return Rounded(height, longest, SPAN, starts, lists, slots, peaks, runs, lifted, copies)
 
 
 @lean_kernel(error_model="numpy")
@@ -132,8 +134,9 @@ def _fill_runs(runs: Words, peaks: Floats, features: NDArray[int64], index: Post
 
 
 def round_queries(index: Rounded, queries: Rows) -> Terms:
-    splits, lifts, errors = np.empty((3, len(queries.bounds) - 1), int64)
-    places, weights = np.empty((2, len(queries.features)), uint32)
+    count, size = len(queries.bounds) - 1, len(queries.features)
+    splits, lifts, errors = np.empty(count, int64), np.empty(count, int64), np.empty(count, int64)
+    places, weights = np.empty(size, uint32), np.empty(size, uint32)
     terms = Terms(queries.bounds, splits, places, weights, lifts, errors)
     _fill_terms(terms, index, queries)
     return terms

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textcat_core.compute import kernel
+from textcat_core.compute import kernel, lean_kernel
 from textcat_mlknn.lanes import lowest_bit
 
 TILE = 2048
@@ -27,7 +27,7 @@ _LINE = 8
 Floats = NDArray[np.float64]
 
 _instruction: Any = intrinsic
-_step = kernel(fastmath={"contract"}, _nrt=False)
+_step = lean_kernel(fastmath={"contract"}, no_cpython_wrapper=True)
 """For what allocates nothing: counting references to shared arrays makes threads wait in turn."""
 
 
@@ -187,7 +187,7 @@ def finish(lists: Shortlists) -> None:
             lists.rows[query, i], lists.keys[query, i] = -1, 0.0
 
 
-@kernel()
+@kernel(error_model="numpy")
 def measure(queries: Rows, to_unit: bool) -> Floats:
     """The squared norms. With `to_unit` the rows are then scaled to length 1, in place."""
     bounds, _, values = queries
@@ -202,7 +202,7 @@ def measure(queries: Rows, to_unit: bool) -> Floats:
 
 
 @_step
-def _add_runs(tile: Floats, block: Any, slots: Any, weights: Floats, count: int) -> None:
+def _add_runs(tile: Floats, block: Any, slots: Any, weights: Floats, count: np.int64) -> None:
     """Add the frequent features, four to a pass over the tile."""
     whole = count - count % 4
     for j in range(0, whole, 4):
@@ -248,7 +248,7 @@ def search_postings(
         for query in chosen:
             for i in range(len(tile)):
                 tile[i] = start_keys[i]
-            runs = 0
+            runs = np.int64(0)  # a literal would have `_add_runs` compiled twice
             for j in range(bounds[query], bounds[query + 1]):
                 if slots[j] >= 0:
                     run_slots[runs], run_weights[runs] = slots[j], weights[j]

@@ -22,12 +22,15 @@ GIVEN_UP = 0xFFFF
 _COARSENESS = 8
 """The k-th bound is found to within this."""
 
+_step = lean_kernel(no_cpython_wrapper=True)
+
 
 class Candidates(NamedTuple):
     """For each query, in ascending order, the rows that may be among its k nearest."""
 
     k: int
     skip: NDArray[int64]
+    copies: NDArray[int64]
     rows: NDArray[np.int32]
     lows: Words
     highs: Words
@@ -42,7 +45,7 @@ def room_for(k: int) -> int:
 
 def sift(index: Rounded, queries: Rows, k: int, skip: NDArray[int64]) -> Candidates:
     terms = round_queries(index, queries)
-    found = _start(terms, k, skip)
+    found = _start(index, terms, k, skip)
     for first in range(0, index.height, index.span):
         _sift_span(index, terms, found, 0, len(skip), first, mirror=False)
     return found
@@ -54,7 +57,7 @@ def sift_own(index: Rounded, terms: Terms, k: int, threads: int) -> Candidates:
     Batch b meets span s in round b + s. So no two threads touch one row's candidates, and each
     row is offered the others in ascending order.
     """
-    found = _start(terms, k, np.arange(index.height))
+    found = _start(index, terms, k, np.arange(index.height))
     starts = range(0, index.height, BATCH)
     rounds: dict[int, list[tuple[int, int]]] = {}
     for batch, start in enumerate(starts):
@@ -71,11 +74,11 @@ def sift_own(index: Rounded, terms: Terms, k: int, threads: int) -> Candidates:
     return found
 
 
-def _start(terms: Terms, k: int, skip: NDArray[int64]) -> Candidates:
+def _start(index: Rounded, terms: Terms, k: int, skip: NDArray[int64]) -> Candidates:
     shape, floors = (len(skip), room_for(k)), np.zeros(len(skip), uint16)
     floors[terms.errors == 0] = GIVEN_UP
-    rows, (lows, highs) = np.empty(shape, np.int32), np.empty((2, *shape), uint16)
-    return Candidates(k, skip, rows, lows, highs, np.zeros(len(skip), int64), floors)
+    rows, lows, highs = np.empty(shape, np.int32), np.empty(shape, uint16), np.empty(shape, uint16)
+    return Candidates(k, skip, index.copies, rows, lows, highs, np.zeros(len(skip), int64), floors)
 
 
 def _sift_span(
@@ -143,7 +146,7 @@ def _offer_sums(
             _offer_back(found, query, own, first, terms.errors[query], index.offsets)
 
 
-@lean_kernel()
+@_step
 def _add_lists(
     sums: Words, span: int, lists: Words, places: NDArray[uint32], weights: NDArray[uint32]
 ) -> None:
@@ -162,7 +165,7 @@ def _add_lists(
             places[term] = at + uint64(2)
 
 
-@lean_kernel()
+@_step
 def _offer(found: Candidates, query: int, sums: Words, first: int, error: int) -> None:
     if first == 0 and found.floors[query] == 0:
         found.floors[query] = max(0, _guess_floor(sums, found.k, found.lows[query]) - error)
@@ -170,11 +173,11 @@ def _offer(found: Candidates, query: int, sums: Words, first: int, error: int) -
         hits = lanes.above(lanes.load(sums, start), lanes.fill(found.floors[query]))
         while hits:
             at = start + lanes.lowest_bit(hits)
-            _admit(found, query, first + at, int(sums[uint64(at)]), error)
+            _admit(found, query, first + at, int64(sums[uint64(at)]), error)
             hits &= hits - 1
 
 
-@lean_kernel()
+@_step
 def _offer_back(
     found: Candidates, row: int, sums: Words, first: int, error: int, offsets: Words
 ) -> None:
@@ -190,7 +193,7 @@ def _offer_back(
             hits &= hits - 1
 
 
-@lean_kernel()
+@_step
 def _guess_floor(sums: Words, k: int, peaks: Words) -> int:
     """A sum that k rows reach: the k-th among the highest of `len(peaks)` groups of rows."""
     for group in range(0, len(peaks), LANES):
@@ -201,7 +204,7 @@ def _guess_floor(sums: Words, k: int, peaks: Words) -> int:
     return _reached_by(peaks, k)
 
 
-@lean_kernel()
+@_step
 def _reached_by(words: Words, k: int) -> int:
     """The k-th highest word, or a little less, by bisection."""
     level, step = 0, 0x8000
@@ -214,8 +217,10 @@ def _reached_by(words: Words, k: int) -> int:
     return level
 
 
-@lean_kernel(forceinline=True)
-def _admit(found: Candidates, query: int, row: int, high: int, error: int) -> None:
+@lean_kernel(forceinline=True, no_cpython_wrapper=True)
+def _admit(found: Candidates, query: int, row: int, high: int64, error: int) -> None:
+    if found.copies[uint64(row)] > found.k:  # ties go to the lower rows, even if one is skipped
+        return
     own = uint64(query)
     at = uint64(found.sizes[own])
     found.rows[own, at], found.lows[own, at] = row, max(0, high - error)
@@ -227,7 +232,7 @@ def _admit(found: Candidates, query: int, row: int, high: int, error: int) -> No
             found.sizes[own], found.floors[own] = 0, GIVEN_UP
 
 
-@lean_kernel()
+@_step
 def _cut(found: Candidates, query: int) -> None:
     """Raise the floor to the k-th lower bound, and drop the candidates that cannot beat it."""
     rows, lows, highs = found.rows[query], found.lows[query], found.highs[query]
@@ -242,11 +247,13 @@ def _cut(found: Candidates, query: int) -> None:
 
 
 @lean_kernel()
-def list_candidates(lists: Shortlists, found: Candidates, start: int, settle: bool) -> None:
+def list_candidates(lists: Shortlists, found: Candidates, start: int, settle: bool) -> int:
     """Fill `lists` with the candidates of the queries from `start` on, their keys still NaN.
 
-    With `settle`, one that is certainly above the k-th key gets the key infinity.
+    With `settle`, one that is certainly above the k-th key gets the key infinity. The result
+    is the number of queries that were given up.
     """
+    given_up = 0
     for query in range(len(lists.sizes)):
         own = start + query
         _cut(found, own)
@@ -258,3 +265,5 @@ def list_candidates(lists: Shortlists, found: Candidates, start: int, settle: bo
             lists.rows[query, at] = found.rows[own, at]
             lists.keys[query, at] = np.inf if found.lows[own, at] > ceiling else np.nan
         lists.sizes[query] = size
+        given_up += found.floors[own] == GIVEN_UP
+    return given_up

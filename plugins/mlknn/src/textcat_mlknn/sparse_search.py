@@ -7,7 +7,7 @@ from scipy import sparse
 
 from textcat_core.compute import lean_kernel
 from textcat_mlknn import lanes, rounding, sieve
-from textcat_mlknn.features import squared_norms
+from textcat_mlknn.features import earlier_copies, squared_norms
 from textcat_mlknn.search_kernels import (
     STRIDE,
     TILE,
@@ -38,7 +38,9 @@ class SparseIndex:
         self._offsets, self._rounded = offsets, None
         if count >= _FEWEST_TO_SIFT and rounding.can_round(X.data, lengths):
             self._rows, self._postings = slice_rows(X, 0, count, dtype), _invert(X, dtype, 1.0)
-            self._rounded = rounding.round_rows(self._postings, offsets[:count], lengths.max())
+            self._rounded = rounding.round_rows(
+                self._postings, offsets[:count], lengths.max(), earlier_copies(X)
+            )
         else:
             self._postings = _invert(X, dtype, _FREQUENT)
         self._spreads: list[Floats] = []  # kept, since clearing one can take longer than a search
@@ -58,18 +60,20 @@ class SparseIndex:
     ) -> None:
         """`own` comes from `sift_own`, and the queries are then the rows that they skip."""
         count, start = len(lists.skip), int(lists.skip[0]) if own else 0
-        left = np.arange(count)
-        if index := self._rounded_for(lists.k):
-            found = own or sieve.sift(index, queries, lists.k, lists.skip)
-            sieve.list_candidates(lists, found, start, not keys)
-            try:
-                spread = self._spreads.pop()
-            except IndexError:
-                spread = np.zeros(len(index.slots))
-            _compute_keys(lists, queries, self._rows, self._offsets, spread)
-            self._spreads.append(spread)
-            left = left[found.floors[start : start + count] == sieve.GIVEN_UP]
-        if len(left):
+        index = self._rounded_for(lists.k)
+        if index is None:
+            search_postings(lists, self._postings, self._offsets, queries, np.arange(count))
+            return
+        found = own or sieve.sift(index, queries, lists.k, lists.skip)
+        given_up = sieve.list_candidates(lists, found, start, not keys)
+        try:
+            spread = self._spreads.pop()
+        except IndexError:
+            spread = np.zeros(len(index.slots))
+        _compute_keys(lists, queries, self._rows, self._offsets, spread)
+        self._spreads.append(spread)
+        if given_up:
+            left = np.flatnonzero(found.floors[start : start + count] == sieve.GIVEN_UP)
             search_postings(lists, self._postings, self._offsets, queries, left)
 
     def _rounded_for(self, k: int) -> rounding.Rounded | None:
@@ -116,14 +120,14 @@ def _compute_keys(
             spread[queries.features[at]] = 0.0
 
 
-@lean_kernel(forceinline=True)
+@lean_kernel(forceinline=True, no_cpython_wrapper=True)
 def _prefetch_row(X: Rows, row: int) -> None:
     lines = (X.bounds[row + 1] - X.bounds[row]) // 16 + 2  # 16 features to a line
     lanes.prefetch(X.features, X.bounds[row], lines)
     lanes.prefetch(X.values, X.bounds[row], lines)
 
 
-@lean_kernel(fastmath={"contract", "reassoc"}, forceinline=True)
+@lean_kernel(fastmath={"contract", "reassoc"}, forceinline=True, no_cpython_wrapper=True)
 def _product(spread: Floats, X: Rows, row: int) -> float:
     total = 0.0
     for at in range(np.uint64(X.bounds[row]), np.uint64(X.bounds[row + 1])):
