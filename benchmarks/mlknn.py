@@ -49,8 +49,9 @@ def ours(X: Any, Y: Any, queries: Any, k: int) -> None:
     registry.get("classifier", "mlknn")(k=k).fit(X, Y, CONTEXT).scores(queries, CONTEXT)
 
 
-def two_searches(X: Any, queries: Any, k: int, metric: str) -> None:
-    index = NearestNeighbors(n_neighbors=k, metric=metric, n_jobs=common.THREADS).fit(X)
+def two_searches(X: Any, queries: Any, k: int) -> None:
+    """On unit rows the cosine finds the Euclidean neighbours, and takes no longer."""
+    index = NearestNeighbors(n_neighbors=k, metric="cosine", n_jobs=common.THREADS).fit(X)
     index.kneighbors(return_distance=False)
     index.kneighbors(queries, return_distance=False)
 
@@ -65,12 +66,8 @@ def races(X: Any, Y: Any, queries: Any) -> Iterator[list[Any]]:
     for k in (10, 100):
         base = common.median_seconds(functools.partial(ours, X, Y, queries, k))
         yield [k, "`mlknn`, fit and scores", f"{base:.2f} s", ""]
-        peers = {
-            f"scikit-learn `NearestNeighbors`, two {metric} searches": functools.partial(
-                two_searches, wide, wide_queries, k, metric
-            )
-            for metric in ("euclidean", "cosine")  # on unit rows they find the same neighbours
-        }
+        searches = functools.partial(two_searches, wide, wide_queries, k)
+        peers = {"scikit-learn `NearestNeighbors`, two cosine searches": searches}
         if k == 10:
             whole = functools.partial(multilearn, wide, Y, wide_queries, k)
             peers["scikit-multilearn-ng `MLkNN`, fit and scores"] = whole

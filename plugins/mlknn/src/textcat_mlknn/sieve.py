@@ -100,7 +100,7 @@ def _sum_runs(sums: Words, start: int, first: int, index: Rounded, terms: Terms)
         strip = index.runs[(first + at) // STRIP]
         for turn in range(len(sums)):
             begin, end = uint64(terms.bounds[start + turn]), uint64(terms.splits[start + turn])
-            # Between them the queries load the next strip: all of it, or the runs that they need.
+            # Many queries load the next strip between them; a few load only their own runs.
             if share < 2 * (end - begin):
                 lanes.prefetch(strip, length + turn * share * LINE, share)
             else:
@@ -223,7 +223,7 @@ def _admit(found: Candidates, query: int, row: int, high: int64, error: int) -> 
         return
     own = uint64(query)
     at = uint64(found.sizes[own])
-    found.rows[own, at], found.lows[own, at] = row, max(0, high - error)
+    found.rows[own, at], found.lows[own, at] = row, high - error if high > error else 0
     found.highs[own, at] = high
     found.sizes[own] += 1
     if found.sizes[own] == found.rows.shape[1]:
