@@ -92,9 +92,11 @@ def test_scores_depend_on_no_batch_order_thread_format_or_path(kind, data, votes
         assert_array_equal(np.vstack(list(pool.map(model.fit(X, Y).scores, queries))), expected)
     monkeypatch.setattr(network, "_BATCH_BYTES", 30_000)
     monkeypatch.setattr(network, "suits_table", lambda *_: False)
-    for packed in (False, True):
+    for packed, itemsets in [(False, False), (True, False), (False, True)]:
+        monkeypatch.setattr(network, "suits_itemsets", lambda *_, itemsets=itemsets: itemsets)
         monkeypatch.setattr(network, "prefers_packed", lambda *_, packed=packed: packed)
         assert_array_equal(model.fit(X.toarray(), Y).scores(queries), expected)
+    assert_array_equal(copy.deepcopy(model).scores(queries), expected)
     assert not np.array_equal(model.fit(X, Y, Context(seed=1)).scores(queries), expected)
 
 

@@ -15,6 +15,7 @@ def use(monkeypatch, path):
     packed, dense_share = PATHS[path]
     monkeypatch.setattr(network, "prefers_packed", lambda *_: packed)
     monkeypatch.setattr(network, "suits_table", lambda *_: False)
+    monkeypatch.setattr(network, "suits_itemsets", lambda *_: False)
     monkeypatch.setattr(patterns, "_DENSE_SHARE", dense_share)
 
 

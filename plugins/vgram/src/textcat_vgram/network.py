@@ -11,6 +11,9 @@ from scipy import sparse
 from textcat_core.compute import check_memory, run_chunks
 from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
 from textcat_vgram.bitmap_search import search_bitmaps
+from textcat_vgram.itemset_choice import suits_itemsets
+from textcat_vgram.itemset_index import ItemsetIndex, build_itemset_index
+from textcat_vgram.itemset_search import search_itemsets
 from textcat_vgram.packed_search import PackedIndex, build_packed, search_packed
 from textcat_vgram.patterns import Documents
 from textcat_vgram.randomness import draw_for_postings, draw_for_words, wire
@@ -61,7 +64,9 @@ class Network:
         self.wiring = wire(seed, neurons, synapses, features)
         self._seed = np.uint64(seed)
         self._entries = Documents(entries)
-        self._few = entries if suits_table(entries, synapses) else None
+        self._matrix, self._suits_table = entries, suits_table(entries, synapses)
+        self._may_suit_itemsets = True
+        self._itemsets: ItemsetIndex | None = None
         self._packed = prefers_packed(count, synapses, density * synapses)
         per_neuron = count * self._pattern_bytes(density) + 8 * synapses
         fitting = _BLOCK_BYTES / per_neuron
@@ -75,7 +80,7 @@ class Network:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy for another process leaves the indexes and their lock behind."""
-        return vars(self) | {"_cache": {}, "_cache_bytes": 0, "_lock": None}
+        return vars(self) | {"_cache": {}, "_cache_bytes": 0, "_itemsets": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
@@ -83,8 +88,8 @@ class Network:
     def answer(self, X: sparse.csr_matrix, threads: int) -> Iterator[tuple[slice, Answers]]:
         """The answers to the rows of `X`, in batches of bounded memory."""
         count, features = X.shape
-        if self._few is not None and suits_table(X, self.wiring.shape[1]):
-            search = TableSearch(self._few, X, self.wiring, self._seed).search
+        if self._suits_table and suits_table(X, self.wiring.shape[1]):
+            search = TableSearch(self._matrix, X, self.wiring, self._seed).search
             yield slice(0, count), self._in_blocks(search, count, NEURONS, threads)
             return
         per_pattern = self._pattern_bytes(X.nnz / max(1, count * features))
@@ -94,7 +99,33 @@ class Network:
         self._used = True
         for start in range(0, count if self._entries.count else 0, size):
             rows = slice(start, start + size)
-            yield rows, self._search(Documents(X if count <= size else X[rows]), threads, keep)
+            yield rows, self._answer(X if count <= size else X[rows], threads, keep)
+
+    def _answer(self, X: sparse.csr_matrix, threads: int, keep: bool) -> Answers:
+        """By itemsets if they suit the memory, but for the queries that they leave."""
+        index = self._itemset_index(threads)
+        if index is None:
+            return self._search(Documents(X), threads, keep)
+        found, left = search_itemsets(index, X, self._seed, threads)
+        answers = Answers(*found[:, : len(self.wiring)])
+        if len(left):
+            others = self._search(Documents(X[left]), threads, keep)
+            for whole, part in zip(answers, others, strict=True):
+                whole[:, left] = part
+        return answers
+
+    def _itemset_index(self, threads: int) -> ItemsetIndex | None:
+        with self._lock:
+            if self._itemsets is None and self._may_suit_itemsets:
+                self._itemsets = self._build_itemsets(threads)
+                self._may_suit_itemsets = self._itemsets is not None
+                self._cache_bytes += self._itemsets.nbytes if self._itemsets else 0
+            return self._itemsets
+
+    def _build_itemsets(self, threads: int) -> ItemsetIndex | None:
+        if not suits_itemsets(self._matrix, self.wiring, CACHE_BYTES / 2):
+            return None
+        return build_itemset_index(self._matrix, self.wiring, CACHE_BYTES / 4, threads)
 
     def _in_blocks(self, search: Search, documents: int, size: int, threads: int) -> Answers:
         shape = len(self.wiring), documents

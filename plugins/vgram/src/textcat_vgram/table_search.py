@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import lean_kernel
-from textcat_vgram import lanes
-from textcat_vgram.lanes import aligned_zeros, load_row, store_row
+from textcat_vgram import lane_bytes, lanes
+from textcat_vgram.lane_bytes import byte_rows, bytes_equal, load_row, repeat_byte, store_row
 from textcat_vgram.randomness import bit_keys, draw_keys, random_word
 
 Array = NDArray[Any]
@@ -62,7 +62,7 @@ class TableSearch:
         links = np.full((columns, NEURONS), columns, np.uint32)
         row = np.zeros(columns + 1, np.uint8)
         row[columns] = _FAR  # so a feature that a neuron does not read sets no bit
-        table = aligned_zeros((cells + documents, lanes.LANES)).view(np.int8)
+        table = byte_rows(cells + documents)
         patterns: Any = *self._rows, links, table[:cells], table[cells:]
         _encode(wiring, self._features, self._ranks, row, *patterns)
         own = table[cells : cells + self._count].copy()
@@ -105,16 +105,16 @@ def _encode(
             feature = wiring[neuron, np.uint64(synapse)]
             links[np.uint64(first + feature), neuron], after = synapse << 16 | after, feature
     for document in range(len(weights)):
-        weight, cells = lanes.repeat_byte(0), range(starts[document], starts[document + 1])
+        weight, cells = repeat_byte(0), range(starts[document], starts[document + 1])
         for cell in cells:
             row[columns[cell]] = ranks[cell]
         for cell in cells:
             column = columns[cell]
             for neuron in range(NEURONS):
                 bits[cell, neuron] = row[links[column, neuron] & np.uint64(_HALF_WORD)]
-            bit = lanes.bytes_above(lanes.repeat_byte(ranks[cell]), load_row(bits, cell))
+            bit = lane_bytes.above(repeat_byte(ranks[cell]), load_row(bits, cell))
             store_row(bits, cell, bit)
-            weight = lanes.subtract_bytes(weight, bit)
+            weight = lane_bytes.subtract(weight, bit)
         for cell in cells:
             row[columns[cell]] = 0
         store_row(weights, document, weight)
@@ -149,29 +149,29 @@ def _search(
     `sums[2]` is the pattern's hash.
     """
     for entry in range(len(own)):
-        _append(tied, sums, 0, entry, lanes.bytes_equal(load_row(own, entry), load_row(best, 0)))
+        _append(tied, sums, 0, entry, bytes_equal(load_row(own, entry), load_row(best, 0)))
     for query in range(entries.shape[1]):
         for neuron in range(NEURONS):
             sums[1, neuron], sums[2, neuron] = sums[0, neuron], 0
         for cell in range(starts[len(own) + query], starts[len(own) + query + 1]):
-            twice, column = load_row(bits, cell) & lanes.repeat_byte(2), columns[cell]
+            twice, column = load_row(bits, cell) & repeat_byte(2), columns[cell]
             for at in range(posting_starts[column], posting_starts[column + 1]):
                 shared = twice & load_row(bits, posting_cells[at])
-                nearer = lanes.subtract_bytes(load_row(own, posting_entries[at]), shared)
+                nearer = lane_bytes.subtract(load_row(own, posting_entries[at]), shared)
                 store_row(own, posting_entries[at], nearer)
             for neuron in range(NEURONS):
                 key = bit_keys[links[column, neuron] >> np.uint64(16)]
                 sums[2, neuron] += key & np.uint64(bits[cell, neuron])
         nearest, others = load_row(best, 0), range(related_starts[query], related_starts[query + 1])
         for at in others:
-            nearest = lanes.lesser_bytes(nearest, load_row(own, related[at]))
+            nearest = lane_bytes.lesser(nearest, load_row(own, related[at]))
         store_row(best, 1, nearest)
         for at in others:
             distance, weight = load_row(own, related[at]), load_row(weights, related[at])
             store_row(own, related[at], weight)
-            neurons = lanes.bytes_equal(distance, nearest)
+            neurons = bytes_equal(distance, nearest)
             if neurons:
-                _append(tied, sums, 1, related[at], neurons & ~lanes.bytes_equal(distance, weight))
+                _append(tied, sums, 1, related[at], neurons & ~bytes_equal(distance, weight))
         for neuron in range(len(entries)):
             lightest, end = np.int64(sums[0, neuron]), np.int64(sums[1, neuron])
             start = lightest * (best[1, neuron] < best[0, neuron])
