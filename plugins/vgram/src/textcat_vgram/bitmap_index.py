@@ -10,19 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel
+from textcat_vgram.lanes import LANES, WIDTH
 from textcat_vgram.patterns import Postings
 
 Array = NDArray[Any]
 
-TILE = 512
-"""The places that the search counts at once."""
+TILE_WORDS = 32
+"""The most words of a bitmap that the search counts before it looks at the result."""
 
 
 class BitmapIndex(NamedTuple):
     order: Array
     """Neurons × places: the entry at each."""
     tiles: Array
-    """(weight, first place, end place) of stretches of one weight that fit in one vector."""
+    """(weight, first place, end place) of stretches of one weight that fit in `TILE_WORDS`."""
     first_tile: Array
     spans: Array
     """Neurons × bits × 2: a range of `places`, or (row of `bitmaps`, -1)."""
@@ -32,10 +33,12 @@ class BitmapIndex(NamedTuple):
 
 def build_index(patterns: Postings, synapses: int) -> BitmapIndex:
     neurons, entries = patterns.weights.shape
-    words = -(-entries // 64)
+    words = -(-entries // WIDTH) * LANES
     sizes = np.diff(patterns.starts[: patterns.first_run[-1] + 1])
     common = sizes > words
-    most_tiles = min(entries, int(patterns.weights.max()) + 1) + entries // (TILE - 64)
+    most_tiles = min(entries, int(patterns.weights.max()) + 1) + entries // (
+        64 * TILE_WORDS - WIDTH
+    )
     index = BitmapIndex(
         order=np.empty((neurons, entries), np.uint32),
         tiles=np.empty((neurons * most_tiles, 3), np.int32),
@@ -106,7 +109,7 @@ def _cut_tiles(ends: Array, tiles: Array, tile: int) -> int:
     start = 0
     for weight in range(len(ends)):
         while start < ends[weight]:
-            end = min(ends[weight], (start & ~63) + TILE)
+            end = min(ends[weight], (start & -WIDTH) + 64 * TILE_WORDS)
             tiles[tile, 0], tiles[tile, 1], tiles[tile, 2] = weight, start, end
             tile, start = tile + 1, end
     return tile

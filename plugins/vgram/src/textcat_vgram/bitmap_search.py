@@ -10,44 +10,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_core.compute import kernel, lean_kernel
-from textcat_vgram.bitmap_index import BitmapIndex, order_by_weight
-from textcat_vgram.lanes import (
-    LANES,
-    aligned_zeros,
-    lane_counts,
-    largest,
-    load,
-    low_bits,
-    nth_set_bit,
-    popcount,
-    repeat,
-    store,
-    total,
-    where,
-)
+from textcat_vgram import lanes
+from textcat_vgram.bitmap_index import TILE_WORDS, BitmapIndex, order_by_weight
+from textcat_vgram.lanes import LANES, WIDTH, add_three, aligned_words, load, repeat, store, where
 from textcat_vgram.patterns import Postings
 
 Array = NDArray[Any]
 
-_FAR = 1 << 40
+_FAR = 1 << 30
 _RECENT_BITS = 12
 _CREW = 32
-_DISTANCE, _TIES = 0, 1
+
+_step = lean_kernel(no_cpython_wrapper=True)
 
 
 class _Crew(NamedTuple):
     """Working space for up to `_CREW` queries of one weight."""
 
-    ends: Array
+    starts: Array
+    """In `_Space.offsets`."""
     best: Array
+    distances: Array
+    """Tiles × queries: the least in the tile."""
     ties: Array
-    active: Array
-    found: Array
-    """Tiles × queries: the least distance in the tile, and how many entries have it."""
-    members: Array
-    """Tiles × queries, flattened: those entries, as a bitmap."""
+    """Tiles × queries: how many entries have the least distance of all."""
+    most: Array
+    """Tiles × queries × words, flattened: the most bits that one of a word's entries shares."""
+    leaders: Array
+    """Likewise: the entries that do."""
+    inside: Array
+    """The places of the tile at hand."""
     planes: Array
-    halfway: Array
 
 
 class _Space(NamedTuple):
@@ -55,7 +48,8 @@ class _Space(NamedTuple):
 
     bitmaps: Array
     offsets: Array
-    """Where the bitmap of each bit starts, query after query; `ends` has each query's end."""
+    """Where the bitmap of each bit starts, query after query, from `starts` to `ends`."""
+    starts: Array
     ends: Array
     keys: Array
     recent: Array
@@ -71,23 +65,25 @@ def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers:
         for bounds in (first_run, queries.starts[first_run], index.first_tile)
     )
     space = _Space(
-        bitmaps=np.empty(runs * index.bitmaps.shape[1] + LANES, np.uint64),
-        offsets=np.empty(bits, np.uint64),
+        bitmaps=aligned_words((runs + 1) * index.bitmaps.shape[1]),
+        offsets=np.empty(bits + 3 * documents, np.uint64),
+        starts=np.empty(documents, np.uint64),
         ends=np.empty(documents, np.uint64),
         keys=np.empty(documents, np.uint64),
         recent=np.zeros(1 << _RECENT_BITS, np.uint32),
         twins=np.empty(documents, np.uint32),
         distinct=np.empty(documents, np.uint32),
     )
+    space.bitmaps[: index.bitmaps.shape[1]] = 0
     crew = _Crew(
-        ends=np.empty(_CREW, np.uint64),
-        best=np.empty(_CREW, np.int64),
-        ties=np.empty(_CREW, np.int64),
-        active=np.empty(_CREW, np.uint32),
-        found=np.empty((tiles, _CREW, 2), np.int64),
-        members=np.empty(tiles * _CREW * LANES, np.uint64),
-        planes=aligned_zeros((32 * LANES,)),
-        halfway=aligned_zeros((2 * _CREW * LANES,)),
+        starts=np.empty(_CREW, np.uint64),
+        best=np.empty(_CREW, np.int32),
+        distances=np.empty((tiles, _CREW), np.int32),
+        ties=np.empty((tiles, _CREW), np.uint32),
+        most=aligned_words(tiles * _CREW * TILE_WORDS),
+        leaders=aligned_words(tiles * _CREW * TILE_WORDS),
+        inside=aligned_words(TILE_WORDS),
+        planes=aligned_words(32 * LANES),
     )
     _search(index, queries, order_by_weight(queries.weights), draws, answers, space, crew)
 
@@ -96,25 +92,26 @@ def search_bitmaps(index: BitmapIndex, queries: Postings, draws: Array, answers:
 def _search(
     index: Any, queries: Any, by_weight: Array, draws: Array, answers: Any, space: Any, crew: Any
 ) -> None:
-    bitmaps, offsets, ends, keys, recent, twins, distinct = space
+    bitmaps, offsets, starts, _, keys, recent, twins, distinct = space
     entries, ties, distances = answers
     for neuron in range(len(draws)):
         _expand_bitmaps(index, queries, neuron, bitmaps)
-        _list_query_bits(queries, neuron, index.bitmaps.shape[1], offsets, ends, keys)
+        _list_query_bits(queries, neuron, index.bitmaps.shape[1], space)
         count = _distinct(by_weight[neuron], keys, recent, twins, distinct)
         tiles = index.tiles[index.first_tile[neuron] : index.first_tile[neuron + 1]]
         weights, done = queries.weights[neuron], 0
         while done < count:
             weight, size = weights[distinct[done]], 0
             while size < min(_CREW, count - done) and weights[distinct[done + size]] == weight:
-                crew.ends[size] = ends[distinct[done + size]]
+                crew.starts[size] = starts[distinct[done + size]]
                 size += 1
-            lowest = _scan(tiles, bitmaps, offsets, np.int64(weight), size, crew)
+            first, end = _scan(tiles, bitmaps, offsets, np.int64(weight), size, crew)
+            _count_ties(tiles, first, end, np.int64(weight), crew)
             for i in range(size):
                 row = distinct[done + i]
-                rank = np.int64(draws[neuron, row]) * crew.ties[i] >> 32
-                entries[neuron, row] = _find_tie(tiles, crew, i, lowest, rank)
-                ties[neuron, row], distances[neuron, row] = crew.ties[i], crew.best[i]
+                drawn = _draw_tie(tiles, first, end, i, draws[neuron, row], crew)
+                entries[neuron, row], ties[neuron, row] = drawn
+                distances[neuron, row] = crew.best[i]
             done += size
         for row in distinct[:count]:  # in a loop of their own, these cache misses overlap
             entries[neuron, row] = index.order[neuron, entries[neuron, row]]
@@ -126,9 +123,9 @@ def _search(
 
 @lean_kernel()
 def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> None:
-    """One bitmap over places for each bit that some query sets."""
+    """One bitmap over places for each bit that some query sets, after an empty one."""
     spans, places, stored, bits = index.spans, index.places, index.bitmaps, queries.bits
-    stride, base = np.uint64(stored.shape[1]), np.uint64(0)
+    stride = base = np.uint64(stored.shape[1])
     for run in range(queries.first_run[neuron], queries.first_run[neuron + 1]):
         start, end = np.uint64(spans[neuron, bits[run], 0]), spans[neuron, bits[run], 1]
         if end < 0:
@@ -144,26 +141,28 @@ def _expand_bitmaps(index: Any, queries: Any, neuron: int, bitmaps: Array) -> No
 
 
 @lean_kernel()
-def _list_query_bits(
-    queries: Any, neuron: int, stride: int, offsets: Array, ends: Array, keys: Array
-) -> None:
+def _list_query_bits(queries: Any, neuron: int, stride: int, space: Any) -> None:
     """List where each query's bitmaps start, and spell its pattern as one number.
 
+    The adders take three bitmaps and then two at a time, so empty ones fill each list up.
     A key holds one digit per bit set. It is 0 for a pattern with too many digits to fit.
     """
     _, starts, rows, first_run, weights = queries
+    offsets, ends, keys = space.offsets, space.ends, space.keys
     first, runs = first_run[neuron], first_run[neuron + 1] - first_run[neuron]
     digit = np.uint64(1)
     while runs >> digit:
         digit += np.uint64(1)
     longest, end = np.uint64(63) // digit, np.uint64(0)
     for row in range(len(ends)):
-        ends[row], keys[row] = end, 1
-        end += weights[neuron, row]
+        space.starts[row], ends[row], keys[row] = end, end, 1
+        end += max(weights[neuron, row] | np.uint64(1), np.uint64(3))
+    for at in range(end):
+        offsets[at] = 0
     for run in range(runs):
         for at in range(starts[first + run], starts[first + run + np.uint64(1)]):
             row = rows[at]
-            offsets[ends[row]] = run * np.uint64(stride)
+            offsets[ends[row]] = (run + np.uint64(1)) * np.uint64(stride)
             ends[row] += np.uint64(1)
             keys[row] = keys[row] << digit | run
     for row in range(len(ends)):
@@ -184,111 +183,146 @@ def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distin
     return count
 
 
-@lean_kernel()
-def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, count: int, crew: Any) -> int:
+@_step
+def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, size: int, crew: Any) -> Any:
     """Visit tiles outwards from `weight`, each for the queries that could still tie there.
 
-    Taking a crew of queries through one tile at a time leaves the CPU no branch to guess.
-    Returns the lowest tile visited.
+    Taking a crew of queries through one tile at a time leaves the CPU few branches to guess.
+    Returns the range of tiles visited.
     """
-    ends, best, ties, active, found, members, planes, halfway = crew
-    for i in range(count):
-        best[i], ties[i], active[i] = _FAR, 0, i
-    lowest = 0
-    while lowest < len(tiles) and tiles[lowest, 0] <= weight:
-        lowest += 1
-    above = lowest
-    while lowest > 0 or above < len(tiles):
-        down = weight - tiles[lowest - 1, 0] if lowest > 0 else _FAR
-        up = tiles[above, 0] - weight if above < len(tiles) else _FAR
-        left = 0
-        for at in range(count):
-            i = active[at]
-            active[np.uint64(left)] = i
-            left += best[i] >= min(down, up)
-        count = left
-        if not count:
-            break
-        tile = np.uint64(lowest - 1 if down <= up else above)
-        lowest, above = lowest - (down <= up), above + (down > up)
-
-        word, apart = tiles[tile, 1] >> 6, weight + tiles[tile, 0]
-        inside = low_bits(tiles[tile, 2] - 64 * word) ^ low_bits(tiles[tile, 1] - 64 * word)
+    best, distances = crew.best, crew.distances
+    for i in range(_CREW):
+        best[i] = _FAR if i < size else -1
+    first = 0
+    while first < len(tiles) and tiles[first, 0] <= weight:
+        first += 1
+    end = first
+    while first > 0 or end < len(tiles):
+        down = weight - tiles[first - 1, 0] if first > 0 else _FAR
+        up = tiles[end, 0] - weight if end < len(tiles) else _FAR
+        active = 0
         for i in range(_CREW):
-            found[tile, i, _DISTANCE] = _FAR
-        for at in range(count):
-            i = active[at]
-            most, leaders = _most_shared(bitmaps, offsets, ends[i], weight, word, inside, planes)
-            store(halfway, 2 * at * LANES, most)
-            store(halfway, (2 * at + 1) * LANES, leaders)
-        for at in range(count):  # two short loops overlap better in the CPU than one long one
-            i, most = active[at], load(halfway, 2 * at * LANES)
-            shared = largest(most)
-            nearest = where(most ^ repeat(shared), repeat(0), load(halfway, (2 * at + 1) * LANES))
-            distance, tied = apart - 2 * shared, total(lane_counts(nearest))
-            found[tile, i, _DISTANCE], found[tile, i, _TIES] = distance, tied
-            store(members, (np.int64(tile) * _CREW + i) * LANES, nearest)
-            ties[i] = ties[i] * (distance >= best[i]) + tied * (distance <= best[i])
-            best[i] = min(best[i], distance)
-    return lowest
+            active |= (best[i] >= min(down, up)) << i
+        if not active:
+            break
+        tile = np.uint64(first - 1 if down <= up else end)
+        first, end = first - (down <= up), end + (down > up)
+
+        (start, words), limit = _extent(tiles, tile), min(weight, np.int64(tiles[tile, 0]))
+        for word in range(0, words, LANES):
+            low, high = tiles[tile, 1] - 64 * (start + word), tiles[tile, 2] - 64 * (start + word)
+            store(crew.inside, word, lanes.low_bits(high) ^ lanes.low_bits(low))
+        for i in range(_CREW):
+            distances[tile, i] = _FAR
+        while active:
+            i, active = np.uint64(lanes.lowest_set_bit(active)), active & active - 1
+            own, out, most = offsets[crew.starts[i] :], _first_word(tile, i), repeat(0)
+            for word in range(0, words, LANES):
+                shared, leaders = _most_shared(
+                    bitmaps, own, weight, limit, start + word, load(crew.inside, word), crew.planes
+                )
+                store(crew.most, out + word, shared)
+                store(crew.leaders, out + word, leaders)
+                most = lanes.greater(most, shared)
+            distances[tile, i] = weight + tiles[tile, 0] - 2 * lanes.largest(most)
+        for i in range(_CREW):
+            best[i] = min(best[i], distances[tile, i])
+    return first, end
+
+
+@_step
+def _extent(tiles: Array, tile: Any) -> tuple[int, int]:
+    """The first word and the number of words of the whole vectors that hold a tile."""
+    start = tiles[tile, 1] // WIDTH * LANES
+    return start, (tiles[tile, 2] + WIDTH - 1) // WIDTH * LANES - start
+
+
+@_step
+def _first_word(tile: Any, i: Any) -> int:
+    return int((np.int64(tile) * _CREW + np.int64(i)) * TILE_WORDS)
 
 
 @kernel(inline="always")
 def _most_shared(
-    bitmaps: Array, offsets: Array, last: Any, weight: int, word: int, inside: Any, planes: Array
+    bitmaps: Array, offsets: Array, weight: int, limit: int, word: int, inside: Any, planes: Array
 ) -> tuple[Any, Any]:
-    """In each lane of a tile: the most bits shared with the query, and the entries that do so.
+    """In each lane of a vector: the most bits shared with the query, and the entries that do so.
 
     The counters are bit-sliced: four binary digits in registers, and any more in `planes`.
+    No count exceeds `limit`.
     """
-    ones = twos = fours = eights = repeat(0)
-    extra = 0
-    while weight >> (4 + extra):
-        store(planes, extra * LANES, repeat(0))
-        extra += 1
-    for at in range(last - np.uint64(weight), last):
-        carry = load(bitmaps, np.int64(offsets[at]) + word)
-        ones, carry = ones ^ carry, ones & carry
-        twos, carry = twos ^ carry, twos & carry
-        fours, carry = fours ^ carry, fours & carry
-        eights, carry = eights ^ carry, eights & carry
-        for plane in range(extra):
-            digits = load(planes, plane * LANES)
-            store(planes, plane * LANES, digits ^ carry)
-            carry = digits & carry
-
+    if not limit:
+        return repeat(0), inside
+    a, b = load(bitmaps, np.int64(offsets[0]) + word), load(bitmaps, np.int64(offsets[1]) + word)
+    ones, twos = add_three(a, b, load(bitmaps, np.int64(offsets[2]) + word))
     most, leaders = repeat(0), inside
-    for plane in range(extra - 1, -1, -1):
-        most, leaders = _narrow(most, leaders, load(planes, plane * LANES))
-    if weight >= 8:
-        most, leaders = _narrow(most, leaders, eights)
-    if weight >= 4:
-        most, leaders = _narrow(most, leaders, fours)
-    most, leaders = _narrow(most, leaders, twos)
+    if weight > 3:
+        fours = eights = repeat(0)
+        extra = max(0, lanes.highest_set_bit(limit) - 3) * LANES
+        for plane in range(0, extra, LANES):
+            store(planes, plane, repeat(0))
+        for at in range(3, weight, 2):
+            a = load(bitmaps, np.int64(offsets[np.uint64(at)]) + word)
+            ones, carry = add_three(
+                ones, a, load(bitmaps, np.int64(offsets[np.uint64(at + 1)]) + word)
+            )
+            twos, carry = twos ^ carry, twos & carry
+            fours, carry = fours ^ carry, fours & carry
+            eights, carry = eights ^ carry, eights & carry
+            for plane in range(0, extra, LANES):
+                digits = load(planes, plane)
+                store(planes, plane, digits ^ carry)
+                carry = digits & carry
+        for plane in range(extra - LANES, -LANES, -LANES):
+            most, leaders = _narrow(most, leaders, load(planes, plane))
+        if limit > 7:
+            most, leaders = _narrow(most, leaders, eights)
+        if limit > 3:
+            most, leaders = _narrow(most, leaders, fours)
+    if limit > 1:
+        most, leaders = _narrow(most, leaders, twos)
     return _narrow(most, leaders, ones)
 
 
-@lean_kernel()
+@_step
 def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
     """The next binary digit of each lane's maximum: keep the leaders with a 1 there, if any."""
     ahead = leaders & digits
     return most + most + where(ahead, repeat(1), repeat(0)), where(ahead, ahead, leaders)
 
 
-@kernel(inline="always")
-def _find_tie(tiles: Array, crew: Any, i: int, tile: int, rank: int) -> int:
-    """The place of query i's tie with `rank` others before it, looking from `tile` on."""
-    _, best, _, _, found, members, _, _ = crew
-    while True:
-        tied = found[np.uint64(tile), i, _TIES] * (found[np.uint64(tile), i, _DISTANCE] == best[i])
-        if rank < tied:
-            break
-        rank, tile = rank - tied, tile + 1
-    first = (tile * _CREW + i) * LANES
-    lane = skipped = running = 0
-    for word in range(LANES - 1):
-        running += popcount(members[np.uint64(first + word)])
-        lane += running <= rank
-        skipped = running if running <= rank else skipped
-    bit = nth_set_bit(members[np.uint64(first + lane)], rank - skipped)
-    return (tiles[np.uint64(tile), 1] & ~63) + 64 * lane + bit
+@_step
+def _count_ties(tiles: Array, first: int, end: int, weight: int, crew: Any) -> None:
+    """In the tiles that have a query's least distance, put its ties in place of `most`."""
+    for tile in range(np.uint64(first), np.uint64(end)):
+        tying, (_, words) = 0, _extent(tiles, tile)
+        for i in range(_CREW):
+            crew.ties[tile, i] = 0
+            tying |= (crew.distances[tile, i] == crew.best[i]) << i
+        while tying:
+            i, tying = np.uint64(lanes.lowest_set_bit(tying)), tying & tying - 1
+            shared, counts = repeat(weight + tiles[tile, 0] - crew.best[i] >> 1), repeat(0)
+            for word in range(_first_word(tile, i), _first_word(tile, i) + words, LANES):
+                tied = where(load(crew.most, word) ^ shared, repeat(0), load(crew.leaders, word))
+                store(crew.most, word, tied)
+                counts = counts + lanes.lane_counts(tied)
+            crew.ties[tile, i] = lanes.total(counts)
+
+
+@_step
+def _draw_tie(tiles: Array, first: int, end: int, i: int, draw: int, crew: Any) -> tuple[int, int]:
+    """The place of the tie that query i draws, and the number of its ties."""
+    ties = 0
+    for tile in range(np.uint64(first), np.uint64(end)):
+        ties += crew.ties[tile, i]
+    rank = np.int64(draw) * ties >> 32
+    drawn, skipped, running = first, 0, 0
+    for tile in range(np.uint64(first), np.uint64(end)):
+        running += crew.ties[tile, i]
+        drawn, skipped = drawn + (running <= rank), running if running <= rank else skipped
+    word = start = _first_word(drawn, i)
+    rank -= skipped
+    while rank >= lanes.popcount(crew.most[np.uint64(word)]):
+        word, rank = word + 1, rank - lanes.popcount(crew.most[np.uint64(word)])
+    bit = lanes.nth_set_bit(crew.most[np.uint64(word)], rank)
+    return (tiles[np.uint64(drawn), 1] & -WIDTH) + 64 * (word - start) + bit, ties

@@ -3,35 +3,51 @@
 numba's cache does not see edits to these three files: after one, delete the `__pycache__` here.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
-
-LANES = 8
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WORD = ir.IntType(64)
-VECTOR = ir.VectorType(WORD, LANES)
 
-
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="textcat_vgram.Lanes")
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, VECTOR)
-
-
-Lanes: Any = _LanesType()
 Int: Any = types.int64
 Word: Any = types.uint64
-Words: Any = types.Array(types.uint64, 1, "C")
+
+
+class VectorType(types.Type):
+    """Some 64-bit words as one value, with the bitwise operators, addition and shifts."""
+
+    def __init__(self, words: int) -> None:
+        super().__init__(name=f"textcat_vgram.Vector{words}")
+        self.llvm = ir.VectorType(WORD, words)
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, kind.llvm)
+
+
+def _define(symbol: Any, name: str) -> None:
+    @type_callable(symbol)
+    def infer(_: Any) -> Any:
+        return lambda a, b: a if isinstance(a, VectorType) and a == b else None
+
+    @lower_builtin(symbol, VectorType, VectorType)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, name)(*values)
+
+
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.add, "add")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")
 
 
 def instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -60,10 +76,10 @@ def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def address(builder: Any, words: Any, at: Any) -> Any:
-    return builder.bitcast(builder.gep(words, [at]), VECTOR.as_pointer())
+def address(builder: Any, items: Any, at: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(items, [at]), kind.as_pointer())
 
 
-def broadcast(builder: Any, word: Any, kind: Any = VECTOR) -> Any:
+def broadcast(builder: Any, word: Any, kind: Any) -> Any:
     first = builder.insert_element(kind(None), builder.trunc(word, kind.element), ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))

@@ -1,4 +1,4 @@
-"""The 512 bits of `lanes` as 64 bytes, or as sixteen keys of 31 bits."""
+"""A cache line as one value, for kernels: a row of 64 bytes, or sixteen keys of 31 bits."""
 
 from typing import Any
 
@@ -7,11 +7,9 @@ from llvmlite import ir
 from numba import types
 
 from textcat_vgram.instructions import (
-    LANES,
-    VECTOR,
     WORD,
     Int,
-    Lanes,
+    VectorType,
     Word,
     address,
     broadcast,
@@ -20,9 +18,11 @@ from textcat_vgram.instructions import (
 )
 from textcat_vgram.lanes import aligned_zeros
 
-KEYS = 2 * LANES
+KEYS = 16
 
-_BYTES = ir.VectorType(ir.IntType(8), 8 * LANES)
+Row: Any = VectorType(8)
+_ROW = Row.llvm
+_BYTES = ir.VectorType(ir.IntType(8), 64)
 _KEYS = ir.VectorType(ir.IntType(32), KEYS)
 _Rows: Any = types.Array(types.int8, 2, "C")
 _Keys: Any = types.Array(types.uint32, 1, "C")
@@ -30,30 +30,30 @@ _Keys: Any = types.Array(types.uint32, 1, "C")
 
 def byte_rows(*shape: int) -> Any:
     """Zeros, in rows of 64 bytes that each take one cache line."""
-    return aligned_zeros((*shape, LANES)).view(np.int8)
+    return aligned_zeros((*shape, 8)).view(np.int8)
 
 
-@instruction(Lanes(_Rows, Int))
+@instruction(Row(_Rows, Int))
 def load_row(builder: Any, rows: Any, row: Any) -> Any:
-    return builder.load(address(builder, rows, builder.mul(row, WORD(8 * LANES))), align=8)
+    return builder.load(address(builder, rows, builder.mul(row, WORD(64)), _ROW), align=8)
 
 
-@instruction(types.void(_Rows, Int, Lanes))
+@instruction(types.void(_Rows, Int, Row))
 def store_row(builder: Any, rows: Any, row: Any, value: Any) -> None:
-    builder.store(value, address(builder, rows, builder.mul(row, WORD(8 * LANES))), align=8)
+    builder.store(value, address(builder, rows, builder.mul(row, WORD(64)), _ROW), align=8)
 
 
-@instruction(Lanes(Int))
+@instruction(Row(Int))
 def repeat_byte(builder: Any, value: Any) -> Any:
-    return builder.bitcast(broadcast(builder, value, _BYTES), VECTOR)
+    return builder.bitcast(broadcast(builder, value, _BYTES), _ROW)
 
 
-@instruction(Lanes(Word, Int))
+@instruction(Row(Word, Int))
 def spread(builder: Any, word: Any, value: Any) -> Any:
     """A byte for each bit: `value` where it is set, and else 0."""
-    bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), 8 * LANES))
+    bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
     chosen = builder.select(bits, broadcast(builder, value, _BYTES), _BYTES(None))
-    return builder.bitcast(chosen, VECTOR)
+    return builder.bitcast(chosen, _ROW)
 
 
 def _on_bytes(result: Any, emit: Any) -> Any:
@@ -61,20 +61,20 @@ def _on_bytes(result: Any, emit: Any) -> Any:
 
     def cast(builder: Any, a: Any, b: Any) -> Any:
         value = emit(builder, builder.bitcast(a, _BYTES), builder.bitcast(b, _BYTES))
-        return builder.bitcast(value, WORD if result is Word else VECTOR)
+        return builder.bitcast(value, WORD if result is Word else _ROW)
 
-    return instruction(result(Lanes, Lanes))(cast)
+    return instruction(result(Row, Row))(cast)
 
 
 def _named(name: str) -> Any:
-    return _on_bytes(Lanes, lambda builder, a, b: call(builder, f"llvm.{name}.v64i8", _BYTES, a, b))
+    return _on_bytes(Row, lambda builder, a, b: call(builder, f"llvm.{name}.v64i8", _BYTES, a, b))
 
 
 bytes_equal = _on_bytes(Word, lambda builder, a, b: builder.icmp_signed("==", a, b))
 bytes_within = _on_bytes(Word, lambda builder, a, b: builder.icmp_signed("<=", a, b))
-above = _on_bytes(Lanes, lambda builder, a, b: builder.sext(builder.icmp_signed(">", a, b), _BYTES))
+above = _on_bytes(Row, lambda builder, a, b: builder.sext(builder.icmp_signed(">", a, b), _BYTES))
 """−1 for each byte that is, and else 0."""
-subtract = _on_bytes(Lanes, lambda builder, a, b: builder.sub(a, b))
+subtract = _on_bytes(Row, lambda builder, a, b: builder.sub(a, b))
 lesser = _named("smin")
 
 # These take bytes as unsigned. Sums stop at 255, and differences at 0.
@@ -84,7 +84,7 @@ lesser_unsigned = _named("umin")
 
 
 def _load_keys(builder: Any, keys: Any, at: Any) -> Any:
-    return builder.bitcast(builder.load(address(builder, keys, at), align=4), _KEYS)
+    return builder.load(address(builder, keys, at, _KEYS), align=4)
 
 
 def _compare_keys(builder: Any, test: str, keys: Any, value: Any) -> Any:

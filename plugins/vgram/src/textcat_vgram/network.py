@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core.compute import check_memory, run_chunks
-from textcat_vgram.bitmap_index import TILE, BitmapIndex, build_index
+from textcat_vgram.bitmap_index import BitmapIndex, build_index
 from textcat_vgram.bitmap_search import search_bitmaps
 from textcat_vgram.itemset_choice import suits_itemsets
 from textcat_vgram.itemset_index import ItemsetIndex, build_itemset_index
@@ -45,8 +45,8 @@ Search = Callable[[NDArray[np.uint32], int, Answers], None]
 
 def prefers_packed(entries: int, synapses: int, weight: float) -> bool:
     """Compare costs per query at about `weight` bits set; the constants are fitted to timings."""
-    tiles = entries / TILE + min(entries, 2 * weight)
-    packed = -(-entries // TILE) * (350 + 2 * weight) + entries * synapses / 2500
+    tiles = entries / 512 + min(entries, 2 * weight)
+    packed = -(-entries // 512) * (350 + 2 * weight) + entries * synapses / 2500
     return packed < tiles * (30 + 7 * weight)
 
 

@@ -1,6 +1,6 @@
 """Exact nearest entries for patterns with many bits set, by counting shared bits with every entry.
 
-A tile has a vector of 512 entries for each bit. Carry-save adders sum the vectors of a query's
+A tile has a vector of entries for each bit. Carry-save adders sum the vectors of a query's
 bits, at two instructions each. The counters start from the entries' lightness, H − |t| for the
 heaviest H, so the greatest H − |t| + 2·|q ∩ t| is the least distance.
 """
@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from textcat_core.compute import kernel, lean_kernel
 from textcat_vgram import lanes
-from textcat_vgram.bitmap_index import TILE
-from textcat_vgram.lanes import ADDED_DIGITS, LANES, aligned_zeros, load, repeat, store
+from textcat_vgram.lanes import ADDED_DIGITS, LANES, WIDTH, aligned_zeros, load, repeat, store
 
 Array = NDArray[Any]
 
@@ -38,7 +37,7 @@ def build_packed(patterns: Array) -> PackedIndex:
     weights = np.bitwise_count(patterns).sum(axis=1, dtype=np.min_scalar_type(64 * words))
     order = np.argsort(weights, axis=1, kind="stable").astype(np.uint32)
     heaviest = weights.max(axis=1).astype(np.int64)
-    tiles = aligned_zeros((neurons, -(-entries // TILE), (words + 1) * _BLOCK))
+    tiles = aligned_zeros((neurons, -(-entries // WIDTH), (words + 1) * _BLOCK))
     _slice(patterns, (heaviest[:, None] - weights).view(np.uint64), order, tiles)
     return PackedIndex(order, heaviest, tiles)
 
@@ -50,15 +49,15 @@ def _slice(patterns: Array, lightness: Array, order: Array, tiles: Array) -> Non
         for word in range(words + 1):
             source = patterns[neuron, word] if word < words else lightness[neuron]
             for tile in range(tiles.shape[1]):
-                block, rows = tiles[neuron, tile, word * _BLOCK :], order[neuron, tile * TILE :]
-                for at in range(min(TILE, len(rows))):
+                block, rows = tiles[neuron, tile, word * _BLOCK :], order[neuron, tile * WIDTH :]
+                for at in range(min(WIDTH, len(rows))):
                     block[np.uint64((at & 63) * LANES + (at >> 6))] = source[rows[at]]
                 _transpose(block)
 
 
 @lean_kernel()
 def _transpose(block: Array) -> None:
-    """Eight matrices of 64 × 64 bits, one to a lane, by swapping ever smaller corners."""
+    """Matrices of 64 × 64 bits, one to a lane, by swapping ever smaller corners."""
     size, mask = 32, np.uint64(0xFFFFFFFF)
     while size:
         for row in range(64):
@@ -103,7 +102,7 @@ def _search(
             for i in range(count):
                 weights[i] = _list_bits(queries[neuron], first + i, starts[i])
             for tile in range(tiles.shape[1]):
-                inside = lanes.low_bits(order.shape[1] - tile * TILE)
+                inside = lanes.low_bits(order.shape[1] - tile * WIDTH)
                 vectors, lightness = tiles[neuron, tile], tiles.shape[2] - _BLOCK
                 for i in range(count):
                     for digit in range(0, len(counters), LANES):

@@ -123,13 +123,15 @@ def _encode(
             prefetch(rows.ctypes.data + soon * np.uint64(rows.itemsize))
             own, own_end, start = starts[wires[bit]], starts[wires[bit] + one], end
             for at in range(own, own_end):
-                row, is_set = rows[at], one
-                if seen[row] - rival < rival_end - rival:
-                    is_set = np.uint64(values[at] > values[seen[row]])
-                elif signed:
-                    is_set = np.uint64(values[at] > 0)
-                seen[row], out_rows[end], end = at, row, end + is_set
-                weight[row] += is_set
+                row = rows[at]
+                before, seen[row] = seen[row], at
+                if before - rival < rival_end - rival:
+                    if values[at] <= values[before]:
+                        continue
+                elif signed and values[at] < 0:
+                    continue
+                out_rows[end], end = row, end + one
+                weight[row] += 1
             is_same = own == rival and own_end == rival_end
             for at in range(rival, rival_end if signed and not is_same else rival):
                 if seen[rows[at]] == at and values[at] < 0:  # an absent value, being 0, exceeds it
