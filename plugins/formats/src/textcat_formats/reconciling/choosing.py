@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # loads scipy.special, which is slow to import, only if it is used
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from textcat_core import Corpus, LabelTable, Pipeline, note
 from textcat_core.unicode import plain_form
@@ -35,7 +35,7 @@ class Split:
 
     def chances(self) -> Floats:
         """Each text's chances, given its scores and the shares that the other texts have (EM)."""
-        chances = softmax(_SHARPNESS * self.scores, axis=1)
+        chances = scipy.special.softmax(_SHARPNESS * self.scores, axis=1)
         for _ in range(_ROUNDS):
             chances = posterior(self.scores, chances.sum(axis=0) - chances)
         return np.asarray(chances)
@@ -43,7 +43,8 @@ class Split:
 
 def posterior(scores: Floats, counts: Floats) -> Floats:
     """The candidates' chances, from their scores and from how many other texts have each."""
-    return np.asarray(softmax(_SHARPNESS * scores + np.log(counts + _PRIOR_COUNT), axis=-1))
+    logits = _SHARPNESS * scores + np.log(counts + _PRIOR_COUNT)
+    return np.asarray(scipy.special.softmax(logits, axis=-1))
 
 
 def matcher(table: LabelTable, clf: str | None = None, **options: Any) -> Pipeline:
