@@ -1,4 +1,8 @@
-"""VG-RAM-COR beside exact search with FAISS on the same patterns; its memory and latency."""
+"""VG-RAM-COR beside exact search with FAISS on the same patterns; its memory and latency.
+
+Features are scikit-learn's default word TF-IDF. FAISS's `IndexBinaryFlat` searches the ready-made
+patterns of a few neurons, and its time is scaled up to all of them. Its distances must equal ours.
+"""
 
 import functools
 import statistics
@@ -18,7 +22,7 @@ from textcat_core import Context, registry
 
 SAMPLED_NEURONS = 8
 CONTEXT = Context(threads=common.THREADS)
-CORPORA = ["reuters21578", "cnae-companies", "cnae-ibge"]
+CORPORA = ["reuters21578", "cnae-companies", "cnae-ibge", "banking77"]
 
 
 @functools.cache
@@ -60,14 +64,14 @@ def faiss_seconds(model: Any, X: Any, queries: Any) -> tuple[float, float]:
 
 def race(title: str, X: Any, Y: Any, queries: Any, neurons: int, synapses: int) -> list[str]:
     fresh = functools.partial(fit, X, Y, neurons=neurons, synapses=synapses)
-    theirs, weight = faiss_seconds(fresh(), X, queries)  # which also warms our search up
+    fresh().scores(queries[:1], CONTEXT)  # loads our kernels
+    theirs, weight = faiss_seconds(fresh(), X, queries)
     ours = common.median_seconds(lambda: fresh().scores(queries, CONTEXT))
     figures = [f"{weight:.1f}", f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×"]
     return [title, f"{neurons} × {synapses}", *figures]
 
 
 def races(data: Path) -> Iterator[list[str]]:
-    fit(np.eye(2), np.eye(2)).scores(np.eye(2))  # loads the kernel that counts votes
     for name in CORPORA:
         yield race(name, *features(data, name), 1024, 1024)
     X, Y, queries = features(data, "reuters21578", terms=2000)
@@ -78,7 +82,7 @@ def races(data: Path) -> Iterator[list[str]]:
 
 
 def latency(data: Path, name: str, times: int) -> list[str]:
-    """Milliseconds per call. A fresh model's first call has to build the index."""
+    """The time to score one document. A fresh model's first call has to build the index."""
     X, Y, queries = features(data, name, times)
     singles = [queries[row] for row in range(50)]
     fit(X, Y).scores(singles[0], CONTEXT)
@@ -87,12 +91,7 @@ def latency(data: Path, name: str, times: int) -> list[str]:
     model = fit(X, Y)
     model.scores(singles[0], CONTEXT)
     one = common.median_seconds(lambda: [model.scores(x, CONTEXT) for x in singles]) / len(singles)
-    batches = [
-        common.median_seconds(functools.partial(model.scores, batch, CONTEXT))
-        for batch in (queries[:8], queries[:64], queries[:512], queries)
-    ]
-    first, warm, *rest = (f"{1000 * seconds:.1f}" for seconds in (rebuild, one, *batches))
-    return [first, warm, f"{rebuild / one:.0f}×", *rest]
+    return [f"{1000 * rebuild:.0f} ms", f"{1000 * one:.1f} ms"]
 
 
 def serve(data: Path) -> Iterator[list[str]]:
@@ -107,8 +106,8 @@ def main() -> None:
     faiss.omp_set_num_threads(common.THREADS)
     header = ["corpus", "neurons × synapses", "bits set", "fit + scores", "FAISS search", "ratio"]
     common.print_table(header, races(data))
-    header = ["corpus", "1 document, index rebuilt (ms)", "1, warm", "ratio", "8", "64", "512"]
-    common.print_table([*header, "test part", "peak memory"], serve(data))
+    header = ["corpus", "first call", "later calls", "peak memory"]
+    common.print_table(header, serve(data))
 
 
 if __name__ == "__main__":

@@ -184,7 +184,7 @@ def _distinct(by_weight: Array, keys: Array, recent: Array, twins: Array, distin
 
 
 @_step
-def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, size: int, crew: Any) -> Any:
+def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: Any, size: int, crew: Any) -> Any:
     """Visit tiles outwards from `weight`, each for the queries that could still tie there.
 
     Taking a crew of queries through one tile at a time leaves the CPU few branches to guess.
@@ -215,8 +215,8 @@ def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, size: int, 
         for i in range(_CREW):
             distances[tile, i] = _FAR
         while active:
-            i, active = np.uint64(lanes.lowest_set_bit(active)), active & active - 1
-            own, out, most = offsets[crew.starts[i] :], _first_word(tile, i), repeat(0)
+            query, active = np.uint64(lanes.lowest_set_bit(active)), active & active - 1
+            own, out, most = offsets[crew.starts[query] :], _first_word(tile, query), repeat(0)
             for word in range(0, words, LANES):
                 shared, leaders = _most_shared(
                     bitmaps, own, weight, limit, start + word, load(crew.inside, word), crew.planes
@@ -224,7 +224,7 @@ def _scan(tiles: Array, bitmaps: Array, offsets: Array, weight: int, size: int, 
                 store(crew.most, out + word, shared)
                 store(crew.leaders, out + word, leaders)
                 most = lanes.greater(most, shared)
-            distances[tile, i] = weight + tiles[tile, 0] - 2 * lanes.largest(most)
+            distances[tile, query] = weight + tiles[tile, 0] - 2 * lanes.largest(most)
         for i in range(_CREW):
             best[i] = min(best[i], distances[tile, i])
     return first, end
@@ -244,7 +244,7 @@ def _first_word(tile: Any, i: Any) -> int:
 
 @kernel(inline="always")
 def _most_shared(
-    bitmaps: Array, offsets: Array, weight: int, limit: int, word: int, inside: Any, planes: Array
+    bitmaps: Array, offsets: Array, weight: int, limit: Any, word: int, inside: Any, planes: Array
 ) -> tuple[Any, Any]:
     """In each lane of a vector: the most bits shared with the query, and the entries that do so.
 
@@ -263,9 +263,8 @@ def _most_shared(
             store(planes, plane, repeat(0))
         for at in range(3, weight, 2):
             a = load(bitmaps, np.int64(offsets[np.uint64(at)]) + word)
-            ones, carry = add_three(
-                ones, a, load(bitmaps, np.int64(offsets[np.uint64(at + 1)]) + word)
-            )
+            b = load(bitmaps, np.int64(offsets[np.uint64(at + 1)]) + word)
+            ones, carry = add_three(ones, a, b)
             twos, carry = twos ^ carry, twos & carry
             fours, carry = fours ^ carry, fours & carry
             eights, carry = eights ^ carry, eights & carry
@@ -292,7 +291,7 @@ def _narrow(most: Any, leaders: Any, digits: Any) -> tuple[Any, Any]:
 
 
 @_step
-def _count_ties(tiles: Array, first: int, end: int, weight: int, crew: Any) -> None:
+def _count_ties(tiles: Array, first: int, end: int, weight: Any, crew: Any) -> None:
     """In the tiles that have a query's least distance, put its ties in place of `most`."""
     for tile in range(np.uint64(first), np.uint64(end)):
         tying, (_, words) = 0, _extent(tiles, tile)
@@ -300,13 +299,13 @@ def _count_ties(tiles: Array, first: int, end: int, weight: int, crew: Any) -> N
             crew.ties[tile, i] = 0
             tying |= (crew.distances[tile, i] == crew.best[i]) << i
         while tying:
-            i, tying = np.uint64(lanes.lowest_set_bit(tying)), tying & tying - 1
-            shared, counts = repeat(weight + tiles[tile, 0] - crew.best[i] >> 1), repeat(0)
-            for word in range(_first_word(tile, i), _first_word(tile, i) + words, LANES):
+            query, tying = np.uint64(lanes.lowest_set_bit(tying)), tying & tying - 1
+            shared, counts = repeat(weight + tiles[tile, 0] - crew.best[query] >> 1), repeat(0)
+            for word in range(_first_word(tile, query), _first_word(tile, query) + words, LANES):
                 tied = where(load(crew.most, word) ^ shared, repeat(0), load(crew.leaders, word))
                 store(crew.most, word, tied)
                 counts = counts + lanes.lane_counts(tied)
-            crew.ties[tile, i] = lanes.total(counts)
+            crew.ties[tile, query] = lanes.total(counts)
 
 
 @_step

@@ -104,7 +104,7 @@ def _draw_ties(
 
 
 @_step
-def _place(neuron: int, nth: int) -> Any:
+def _place(neuron: int, nth: Any) -> Any:
     return np.uint64(nth // KEYS * _TILE + neuron * KEYS + nth % KEYS)
 
 
@@ -135,7 +135,7 @@ def _gather_lightest(hits: Array, block: Block, is_read: Array, tied: Array, cou
 
 
 @_step
-def _bisect(tied: Array, neuron: int, size: int, rank: int) -> int:
+def _bisect(tied: Array, neuron: int, size: Any, rank: Any) -> Any:
     """The key with `rank` others below it, from its highest binary digit down."""
     digits = key = 0
     for nth in range(size):
