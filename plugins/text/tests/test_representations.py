@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textcat_core import Context, DataError, ModelError
+from textcat_text import counts
 from textcat_text.dictionary import BagOfWords, WordSequence
+from textcat_text.sorting import sorted_rows
 from textcat_text.tfidf import Tfidf
 
 TEXTS = st.lists(st.text("abcABé1 ,\n\0", max_size=300), max_size=20)
@@ -117,8 +120,22 @@ def test_the_first_lines_characters_are_a_block_of_their_own():
     assert np.linalg.norm(row[2:]) / np.linalg.norm(row[:2]) == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize("width", [1, 64, 65, 5000, 300_000])
+def test_sorted_rows_equal_scipys_selection(width):
+    rng = np.random.default_rng(width)
+    matrix = sparse.random(40, width, min(0.7, 50 / width), "csr", np.float32, rng)
+    matrix = matrix[:, rng.permutation(width)]  # which leaves the rows unsorted
+    for columns in None, rng.permutation(width)[: width // 2]:
+        expected = (matrix if columns is None else matrix[:, columns]).sorted_indices()
+        found = sorted_rows(matrix.copy(), columns)
+        assert found.shape == expected.shape
+        for part in "indptr", "indices", "data":
+            np.testing.assert_array_equal(getattr(found, part), getattr(expected, part))
+
+
 @pytest.mark.parametrize("threads", [2, 5])
-def test_threads_change_no_feature(threads):
+def test_threads_change_no_feature(threads, monkeypatch):
+    monkeypatch.setattr(counts, "_CHARACTERS_PER_THREAD", 1000)
     rng = np.random.default_rng(0)
     texts = [" ".join(map(str, rng.integers(row + 1, size=4))) for row in range(11_000)]
     alone, shared = (Tfidf(ngrams=(1, 2), max_features=9000) for _ in range(2))

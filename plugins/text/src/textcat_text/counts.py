@@ -5,41 +5,56 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 from scipy import sparse
 
 from textcat_core import DataError
 from textcat_core.compute import lean_kernel, run_chunks
+from textcat_text.sorting import sorted_rows
 from textcat_text.terms import Analyzer, Documents, Hashes, Terms
 from textcat_text.tokens import Positions
 from textcat_text.vocabulary import UNKNOWN, Vocabulary
 
 T = TypeVar("T")
+R = TypeVar("R")
 
-_TEXTS_PER_THREAD = 2000
+_CHARACTERS_PER_THREAD = 100_000
 
 
-def count_known(
-    texts: Documents, terms: Analyzer, vocabulary: Vocabulary, threads: int = 1
-) -> sparse.csr_matrix:
+def in_parts(texts: Documents, threads: int) -> list[Documents]:
+    """Consecutive parts of the texts: one for each thread that would have enough to do."""
+    if threads == 1 or isinstance(texts, str):
+        return [texts]
+    characters = sum(len(text) for text in texts if isinstance(text, str | bytes))
+    count = max(1, min(threads, len(texts), characters // _CHARACTERS_PER_THREAD))
+    return [texts[len(texts) * i // count : len(texts) * (i + 1) // count] for i in range(count)]
+
+
+def for_each(work: Callable[[T], R], parts: Sequence[T]) -> list[R]:
+    """`map`, with a thread for each part."""
+    return run_chunks(lambda at, _: work(parts[at]), len(parts), size=1, threads=len(parts))
+
+
+def stacked(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+
+
+def count_known(texts: Documents, terms: Analyzer, vocabulary: Vocabulary) -> sparse.csr_matrix:
     as_fitted = dataclasses.replace(terms, cuts_unspaced=vocabulary.cuts_unspaced)
-
-    def count(part: Documents) -> sparse.csr_matrix:
-        return _sorted(_count(as_fitted(part), vocabulary, learn=False))
-
-    return _stacked(_in_parts(count, texts, threads))
+    return sorted_rows(_count(as_fitted(texts), vocabulary, learn=False))
 
 
 def count_all(
-    texts: Documents, terms: Analyzer, threads: int = 1
+    texts: Sequence[Documents], terms: Analyzer
 ) -> tuple[list[sparse.csr_matrix], Hashes]:
-    """The counts of every term, in consecutive parts of the texts, and the terms."""
+    """The counts of every term in each part of the texts, with unsorted rows, and the terms."""
 
     def count(part: Documents) -> tuple[sparse.csr_matrix, Vocabulary]:
         own = Vocabulary()
         return _count(terms(part), own, learn=True), own
 
-    parts, (vocabulary, *others) = zip(*_in_parts(count, texts, threads), strict=True)
+    parts, (vocabulary, *others) = zip(*for_each(count, texts), strict=True)
     for counts, own in zip(parts[1:], others, strict=True):
         counts.indices = vocabulary.add(own.hashes)[counts.indices]
     for counts in parts:
@@ -49,7 +64,10 @@ def count_all(
 
 def totals(parts: Sequence[sparse.csr_matrix], *, of_documents: bool = False) -> NDArray[Any]:
     """How often each term occurs, or in how many documents."""
-    sums = [np.bincount(p.indices, None if of_documents else p.data, p.shape[1]) for p in parts]
+    sums = for_each(
+        lambda part: np.bincount(part.indices, None if of_documents else part.data, part.shape[1]),
+        parts,
+    )
     return np.sum(sums, axis=0)
 
 
@@ -70,34 +88,6 @@ def most_frequent(
 ) -> NDArray[np.intp]:
     """Places in `columns` of the `most` commonest, commonest first; ties keep their order."""
     return np.argsort(-totals(parts)[columns], kind="stable")[:most]
-
-
-def select(
-    parts: Sequence[sparse.csr_matrix], hashes: Hashes, columns: NDArray[np.intp]
-) -> tuple[sparse.csr_matrix, Vocabulary]:
-    """The given columns in the given order, and their vocabulary."""
-    count = len(parts)
-    kept = run_chunks(lambda at, _: _sorted(parts[at][:, columns]), count, size=1, threads=count)
-    return _stacked(kept), Vocabulary(hashes[columns])
-
-
-def _in_parts(work: Callable[[Documents], T], texts: Documents, threads: int) -> list[T]:
-    threads = min(threads, len(texts) // _TEXTS_PER_THREAD)
-    if threads <= 1 or isinstance(texts, str):
-        return [work(texts)]
-    size = -(-len(texts) // threads)
-    return run_chunks(lambda a, b: work(texts[a:b]), len(texts), size=size, threads=threads)
-
-
-def _stacked(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
-    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
-
-
-def _sorted(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
-    if matrix.nnz > matrix.shape[1]:
-        return matrix.tocsc().tocsr()  # two counting sorts beat a comparison sort of each row
-    matrix.sort_indices()
-    return matrix
 
 
 def _count(batches: Iterable[Terms], vocabulary: Vocabulary, *, learn: bool) -> sparse.csr_matrix:
@@ -124,17 +114,16 @@ def _merge_repeats(
     lengths: Positions,
 ) -> int:
     """Move each document's distinct known ids to the front of `ids`. `tally` stays all zero."""
-    end = 0
+    end = uint64(0)
     for document in range(len(lengths)):
         start = end
-        for position in range(indptr[document], indptr[document + 1]):
-            term = ids[position]
+        for term in ids[indptr[document] : indptr[document + 1]]:
             if term != UNKNOWN:
                 ids[end] = term
-                end += tally[term] == 0
-                tally[term] += 1
+                end += uint64(tally[uint64(term)] == 0)
+                tally[uint64(term)] += 1
         for position in range(start, end):
-            counts[position] = tally[ids[position]]
-            tally[ids[position]] = 0
+            counts[position] = tally[uint64(ids[position])]
+            tally[uint64(ids[position])] = 0
         lengths[document] = end - start
-    return end
+    return int(end)

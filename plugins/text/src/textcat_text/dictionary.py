@@ -26,7 +26,7 @@ class _Dictionary:
 
     def fit(self, texts: Documents, Y: Any = None) -> Self:
         check_parameters(self)
-        counts, hashes = counting.count_all(texts, self._terms)
+        counts, hashes = counting.count_all([texts], self._terms)
         if not len(hashes):
             raise counting.no_words(len(texts))
         columns = counting.by_hash(np.arange(len(hashes)), hashes)

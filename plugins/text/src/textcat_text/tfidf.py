@@ -12,6 +12,7 @@ from textcat_core import ConfigError, Context, DataError, check_parameters, para
 from textcat_core.checks import check_fitted, reading_state, saved_array
 from textcat_core.compute import lean_kernel
 from textcat_text import counts as counting
+from textcat_text.sorting import sorted_rows
 from textcat_text.terms import Analyzer, Documents, conceal
 from textcat_text.vocabulary import Vocabulary
 
@@ -67,16 +68,22 @@ class Tfidf:
     def fit_transform(
         self, texts: Documents, Y: Any = None, context: Context | None = None
     ) -> sparse.csr_matrix:
-        return self._weigh(self._learn(texts, context))
+        def features(counts: dict[str, sparse.csr_matrix]) -> sparse.csr_matrix:
+            return self._weigh({name: sorted_rows(counts[name], kept[name]) for name in kept})
+
+        parts, kept = self._learn(texts, context)
+        return counting.stacked(counting.for_each(features, parts))
 
     def transform(self, texts: Documents, context: Context | None = None) -> sparse.csr_matrix:
-        threads = _threads(context)
-        return self._weigh(
-            {
-                name: counting.count_known(texts, self._terms(name), block.vocabulary, threads)
-                for name, block in self._fitted().items()
-            }
-        )
+        def features(part: Documents) -> sparse.csr_matrix:
+            return self._weigh(
+                {
+                    name: counting.count_known(part, self._terms(name), block.vocabulary)
+                    for name, block in self._fitted().items()
+                }
+            )
+
+        return counting.stacked(counting.for_each(features, _in_parts(texts, context)))
 
     def conceal(self, texts: Sequence[str]) -> list[bytes]:
         return conceal(texts, list(map(self._terms, self._block_names())))
@@ -132,11 +139,14 @@ class Tfidf:
         kind, sizes = ("word", (1, 2)) if block == "first_line" else ("char", (4, 5))
         return Analyzer(kind, sizes, self.fold_accents, first_line=True, block=number)
 
-    def _learn(self, texts: Documents, context: Context | None) -> dict[str, sparse.csr_matrix]:
+    def _learn(
+        self, texts: Documents, context: Context | None
+    ) -> tuple[list[dict[str, sparse.csr_matrix]], dict[str, NDArray[np.intp]]]:
+        """For each part of the texts, each block's counts; and the columns that a block keeps."""
         check_parameters(self)
-        blocks, kept = {}, {}
+        blocks, counted, kept, parts = {}, {}, {}, _in_parts(texts, context)
         for block in self._block_names():
-            counts, hashes = counting.count_all(texts, self._terms(block), _threads(context))
+            counts, hashes = counting.count_all(parts, self._terms(block))
             df = counting.totals(counts, of_documents=True)
             wanted = (df >= self.min_df) & (df <= max(self.min_df, self.max_df * len(texts)))
             columns = counting.by_hash(np.flatnonzero(wanted), hashes)
@@ -145,10 +155,10 @@ class Tfidf:
             if self.max_features is not None:
                 top = counting.most_frequent(counts, columns, self.max_features)
                 columns = columns[np.sort(top)]
-            kept[block], vocabulary = counting.select(counts, hashes, columns)
-            blocks[block] = _Block(vocabulary, self._idf(df[columns], len(texts)))
+            counted[block], kept[block] = counts, columns
+            blocks[block] = _Block(Vocabulary(hashes[columns]), self._idf(df[columns], len(texts)))
         self._blocks, self._fitted_on = blocks, list(texts)
-        return kept
+        return [{name: counted[name][at] for name in blocks} for at in range(len(parts))], kept
 
     def _nothing_left(self, texts: Documents, terms: int) -> DataError:
         if terms and self.max_df < 1:
@@ -174,7 +184,7 @@ class Tfidf:
             if self.sublinear:
                 np.log(matrix.data, out=matrix.data)
                 matrix.data += 1
-            matrix.data *= self._blocks[name].idf.take(matrix.indices)
+            _scale_columns(matrix.data, matrix.indices, self._blocks[name].idf)
             length = 1 if name == "text" else getattr(self, name)
             _scale_rows(matrix.data, matrix.indptr, float(length))
         features = counts["text"]
@@ -185,8 +195,8 @@ class Tfidf:
         return features
 
 
-def _threads(context: Context | None) -> int:
-    return context.threads if context else 1
+def _in_parts(texts: Documents, context: Context | None) -> list[Documents]:
+    return counting.in_parts(texts, context.threads if context else 1)
 
 
 def _load_block(state: Any, version: int, number: int) -> _Block:
@@ -198,13 +208,21 @@ def _load_block(state: Any, version: int, number: int) -> _Block:
 
 
 @lean_kernel()
+def _scale_columns(
+    data: NDArray[np.float32], columns: NDArray[np.int32], factors: NDArray[np.float32]
+) -> None:
+    for position in range(len(data)):
+        data[position] *= factors[np.uint64(columns[position])]
+
+
+@lean_kernel()
 def _scale_rows(data: NDArray[np.float32], indptr: NDArray[np.int32], length: float) -> None:
     """Give every row that is not all zero this Euclidean length."""
     for row in range(len(indptr) - 1):
-        squares = 0.0
-        for position in range(indptr[row], indptr[row + 1]):
-            squares += np.float64(data[position]) ** 2
+        squares, values = 0.0, data[indptr[row] : indptr[row + 1]]
+        for value in values:
+            squares += np.float64(value) ** 2
         if squares > 0:
             factor = length / np.sqrt(squares)
-            for position in range(indptr[row], indptr[row + 1]):
-                data[position] *= factor
+            for position in range(len(values)):
+                values[position] *= factor
