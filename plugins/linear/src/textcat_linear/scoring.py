@@ -17,7 +17,7 @@ FIXED_BIAS = -1.0
 """With it, a label scores only through the features that it shares with a text."""
 
 _ROWS_PER_TASK = 256
-_SCORES_PER_TASK = 1 << 18  # with few labels, a thread costs more than those rows do
+_PRODUCTS_PER_TASK = 1 << 22  # with few labels and features, a thread costs more than those rows
 _DENSE_LABELS, _DENSE_WEIGHTS = 128, 1 << 21
 _LARGEST_EXPONENT = 80.0  # exp(80) fits in float32, and its inverse is still a normal number
 
@@ -42,7 +42,7 @@ class Hyperplanes:
             part += 1
             np.divide(self.trained, part, out=part)
 
-        size = max(_ROWS_PER_TASK, _SCORES_PER_TASK // max(1, len(self.bias)))
+        size = max(_ROWS_PER_TASK, _PRODUCTS_PER_TASK * len(scores) // (1 + X.nnz * len(self.bias)))
         run_chunks(score, len(scores), size=size, threads=threads)
         return scores
 
