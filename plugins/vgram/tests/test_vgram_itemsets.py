@@ -103,9 +103,10 @@ def test_the_itemsets_are_the_frequent_sets_of_up_to_four_features():
 
 
 def test_itemsets_are_for_short_distinct_documents_that_fill_their_patterns():
-    X, wiring = sparse.random(500, 200, density=0.06, format="csr", rng=0), wire(0, 64, 100, 200)
+    X, wiring = sparse.random(500, 200, density=0.06, format="csr", rng=0), wire(0, 128, 100, 200)
     assert suits_itemsets(X, wiring, 1e9)
     assert not suits_itemsets(X, wiring, 1e3)
     assert not suits_itemsets(X, wiring[:, :10], 1e9)
+    assert not suits_itemsets(X, wiring[:10], 1e9)
     for other in -X, X[np.arange(500) % 5], sparse.csr_matrix(X.toarray() + 1):
         assert not suits_itemsets(other, wiring, 1e9)

@@ -23,7 +23,7 @@ def suits_itemsets(entries: sparse.csr_matrix, wiring: NDArray[Any], most_bytes:
     return bool(
         _WEIGHTS[0] <= entries.nnz / count * synapses / features <= _WEIGHTS[1]
         and size <= most_bytes
-        and NEURONS // 2 <= neurons <= MOST_WIRED
+        and 2 * NEURONS <= neurons <= MOST_WIRED
         and synapses <= MOST_WIRED
         and count < 1 << ENTRY_BITS
         and entries.data.min() >= 0
