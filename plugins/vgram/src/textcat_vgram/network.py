@@ -1,4 +1,9 @@
-"""A layer of neurons: which stored entry each one answers with, by whichever search is faster."""
+"""A layer of neurons: which stored entry each one answers with, by whichever search is faster.
+
+All four searches are exact and draw the same ties. `table_search` is for a small memory and few
+queries, and compiles soonest. `itemset_search` is for short texts with a small vocabulary.
+`bitmap_search` is for other patterns with few bits set, and `packed_search` for those with many.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
