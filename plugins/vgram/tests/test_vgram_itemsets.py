@@ -63,7 +63,7 @@ def test_itemsets_answer_as_the_definition_does(seed, monkeypatch):
 
 
 def test_many_steps_and_hits_are_taken_in_parts(monkeypatch):
-    X = texts(np.random.default_rng(0), 2200, 12, 6)
+    X = texts(np.random.default_rng(0), 2400, 12, 6)
     monkeypatch.setattr(itemset_index, "_LEAST_SUPPORT", 5000)
     check(network_of(X[:1600], 16, 8, 0, monkeypatch), X[:1600], X[1600:], 0)
 

@@ -23,7 +23,7 @@ Array = NDArray[Any]
 NTH_BITS = 8
 AHEAD = 16
 """The search may look this many steps past a query's last."""
-_STEPS = 1 << 19
+_STEPS = 1 << 20
 """About how many are planned before they are taken, which bounds the plans' memory."""
 _NOT_FREQUENT = 0xFFFF
 
