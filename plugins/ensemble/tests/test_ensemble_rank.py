@@ -192,11 +192,11 @@ def test_a_threshold_between_two_float32_values_parts_them():
 
 def test_trees_grown_on_thinned_rows_keep_their_calibration():
     rng = np.random.default_rng(0)
-    X, start = rng.normal(size=(40_000, 1)).astype(np.float32), np.full(40_000, -5.0)
-    y = rng.random(40_000) < expit(X[:, 0] - 4)
+    X, start = rng.normal(size=(120_000, 1)).astype(np.float32), np.full(120_000, -5.0)
+    y = rng.random(120_000) < expit(X[:, 0] - 4)
     models = grow(X, y, start, trees=40, leaves=4, rate=0.2, seed=0, threads=1)
     first = lightgbm.Booster(model_str=models[0]).dump_model()["tree_info"][0]
-    assert first["tree_structure"]["internal_count"] == pytest.approx(0.7 * 9000, rel=0.1)
+    assert first["tree_structure"]["internal_count"] == pytest.approx(0.7 * 27_000, rel=0.1)
     assert expit(start + Forest.parse(models).predict(X)).mean() == pytest.approx(y.mean(), rel=0.1)
 
 

@@ -12,8 +12,8 @@ from textcat_core.compute import run_chunks
 BAGS = 2
 """Boosters to average. Each has one thread, since OpenMP crawls on a busy machine."""
 
-_ROWS_TO_THIN = 10_000
-"""With fewer, thinning saves little time."""
+_ROWS_TO_THIN, _TRUE_ROWS_TO_THIN = 100_000, 2000
+"""With fewer of both, thinning saves little time and can cost half a point of F1."""
 _ALWAYS_KEPT = 0.1
 """The first probability from which a false row escapes thinning."""
 _LEAST_KEPT = 0.2
@@ -59,7 +59,7 @@ def grow(
         return []
     import lightgbm
 
-    thin = len(truth) > _ROWS_TO_THIN
+    thin = len(truth) > _ROWS_TO_THIN or truth.sum() > _TRUE_ROWS_TO_THIN
     settings = _SETTINGS | {"monotone_constraints": list(directions) or [0] * X.shape[1]}
 
     def boost(bag: int, _: int) -> str:
