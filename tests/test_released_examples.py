@@ -32,9 +32,9 @@ TODAY = [steps(program) for program in map(script, PAGES) if program]
 
 
 def is_run_today(program):
-    """Whether a page of today starts with exactly its steps, so that test_docs.py runs them."""
+    """Whether a page of today has exactly its steps in a row, so that test_docs.py runs them."""
     own = steps(program)
-    return any(page[: len(own)] == own for page in TODAY)
+    return any(page[at : at + len(own)] == own for page in TODAY for at in range(len(page)))
 
 
 PROGRAMS = [p for p in distinct("examples/*.py") if not is_run_today(p.read_text("utf-8"))]
