@@ -26,6 +26,7 @@ SLOW = (
     "tests/test_estimator.py",
     "tests/test_forking.py",
     "tests/test_kernel_cache.py",
+    "tests/test_many_labels.py",
     "tests/test_model_file.py::test_a_manifest_with_any_part_changed",
     "tests/test_one_path.py",
     "tests/test_packaging.py",
